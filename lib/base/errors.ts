@@ -1,0 +1,43 @@
+/** A problem that the user can act on. It is printed as its cause and its fix, never with a stack trace. */
+export class NodeproofError extends Error {
+  readonly fix: string | undefined;
+
+  constructor(cause: string, fix?: string) {
+    super(cause);
+    this.name = new.target.name;
+    this.fix = fix;
+  }
+}
+
+/** An option, a file or a selection is wrong. */
+export class InputError extends NodeproofError {}
+
+/** The host, the engine or the transport gave no answer. */
+export class HostError extends NodeproofError {}
+
+/** The kubelet under test misbehaved. */
+export class KubeletError extends NodeproofError {}
+
+/** The run was stopped by a signal. */
+export class InterruptError extends NodeproofError {
+  readonly signal: "SIGINT" | "SIGTERM";
+
+  constructor(signal: "SIGINT" | "SIGTERM") {
+    super(`interrupted by ${signal}`);
+    this.signal = signal;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The cause, and on a line of its own the fix where one is known. */
+export function explain(error: unknown): string {
+  const fix = error instanceof NodeproofError ? error.fix : undefined;
+  return fix === undefined ? messageOf(error) : `${messageOf(error)}\nFix: ${fix}`;
+}
+
+export function errorCode(error: unknown): unknown {
+  return error instanceof Error && "code" in error ? error.code : undefined;
+}

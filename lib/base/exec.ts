@@ -1,0 +1,69 @@
+import type { Readable } from "node:stream";
+import { execa } from "execa";
+import { HostError } from "./errors.js";
+import { killGroup } from "./process.js";
+import { lastLines } from "./text.js";
+
+export interface ExecOptions {
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  env?: Record<string, string | undefined>;
+  cwd?: string;
+  input?: string | Uint8Array | Readable;
+}
+
+export interface ExecResult {
+  /** -1 when the program could not be started, or was killed. */
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
+
+const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+
+/** Runs a program in a process group of its own, so that an abort or a time-out ends its children too. */
+export async function tryExec(program: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
+  const { signal, env, cwd, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  signal?.throwIfAborted();
+  const stdin = input === undefined ? { stdin: "ignore" as const } : { input };
+  const child = execa(program, args, { env, cwd, detached: true, reject: false, ...stdin });
+  const kill = (): void => killGroup(child.pid);
+  let timedOut = false;
+  const timer = setTimeout(() => {
+    timedOut = true;
+    kill();
+  }, timeoutMs);
+  signal?.addEventListener("abort", kill);
+  try {
+    const { exitCode, stdout = "", stderr = "", originalMessage, signal: killedBy } = await child;
+    signal?.throwIfAborted();
+    if (exitCode !== undefined) return { exitCode, stdout, stderr };
+    const cause = timedOut ? `no answer within ${timeoutMs / 1000} s` : originalMessage || `killed by ${killedBy}`;
+    return { exitCode: -1, stdout, stderr: `${stderr}\n${cause}`.trim() };
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", kill);
+  }
+}
+
+/** Runs a program and returns its output; any failure is a HostError that quotes the program. */
+export async function exec(program: string, args: string[], options: ExecOptions = {}): Promise<string> {
+  const { exitCode, stdout, stderr } = await tryExec(program, args, options);
+  if (exitCode === 0) return stdout;
+  throw new HostError(`${[program, ...args.slice(0, 3)].join(" ")} failed: ${lastLines(stderr || stdout, 12)}`);
+}
+
+/** Starts a program that outlives this process, and returns its process id. */
+export function startDaemon(program: string, args: string[], logFile: string, env: ExecOptions["env"]): number {
+  // The shell opens the log: a pipe would tie the daemon to this process.
+  const child = execa("sh", ["-c", 'exec "$@" >"$0" 2>&1', logFile, program, ...args], {
+    env,
+    detached: true,
+    cleanup: false,
+    reject: false,
+    stdio: "ignore",
+  });
+  child.unref();
+  if (child.pid === undefined) throw new HostError(`${program} could not be started`);
+  return child.pid;
+}

@@ -1,0 +1,24 @@
+import pRetry from "p-retry";
+
+export interface PollOptions {
+  timeoutMs: number;
+  /** The longest pause between two attempts. */
+  intervalMs?: number;
+  signal?: AbortSignal;
+  /** Whether an attempt's error only means "not yet". By default every error does. */
+  isPending?: (error: Error) => boolean;
+}
+
+/** Repeats an attempt until it returns. At the deadline it throws the last attempt's error. */
+export function poll<T>(attempt: () => T | Promise<T>, options: PollOptions): Promise<T> {
+  const { timeoutMs, intervalMs = 500, signal, isPending = () => true } = options;
+  return pRetry(attempt, {
+    retries: Infinity,
+    maxRetryTime: timeoutMs,
+    minTimeout: Math.min(100, intervalMs),
+    maxTimeout: intervalMs,
+    factor: 1.5,
+    signal,
+    shouldRetry: ({ error }) => isPending(error),
+  });
+}

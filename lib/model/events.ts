@@ -1,0 +1,17 @@
+import type { CaseResult, HostSummary, Notice, PlannedCase, RunHeader, Target } from "./results.js";
+
+export type RunEvent =
+  | { type: "run-started"; header: RunHeader; targets: Target[]; planned: PlannedCase[] }
+  | { type: "host-known"; host: HostSummary }
+  /** More is known of a target: its image, its surface. Fields merge into the target of the same id. */
+  | { type: "target-updated"; target: Pick<Target, "id"> & Partial<Target> }
+  /** Steps are not planned ahead: they first appear here. */
+  | { type: "case-started"; case: PlannedCase; lane?: string }
+  /** What a lane, or with no lane the run itself, is waiting for now. */
+  | { type: "activity"; lane?: string; text: string }
+  /** A later result of the same case replaces the earlier one. */
+  | { type: "case-finished"; result: CaseResult }
+  | { type: "notice"; notice: Notice }
+  | { type: "run-finished"; finishedAt: string; interruptedBy?: "SIGINT" | "SIGTERM" };
+
+export type Emit = (event: RunEvent) => void;

@@ -1,0 +1,147 @@
+import { z } from "zod";
+
+export const FORMAT_VERSION = 1;
+
+export const outcomeSchema = z.enum(["passed", "failed", "error", "skipped", "flaky", "known-bug"]);
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+/** What one wait saw. Consecutive equal sightings are recorded once. */
+export const waitSchema = z.object({
+  what: z.string(),
+  seconds: z.number(),
+  met: z.boolean(),
+  history: z.array(z.object({ afterSeconds: z.number(), saw: z.string() })),
+});
+export type WaitRecord = z.infer<typeof waitSchema>;
+
+export const problemSchema = z.object({
+  message: z.string(),
+  expected: z.string().optional(),
+  actual: z.string().optional(),
+  stack: z.string().optional(),
+});
+export type Problem = z.infer<typeof problemSchema>;
+
+/** Times in plots are seconds since the spec began. */
+export const plotSchema = z.discriminatedUnion("kind", [
+  z.object({
+    kind: z.literal("signal"),
+    title: z.string(),
+    unit: z.enum(["bytes", "count"]),
+    threshold: z.number(),
+    points: z.array(z.tuple([z.number(), z.number()])),
+    moments: z.array(z.object({ at: z.number(), label: z.string() })),
+  }),
+  z.object({
+    kind: z.literal("cpus"),
+    title: z.string(),
+    readings: z.array(z.object({ at: z.number(), container: z.string(), cpus: z.array(z.number()) })),
+  }),
+]);
+export type Plot = z.infer<typeof plotSchema>;
+
+/** A case is identified by its target and its id together. */
+export const plannedCaseSchema = z.object({
+  /** A spec; a step of the harness, such as creating a cluster; or a setting that `verify` checks. */
+  kind: z.enum(["spec", "step", "setting"]),
+  id: z.string(),
+  /** The id of a target of the same run. */
+  target: z.string(),
+  suite: z.string(),
+  /** The full title, which begins with the suite's name. */
+  title: z.string(),
+});
+export type PlannedCase = z.infer<typeof plannedCaseSchema>;
+
+export const caseSchema = plannedCaseSchema.extend({
+  outcome: outcomeSchema,
+  /** Why it did not pass; for a skip, the reason. */
+  problem: problemSchema.optional(),
+  /** Why a skipped case did not run: the version lacks the feature, the host cannot run it, or the run ended early. */
+  skippedFor: z.enum(["version", "host", "stopped"]).optional(),
+  startedAt: z.string().optional(),
+  seconds: z.number(),
+  lane: z.string().optional(),
+  /** Attempts before the one that this record describes. */
+  earlierAttempts: z.array(z.object({ outcome: z.enum(["failed", "error"]), problem: problemSchema })).optional(),
+  knownBug: z.object({ link: z.string(), summary: z.string() }).optional(),
+  waits: z.array(waitSchema).optional(),
+  plots: z.array(plotSchema).optional(),
+  /** Figures and remarks that the spec recorded. */
+  notes: z.array(z.string()).optional(),
+  /** Evidence files, relative to the report folder. */
+  artifacts: z.array(z.string()).optional(),
+  /** The command that runs this case again. */
+  rerun: z.string().optional(),
+});
+export type CaseResult = z.infer<typeof caseSchema>;
+
+/** What a kubelet exposes under the reference workload. */
+export const surfaceSchema = z.object({
+  /** By endpoint, then by family. */
+  metrics: z.record(
+    z.string(),
+    z.record(z.string(), z.object({ type: z.string(), labels: z.array(z.string()), deprecated: z.boolean() })),
+  ),
+  /** The JSON type of each Summary API field, by path. */
+  summary: z.record(z.string(), z.string()),
+  /** Each /configz value, by path. */
+  config: z.record(z.string(), z.unknown()),
+});
+export type Surface = z.infer<typeof surfaceSchema>;
+
+/** A kubelet under test. */
+export const targetSchema = z.object({
+  /** Unique within a run, and the same in every shard. Usually the version. */
+  id: z.string(),
+  version: z.string(),
+  image: z.string().optional(),
+  imageDigest: z.string().optional(),
+  /** The binary given with --kubelet. */
+  kubelet: z.object({ file: z.string(), sha256: z.string() }).optional(),
+  surface: surfaceSchema.optional(),
+});
+export type Target = z.infer<typeof targetSchema>;
+
+export const hostSchema = z.object({
+  cgroupVersion: z.union([z.literal(1), z.literal(2)]),
+  cpus: z.number(),
+  engine: z.string(),
+});
+export type HostSummary = z.infer<typeof hostSchema>;
+
+export const noticeSchema = z.object({ level: z.enum(["info", "warning"]), text: z.string() });
+export type Notice = z.infer<typeof noticeSchema>;
+
+/** What is known of a run before it starts. */
+export const runHeaderSchema = z.object({
+  id: z.string(),
+  command: z.enum(["run", "verify"]),
+  /** The arguments after the program's name. */
+  args: z.array(z.string()),
+  startedAt: z.string(),
+  /** Covers the whole selection, so it is equal in all shards of it. */
+  planHash: z.string(),
+  shard: z.object({ index: z.number(), total: z.number() }).optional(),
+  strict: z.boolean(),
+});
+export type RunHeader = z.infer<typeof runHeaderSchema>;
+
+export const runSchema = runHeaderSchema.extend({
+  /** Absent while the run goes on, and when it was killed. */
+  finishedAt: z.string().optional(),
+  interruptedBy: z.enum(["SIGINT", "SIGTERM"]).optional(),
+  host: hostSchema.optional(),
+  targets: z.array(targetSchema),
+  cases: z.array(caseSchema),
+  notices: z.array(noticeSchema),
+});
+export type Run = z.infer<typeof runSchema>;
+
+/** The content of results.json: one run, or several after a merge or a qualification. */
+export const resultsSchema = z.object({
+  formatVersion: z.literal(FORMAT_VERSION),
+  tool: z.object({ name: z.literal("nodeproof"), version: z.string() }),
+  runs: z.array(runSchema),
+});
+export type Results = z.infer<typeof resultsSchema>;
