@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { qualificationSchema } from "./qualification.js";
 
 export const FORMAT_VERSION = 1;
 
@@ -143,5 +144,8 @@ export const resultsSchema = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
   tool: z.object({ name: z.literal("nodeproof"), version: z.string() }),
   runs: z.array(runSchema),
+  /** Present after a merge. Its gaps are the shards that were missing or doubled. */
+  merge: z.object({ gaps: z.array(z.string()) }).optional(),
+  qualification: qualificationSchema.optional(),
 });
 export type Results = z.infer<typeof resultsSchema>;

@@ -1,0 +1,91 @@
+import { dirname, join } from "node:path";
+import { groupBy } from "../base/objects.js";
+import type { Qualification } from "../model/qualification.js";
+import { findingDetail, findingGroups } from "./findings.js";
+import { describeRate, flakeRates, flakeSummary } from "./flakes.js";
+import { describeProblem, problemOf } from "./problem.js";
+import { defuse, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
+import { duration, indent, oneLine, plural, printable } from "./text.js";
+import { countsLine, type Entry, outcomeName, type View } from "./view.js";
+
+const MAX_MINOR_FINDINGS = 15;
+const VERDICT_STYLES = { ok: "green", wrong: "red", "no-answer": "yellow" } as const;
+
+function evidenceLines(paths: string[], folder: string): string[] {
+  return [...groupBy(paths, dirname)].map(([parent, files]) =>
+    files.length === 1
+      ? join(folder, files[0]!)
+      : `${join(folder, parent)}/ (${files.map((file) => file.slice(file.lastIndexOf("/") + 1)).join(", ")})`,
+  );
+}
+
+/** Cases that went wrong for the very same reason, such as a failed boot, share one explanation. */
+function failureBlock(group: Entry[], folder: string, output: Output): string {
+  const { result } = group[0]!;
+  const problem = problemOf(result);
+  const label = paint(output, OUTCOME_STYLES[result.outcome], outcomeName(result.outcome));
+  const titles = group.slice(0, 5).map((entry) => `${label} ${oneLine(`${entry.result.title} [${entry.column}]`)}`);
+  const details = [
+    ...(problem ? [describeProblem(problem, 3000)] : []),
+    ...(result.knownBug ? [`known bug: ${oneLine(result.knownBug.link)}`] : []),
+    ...evidenceLines(result.artifacts ?? [], folder).map((line) => `evidence: ${oneLine(line)}`),
+    ...(result.rerun ? [`rerun:    ${printable(result.rerun)}`] : []),
+  ];
+  const others = group.length > titles.length ? [`and ${group.length - titles.length} more`] : [];
+  return [...titles, ...others, indent(details.join("\n"), "    ")].join("\n");
+}
+
+function findingBlocks(qualification: Qualification): string[] {
+  // The verdict is printed last, so what decides it comes just before.
+  return findingGroups(qualification)
+    .reverse()
+    .map(({ title, kind, findings }) => {
+      const shown = kind === "addition" || kind === "default" ? findings.slice(0, MAX_MINOR_FINDINGS) : findings;
+      const lines = shown.map((finding) => `  ${oneLine(`${finding.name}: ${findingDetail(finding)}`)}`);
+      const rest = findings.length - shown.length;
+      return [
+        `${title} (${findings.length})`,
+        ...lines,
+        ...(rest > 0 ? [`  and ${rest} more in the report`] : []),
+      ].join("\n");
+    });
+}
+
+function runBlocks(view: View, folder: string, output: Output): string[] {
+  const { skips, tolerated, failures, notices, results, entries } = view;
+  const causes = groupBy(failures, ({ result, column }) =>
+    JSON.stringify([column, result.problem, result.outcome === "error" && !result.artifacts?.length ? "" : result.id]),
+  );
+  const rates = results.merge ? flakeRates(entries) : [];
+  const flaky = rates.filter(({ flakes }) => flakes > 0);
+  return [
+    skips.map(({ column, count, reason }) => oneLine(`${plural(count, "spec")} skipped on ${column}: ${reason}`)),
+    tolerated.map(({ result, column }) =>
+      oneLine(`${outcomeName(result.outcome)}: ${result.title} [${column}] ${result.knownBug?.link ?? ""}`),
+    ),
+    rates.length > 0
+      ? [
+          flakeSummary(rates),
+          ...flaky.map((rate) => `  ${oneLine(`${describeRate(rate)} ${rate.title} [${rate.column}]`)}`),
+        ]
+      : [],
+    ...[...causes.values()].map((group) => [failureBlock(group, folder, output)]),
+    notices.filter(({ level }) => level === "warning").map(({ text }) => `warning: ${printable(text)}`),
+  ].map((lines) => lines.join("\n"));
+}
+
+/** Prints what a reader needs at the end: what went wrong, how to see it again, the verdict and the folder. */
+export function printClosing(view: View, folder: string, output: Output): void {
+  const { runs, qualification } = view.results;
+  const only = runs.length === 1 ? runs[0] : undefined;
+  const time = only?.finishedAt
+    ? ` in ${duration((Date.parse(only.finishedAt) - Date.parse(only.startedAt)) / 1000)}`
+    : "";
+  const headline = paint(output, "bold", paint(output, VERDICT_STYLES[view.verdict], `${view.headline}:`));
+  const reason = view.verdict === "no-answer" ? ` ${view.reason}` : "";
+  const blocks = [
+    ...(qualification ? findingBlocks(qualification) : runBlocks(view, folder, output)),
+    `${headline} ${qualification ? oneLine(view.reason) : `${countsLine(view)}${time}.${reason}`}\nReports: ${folder}`,
+  ];
+  output.write(`\n${defuse(blocks.filter((block) => block !== "").join("\n\n"))}\n`);
+}

@@ -1,0 +1,177 @@
+import { create } from "xmlbuilder2";
+import { groupBy } from "../base/objects.js";
+import { effectOf, type Qualification } from "../model/qualification.js";
+import type { CaseResult, Problem, Results, Run } from "../model/results.js";
+import { countsAsFailure } from "../model/verdict.js";
+import { findingDetail } from "./findings.js";
+import { describeProblem, problemOf } from "./problem.js";
+import { oneLine, printable } from "./text.js";
+
+export const JUNIT_FILE = /^junit_nodeproof_\d+\.xml$/;
+
+interface Remark {
+  element: "failure" | "error" | "skipped" | `${"flaky" | "rerun"}${"Failure" | "Error"}`;
+  type: string;
+  problem: Problem;
+}
+
+interface TestCase {
+  name: string;
+  classname: string;
+  seconds: number;
+  remarks: Remark[];
+  output?: string;
+}
+
+interface TestSuite {
+  name: string;
+  timestamp: string;
+  properties: Record<string, string | number | undefined>;
+  cases: TestCase[];
+}
+
+function remarksOf(result: CaseResult, strict: boolean): Remark[] {
+  const { outcome, knownBug, earlierAttempts = [] } = result;
+  const cause = problemOf(result) ?? { message: outcome };
+  const prefix = knownBug ? `known bug ${knownBug.link} (${knownBug.summary}): ` : "";
+  const problem = { ...cause, message: (outcome === "flaky" ? "passed only on a retry: " : prefix) + cause.message };
+  const attempts = (outcome === "flaky" && earlierAttempts.length === 0 ? [{ outcome, problem }] : earlierAttempts).map(
+    (attempt): Remark => ({
+      element: outcome === "flaky" ? "flakyFailure" : attempt.outcome === "error" ? "rerunError" : "rerunFailure",
+      type: attempt.outcome,
+      problem: attempt.problem,
+    }),
+  );
+  if (countsAsFailure(result, strict)) return [{ element: "failure", type: outcome, problem }, ...attempts];
+  if (outcome === "passed" || outcome === "flaky") return attempts;
+  return [{ element: outcome === "error" ? "error" : "skipped", type: outcome, problem }, ...attempts];
+}
+
+function outputOf({ outcome, notes = [], artifacts = [], rerun }: CaseResult): string {
+  const again = rerun && outcome !== "passed" && outcome !== "skipped" ? [`rerun: ${rerun}`] : [];
+  return [...notes, ...artifacts.map((path) => `evidence: ${path}`), ...again].join("\n");
+}
+
+/** A suite that says why the whole has no answer, where no case does. */
+function harnessSuite(timestamp: string, problems: [name: string, message: string][]): TestSuite[] {
+  const cases = problems.map(([name, message]): TestCase => {
+    const remarks: Remark[] = [{ element: "error", type: "error", problem: { message } }];
+    return { name, classname: "nodeproof", seconds: 0, remarks };
+  });
+  return cases.length > 0 ? [{ name: "nodeproof", timestamp, properties: {}, cases }] : [];
+}
+
+function suitesOfRun(run: Run): TestSuite[] {
+  const undotted = (text: string): string => text.replaceAll(".", "_");
+  const suites = [...groupBy(run.cases, ({ target }) => target)].map(([id, cases]): TestSuite => {
+    const target = run.targets.find((candidate) => candidate.id === id);
+    return {
+      name: `Kubernetes ${id}`,
+      timestamp: run.startedAt,
+      properties: {
+        "kubernetes.version": target?.version,
+        image: target?.image,
+        "image.digest": target?.imageDigest,
+        "kubelet.sha256": target?.kubelet?.sha256,
+        "cgroup.version": run.host?.cgroupVersion,
+        engine: run.host?.engine,
+        shard: run.shard && `${run.shard.index}/${run.shard.total}`,
+        plan: run.planHash,
+      },
+      cases: cases.map((result) => ({
+        name: `${result.title} [${id}]`,
+        classname: `${undotted(id)}.${undotted(result.suite)}`,
+        seconds: result.seconds,
+        remarks: remarksOf(result, run.strict),
+        output: outputOf(result),
+      })),
+    };
+  });
+  if (run.finishedAt && !run.interruptedBy) return suites;
+  const why = run.interruptedBy ? `interrupted by ${run.interruptedBy}` : "the run was killed, or is still going";
+  return [...suites, ...harnessSuite(run.startedAt, [["nodeproof runs to its end", why]])];
+}
+
+function suiteOfQualification({ verdict, baseline, candidate, findings }: Qualification, timestamp: string): TestSuite {
+  const testCase = (name: string, effect: ReturnType<typeof effectOf>, message: string): TestCase => ({
+    name,
+    classname: "qualify",
+    seconds: 0,
+    remarks:
+      effect === "none"
+        ? []
+        : [{ element: effect === "rejects" ? "failure" : "error", type: verdict, problem: { message } }],
+    output: message,
+  });
+  const overall = ({ qualified: "none", rejected: "rejects", inconclusive: "undecides" } as const)[verdict];
+  return {
+    name: `Qualification of ${candidate.label}`,
+    timestamp,
+    properties: { baseline: baseline.label, candidate: candidate.label },
+    cases: [
+      testCase("the candidate qualifies", overall, `${verdict}: ${candidate.label} against ${baseline.label}`),
+      ...findings.map((finding) => testCase(finding.name, effectOf(finding), findingDetail(finding))),
+    ],
+  };
+}
+
+function totals(cases: TestCase[]): { tests: number; failures: number; errors: number; time: string } {
+  return {
+    tests: cases.length,
+    failures: countOf(cases, "failure"),
+    errors: countOf(cases, "error"),
+    time: cases.reduce((sum, { seconds }) => sum + Math.max(0, seconds), 0).toFixed(3),
+  };
+}
+
+function countOf(cases: TestCase[], element: Remark["element"]): number {
+  return cases.filter(({ remarks }) => remarks[0]?.element === element).length;
+}
+
+// xmlbuilder2 takes "&lt;" in text for an entity and leaves it, so a reader would get "<". It leaves this one alone too.
+function literal(text: string): string {
+  return text.replaceAll("&", "&amp;");
+}
+
+function toXml(suites: TestSuite[]): string {
+  const attribute = (text: string): string => literal(oneLine(text));
+  const root = create({ version: "1.0", encoding: "UTF-8" }).ele("testsuites", {
+    name: "nodeproof",
+    ...totals(suites.flatMap(({ cases }) => cases)),
+  });
+  for (const { name, timestamp, properties, cases } of suites) {
+    const counts = { ...totals(cases), skipped: countOf(cases, "skipped") };
+    const suite = root.ele("testsuite", { name: attribute(name), ...counts, timestamp: attribute(timestamp) });
+    const list = suite.ele("properties");
+    for (const [key, value] of Object.entries(properties)) {
+      if (value !== undefined) list.ele("property", { name: key, value: attribute(String(value)) });
+    }
+    const uses = new Map<string, number>();
+    for (const { name, classname, seconds, remarks, output } of cases) {
+      const shown = attribute(name);
+      const use = (uses.get(shown) ?? 0) + 1;
+      uses.set(shown, use);
+      const node = suite.ele("testcase", {
+        name: use > 1 ? `${shown} (${use})` : shown,
+        classname: attribute(classname),
+        time: Math.max(0, seconds).toFixed(3),
+      });
+      for (const { element, type, problem } of remarks) {
+        const text = [describeProblem(problem), ...(problem.stack ? [printable(problem.stack)] : [])].join("\n\n");
+        node.ele(element, { type, message: attribute(problem.message) }).txt(literal(text));
+      }
+      if (output) node.ele("system-out").txt(literal(printable(output)));
+    }
+  }
+  return `${root.end({ prettyPrint: true })}\n`;
+}
+
+/** One file a run. A qualification gets one of its findings instead: a baseline's failures must not turn CI red. */
+export function junitFiles({ runs, merge, qualification }: Results): [name: string, content: string][] {
+  const timestamp = runs[0]?.startedAt ?? new Date().toISOString();
+  const gaps = (merge?.gaps ?? []).map((gap): [string, string] => ["every shard is there once", gap]);
+  const files = qualification
+    ? [[suiteOfQualification(qualification, timestamp)]]
+    : [...runs.map(suitesOfRun), ...(gaps.length > 0 ? [harnessSuite(timestamp, gaps)] : [])];
+  return files.map((suites, index) => [`junit_nodeproof_${String(index + 1).padStart(2, "0")}.xml`, toXml(suites)]);
+}

@@ -1,0 +1,113 @@
+import { groupBy } from "../base/objects.js";
+import type { Qualification } from "../model/qualification.js";
+import { findingDetail, findingGroups } from "./findings.js";
+import { describeRate, flakeRates, flakeSummary } from "./flakes.js";
+import { describeProblem, problemOf } from "./problem.js";
+import { oneLine, printable } from "./text.js";
+import { countsLine, type Entry, outcomeName, OUTCOMES, type View } from "./view.js";
+
+export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
+
+// GitHub drops a step summary of more than 1 MiB.
+const MAX_BYTES = 900_000;
+const MAX_FAILURES = 30;
+const MAX_ROWS = 100;
+const SIGNS = { ok: "✅", wrong: "❌", "no-answer": "⚠️" };
+
+/** Escapes all that Markdown, HTML or GitHub's automatic links could take for syntax. */
+function text(raw: string): string {
+  return oneLine(raw, 400).replace(/[\\`*_[\]<>&|~#!$@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)](?= )/gi, "\\$&");
+}
+
+function fenced(content: string): string {
+  const fence = "`".repeat(Math.max(2, ...(content.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `${fence}text\n${content}\n${fence}`;
+}
+
+function more(total: number, shown: number): string[] {
+  return total > shown ? [`And ${total - shown} more: see index.html.`] : [];
+}
+
+function table(head: string[], rows: (string | number)[][]): string[] {
+  if (rows.length === 0) return [];
+  const line = (cells: (string | number)[]): string => `| ${cells.map((cell) => text(String(cell))).join(" | ")} |`;
+  const lines = [line(head), `|${" --- |".repeat(head.length)}`, ...rows.slice(0, MAX_ROWS).map(line)];
+  return [lines.join("\n"), ...more(rows.length, MAX_ROWS)];
+}
+
+function section(title: string, blocks: string[]): string[] {
+  return blocks.length > 0 ? [`## ${title}`, ...blocks] : [];
+}
+
+function failure({ result, column }: Entry): string[] {
+  const problem = problemOf(result);
+  const lines = [
+    ...(problem ? [describeProblem(problem, 1500)] : []),
+    ...(result.knownBug ? [`known bug: ${oneLine(result.knownBug.link)}`] : []),
+    ...(result.artifacts ?? []).slice(0, 12).map((path) => `evidence: ${oneLine(path)}`),
+    ...(result.rerun ? [`rerun:    ${printable(result.rerun, 2000)}`] : []),
+  ];
+  return [`### ${text(result.title)} (${outcomeName(result.outcome)} on ${text(column)})`, fenced(lines.join("\n"))];
+}
+
+function findings(qualification: Qualification): string[] {
+  return findingGroups(qualification).flatMap(({ title, findings }) =>
+    section(
+      `${title} (${findings.length})`,
+      table(
+        ["What", "Detail"],
+        findings.map((finding) => [finding.name, findingDetail(finding)]),
+      ),
+    ),
+  );
+}
+
+function countsTable({ entries, columns }: View): string[] {
+  const checks = groupBy(
+    entries.filter(({ result }) => result.kind !== "step"),
+    ({ column }) => column,
+  );
+  const row = (column: string): number[] =>
+    OUTCOMES.map((outcome) => (checks.get(column) ?? []).filter(({ result }) => result.outcome === outcome).length);
+  return table(
+    ["Kubernetes", ...OUTCOMES.map(outcomeName)],
+    columns.map((column) => [column, ...row(column)]),
+  );
+}
+
+function flakes({ entries, results }: View): string[] {
+  const rates = results.merge ? flakeRates(entries) : [];
+  if (rates.length === 0) return [];
+  const rows = rates.filter(({ flakes }) => flakes > 0).map((rate) => [rate.title, rate.column, describeRate(rate)]);
+  return [flakeSummary(rates), ...table(["Spec", "Kubernetes", "Flake rate"], rows)];
+}
+
+export function renderMarkdown(view: View): string {
+  const { failures, tolerated, skips, notices, results } = view;
+  const toleratedRows = tolerated.map(({ result, column }) => [
+    result.title,
+    column,
+    result.knownBug ? `${result.knownBug.summary} (${result.knownBug.link})` : "passed only on a retry",
+  ]);
+  const skipRows = skips.map(({ column, count, reason }) => [column, count, reason]);
+  const blocks = [
+    MARKDOWN_MARK,
+    `# ${SIGNS[view.verdict]} nodeproof: ${view.headline}`,
+    `${text(view.reason)} Specs: ${countsLine(view)}.`,
+    ...notices
+      .slice(0, MAX_ROWS)
+      .map((notice) => `> ${notice.level === "warning" ? "**Warning:** " : ""}${text(notice.text)}`),
+    ...countsTable(view),
+    ...(results.qualification ? findings(results.qualification) : []),
+    ...section("Failures", [
+      ...failures.slice(0, MAX_FAILURES).flatMap(failure),
+      ...more(failures.length, MAX_FAILURES),
+    ]),
+    ...section("Known bugs and flaky specs", table(["Spec", "Kubernetes", "Why"], toleratedRows)),
+    ...section("Flake rates", flakes(view)),
+    ...section("Skipped", table(["Kubernetes", "Specs", "Reason"], skipRows)),
+  ];
+  let bytes = 0;
+  const fitting = blocks.filter((block) => (bytes += Buffer.byteLength(block) + 2) < MAX_BYTES);
+  return `${[...fitting, ...(fitting.length < blocks.length ? ["The rest is in index.html."] : [])].join("\n\n")}\n`;
+}
