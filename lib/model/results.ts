@@ -123,7 +123,7 @@ export const runHeaderSchema = z.object({
   startedAt: z.string(),
   /** Covers the whole selection, so it is equal in all shards of it. */
   planHash: z.string(),
-  shard: z.object({ index: z.number(), total: z.number() }).optional(),
+  shard: z.object({ index: z.int().min(1), total: z.int().min(1).max(10_000) }).optional(),
   strict: z.boolean(),
 });
 export type RunHeader = z.infer<typeof runHeaderSchema>;

@@ -6,7 +6,7 @@ import { describeRate, flakeRates, flakeSummary } from "./flakes.js";
 import { describeProblem, problemOf } from "./problem.js";
 import { defuse, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
 import { duration, indent, oneLine, plural, printable } from "./text.js";
-import { countsLine, type Entry, outcomeName, type View } from "./view.js";
+import { byCause, countsLine, type Entry, outcomeName, secondsOf, type View } from "./view.js";
 
 const MAX_MINOR_FINDINGS = 15;
 const VERDICT_STYLES = { ok: "green", wrong: "red", "no-answer": "yellow" } as const;
@@ -19,7 +19,6 @@ function evidenceLines(paths: string[], folder: string): string[] {
   );
 }
 
-/** Cases that went wrong for the very same reason, such as a failed boot, share one explanation. */
 function failureBlock(group: Entry[], folder: string, output: Output): string {
   const { result } = group[0]!;
   const problem = problemOf(result);
@@ -53,9 +52,6 @@ function findingBlocks(qualification: Qualification): string[] {
 
 function runBlocks(view: View, folder: string, output: Output): string[] {
   const { skips, tolerated, failures, notices, results, entries } = view;
-  const causes = groupBy(failures, ({ result, column }) =>
-    JSON.stringify([column, result.problem, result.outcome === "error" && !result.artifacts?.length ? "" : result.id]),
-  );
   const rates = results.merge ? flakeRates(entries) : [];
   const flaky = rates.filter(({ flakes }) => flakes > 0);
   return [
@@ -69,7 +65,7 @@ function runBlocks(view: View, folder: string, output: Output): string[] {
           ...flaky.map((rate) => `  ${oneLine(`${describeRate(rate)} ${rate.title} [${rate.column}]`)}`),
         ]
       : [],
-    ...[...causes.values()].map((group) => [failureBlock(group, folder, output)]),
+    ...byCause(failures).map((group) => [failureBlock(group, folder, output)]),
     notices.filter(({ level }) => level === "warning").map(({ text }) => `warning: ${printable(text)}`),
   ].map((lines) => lines.join("\n"));
 }
@@ -77,10 +73,8 @@ function runBlocks(view: View, folder: string, output: Output): string[] {
 /** Prints what a reader needs at the end: what went wrong, how to see it again, the verdict and the folder. */
 export function printClosing(view: View, folder: string, output: Output): void {
   const { runs, qualification } = view.results;
-  const only = runs.length === 1 ? runs[0] : undefined;
-  const time = only?.finishedAt
-    ? ` in ${duration((Date.parse(only.finishedAt) - Date.parse(only.startedAt)) / 1000)}`
-    : "";
+  const seconds = runs.length === 1 ? secondsOf(runs[0]!) : undefined;
+  const time = seconds === undefined ? "" : ` in ${duration(seconds)}`;
   const headline = paint(output, "bold", paint(output, VERDICT_STYLES[view.verdict], `${view.headline}:`));
   const reason = view.verdict === "no-answer" ? ` ${view.reason}` : "";
   const blocks = [

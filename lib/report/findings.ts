@@ -1,8 +1,9 @@
 import { type Finding, type FindingKind, findingKindSchema, type Qualification } from "../model/qualification.js";
+import { plural } from "./text.js";
 
 const TITLES: Record<FindingKind, string> = {
   regression: "Specs that passed and now fail",
-  loss: "Lost without deprecation",
+  loss: "Vanished or changed type, without deprecation",
   doubt: "Reasons for doubt",
   fix: "Fixed",
   failing: "Failing, but not a regression",
@@ -39,4 +40,18 @@ export function findingGroups({ findings }: Qualification): FindingGroup[] {
 
 export function findingDetail({ detail, accepted }: Finding): string {
   return accepted === undefined ? detail : `${detail}. Accepted: ${accepted}`;
+}
+
+/** The two sides, and the findings that decide. */
+export function describeQualification(qualification: Qualification): string {
+  const groups = findingGroups(qualification);
+  const tally = (kind: FindingGroup["kind"], noun: string): string[] =>
+    groups.filter((group) => group.kind === kind).map(({ findings }) => plural(findings.length, noun));
+  const parts = [
+    ...tally("regression", "regression"),
+    ...tally("loss", "surface break"),
+    ...tally("doubt", "doubt"),
+    ...tally("accepted", "accepted change"),
+  ];
+  return `${qualification.candidate.label} against ${qualification.baseline.label}: ${parts.join(", ") || "no regression, and nothing lost"}.`;
 }

@@ -1,15 +1,16 @@
 import { randomBytes } from "node:crypto";
-import { appendFile, mkdir, mkdtemp, readdir, readFile, rm, rmdir } from "node:fs/promises";
+import { appendFile, mkdir, mkdtemp, readdir, readFile, realpath, rm, rmdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { errorCode, HostError, InputError, messageOf } from "../base/errors.js";
+import { HTML_MARK, renderHtml } from "./html/page.js";
 import { JUNIT_FILE, junitFiles } from "./junit.js";
 import { MARKDOWN_MARK, renderMarkdown } from "./markdown.js";
 import { parseResults, RESULTS_FILE } from "./stored.js";
 import type { View } from "./view.js";
 
 const FIX = "Choose another folder with --report-dir.";
-const MARKS = { "summary.md": MARKDOWN_MARK };
+const MARKS = { "summary.md": MARKDOWN_MARK, "index.html": HTML_MARK };
 
 /** The folder of --report-dir, else Prow's $ARTIFACTS, else a new one under ./reports. Nothing is created yet. */
 export function chooseReportFolder(option: string | undefined): string {
@@ -27,6 +28,13 @@ async function existingText(file: string): Promise<string | undefined> {
   }
 }
 
+/** A stored report is never replaced by one made from it. */
+export async function refuseAsOutput(input: string, output: string): Promise<void> {
+  if ((await realpath(input)) === (await realpath(output).catch(() => undefined))) {
+    throw new InputError(`${input} is an input, and would be overwritten by the new report`, FIX);
+  }
+}
+
 /** Creates the folder, and proves that it can be written and that only reports of ours will be replaced. */
 export async function prepareFolder(folder: string): Promise<void> {
   try {
@@ -39,7 +47,10 @@ export async function prepareFolder(folder: string): Promise<void> {
   try {
     if (stored !== undefined) parseResults(stored, join(folder, RESULTS_FILE));
   } catch (error) {
-    throw new InputError(`${messageOf(error)}, so it is not overwritten`, `Move it away. Or: ${FIX.toLowerCase()}`);
+    throw new InputError(
+      `${messageOf(error)}, so it is not overwritten`,
+      "Move it away, or choose another folder with --report-dir.",
+    );
   }
   for (const [name, mark] of Object.entries(MARKS)) {
     if ((await existingText(join(folder, name)))?.includes(mark) === false) {
@@ -54,6 +65,7 @@ export async function writeReports(folder: string, view: View): Promise<void> {
     [RESULTS_FILE, `${JSON.stringify(view.results, undefined, 1)}\n`],
     ...junitFiles(view.results),
     ["summary.md", renderMarkdown(view)],
+    ["index.html", renderHtml(view)],
   ]);
   const errors: unknown[] = [];
   const note = (error: unknown): [] => (errors.push(error), []);
@@ -64,7 +76,7 @@ export async function writeReports(folder: string, view: View): Promise<void> {
   if (errors.length > 0) {
     throw new HostError(
       `the reports in ${folder} could not be written: ${messageOf(errors[0])}`,
-      `Free some space. Or: ${FIX.toLowerCase()}`,
+      "Free some space, or choose another folder with --report-dir.",
     );
   }
 }

@@ -33,7 +33,7 @@ export function parseResults(text: string, file: string): Results {
   }
   const parsed = resultsSchema.safeParse(data);
   if (!parsed.success) throw damaged(`${parsed.error.issues[0]?.path.join(".")}: ${parsed.error.issues[0]?.message}`);
-  if (parsed.data.runs.length === 0) throw damaged("it holds no run");
+  if (parsed.data.runs.length === 0 && !parsed.data.qualification) throw damaged("it holds no run");
   return parsed.data;
 }
 

@@ -1,11 +1,14 @@
 import { groupBy } from "../base/objects.js";
 import { type CaseResult, type Notice, type Outcome, type Results, type Run } from "../model/results.js";
 import { countsAsFailure, overallVerdict, type Verdict } from "../model/verdict.js";
+import { describeQualification } from "./findings.js";
 import { UNFINISHED } from "./recorder.js";
 import { plural } from "./text.js";
 
 /** A result in its place in a report. */
 export interface Entry {
+  /** Unique within the report. */
+  index: number;
   run: Run;
   result: CaseResult;
   /** The kubelet that it is about: the target, and whatever else tells it from the report's other ones. */
@@ -50,13 +53,25 @@ export function isUnfinished(result: CaseResult): boolean {
   return result.problem?.message === UNFINISHED;
 }
 
+export function secondsOf({ startedAt, finishedAt }: Run): number | undefined {
+  return finishedAt === undefined ? undefined : (Date.parse(finishedAt) - Date.parse(startedAt)) / 1000;
+}
+
+/** Errors with the very same cause, such as a failed boot, share one explanation. */
+export function byCause(failures: Entry[]): Entry[][] {
+  const causeOf = ({ index, column, result: { outcome, problem, artifacts = [] } }: Entry): string =>
+    outcome === "error" ? JSON.stringify([column, problem?.message, artifacts]) : String(index);
+  return [...groupBy(failures, causeOf).values()];
+}
+
 function entriesOf({ runs, qualification }: Results): Entry[] {
   const mixedHosts = new Set(runs.flatMap(({ host }) => host?.cgroupVersion ?? [])).size > 1;
+  let index = 0;
   return runs.flatMap((run) => {
     const sides = (["baseline", "candidate"] as const).filter((side) => qualification?.[side].runs.includes(run.id));
     const remarks = [...sides, ...(mixedHosts && run.host ? [`cgroup v${run.host.cgroupVersion}`] : [])];
     const suffix = remarks.length > 0 ? ` (${remarks.join(", ")})` : "";
-    return run.cases.map((result) => ({ run, result, column: result.target + suffix }));
+    return run.cases.map((result) => ({ index: index++, run, result, column: result.target + suffix }));
   });
 }
 
@@ -71,7 +86,7 @@ function judge(results: Results, verdict: Verdict, failures: Entry[]): [headline
   const { runs, merge, qualification } = results;
   if (qualification) {
     const headlines = { ok: "Qualified", wrong: "Rejected", "no-answer": "Inconclusive" };
-    return [headlines[verdict], `${qualification.candidate.label} against ${qualification.baseline.label}.`];
+    return [headlines[verdict], describeQualification(qualification)];
   }
   const failed = failures.filter(({ result }) => result.outcome !== "error").length;
   if (verdict === "wrong") return ["Failed", `${plural(failed, "check")} of the kubelet failed.`];

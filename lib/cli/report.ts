@@ -1,0 +1,9 @@
+import type { Verdict } from "../model/verdict.js";
+import { chooseReportFolder } from "../report/folder.js";
+import { mergeFolders } from "../report/merge.js";
+import { publish } from "../report/publish.js";
+
+export async function report(folders: string[], options: { reportDir?: string }): Promise<Verdict> {
+  const output = chooseReportFolder(options.reportDir);
+  return publish(output, await mergeFolders(folders, output));
+}

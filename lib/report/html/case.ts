@@ -1,0 +1,112 @@
+import type { Plot, Problem, WaitRecord } from "../../model/results.js";
+import { isInsideFolder } from "../evidence.js";
+import { problemOf } from "../problem.js";
+import { duration, printable } from "../text.js";
+import type { Entry } from "../view.js";
+import { cpuPlot } from "./cpu-plot.js";
+import { type Content, html, type Markup } from "./markup.js";
+import { badge } from "./outcome.js";
+import { signalPlot } from "./signal-plot.js";
+
+const MAX_SIGHTINGS = 40;
+
+export function plot(data: Plot): Markup {
+  return data.kind === "signal" ? signalPlot(data) : cpuPlot(data);
+}
+
+function problem({ message, expected, actual }: Problem): Markup {
+  const side = (label: string, text: string | undefined): Content =>
+    text !== undefined &&
+    html`<div class="${label.toLowerCase()}">
+      <h4>${label}</h4>
+      <pre>${text}</pre>
+    </div>`;
+  const sides = [side("Expected", expected), side("Seen", actual)].filter(Boolean);
+  return html`<pre class="message">${message}</pre>
+    ${sides.length > 0 && html`<div class="sides">${sides}</div>`}`;
+}
+
+function wait({ what, seconds, met, history }: WaitRecord): Markup {
+  const left = history.length - MAX_SIGHTINGS;
+  const rows = history.map(
+    ({ afterSeconds, saw }) =>
+      html`<tr>
+        <td class="number">${duration(afterSeconds)}</td>
+        <td><code>${printable(saw, 1000)}</code></td>
+      </tr>`,
+  );
+  if (left > 0)
+    rows.splice(
+      MAX_SIGHTINGS / 2,
+      left,
+      html`<tr>
+        <td></td>
+        <td>${left} more in results.json</td>
+      </tr>`,
+    );
+  const line = html`<b class="${met ? "passed" : "failed"}">${met ? "met" : "not met"}</b> ${what}
+    <small>${duration(seconds)}</small>`;
+  if (rows.length === 0) return html`<p class="wait">${line}</p>`;
+  return html`<details class="wait" ${!met && "open"}>
+    <summary>${line}</summary>
+    <table class="bare">
+      ${rows}
+    </table>
+  </details>`;
+}
+
+/** A stored result is not trusted to name a harmless address: only files of the report and web pages are linked. */
+function evidenceLink(path: string): Markup {
+  if (!isInsideFolder(path)) return html`<span>${path}</span>`;
+  const parts = printable(path).split("/");
+  return html`<a href="./${parts.map(encodeURIComponent).join("/")}" title="${path}">${parts.at(-1) || path}</a>`;
+}
+
+export function webLink(address: string): Markup {
+  return /^https?:\/\//.test(address) ? html`<a href="${address}" rel="noreferrer">${address}</a>` : html`${address}`;
+}
+
+/** All that is known of one result. */
+export function caseCard({ result, column }: Entry): Markup {
+  const { outcome, knownBug, rerun, waits = [], plots = [], notes = [], artifacts = [], earlierAttempts = [] } = result;
+  const cause = problemOf(result);
+  const part = (title: string, items: Content[]): Content =>
+    items.length > 0 &&
+    html`<h4>${title}</h4>
+      ${items}`;
+  const facts = [column, result.lane, outcome !== "skipped" && duration(result.seconds)].filter(Boolean).join(" · ");
+  return html`<article class="card ${outcome}">
+    <header>
+      ${badge(outcome)}
+      <h3>${result.title}</h3>
+      <small>${facts}</small>
+    </header>
+    ${knownBug && html`<p>${knownBug.summary}: ${webLink(knownBug.link)}</p>`} ${cause && problem(cause)}
+    ${plots.length > 0 && html`<div class="plots">${plots.map(plot)}</div>`} ${part("Waits", waits.map(wait))}
+    ${part(
+      "Notes",
+      notes.map((note) => html`<p class="note">${note}</p>`),
+    )}
+    ${part(
+      "Earlier attempts",
+      earlierAttempts.filter((attempt) => attempt.problem !== cause).map((attempt) => problem(attempt.problem)),
+    )}
+    ${
+      artifacts.length > 0 &&
+      html`<h4>Evidence</h4>
+        <p class="files">${artifacts.map(evidenceLink)}</p>`
+    }
+    ${
+      rerun &&
+      html`<h4>Run it again</h4>
+        <div class="command"><code>${rerun}</code><button data-copy>Copy</button></div>`
+    }
+    ${
+      cause?.stack &&
+      html`<details class="stack">
+        <summary>Stack</summary>
+        <pre>${cause.stack}</pre>
+      </details>`
+    }
+  </article>`;
+}

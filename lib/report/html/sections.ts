@@ -1,0 +1,141 @@
+import { groupBy } from "../../base/objects.js";
+import { shellQuote } from "../../base/text.js";
+import { findingDetail, findingGroups } from "../findings.js";
+import { describeRate, flakeRates, flakeSummary } from "../flakes.js";
+import { duration, plural } from "../text.js";
+import { byCause, type Entry, outcomeName, secondsOf, type View } from "../view.js";
+import { caseCard, plot, webLink } from "./case.js";
+import { type Content, html, type Markup, section, table } from "./markup.js";
+import { badge } from "./outcome.js";
+import { runName } from "./timeline.js";
+
+const MAX_CARDS = 25;
+const MAX_PLOTS = 6;
+
+function opener({ index, result }: Entry, label = result.title): Markup {
+  return html`<button class="link" data-case="${index}">${label}</button>`;
+}
+
+export function verdict(view: View): Markup {
+  const { counts, columns, notices, results } = view;
+  const seconds = results.runs.length === 1 ? secondsOf(results.runs[0]!) : undefined;
+  const facts = [
+    columns.length > 0 && `Kubernetes ${columns.join(", ")}`,
+    results.runs.length > 1 && plural(results.runs.length, "run"),
+    seconds !== undefined && duration(seconds),
+    results.runs[0]?.startedAt.slice(0, 10),
+  ];
+  return html`<section class="verdict ${view.verdict}" aria-label="Verdict">
+      <div>
+        <h1>${view.headline}</h1>
+        <p>${view.reason}</p>
+        <small>${facts.filter(Boolean).join(" · ")}</small>
+      </div>
+      <ul>
+        ${counts.map(([outcome, count]) => html`<li class="${outcome}"><b>${count}</b> ${outcomeName(outcome)}</li>`)}
+      </ul>
+      <div class="shares">
+        ${counts.map(([outcome, count]) => html`<i class="${outcome}" style="flex:${count}"></i>`)}
+      </div>
+    </section>
+    ${notices.map(({ level, text }) => html`<p class="notice ${level}">${text}</p>`)}`;
+}
+
+export function changes({ results: { qualification }, entries }: View): Content {
+  if (!qualification) return undefined;
+  const bySpec = groupBy(entries, ({ result }) => result.id);
+  const groups = findingGroups(qualification).map(({ title, kind, findings }) => {
+    const rows = findings.map((finding) => {
+      const entry = bySpec.get(finding.spec ?? "")?.at(-1);
+      return [entry ? opener(entry, finding.name) : html`<code>${finding.name}</code>`, findingDetail(finding)];
+    });
+    const open = findings.length <= 12 || ["regression", "loss", "doubt"].includes(kind);
+    return html`<details class="panel finding-${kind}" ${open && "open"}>
+      <summary>${title} <small>${findings.length}</small></summary>
+      ${table(["What", "Detail"], rows)}
+    </details>`;
+  });
+  return section("changes", "Changes", groups.length > 0 ? groups : html`<p>Outcomes and surfaces are the same.</p>`);
+}
+
+export function failures({ failures, results: { qualification } }: View): Content {
+  // What a qualification's baseline got wrong is not news.
+  const relevant = failures.filter(
+    ({ run, result }) => result.outcome === "error" || qualification?.candidate.runs.includes(run.id) !== false,
+  );
+  const causes = byCause(relevant);
+  const cards = causes.slice(0, MAX_CARDS).map(([first, ...others]) => [
+    caseCard(first!),
+    others.length > 0 &&
+      html`<details class="same">
+        <summary>${others.length} more with the same cause</summary>
+        <ul>
+          ${others.map((entry) => html`<li>${opener(entry)}</li>`)}
+        </ul>
+      </details>`,
+  ]);
+  const rest =
+    causes.length > MAX_CARDS &&
+    html`<p>${causes.length - MAX_CARDS} more are among the <a href="#specs">specs</a>.</p>`;
+  return cards.length > 0 && section("failures", "Failures", [cards, rest]);
+}
+
+export function tolerated(view: View): Content {
+  const rows = view.tolerated.map((entry) => {
+    const { outcome, knownBug } = entry.result;
+    const why = knownBug ? html`${knownBug.summary}<br />${webLink(knownBug.link)}` : "Passed only on a retry";
+    return [badge(outcome), opener(entry), entry.column, why];
+  });
+  return (
+    rows.length > 0 && section("known", "Known bugs and flakes", table(["Outcome", "Spec", "Kubernetes", "Why"], rows))
+  );
+}
+
+export function flakes({ entries, results }: View): Content {
+  const rates = results.merge ? flakeRates(entries) : [];
+  const rows = rates.filter(({ flakes }) => flakes > 0).map((rate) => [rate.title, rate.column, describeRate(rate)]);
+  const body = [
+    html`<p>${flakeSummary(rates)}</p>`,
+    rows.length > 0 && table(["Spec", "Kubernetes", "Flake rate"], rows),
+  ];
+  return rates.length > 0 && section("flakes", "Flake rates", body);
+}
+
+/** A taste of what passing specs measured: a few plots of each kind. Each result's own view has the rest. */
+export function plots({ entries }: View): Content {
+  const all = entries
+    .filter(({ result }) => result.outcome === "passed")
+    .flatMap((entry) => (entry.result.plots ?? []).map((data) => ({ entry, data })));
+  const panels = [...groupBy(all, ({ data }) => data.kind)]
+    .sort(([a], [b]) => b.localeCompare(a))
+    .flatMap(([, own]) => own.slice(0, MAX_PLOTS))
+    .map(
+      ({ entry, data }) => html`<div class="panel">${opener(entry)} <small>${entry.column}</small>${plot(data)}</div>`,
+    );
+  const rest =
+    all.length > panels.length &&
+    html`<p><small>${panels.length} of ${all.length} plots. Open a spec to see its own.</small></p>`;
+  return panels.length > 0 && section("plots", "Plots", [html`<div class="plots">${panels}</div>`, rest]);
+}
+
+export function runs({ results, skips }: View): Content {
+  const rows = results.runs.map((run) => {
+    const { host, targets, args } = run;
+    const images = targets.map(({ image, imageDigest, kubelet }) =>
+      [image, imageDigest, kubelet && `kubelet sha256:${kubelet.sha256}`].map(
+        (line) => line && html`<div><code>${line}</code></div>`,
+      ),
+    );
+    const machine = host && `${plural(host.cpus, "CPU")}, cgroup v${host.cgroupVersion}, ${host.engine}`;
+    return [runName(run), html`<code>${["nodeproof", ...args].map(shellQuote).join(" ")}</code>`, machine, images];
+  });
+  const skipped = skips.map(({ column, count, reason }) => [column, count, reason]);
+  return section("runs", "Runs", [
+    table(["Run", "Command", "Host", "Images"], rows),
+    skips.length > 0 &&
+      html`<details class="panel">
+        <summary>Why specs were skipped</summary>
+        ${table(["Kubernetes", "Specs", "Reason"], skipped)}
+      </details>`,
+  ]);
+}

@@ -1,0 +1,5 @@
+import type { Surface } from "../model/results.js";
+
+export function stableSurface(surface: Surface): Surface {
+  return surface;
+}

@@ -1,0 +1,145 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Writable } from "node:stream";
+import type { CaseResult, Outcome, Results, Run, Surface } from "../../../lib/model/results.js";
+import { resultsOf } from "../../../lib/report/stored.js";
+
+export const STARTED = "2026-01-05T02:00:00.000Z";
+
+/** Markup of every format, terminal sequences, and characters that XML forbids. */
+export const NASTY =
+  "</script><img src=x onerror=\"document.title='run'\"> &lt; ]]> [a](http://x.invalid) **b** | `c` ``` \u001b[31m\u0000\ud800 end";
+
+export function result(claim: string, outcome: Outcome = "passed", rest: Partial<CaseResult> = {}): CaseResult {
+  const problem = outcome === "passed" || outcome === "flaky" ? undefined : { message: `${claim} went wrong` };
+  return {
+    kind: "spec",
+    id: claim,
+    target: "1.34.3",
+    suite: "Suite",
+    title: `Suite ${claim}`,
+    outcome,
+    seconds: 1.5,
+    problem,
+    ...rest,
+  };
+}
+
+export function surface(rest: Partial<Surface> = {}): Surface {
+  return {
+    metrics: { "/metrics": { kubelet_a: { type: "gauge", labels: ["pod"], deprecated: false } } },
+    summary: { node: "object", "node.cpu": "object", "node.cpu.usageNanoCores": "number" },
+    config: { maxPods: 110 },
+    ...rest,
+  };
+}
+
+let runs = 0;
+
+export function run(cases: CaseResult[], rest: Partial<Run> = {}): Run {
+  const versions = [...new Set(cases.map(({ target }) => target))];
+  return {
+    id: `run-${++runs}`,
+    command: "run",
+    args: ["run"],
+    startedAt: STARTED,
+    finishedAt: "2026-01-05T02:05:00.000Z",
+    planHash: "abc",
+    strict: false,
+    host: { cgroupVersion: 2, cpus: 2, engine: "Docker 26" },
+    targets: (versions.length > 0 ? versions : ["1.34.3"]).map((id) => ({ id, version: id, surface: surface() })),
+    cases,
+    notices: [],
+    ...rest,
+  };
+}
+
+/** Gives each test of the enclosing suite a folder of its own, and keeps it from the CI job's variables. */
+export function useScratch(): (...parts: string[]) => string {
+  let root: string;
+  let saved: NodeJS.ProcessEnv;
+  beforeEach(() => {
+    root = mkdtempSync(join(tmpdir(), "nodeproof-report-"));
+    saved = process.env;
+    process.env = { ...saved, GITHUB_STEP_SUMMARY: "", ARTIFACTS: "", CI: "", TERM: "xterm" };
+  });
+  afterEach(() => {
+    process.env = saved;
+    rmSync(root, { recursive: true, force: true });
+  });
+  return (...parts) => join(root, ...parts);
+}
+
+export function store(folder: string, content: Run[] | Results | string): string {
+  mkdirSync(folder, { recursive: true });
+  const text =
+    typeof content === "string" ? content : JSON.stringify(Array.isArray(content) ? resultsOf(content) : content);
+  writeFileSync(join(folder, "results.json"), text);
+  return folder;
+}
+
+export class Capture extends Writable {
+  text = "";
+  isTTY = false;
+  columns = 100;
+
+  override _write(chunk: Buffer, _encoding: string, done: () => void): void {
+    this.text += chunk.toString();
+    done();
+  }
+}
+
+export async function rejection(promise: Promise<unknown>): Promise<Error> {
+  return promise.then(
+    () => Promise.reject(new Error("expected a rejection")),
+    (error: Error) => error,
+  );
+}
+
+/** A failure with every part that a result can have. */
+export function richFailure(rest: Partial<CaseResult> = {}): CaseResult {
+  const MiB = 2 ** 20;
+  return result("evicts the hog", "failed", {
+    startedAt: "2026-01-05T02:00:30.000Z",
+    seconds: 42,
+    lane: "worker",
+    problem: {
+      message: "waited 30 s for the pod to be evicted",
+      expected: "Failed",
+      actual: "Running",
+      stack: "at spec.ts:12",
+    },
+    waits: [
+      { what: "the pod runs", seconds: 1.2, met: true, history: [] },
+      { what: "the pod is evicted", seconds: 30, met: false, history: [{ afterSeconds: 0.1, saw: "phase Running" }] },
+    ],
+    plots: [
+      {
+        kind: "signal",
+        title: "memory.available",
+        unit: "bytes",
+        threshold: 700 * MiB,
+        points: [
+          [0, 1000 * MiB],
+          [10, 900 * MiB],
+          [20, 600 * MiB],
+          [30, 610 * MiB],
+        ],
+        moments: [{ at: 21, label: "MemoryPressure" }],
+      },
+      {
+        kind: "cpus",
+        title: "CPUs",
+        readings: [
+          { at: 1, container: "shared", cpus: [0, 1] },
+          { at: 2, container: "pinned", cpus: [1] },
+          { at: 3, container: "shared", cpus: [0] },
+        ],
+      },
+    ],
+    artifacts: ["artifacts/hog #1/kubelet.log"],
+    rerun: "nodeproof run --grep 'evicts the hog'",
+    ...rest,
+  });
+}
