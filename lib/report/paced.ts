@@ -28,7 +28,7 @@ export class PacedWriter {
   private writeAfter(pauseMs: number): void {
     if (this.closed) return;
     this.busy = true;
-    this.timer = setTimeout(() => (this.current = this.writeIfWanted()), pauseMs).unref();
+    this.timer = setTimeout(() => void (this.current = this.writeIfWanted()), pauseMs).unref();
   }
 
   private async writeIfWanted(): Promise<void> {

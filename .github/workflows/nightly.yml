@@ -1,0 +1,107 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  specs:
+    name: ${{ matrix.kubernetes }}, ${{ matrix.source }}, shard ${{ matrix.shard }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        # Hosted runners have cgroup v2, on which 1.17 and 1.18 cannot run.
+        kubernetes: ["1.21", "1.23", "1.25", "1.29", "1.31", "1.32", "1.33", "1.34"]
+        source: [registry, packages]
+        shard: [1, 2]
+        include:
+          - { kubernetes: "1.35", source: registry, shard: 1 }
+          - { kubernetes: "1.35", source: registry, shard: 2 }
+    env:
+      KUBERNETES: ${{ matrix.kubernetes }}
+      SOURCE: ${{ matrix.source }}
+      SHARD: ${{ matrix.shard }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - run: npm ci
+      - name: Run the shard
+        timeout-minutes: 50
+        run: >-
+          .github/as-root npm start -- --kubernetes "$KUBERNETES" --image-source "$SOURCE" --shard "$SHARD/2"
+          --report-dir "reports/shards/$KUBERNETES-$SHARD"
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with:
+          name: shard-${{ matrix.source }}-${{ matrix.kubernetes }}-${{ matrix.shard }}
+          path: reports/shards
+          overwrite: true
+          retention-days: 3
+
+  report:
+    name: Report, ${{ matrix.source }}
+    needs: specs
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    strategy:
+      fail-fast: false
+      matrix:
+        source: [registry, packages]
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v6
+        with:
+          node-version: "22"
+          cache: npm
+      - run: npm ci
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: shard-${{ matrix.source }}-*
+          path: reports/shards
+          merge-multiple: true
+      - name: Merge the shards
+        run: node dist/lib/cli/main.js report reports/shards/* --report-dir reports/nightly
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with:
+          name: nightly-${{ matrix.source }}
+          path: reports/nightly
+          overwrite: true
+
+  harness:
+    name: npm run ${{ matrix.script }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      matrix:
+        script: [shipped-bugs, "test:nightly"]
+    env:
+      SCRIPT: ${{ matrix.script }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/prepare
+      - run: npm ci
+      - run: .github/as-root node dist/lib/cli/main.js setup
+      # These make runs fail on purpose, and those do not belong on the job's page.
+      - run: .github/as-root env -u GITHUB_STEP_SUMMARY npm run "$SCRIPT"
+      - uses: actions/upload-artifact@v7
+        if: always()
+        with:
+          name: harness-${{ strategy.job-index }}
+          path: reports
+          overwrite: true
+          if-no-files-found: ignore
