@@ -1,0 +1,55 @@
+import type { KubernetesVersion } from "../model/version.js";
+import { checkName } from "./check-name.js";
+import { typeMismatch } from "./check-shape.js";
+import { factsOf } from "./facts.js";
+import { editsBetween, nearest, show, type Finding } from "./finding.js";
+import { aboutFlag, normalFlag, pairsOf, typedValue } from "./flags.js";
+import type { Located } from "./located.js";
+import type { Setting } from "./plan.js";
+
+const RESERVED_LABEL = /^(?:[^/]+\.)?(?:kubernetes|k8s)\.io\//;
+const LABELS_OF_THE_KUBELET = [
+  /^(?:[^/]+\.)?(?:kubelet|node)\.kubernetes\.io\//,
+  /^kubernetes\.io\/(?:hostname|os|arch)$/,
+  /^beta\.kubernetes\.io\/(?:os|arch|instance-type)$/,
+  /^(?:topology|failure-domain\.beta)\.kubernetes\.io\/(?:zone|region)$/,
+];
+const LABEL_WORD = /^[a-z0-9](?:[\w.-]{0,61}[a-z0-9])?$/i;
+
+/** kind hands a node's labels to its kubelet, which may not give itself a role. */
+export function checkLabel(key: string, value: string, at: Located): Finding[] {
+  if (RESERVED_LABEL.test(key) && !LABELS_OF_THE_KUBELET.some((allowed) => allowed.test(key))) {
+    const fix = "Set it with kubectl label once the node is up, or use a prefix of your own.";
+    return [{ severity: "fatal", at, message: `a kubelet refuses to give its node the label ${show(key)}`, fix }];
+  }
+  if (LABEL_WORD.test(key.replace(/^[^/]+\//, "")) && (value === "" || LABEL_WORD.test(value))) return [];
+  const fix = "Use up to 63 letters, digits, dots, hyphens and underscores on each side of the =.";
+  return [{ severity: "fatal", at, message: `${show(`${key}=${value}`)} is not a valid label`, fix }];
+}
+
+function suggestFlag(name: string, version: KubernetesVersion): { meant?: string; fix?: string } {
+  const flags = factsOf("flags", version).names();
+  if (name.startsWith("-")) return { meant: name.replace(/^-+/, ""), fix: "Drop the dashes: kubeadm adds them." };
+  const meant = nearest(name, flags);
+  if (meant && editsBetween(name, meant) <= 2) return { meant };
+  const fields = factsOf("KubeletConfiguration", version).names();
+  const field = fields.find((candidate) => editsBetween(name, candidate) === 0);
+  return field ? { meant: field, fix: `Set the field ${field} in a KubeletConfiguration patch.` } : { meant };
+}
+
+/** What would make the kubelet refuse one of kubeadm's kubeletExtraArgs. */
+export function checkFlag({ path: [name = ""], asked, at }: Setting, version: KubernetesVersion): Finding[] {
+  const label = `--${show(name)}`;
+  const suggest = (): ReturnType<typeof suggestFlag> => suggestFlag(name, version);
+  const query = { name: normalFlag(name), noun: "flag", label, at, severity: "fatal" as const, suggest };
+  const findings = checkName(factsOf("flags", version), query);
+  if (typeof asked !== "string") return findings;
+  const { type = "string" } = aboutFlag(name, version);
+  const expected = typeMismatch(
+    [type.replace(/^float.*/, "float").replace(/^u?int.*/, "int64")],
+    typedValue(asked, type),
+  );
+  if (expected) findings.push({ severity: "fatal", at, message: `${label} must be ${expected}, not ${show(asked)}` });
+  if (normalFlag(name) !== "node-labels") return findings;
+  return [...findings, ...pairsOf(asked).flatMap(([key, value]) => checkLabel(key, value, at))];
+}

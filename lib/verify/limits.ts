@@ -1,0 +1,32 @@
+import { InputError } from "../base/errors.js";
+
+export const MAX_BYTES = 2 ** 20;
+export const MAX_DEPTH = 32;
+export const MAX_VALUES = 20_000;
+export const MAX_NODES = 64;
+
+const SMALLER = "No kind or kubelet config needs that much. Check that this is the right file.";
+
+export function unreadable(file: string, line: number, cause: string, fix?: string): InputError {
+  return new InputError(`${file}:${line}: ${cause}`, fix);
+}
+
+export function pastLimit(file: string, line: number, what: string): InputError {
+  return unreadable(file, line, `${what}, which is the limit`, SMALLER);
+}
+
+/** What one file may still expand to, through its aliases and the YAML inside its strings. */
+export class Budget {
+  private values = MAX_VALUES;
+  // A patch is counted as a string and again as its content, and may be repeated for several nodes.
+  private characters = 4 * MAX_BYTES;
+
+  constructor(readonly file: string) {}
+
+  spend(line: number, depth: number, characters: number): void {
+    if (depth > MAX_DEPTH) throw pastLimit(this.file, line, `nested more than ${MAX_DEPTH} levels deep`);
+    if (--this.values < 0) throw pastLimit(this.file, line, `more than ${MAX_VALUES} values with aliases expanded`);
+    this.characters -= characters;
+    if (this.characters < 0) throw pastLimit(this.file, line, "more than 4 MiB of text with aliases expanded");
+  }
+}

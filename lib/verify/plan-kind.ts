@@ -1,0 +1,95 @@
+import { stringify } from "yaml";
+import type { PlainObject } from "../base/objects.js";
+import type { KubernetesVersion } from "../model/version.js";
+import { checkContainerdPatches } from "./check-containerd.js";
+import { checkPatches, type Scene } from "./check-patches.js";
+import { difference } from "./config-paths.js";
+import { factsOf } from "./facts.js";
+import type { UserFile } from "./file-forms.js";
+import { show, type Finding } from "./finding.js";
+import { checkKindFile, decodeKindFile } from "./kind-file.js";
+import { KUBELET, simulateKind } from "./kind-nodes.js";
+import { askedOf } from "./kind-settings.js";
+import type { Located } from "./located.js";
+import { judgeKubelet, planNode } from "./plan-node.js";
+import type { Plan } from "./plan.js";
+
+interface KindNodeConfig extends PlainObject {
+  role?: string;
+  kubeadmConfigPatches?: string[];
+  kubeadmConfigPatchesJSON6902?: PlainObject[];
+}
+
+/** kind reads one document, so kubeadm's and the kubelet's own do nothing beside it. */
+function checkStrayDocuments({ kubeletConfigs, others }: UserFile): Finding[] {
+  const strays = [
+    ...kubeletConfigs,
+    ...others.filter(
+      (other) =>
+        /^kube(adm|proxy)\./.test(other.textAt("apiVersion")) ||
+        /^(Init|Join|Cluster)Configuration$/.test(other.textAt("kind")),
+    ),
+  ];
+  return strays.map((at) => ({
+    severity: "error",
+    at,
+    message: `kind reads only the Cluster document, and silently ignores this ${show(at.textAt("kind") || KUBELET)}`,
+    fix: "Move it into kubeadmConfigPatches.",
+  }));
+}
+
+/** Takes the first control plane's own kubelet settings out of the boot, so that no other node is born with them. */
+function withoutLeak(config: PlainObject, { first }: Scene): PlainObject {
+  const nodes = [...(config.nodes as KindNodeConfig[])];
+  const index = nodes.findIndex(({ role }) => role !== "worker");
+  const { kubeadmConfigPatches = [], kubeadmConfigPatchesJSON6902 = [] } = nodes[index]!;
+  const undo = stringify(
+    { ...difference(first.documents.get(KUBELET)!, first.shared), kind: KUBELET },
+    { version: "1.1" },
+  );
+  nodes[index] = {
+    ...nodes[index],
+    kubeadmConfigPatches: [...kubeadmConfigPatches, undo],
+    kubeadmConfigPatchesJSON6902: kubeadmConfigPatchesJSON6902.filter(({ kind }) => kind !== KUBELET),
+  };
+  return { ...config, nodes };
+}
+
+/** Works out what each kubelet of a kind config is asked for and what it will get. */
+export function planKind(file: UserFile, cluster: Located, version: KubernetesVersion, isApplied: boolean): Plan {
+  const elsewhere = (key: string): string | undefined => {
+    if (key === "kubeletExtraArgs")
+      return "Move it into an InitConfiguration or JoinConfiguration patch, under nodeRegistration.";
+    const isField = factsOf(KUBELET, version).about(key).some(Boolean);
+    return isField ? `Move it into a ${KUBELET} patch in kubeadmConfigPatches.` : undefined;
+  };
+  const findings = [
+    ...checkKindFile(cluster, elsewhere),
+    ...checkContainerdPatches(cluster),
+    ...checkStrayDocuments(file),
+  ];
+  const nodes = simulateKind(cluster, version, file.budget, findings);
+  const first = nodes.find(({ isFirst }) => isFirst) ?? nodes[0]!;
+  const scene = { nodes, first, version };
+  findings.push(...checkPatches(scene, isApplied));
+
+  const asked = new Map(nodes.map((node) => [node, askedOf(node, cluster, scene, findings)]));
+  const ofFirst = asked.get(first)!;
+  const bootsWithout = nodes.every((node) =>
+    judgeKubelet(node, first.shared, [...ofFirst.sound, ...asked.get(node)!.sound], version).every(
+      ({ severity }) => severity !== "fatal",
+    ),
+  );
+  const isHeldBack =
+    isApplied && bootsWithout && nodes.length > 1 && first.ownEdits.some(({ patch }) => patch.kind === KUBELET);
+  const given = isHeldBack ? first.shared : first.documents.get(KUBELET)!;
+  const config = decodeKindFile(cluster);
+  const isBootable = findings.every(({ severity }) => severity !== "fatal");
+  return {
+    form: "kind",
+    version,
+    nodes: nodes.map((node) => planNode({ node, scene, given, asked: asked.get(node)!, ofFirst, isApplied }, findings)),
+    findings,
+    cluster: isHeldBack && isBootable ? withoutLeak(config, scene) : config,
+  };
+}

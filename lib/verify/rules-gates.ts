@@ -1,0 +1,54 @@
+import { isZero } from "../parse/config-meaning.js";
+import { checkName } from "./check-name.js";
+import { nearest, show } from "./finding.js";
+import type { KubeletView } from "./kubelet-view.js";
+
+/** Fields that the kubelet refuses while their gate is off. Whether it is off comes from the facts. */
+const GATE_OF_FIELD: Record<string, string> = {
+  "crashLoopBackOff.maxContainerRestartPeriod": "KubeletCrashLoopBackOffMax",
+  enableSystemLogQuery: "NodeLogQuery",
+  imageMaximumGCAge: "ImageMaximumGCAge",
+  imagePullCredentialsVerificationPolicy: "KubeletEnsureSecretPulledImages",
+  "memorySwap.swapBehavior": "NodeSwap",
+  seccompDefault: "SeccompDefault",
+  serverTLSBootstrap: "RotateKubeletServerCertificate",
+  shutdownGracePeriod: "GracefulNodeShutdown",
+  shutdownGracePeriodByPodPriority: "GracefulNodeShutdownBasedOnPodPriority",
+  tracing: "KubeletTracing",
+};
+
+function checkGate(view: KubeletView, name: string, value: unknown): void {
+  const path = ["featureGates", name];
+  const at = view.origin(path);
+  if (!at) return;
+  const suggest = (): { meant?: string } => ({ meant: nearest(name, view.gates.names()) });
+  view.findings.push(...checkName(view.gates, { name, noun: "feature gate", at, severity: "fatal", suggest }));
+  if (typeof value === "string") view.refuse([path], `the feature gate ${show(name)} must be true or false`);
+  // A gate that an earlier minor locked is still locked, or gone.
+  const [, state, lock] = view.gates.about(name)[0]?.split(" ") ?? [];
+  if (lock && value === (state === "off")) {
+    view.refuse([path], `${view.gates.owner} has the feature gate ${name} locked ${state}`, "Remove it.");
+  }
+}
+
+function needGate(view: KubeletView, field: string, gate: string, severity: "fatal" | "error" = "fatal"): void {
+  if (!view.isGateOff(gate)) return;
+  const message = `${field} needs the feature gate ${gate}, which is off in ${view.gates.owner}`;
+  view.report(severity, [field], message, `Add featureGates: {${gate}: true}.`);
+}
+
+export function checkGates(view: KubeletView): void {
+  for (const [name, value] of view.entries("featureGates")) checkGate(view, name, value);
+  for (const [field, gate] of Object.entries(GATE_OF_FIELD)) {
+    if (!isZero(field, view.value(field))) needGate(view, field, gate);
+  }
+  if (Math.abs(view.duration("cpuCFSQuotaPeriod", "100ms") - 100) > 0) {
+    needGate(view, "cpuCFSQuotaPeriod", "CustomCPUCFSQuotaPeriod");
+  }
+  if (!["none", "", undefined].includes(view.value("topologyManagerPolicy") as string)) {
+    needGate(view, "topologyManagerPolicy", "TopologyManager");
+  }
+  // These show in /configz and do nothing.
+  if (view.value("memoryManagerPolicy") === "Static") needGate(view, "memoryManagerPolicy", "MemoryManager", "error");
+  if (view.entries("qosReserved").length > 0) needGate(view, "qosReserved", "QOSReserved", "error");
+}

@@ -1,0 +1,96 @@
+import { parseCpuSet } from "../parse/cpuset.js";
+import { tryParse } from "../parse/error.js";
+import { chooseFrom, show, showPath } from "./finding.js";
+import type { KubeletView } from "./kubelet-view.js";
+
+// The values that a kubelet refuses. Its binary does not list them, so the nightly tests try each on a real one.
+
+const CHOICES: Record<string, string[]> = {
+  "authorization.mode": ["AlwaysAllow", "Webhook"],
+  cgroupDriver: ["cgroupfs", "systemd"],
+  configMapAndSecretChangeDetectionStrategy: ["Get", "Cache", "Watch"],
+  cpuManagerPolicy: ["none", "static"],
+  hairpinMode: ["promiscuous-bridge", "hairpin-veth", "none"],
+  "logging.format": ["text", "json"],
+  memoryManagerPolicy: ["None", "Static"],
+  topologyManagerPolicy: ["none", "best-effort", "restricted", "single-numa-node"],
+  topologyManagerScope: ["container", "pod"],
+};
+
+const RANGES: Record<string, [lowest: number, highest: number]> = {
+  containerLogMaxFiles: [2, Infinity],
+  eventBurst: [0, Infinity],
+  eventRecordQPS: [0, Infinity],
+  healthzPort: [0, 65_535],
+  imageGCHighThresholdPercent: [0, 100],
+  imageGCLowThresholdPercent: [0, 100],
+  kubeAPIBurst: [0, Infinity],
+  kubeAPIQPS: [0, Infinity],
+  maxOpenFiles: [0, Infinity],
+  maxParallelImagePulls: [1, Infinity],
+  maxPods: [0, Infinity],
+  nodeLeaseDurationSeconds: [0, Infinity],
+  nodeStatusMaxImages: [-1, Infinity],
+  oomScoreAdj: [-1000, 1000],
+  podsPerCore: [0, Infinity],
+  port: [0, 65_535],
+  readOnlyPort: [0, 65_535],
+  registryBurst: [0, Infinity],
+  registryPullQPS: [0, Infinity],
+};
+
+const RESOURCES = ["cpu", "memory", "ephemeral-storage", "pid"];
+const ENFORCED = [
+  "pods",
+  "none",
+  ...["system", "kube"].flatMap((a) => [`${a}-reserved`, `${a}-reserved-compressible`]),
+];
+export const QUANTITY_FIX = "Write a number and a suffix, such as 500m, 512Mi or 1G.";
+
+function checkChoice(view: KubeletView, field: string, value: unknown, choices: string[]): void {
+  if (typeof value !== "string" || value === "" || choices.includes(value)) return;
+  view.refuse([field], `the kubelet refuses ${field}: ${show(value)}`, chooseFrom(value, choices));
+}
+
+/** A quantity of bytes with the suffix m is in thousandths of a byte. */
+export function checkMegabytes(view: KubeletView, path: string[], value: unknown): void {
+  if (typeof value !== "string" || !/^[\d.]+m$/.test(value)) return;
+  view.report("warning", [path], `${showPath(path)}: ${value} is in thousandths of a byte`, "Write Mi for megabytes.");
+}
+
+function checkReservations(view: KubeletView, field: string): void {
+  for (const [resource, value] of view.entries(field)) {
+    const path = [field, resource];
+    if (!RESOURCES.includes(resource)) {
+      view.refuse([path], `${field} cannot reserve ${show(resource)}`, chooseFrom(resource, RESOURCES));
+    } else if (!(view.quantity(path) >= 0)) {
+      view.refuse([path], `${showPath(path)} must be a quantity, not ${show(value)}`, QUANTITY_FIX);
+    } else if (resource !== "cpu") checkMegabytes(view, path, value);
+  }
+}
+
+/** Values that are wrong whatever the other fields say. */
+export function checkValues(view: KubeletView): void {
+  for (const [field, choices] of Object.entries(CHOICES)) checkChoice(view, field, view.value(field), choices);
+  for (const item of view.list("enforceNodeAllocatable")) checkChoice(view, "enforceNodeAllocatable", item, ENFORCED);
+  if (!view.isGateOff("NodeSwap")) {
+    const behaviours = ["LimitedSwap", view.version.is("<1.30") ? "UnlimitedSwap" : "NoSwap"];
+    checkChoice(view, "memorySwap.swapBehavior", view.value("memorySwap.swapBehavior"), behaviours);
+  }
+  for (const [field, [lowest, highest]] of Object.entries(RANGES)) {
+    const value = view.number(field);
+    const range = highest === Infinity ? `at least ${lowest}` : `from ${lowest} to ${highest}`;
+    if (value < lowest || value > highest) view.refuse([field], `${field} must be ${range}, not ${value}`);
+  }
+  checkReservations(view, "kubeReserved");
+  checkReservations(view, "systemReserved");
+  const [cpus, logSize] = [view.value("reservedSystemCPUs"), view.value("containerLogMaxSize")];
+  if (typeof cpus === "string" && !tryParse(() => parseCpuSet(cpus))) {
+    const message = `reservedSystemCPUs must be a list of CPUs, not ${show(cpus)}`;
+    view.refuse(["reservedSystemCPUs"], message, 'Write CPU numbers and ranges, such as "0,2-3".');
+  }
+  if (logSize && Number.isNaN(view.quantity("containerLogMaxSize"))) {
+    view.refuse(["containerLogMaxSize"], `containerLogMaxSize must be a quantity, not ${show(logSize)}`, QUANTITY_FIX);
+  }
+  checkMegabytes(view, ["containerLogMaxSize"], logSize);
+}

@@ -1,0 +1,48 @@
+import { Composer, Lexer, LineCounter, Parser, type CST, type Document } from "yaml";
+import { MAX_DEPTH, MAX_VALUES, pastLimit, unreadable } from "./limits.js";
+
+export type LineAt = (offset: number) => number;
+
+/** Comments, blanks and punctuation are tokens too. */
+const MAX_TOKENS = 10 * MAX_VALUES;
+
+const FIXES: Record<string, string> = {
+  TAB_AS_INDENT: "Indent with spaces.",
+  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation here, and put a value that holds ": " in quotes.',
+};
+
+/** Feeds the parser token by token, to stop at a limit before the rest of the text costs time or stack. */
+function* boundedTokens(text: string, file: string, parser: Parser, lineAt: LineAt): Generator<CST.Token> {
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    if (parser.stack.length > MAX_DEPTH + 2) {
+      throw pastLimit(file, lineAt(parser.offset), `nested more than ${MAX_DEPTH} levels deep`);
+    }
+    if (++count > MAX_TOKENS) throw pastLimit(file, lineAt(parser.offset), `more than ${MAX_TOKENS} YAML tokens`);
+  }
+  yield* parser.end();
+}
+
+/** Parses YAML or JSON into syntax trees whose scalars are still text. `toFileLine` places the text in its file. */
+export function parseSyntax(
+  text: string,
+  file: string,
+  toFileLine: (line: number) => number,
+): { documents: Document.Parsed[]; lineAt: LineAt } {
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  const lineAt: LineAt = (offset) => toFileLine(lines.linePos(Math.min(offset, text.length - 1)).line);
+  const tokens = boundedTokens(text, file, new Parser(lines.addNewLine), lineAt);
+  const documents: Document.Parsed[] = [];
+  for (const document of new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens, true, text.length)) {
+    const [error] = document.errors;
+    if (error) {
+      const cause = `not valid YAML or JSON: ${error.message.slice(0, 200)}`;
+      const fix = FIXES[error.code] ?? "Check the indentation, quotes and brackets on this line and the one before.";
+      throw unreadable(file, lineAt(error.pos[0]), cause, fix);
+    }
+    documents.push(document);
+  }
+  return { documents, lineAt };
+}
