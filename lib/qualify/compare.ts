@@ -1,5 +1,6 @@
 import { effectOf, type Finding, type Qualification } from "../model/qualification.js";
 import type { Surface, Target } from "../model/results.js";
+import { uniteSurfaces } from "../model/surface.js";
 import { KubernetesVersion } from "../model/version.js";
 import { stableSurface } from "../spec/surface-stable.js";
 import { type Acceptance, applyAcceptances } from "./accept.js";
@@ -7,7 +8,7 @@ import { cgroupDoubt, doubt, doubtsAbout } from "./doubts.js";
 import { compareOutcomes } from "./outcomes.js";
 import { pairTargets } from "./pairs.js";
 import { casesOf, type Side, targetsOf } from "./side.js";
-import { compareSurfaces, uniteSurfaces } from "./surfaces.js";
+import { compareSurfaces } from "./surfaces.js";
 
 export interface Rules {
   acceptances: Acceptance[];

@@ -1,17 +1,7 @@
 import { canonicalJson } from "../base/text.js";
 import type { Finding } from "../model/qualification.js";
 import type { Surface } from "../model/results.js";
-
-type Family = Surface["metrics"][string][string];
-
-/** The entries of two records side by side, in order of their keys. */
-function zip<T>(
-  before: Record<string, T> = {},
-  after: Record<string, T> = {},
-): [string, T | undefined, T | undefined][] {
-  const [was, is] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
-  return [...new Set([...was.keys(), ...is.keys()])].sort().map((key) => [key, was.get(key), is.get(key)]);
-}
+import { type Family, zip } from "../model/surface.js";
 
 function compareFamily(path: string, was: Family | undefined, is: Family | undefined): Finding[] {
   const name = `metric ${path}`;
@@ -61,22 +51,4 @@ export function compareSurfaces(before: Surface, after: Surface): Finding[] {
     ...compareSummaries(before.summary, after.summary),
     ...compareConfigs(before.config, after.config),
   ];
-}
-
-/** Each shard and each night records a surface. The kubelet exposes whatever any of them saw. */
-export function uniteSurfaces(first: Surface, second: Surface): Surface {
-  const families = (a?: Record<string, Family>, b?: Record<string, Family>): Record<string, Family> =>
-    Object.fromEntries(
-      zip(a, b).map(([name, one, other]) => [
-        name,
-        { ...(other ?? one)!, labels: [...new Set([...(one?.labels ?? []), ...(other?.labels ?? [])])] },
-      ]),
-    );
-  return {
-    metrics: Object.fromEntries(
-      zip(first.metrics, second.metrics).map(([endpoint, a, b]) => [endpoint, families(a, b)]),
-    ),
-    summary: { ...first.summary, ...second.summary },
-    config: second.config,
-  };
 }

@@ -1,5 +1,32 @@
 import type { Surface } from "../model/results.js";
 
-export function stableSurface(surface: Surface): Surface {
-  return surface;
+/** Families that say more about the build or the moment than about the kubelet. */
+const UNSTABLE_FAMILIES = [
+  // These follow the compiler.
+  /^go_/,
+  // A labelled family has no series until its first event, and these count events that no workload can schedule.
+  /^kubelet_(runtime|docker)_operations_(errors|timeout)/,
+  /^kubelet_started_(host_process_)?containers_errors_total$/,
+  /^kubelet_(evictions|preemptions|admission_rejections_total|image_garbage_collected_total)$/,
+  /^storage_operation_errors_total$/,
+  /^rest_client_request_retries_total$/,
+];
+
+/** Fields of /configz that name the node. */
+const NODE_FIELDS = ["providerID", "podCIDR"];
+
+function without<T>(record: Record<string, T>, isDropped: (key: string) => boolean): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !isDropped(key)));
+}
+
+/** Leaves out what can differ between two runs of one kubelet. */
+export function stableSurface({ metrics, summary, config }: Surface): Surface {
+  const isUnstable = (name: string): boolean => UNSTABLE_FAMILIES.some((pattern) => pattern.test(name));
+  return {
+    metrics: Object.fromEntries(
+      Object.entries(metrics).map(([endpoint, families]) => [endpoint, without(families, isUnstable)]),
+    ),
+    summary,
+    config: without(config, (path) => NODE_FIELDS.includes(path)),
+  };
 }

@@ -1,0 +1,67 @@
+import { randomBytes } from "node:crypto";
+import { expect } from "chai";
+import { pods } from "./pods.js";
+import type { TestNode } from "./test-node.js";
+import type { TestPod } from "./test-pod.js";
+import { eventually } from "./waits.js";
+
+// Stored surfaces are compared with new ones, so whatever is taken from this workload shows as a loss.
+
+/** Binds a claim to a `local` volume, which unlike a hostPath has statistics, and returns the claim's name. */
+async function claimLocalVolume(node: TestNode): Promise<string> {
+  const name = `surface-${randomBytes(4).toString("hex")}`;
+  const path = `/var/lib/nodeproof-${name}`;
+  node.defer(() => node.sh('rm -rf "$1"', path));
+  await node.sh('mkdir "$1"', path);
+  const shared = { storageClassName: "", accessModes: ["ReadWriteOnce"] };
+  const here = { key: "kubernetes.io/hostname", operator: "In", values: [node.name] };
+  await node.create("/api/v1/persistentvolumes", {
+    metadata: { name },
+    spec: {
+      ...shared,
+      capacity: { storage: "8Mi" },
+      local: { path },
+      nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } },
+    },
+  });
+  const claims = `/api/v1/namespaces/${node.namespace}/persistentvolumeclaims`;
+  await node.create(claims, {
+    metadata: { name },
+    spec: { ...shared, volumeName: name, resources: { requests: { storage: "8Mi" } } },
+  });
+  await eventually("the reference claim is bound", async () => {
+    const { status } = await node.api.get<{ status?: { phase?: string } }>(`${claims}/${name}`);
+    expect(status?.phase).to.equal("Bound");
+  });
+  return name;
+}
+
+/** Takes one pod through its whole life, for the series that only an ending creates. */
+async function passThrough(node: TestNode): Promise<void> {
+  const pod = await node.submit(pods.script("echo done", { name: "passing", volumes: { scratch: {} } }));
+  await pod.untilPhase("Succeeded");
+  await pod.delete();
+  await pod.untilGone();
+}
+
+/** Starts the reference workload, and returns its lasting pod: one with volumes, probes, limits, logs and disk writes. */
+export async function startReferenceWorkload(node: TestNode): Promise<TestPod> {
+  const [claimName] = await Promise.all([claimLocalVolume(node), passThrough(node)]);
+  const probe = { exec: { command: ["true"] }, periodSeconds: 2, timeoutSeconds: 30 };
+  const pod = await node.run(
+    pods.idle({
+      name: "reference",
+      first:
+        "echo started; for file in /file /scratch/file /claimed/file; do dd if=/dev/zero of=$file bs=4k count=4 conv=fsync; done",
+      requests: { cpu: "10m", memory: "16Mi" },
+      limits: { cpu: "500m", memory: "64Mi" },
+      volumes: { scratch: {}, claimed: { persistentVolumeClaim: { claimName } } },
+      container: { startupProbe: probe, readinessProbe: probe, livenessProbe: probe },
+    }),
+  );
+  await eventually("the reference pod is ready", async () =>
+    expect((await pod.containerStatus()).ready).to.equal(true),
+  );
+  await Promise.all([pod.logs(), pod.sh("true")]);
+  return pod;
+}

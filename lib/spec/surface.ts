@@ -1,0 +1,82 @@
+import { expect } from "chai";
+import { KubeletError } from "../base/errors.js";
+import { FAST_CLOCKS } from "../kubelet/clocks.js";
+import type { MetricsEndpoint } from "../kubelet/endpoints.js";
+import type { Surface } from "../model/results.js";
+import { uniteSurfaces } from "../model/surface.js";
+import { DeadlineError } from "./failures.js";
+import { familyShapes, fieldTypes, flatten } from "./surface-shapes.js";
+import { stableSurface } from "./surface-stable.js";
+import { startReferenceWorkload } from "./surface-workload.js";
+import type { TestNode } from "./test-node.js";
+import type { TestPod } from "./test-pod.js";
+import { consistently, eventually } from "./waits.js";
+
+const ENDPOINTS: MetricsEndpoint[] = [
+  "/metrics",
+  "/metrics/cadvisor",
+  "/metrics/probes",
+  "/metrics/resource",
+  "/metrics/resource/v1alpha1",
+  "/metrics/slis",
+];
+
+/** One field from each of the kubelet's collectors that take their time. */
+const SLOW_FIELDS = [
+  "pods[].volume[].pvcRef",
+  "pods[].network",
+  "pods[].containers[].cpu.usageNanoCores",
+  "pods[].containers[].rootfs.usedBytes",
+  "pods[].containers[].logs.usedBytes",
+];
+
+async function readSummary(node: TestNode, pod: TestPod): Promise<Surface["summary"]> {
+  const summary = await node.summary();
+  return fieldTypes({ ...summary, pods: summary.pods.filter(({ podRef }) => podRef.uid === pod.uid) });
+}
+
+async function readSurface(node: TestNode, pod: TestPod): Promise<Surface> {
+  const metrics: Surface["metrics"] = {};
+  for (const endpoint of ENDPOINTS) {
+    try {
+      metrics[endpoint] = familyShapes((await node.metrics(endpoint)).families.values());
+    } catch (error) {
+      // The kubelet does not serve this endpoint, which is part of its surface.
+      if (!(error instanceof KubeletError)) throw error;
+    }
+  }
+  return stableSurface({ metrics, summary: await readSummary(node, pod), config: {} });
+}
+
+/** A kubelet that never reports one of the fields has a surface too: one without it. */
+async function untilMeasured(node: TestNode, pod: TestPod): Promise<void> {
+  const check = async (): Promise<unknown> => expect(await readSummary(node, pod)).to.include.keys(SLOW_FIELDS);
+  await eventually("the reference pod has been measured", check, { within: 45 }).catch((error: unknown) => {
+    if (!(error instanceof DeadlineError)) throw error;
+  });
+}
+
+/** The kubelet's own defaults, which the fast clocks would hide. */
+async function readDefaults(node: TestNode): Promise<Surface["config"]> {
+  const ownClocks = Object.fromEntries(Object.keys(FAST_CLOCKS.kubelet ?? {}).map((field) => [field, null]));
+  if (!node.realTime) await node.kubelet.reconfigure({ kubelet: ownClocks });
+  return flatten(await node.configz());
+}
+
+/** Records what a freshly restarted kubelet exposes under the reference workload. */
+export async function recordSurface(node: TestNode): Promise<Surface> {
+  const pod = await startReferenceWorkload(node);
+  const read = (): Promise<Surface> =>
+    eventually("the kubelet answers on every endpoint", () => readSurface(node, pod));
+  // Some families count requests, so they exist only after a first reading.
+  await read();
+  // Others appear with a pass of one of the kubelet's loops, of which eviction's is the slowest.
+  const seconds = node.periods.eviction + node.periods.housekeeping;
+  const isRunning = async (): Promise<unknown> => expect((await pod.status()).phase).to.equal("Running");
+  await Promise.all([
+    untilMeasured(node, pod),
+    consistently("the reference pod keeps running", isRunning, { seconds }),
+  ]);
+  const seen = uniteSurfaces(await read(), await read());
+  return stableSurface({ ...seen, config: await readDefaults(node) });
+}
