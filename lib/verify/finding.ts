@@ -63,14 +63,15 @@ export function editsBetween(a: string, b: string): number {
 }
 
 /** The candidate that was most likely meant, if any is near enough. */
-export function nearest(name: string, candidates: Iterable<string>): string | undefined {
+export function nearest(name: string, candidates: string[]): string | undefined {
   let best: string | undefined;
-  let fewest = Math.max(2, Math.floor(name.length * 0.4)) + 1;
+  let fewest = Math.max(1, Math.floor(name.length * 0.4)) + 1;
   for (const candidate of candidates) {
     const edits = editsBetween(name, candidate);
     if (edits < fewest && edits < name.length) [best, fewest] = [candidate, edits];
   }
-  return best;
+  const isCutShort = (candidate: string): boolean => name.length >= 6 && candidate.startsWith(name);
+  return best ?? candidates.find(isCutShort);
 }
 
 /** The fix for a word that is not one of a few. */

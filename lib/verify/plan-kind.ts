@@ -1,4 +1,3 @@
-import { stringify } from "yaml";
 import type { PlainObject } from "../base/objects.js";
 import type { KubernetesVersion } from "../model/version.js";
 import { checkContainerdPatches } from "./check-containerd.js";
@@ -7,18 +6,13 @@ import { difference } from "./config-paths.js";
 import { factsOf } from "./facts.js";
 import type { UserFile } from "./file-forms.js";
 import { show, type Finding } from "./finding.js";
+import { withKubeletPatch, withoutKubeletJsonPatches } from "./kind-edit.js";
 import { checkKindFile, decodeKindFile } from "./kind-file.js";
 import { KUBELET, simulateKind } from "./kind-nodes.js";
 import { askedOf } from "./kind-settings.js";
 import type { Located } from "./located.js";
 import { judgeKubelet, planNode } from "./plan-node.js";
 import type { Plan } from "./plan.js";
-
-interface KindNodeConfig extends PlainObject {
-  role?: string;
-  kubeadmConfigPatches?: string[];
-  kubeadmConfigPatchesJSON6902?: PlainObject[];
-}
 
 /** kind reads one document, so kubeadm's and the kubelet's own do nothing beside it. */
 function checkStrayDocuments({ kubeletConfigs, others }: UserFile): Finding[] {
@@ -40,19 +34,8 @@ function checkStrayDocuments({ kubeletConfigs, others }: UserFile): Finding[] {
 
 /** Takes the first control plane's own kubelet settings out of the boot, so that no other node is born with them. */
 function withoutLeak(config: PlainObject, { first }: Scene): PlainObject {
-  const nodes = [...(config.nodes as KindNodeConfig[])];
-  const index = nodes.findIndex(({ role }) => role !== "worker");
-  const { kubeadmConfigPatches = [], kubeadmConfigPatchesJSON6902 = [] } = nodes[index]!;
-  const undo = stringify(
-    { ...difference(first.documents.get(KUBELET)!, first.shared), kind: KUBELET },
-    { version: "1.1" },
-  );
-  nodes[index] = {
-    ...nodes[index],
-    kubeadmConfigPatches: [...kubeadmConfigPatches, undo],
-    kubeadmConfigPatchesJSON6902: kubeadmConfigPatchesJSON6902.filter(({ kind }) => kind !== KUBELET),
-  };
-  return { ...config, nodes };
+  const undo = difference(first.documents.get(KUBELET)!, first.shared);
+  return withKubeletPatch(withoutKubeletJsonPatches(config), undo);
 }
 
 /** Works out what each kubelet of a kind config is asked for and what it will get. */
@@ -90,6 +73,7 @@ export function planKind(file: UserFile, cluster: Located, version: KubernetesVe
     version,
     nodes: nodes.map((node) => planNode({ node, scene, given, asked: asked.get(node)!, ofFirst, isApplied }, findings)),
     findings,
+    given,
     cluster: isHeldBack && isBootable ? withoutLeak(config, scene) : config,
   };
 }

@@ -67,6 +67,7 @@ export function planKubelet({ kubeletConfigs, isConfigz }: UserFile, version: Ku
     version,
     findings: [...findings, ...checkKubelet(change, settings, version)],
     nodes: [{ name: "worker", settings, change }],
+    given: {},
     cluster: { nodes: [{ role: "control-plane" }, { role: "worker" }] },
   };
 }

@@ -78,7 +78,12 @@ export function planNode(context: NodeContext, findings: Finding[]): NodePlan {
     if (isSound) findings.push(...checkMasked(reach, setting, sound));
     if (isSound && !isApplied && !node.isFirst && isOwn(node, setting)) findings.push(...checkIgnored(reach, setting));
   }
-  if (!isApplied) findings.push(...leaks.map((leak) => leakFinding(reach, leak)));
+  // Where the cluster asks for another value, it is that setting which the leak spoils.
+  const spoiled = ({ path }: Setting): Setting | undefined =>
+    asked.settings.find((one) => one.form === "field" && startsWith(path, one.path));
+  for (const leak of isApplied ? [] : leaks) {
+    findings.push({ ...leakFinding(reach, leak), at: (spoiled(leak) ?? leak).at, line: leak.at.line });
+  }
 
   const atBoot = [
     ...[...ofFirst.sound].filter(({ form }) => form === "field"),
@@ -88,10 +93,7 @@ export function planNode(context: NodeContext, findings: Finding[]): NodePlan {
   const ofBoot = judgeKubelet(node, given, atBoot, version).map((finding) => ({ ...finding, nodes: [node.name] }));
   findings.push(...ofBoot, ...(isApplied ? ofWanted : unread(ofWanted)));
 
-  // Where the cluster asks for another value, that setting shows the leak by itself.
-  const shown = leaks.filter(
-    ({ path }) => !asked.settings.some((one) => one.form === "field" && startsWith(path, one.path)),
-  );
+  const shown = leaks.filter((leak) => !spoiled(leak));
   const change = isApplied ? difference(given, wanted) : {};
   return {
     name: node.name,

@@ -31,6 +31,8 @@ export interface Plan {
   nodes: NodePlan[];
   /** The kind config to boot. */
   cluster: PlainObject;
+  /** The KubeletConfiguration that every node will boot with, as far as the file decides it. */
+  given: PlainObject;
 }
 
 export function nameOf({ form, path }: Pick<Setting, "form" | "path">): string {

@@ -1,7 +1,10 @@
 import { InputError } from "../base/errors.js";
 import { mergePatch, type PlainObject } from "../base/objects.js";
+import { checkContainerdPatches } from "./check-containerd.js";
 import { recogniseFile, type UserFile } from "./file-forms.js";
+import { lineOf } from "./finding.js";
 import { checkKindFile, decodeKindFile } from "./kind-file.js";
+import { readPatches } from "./kind-patches.js";
 import { unreadable } from "./limits.js";
 import { readSource } from "./source.js";
 
@@ -18,12 +21,20 @@ export async function readKubeletConfigFile(path: string): Promise<PlainObject> 
   return layers.reduce(mergePatch, {});
 }
 
-/** A kind config that kind accepts, with its patches still as strings. */
+/** A kind config that kind accepts. Each merge patch is one document, written as JSON. */
 export async function readKindConfigFile(path: string): Promise<PlainObject> {
-  const { name, cluster } = await readUserFile(path);
+  const { name, cluster, budget } = await readUserFile(path);
   if (!cluster)
     throw new InputError(`${name} is a kubelet config, not a kind config`, "Give it with --kubelet-config.");
-  const [refusal] = checkKindFile(cluster);
-  if (refusal) throw unreadable(name, refusal.at.line, refusal.message, refusal.fix);
-  return decodeKindFile(cluster);
+  const refusals = [...checkKindFile(cluster), ...checkContainerdPatches(cluster)];
+  const owners = [cluster, ...(cluster.at("nodes")?.items.filter(({ isMap }) => isMap) ?? [])];
+  const patches = owners.map((owner) => readPatches(owner, budget, refusals).filter(({ operations }) => !operations));
+  const [refusal] = refusals;
+  if (refusal) throw unreadable(name, lineOf(refusal), refusal.message, refusal.fix);
+  const config = decodeKindFile(cluster);
+  for (const [index, owner] of [config, ...((config.nodes ?? []) as PlainObject[])].entries()) {
+    if (owner.kubeadmConfigPatches)
+      owner.kubeadmConfigPatches = patches[index]!.map(({ header }) => JSON.stringify(header.value));
+  }
+  return config;
 }

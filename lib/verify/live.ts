@@ -1,0 +1,126 @@
+import { InputError } from "../base/errors.js";
+import { Cluster } from "../cluster/cluster.js";
+import type { EvidenceFolder } from "../cluster/evidence-folder.js";
+import { swapKubelet } from "../cluster/provision.js";
+import type { EngineFacts } from "../host/engine.js";
+import type { ImageSource } from "../image/releases.js";
+import { resolveNodeImage, type NodeImage } from "../image/node-image.js";
+import type { ImageContext } from "../image/store.js";
+import type { Emit } from "../model/events.js";
+import type { RunOptions } from "../run/options.js";
+import { runStep } from "../run/steps.js";
+import { withKubeletPatch } from "./kind-edit.js";
+import { applyChange, observe } from "./observe.js";
+import { blindingFields, removalOf } from "./overrides.js";
+import type { Plan } from "./plan.js";
+import type { Observation } from "./proof.js";
+import type { Release } from "./release.js";
+import { whileApprovingCertificates } from "./serving-certificates.js";
+
+export interface LiveContext extends ImageContext {
+  facts: EngineFacts;
+  emit: Emit;
+  reportFolder: string;
+  options: Pick<RunOptions, "keep" | "timeoutScale"> & { imageSource: ImageSource };
+}
+
+function needsApprovals({ given, nodes }: Plan): boolean {
+  const hasFlag = nodes.some(({ settings }) => settings.some(({ path }) => path[0] === "rotate-server-certificates"));
+  return hasFlag || [given, ...nodes.map(({ change }) => change)].some((config) => config?.serverTLSBootstrap === true);
+}
+
+/** Boots what a plan describes and looks at each node. What goes wrong is reported as a step, and thrown. */
+export class LiveProof {
+  private cluster: Cluster | undefined;
+
+  constructor(
+    private readonly context: LiveContext,
+    private readonly plan: Plan,
+    private readonly release: Release,
+    /** Filled node by node, so that what was seen outlasts a later failure. */
+    private readonly seen: Map<string, Observation>,
+  ) {}
+
+  /** `isWrong` tells, once the nodes have been seen, whether any setting failed. */
+  async run(isWrong: () => boolean): Promise<void> {
+    const { context, plan } = this;
+    const image = await this.step("node-image", "has a node image", () => this.findImage());
+    const { id, kubelet } = this.release.subject;
+    const version = (kubelet?.version ?? image.version).toString();
+    context.emit({
+      type: "target-updated",
+      target: { id, version, image: image.reference, imageDigest: image.digest },
+    });
+    const cluster = (this.cluster = await Cluster.claim(context));
+    let hasFailed = true;
+    try {
+      const work = (): Promise<void> => this.bootAndObserve(cluster, image);
+      if (needsApprovals(plan))
+        context.say("nodeproof approves the kubelets' serving certificates, which kind leaves to you");
+      await (needsApprovals(plan) ? whileApprovingCertificates(context, cluster.name, work) : work());
+      hasFailed = isWrong();
+    } finally {
+      const { keep } = context.options;
+      await this.finish(cluster, !context.signal.aborted && (keep === "always" || (keep === "failed" && hasFailed)));
+    }
+  }
+
+  private async findImage(): Promise<NodeImage> {
+    const { context } = this;
+    const { subject, standIn } = this.release;
+    const build = (version: string): Promise<NodeImage> => {
+      context.say(`Kubernetes ${version}, built from packages, stands in for the image that the file names`);
+      return resolveNodeImage(context, { version, source: "packages" });
+    };
+    if (standIn && context.options.imageSource === "packages") return build(standIn);
+    return resolveNodeImage(context, subject.request).catch((error: unknown) => {
+      if (standIn && error instanceof InputError) return build(standIn);
+      throw error;
+    });
+  }
+
+  private async bootAndObserve(cluster: Cluster, image: NodeImage): Promise<void> {
+    const { facts, options, signal } = this.context;
+    const { kubelet } = this.release.subject;
+    const { form, given, version } = this.plan;
+    const atBoot = blindingFields(given);
+    const config = atBoot.size > 0 ? withKubeletPatch(this.plan.cluster, removalOf(atBoot)) : this.plan.cluster;
+    const request = { image, facts, config, timeoutScale: options.timeoutScale };
+    const { access } = await this.step("cluster-create", "is created", () => cluster.boot(request));
+
+    // Workers first: a control plane whose kubelet refuses its change may take the API server with it.
+    const nodes = this.plan.nodes.toSorted(
+      (a, b) => Number(b.name.startsWith("worker")) - Number(a.name.startsWith("worker")),
+    );
+    for (const { name, change } of nodes) {
+      const node = access.node(`${cluster.name}-${name}`, signal);
+      if (kubelet)
+        await this.step(`${name}-kubelet`, `runs the given kubelet on ${name}`, () => swapKubelet(node, kubelet.file));
+      const applied =
+        change &&
+        (await this.step(`${name}-apply`, `restarts ${name} with its settings`, () => applyChange(node, change, form)));
+      const known = { version, overrides: new Map([...atBoot, ...(applied ?? [])]) };
+      this.seen.set(
+        name,
+        await this.step(`${name}-read`, `shows the configuration of ${name}`, () =>
+          observe(node, known, this.folder(name)),
+        ),
+      );
+    }
+  }
+
+  private async finish(cluster: Cluster, isKept: boolean): Promise<void> {
+    // The step has reported its error, which must not hide an earlier one.
+    if (!isKept) return this.step("cluster-delete", "is removed", () => cluster.remove()).catch(() => undefined);
+    await cluster.keep();
+  }
+
+  private folder(name: string): EvidenceFolder {
+    return { reportFolder: this.context.reportFolder, path: `artifacts/${this.release.subject.id}/${name}` };
+  }
+
+  private step<T>(id: string, title: string, work: () => Promise<T>): Promise<T> {
+    const evidence = async (): Promise<string[]> => (await this.cluster?.saveBootEvidence(this.folder(id))) ?? [];
+    return runStep(this.context.emit, { id, target: this.release.subject.id, title, evidence }, work);
+  }
+}
