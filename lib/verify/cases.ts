@@ -2,7 +2,7 @@ import { groupBy } from "../base/objects.js";
 import { redact } from "../base/redact.js";
 import type { CaseResult, Notice, PlannedCase } from "../model/results.js";
 import { distinct, isError, lineOf, show, type Finding } from "./finding.js";
-import { findingsOn, nameOf, type Plan, type Setting } from "./plan.js";
+import { errorFinder, nameOf, type Plan, type Setting } from "./plan.js";
 import { prove, type Observation, type Proof } from "./proof.js";
 
 const ROWS_A_TABLE = 50;
@@ -24,14 +24,14 @@ function table(rows: string[][]): string {
 
 /** Turns a plan, and what its nodes showed, into the cases and notices of a report: one case a setting of a node. */
 export class Cases {
-  private readonly errors: Finding[];
+  private readonly errorsOn: ReturnType<typeof errorFinder>;
 
   constructor(
     private readonly plan: Plan,
     private readonly file: string,
     private readonly target: string,
   ) {
-    this.errors = plan.findings.filter(isError);
+    this.errorsOn = errorFinder(plan.findings);
   }
 
   planned(): PlannedCase[] {
@@ -58,10 +58,10 @@ export class Cases {
       settings.map((setting) => this.resultOf(name, setting, seen.get(name), unproven)),
     );
     const onSettings = this.plan.nodes.flatMap(({ name, settings }) =>
-      settings.flatMap((one) => findingsOn(this.errors, name, one)),
+      settings.flatMap((one) => this.errorsOn(name, one)),
     );
     const told = new Set(onSettings.map((finding) => this.located(finding)));
-    const others = distinct(this.errors).filter((finding) => !told.has(this.located(finding)));
+    const others = distinct(this.plan.findings.filter(isError)).filter((finding) => !told.has(this.located(finding)));
     const ofLines = [...groupBy(others, (finding) => `line ${lineOf(finding)}`)].map(([line, findings]): CaseResult => {
       const problem = { message: findings.map((finding) => this.describe(finding)).join("\n") };
       return { ...this.identity("file", line), outcome: "failed", problem, seconds: 0 };
@@ -94,7 +94,7 @@ export class Cases {
     unproven: string | undefined,
   ): CaseResult {
     const proof = observation && prove(setting, observation);
-    const all = distinct(findingsOn(this.errors, node, setting));
+    const all = distinct(this.errorsOn(node, setting));
     // An obstacle is a prediction, which a live kubelet can overrule.
     const errors = all.filter(({ isObstacle }) => !isObstacle || proof?.state !== "applied");
     const [expected, actual] = [shown(setting, setting.asked, true), proof && shown(setting, proof.effective)];

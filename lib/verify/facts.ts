@@ -20,6 +20,7 @@ export interface Facts {
 type History = { first: number; last: number; value: string }[];
 
 const tables = new Map<string, Map<string, History>>();
+const views = new Map<string, Facts>();
 let releases: KubernetesVersion[] | undefined;
 
 function readJson<T>(name: string): T {
@@ -48,6 +49,12 @@ export function inspectedAround({ minor }: KubernetesVersion): KubernetesVersion
 
 /** The facts in a file of fixtures/kubelet-facts: "gates", "flags", or the kind of a config document. */
 export function factsOf(name: string, version: KubernetesVersion): Facts {
+  const key = `${name} ${version.toString()}`;
+  if (!views.has(key)) views.set(key, viewOf(name, version));
+  return views.get(key)!;
+}
+
+function viewOf(name: string, version: KubernetesVersion): Facts {
   const table = tableOf(name);
   const minors = inspectedAround(version).map(({ minor }) => minor);
   const about = (key: string): (string | undefined)[] =>

@@ -56,9 +56,12 @@ export function listOf(words: string[], conjunction: "and" | "or" = "and"): stri
   return words.length < 2 ? words.join() : `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
 }
 
+function bare(name: string): string {
+  return name.slice(0, 100).toLowerCase().replace(/[_-]/g, "");
+}
+
 /** Counts edits between two names, overlooking case and the marks between words. */
 export function editsBetween(a: string, b: string): number {
-  const bare = (name: string): string => name.slice(0, 100).toLowerCase().replace(/[_-]/g, "");
   return distance(bare(a), bare(b));
 }
 

@@ -4,7 +4,7 @@ import { valueAt } from "./config-paths.js";
 import type { Finding } from "./finding.js";
 import { normalFlag } from "./flags.js";
 import { GENERATED, kindDocuments } from "./kind-defaults.js";
-import { applyPatch, readPatches, type Edit } from "./kind-patches.js";
+import { applyPatch, readPatches, type Edit, type Patch } from "./kind-patches.js";
 import type { Budget } from "./limits.js";
 import type { Located } from "./located.js";
 
@@ -41,17 +41,23 @@ export function simulateKind(
   const clusterPatches = readPatches(cluster, budget, findings);
   const listed = cluster.at("nodes")?.items.filter(({ isMap }) => isMap) ?? [];
   const counts = { "control-plane": 0, worker: 0 };
-  return (listed.length > 0 ? listed : [undefined]).map((at) => {
+  const nodes = (listed.length > 0 ? listed : [undefined]).map((at): KindNode => {
     const role = (at?.textAt("role") || "control-plane") === "control-plane" ? "control-plane" : "worker";
     const name = ++counts[role] === 1 ? role : `${role}${counts[role]}`;
     const documents = kindDocuments(version, traits, role === "control-plane");
-    const clusterEdits = clusterPatches.flatMap((patch) => applyPatch(documents, patch, findings));
+    for (const part of [cluster.at("featureGates"), at?.at("labels")]) if (part) budget.spendOnChecks(part);
+    const apply = (patch: Patch): Edit[] => applyPatch(documents, patch, budget, findings);
+    const clusterEdits = clusterPatches.flatMap(apply);
     const shared = documents.get(KUBELET)!;
-    const ownEdits = readPatches(at, budget, findings).flatMap((patch) => applyPatch(documents, patch, findings));
+    const ownEdits = readPatches(at, budget, findings).flatMap(apply);
     const isFirst = name === "control-plane";
     const registration = isFirst ? "InitConfiguration" : "JoinConfiguration";
     return { name, at, isFirst, registration, clusterEdits, ownEdits, shared, documents };
   });
+  const leaking = nodes.find(({ isFirst }) => isFirst)?.ownEdits.filter(({ patch }) => patch.kind === KUBELET) ?? [];
+  for (const { content } of leaking)
+    budget.spendOnChecks({ line: content.line, size: content.size * (nodes.length - 1) });
+  return nodes;
 }
 
 export function isRegistration(kind: string): boolean {

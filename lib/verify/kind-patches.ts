@@ -88,7 +88,13 @@ function failure(patch: Patch, operation: Located): Finding {
 }
 
 /** Applies a patch to a node's documents, and says what it asked for even if it matched none. */
-export function applyPatch(documents: Map<string, PlainObject>, patch: Patch, findings: Finding[]): Edit[] {
+export function applyPatch(
+  documents: Map<string, PlainObject>,
+  patch: Patch,
+  budget: Budget,
+  findings: Finding[],
+): Edit[] {
+  budget.spendOnChecks(patch.header);
   let document = documents.get(patch.kind) ?? {};
   const isMatched = documents.has(patch.kind) && ["", document.apiVersion].includes(patch.apiVersion);
   const contents = patch.operations ? [] : [patch.header];
@@ -99,6 +105,8 @@ export function applyPatch(documents: Map<string, PlainObject>, patch: Patch, fi
     else if (isMatched) findings.push(failure(patch, operation));
     else contents.push(operation.start());
     document = after ?? document;
+    // A copy of a part into itself doubles it, so it is the effect that counts.
+    budget.spendOnChecks(after ? contents.at(-1)! : operation);
   }
   if (isMatched) documents.set(patch.kind, document);
   return contents.map((content) => ({ patch, content, isMatched }));

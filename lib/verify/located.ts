@@ -45,6 +45,11 @@ export class Located {
     return isPlainObject(this.value);
   }
 
+  /** The number of values in it, itself included. */
+  get size(): number {
+    return [...this.children.values()].reduce((sum, child) => sum + child.size, 1);
+  }
+
   /** The items of a list; none for anything else. */
   get items(): Located[] {
     return Array.isArray(this.value) ? [...this.children.values()] : [];
@@ -65,7 +70,7 @@ export class Located {
     return found?.value === null ? "" : (found?.spelling?.text ?? "");
   }
 
-  /** A place on its first line that overlaps nothing, for a finding about no setting in particular. */
+  /** A place on its first line that is part of nothing, for a finding about no setting in particular. */
   start(): Located {
     return Located.map([], this.line);
   }
@@ -73,15 +78,14 @@ export class Located {
   without(...keys: string[]): Located {
     const kept = this.entries.filter(([key]) => !keys.includes(key));
     const part = Located.map(kept, this.line);
-    part.parent = this;
     // Its entries stay parts of the whole, whatever other selections are made of it.
     for (const [, child] of kept) child.parent = this;
     return part;
   }
 
-  /** Whether one of the two is, or is part of, the other. */
-  overlaps(other: Located): boolean {
-    return this.isWithin(other) || other.isWithin(this);
+  /** Itself, and then all that it is a part of. */
+  get lineage(): Located[] {
+    return [this, ...(this.parent?.lineage ?? [])];
   }
 
   /** Everything below that is not a mapping with entries, by path. A list is one leaf. */
@@ -89,9 +93,5 @@ export class Located {
     return this.entries.flatMap(([key, child]) =>
       child.entries.length > 0 ? child.leaves([...path, key]) : [[[...path, key], child] as [string[], Located]],
     );
-  }
-
-  private isWithin(other: Located): boolean {
-    return this === other || (this.parent?.isWithin(other) ?? false);
   }
 }

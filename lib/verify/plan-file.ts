@@ -3,7 +3,7 @@ import type { UserFile } from "./file-forms.js";
 import { isError, listOf, show, type Finding } from "./finding.js";
 import { planKind } from "./plan-kind.js";
 import { planKubelet } from "./plan-kubelet.js";
-import { findingsOn, type Plan } from "./plan.js";
+import { errorFinder, type Plan } from "./plan.js";
 import type { Release } from "./release.js";
 
 function remarks(
@@ -45,12 +45,12 @@ export function planFile(file: UserFile, release: Release, isApplied: boolean): 
 /** A boot is pointless when it would fail, or when the file is known to be wrong in all that it asks for. */
 export function isWorthBooting({ findings, nodes }: Plan): boolean {
   if (findings.some(({ severity }) => severity === "fatal")) return false;
-  const errors = findings.filter(isError);
+  const errorsOn = errorFinder(findings);
   const isOpen = nodes.some(({ name, settings }) =>
     settings.some((setting) => {
-      const own = findingsOn(errors, name, setting);
+      const own = errorsOn(name, setting);
       return own.length === 0 || own.some(({ isObstacle }) => isObstacle);
     }),
   );
-  return errors.length === 0 || isOpen;
+  return isOpen || !findings.some(isError);
 }

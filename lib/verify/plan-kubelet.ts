@@ -54,7 +54,8 @@ export function overlay(earlier: Setting[], later: Setting[], findings?: Finding
 }
 
 /** A kubelet config is proven on the worker of a plain cluster. Several add up, as the kubelet's drop-in files do. */
-export function planKubelet({ kubeletConfigs, isConfigz }: UserFile, version: KubernetesVersion): Plan {
+export function planKubelet({ kubeletConfigs, isConfigz, budget }: UserFile, version: KubernetesVersion): Plan {
+  for (const config of kubeletConfigs) budget.spendOnChecks(config);
   const findings = kubeletConfigs.flatMap((one) => [
     ...checkHeader(one, isConfigz),
     ...checkKubeletShape(one, version),

@@ -47,7 +47,7 @@ export function judgeKubelet(
 }
 
 function isOwn({ ownEdits }: KindNode, { form, at }: Setting): boolean {
-  return form === "field" && ownEdits.some(({ content }) => content.overlaps(at));
+  return form === "field" && ownEdits.some(({ content }) => at.lineage.includes(content));
 }
 
 /** The first control plane's own settings that this node would get too, with nothing of its own in their way. */

@@ -1,6 +1,6 @@
 import type { PlainObject } from "../base/objects.js";
 import type { KubernetesVersion } from "../model/version.js";
-import { show, showPath, type Finding } from "./finding.js";
+import { isError, show, showPath, type Finding } from "./finding.js";
 import type { Located } from "./located.js";
 
 /** One thing that the file asks of one kubelet. */
@@ -44,7 +44,17 @@ export function fieldSettings(config: Located): Setting[] {
   return leaves.map(([path, at]) => ({ form: "field", path, asked: at.value, at }));
 }
 
-/** The findings that are about a setting of a node. */
-export function findingsOn(findings: Finding[], node: string, setting: Setting): Finding[] {
-  return findings.filter(({ at, nodes }) => (nodes?.includes(node) ?? true) && at.overlaps(setting.at));
+/** Finds the errors that are about a setting of a node: those at it, inside it or around it. */
+export function errorFinder(findings: Finding[]): (node: string, setting: Setting) => Finding[] {
+  const [atPart, insidePart] = [new Map<Located, Finding[]>(), new Map<Located, Finding[]>()];
+  for (const finding of findings.filter(isError)) {
+    for (const part of finding.at.lineage) {
+      const index = part === finding.at ? atPart : insidePart;
+      if (!index.get(part)?.push(finding)) index.set(part, [finding]);
+    }
+  }
+  return (node, { at }) =>
+    [...at.lineage.flatMap((part) => atPart.get(part) ?? []), ...(insidePart.get(at) ?? [])].filter(
+      ({ nodes }) => nodes?.includes(node) ?? true,
+    );
 }

@@ -43,11 +43,17 @@ function checkGracePeriods(view: KubeletView): void {
 
 function checkDroppedDefaults(view: KubeletView): void {
   if (!view.value("evictionHard") || view.value("mergeDefaultEvictionSettings") === true) return;
-  const dropped = Object.entries(DEFAULT_THRESHOLDS).filter(([signal]) => !view.value(["evictionHard", signal]));
+  const isOffByKind = (signal: string): boolean =>
+    view.value(["evictionHard", signal]) === "0%" && !view.origin(["evictionHard", signal]);
+  const defaults = Object.entries(DEFAULT_THRESHOLDS);
+  const dropped = defaults.filter(([signal]) => !view.value(["evictionHard", signal]) || isOffByKind(signal));
   if (dropped.length === 0) return;
   const thresholds = listOf(dropped.map(([signal, amount]) => `${signal}<${amount}`));
-  const orMerge = view.has("mergeDefaultEvictionSettings") ? ", or set mergeDefaultEvictionSettings: true" : "";
-  const message = `evictionHard replaces all the default thresholds, so these are silently dropped: ${thresholds}`;
+  const isKinds = defaults.some(([signal]) => isOffByKind(signal));
+  const cause = isKinds ? "kind turns off the default thresholds" : "evictionHard replaces all the default thresholds";
+  const orMerge =
+    !isKinds && view.has("mergeDefaultEvictionSettings") ? ", or set mergeDefaultEvictionSettings: true" : "";
+  const message = `${cause}, so these are silently dropped: ${thresholds}`;
   view.report("warning", ["evictionHard"], message, `List those that you want to keep${orMerge}.`);
 }
 

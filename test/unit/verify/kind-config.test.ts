@@ -39,7 +39,6 @@ describe("the offline checks of a kind config", () => {
     "a reservation by flag": patches("", fields("cpuManagerPolicy: static"), flags("Init", "reserved-cpus: '0'")),
     "old-style metadata": patches("", fields("metadata: {name: config}\nmaxPods: 61")),
     "a JSON patch": jsonPatch(`group: kubelet.config.k8s.io, version: v1beta1, ${ofKubelet}`, addMaxPods),
-    "one threshold, since kind has dropped the defaults": patches("", fields("evictionHard: {memory.available: 1Gi}")),
     "scalars that kind reads as strings": "runtimeConfig: {api/alpha: false}\nnodes:\n- labels: {tier: 1, edge: yes}",
     "ports and mounts": `${nodes(controlPlane)}  extraPortMappings: [{containerPort: 80, protocol: tcp}]\n  extraMounts: [{hostPath: ., containerPath: /a, readOnly: true}]`,
     "dual stack": "networking: {ipFamily: dual, podSubnet: '10.1.0.0/16,fd00:1::/56'}",
@@ -123,6 +122,10 @@ describe("the offline checks of a kind config", () => {
     "kubeadm's v1beta4": [
       patches("", "kind: ClusterConfiguration\napiVersion: kubeadm.k8s.io/v1beta4\nproxy: {disabled: true}"),
       /^error 6: .*kubeadm.k8s.io\/v1beta3/,
+    ],
+    "one threshold": [
+      patches("", fields("evictionHard: {memory.available: 1Gi}")),
+      /^warning 6: kind turns off .* nodefs.available/,
     ],
     "a misspelt kind": [
       patches("", "kind: KubeletConfig\nmaxPods: 61"),
@@ -246,6 +249,18 @@ describe("the offline checks of a kind config", () => {
   it("only warns of a patch for another version when its twin matches", () => {
     const twins = ["v1beta2", "v1beta3"].map((api) => `apiVersion: kubeadm.k8s.io/${api}\n${flags("Init", "v: '4'")}`);
     expect(onlyFinding(patches("", ...twins))).to.match(/^warning 5/);
+  });
+
+  it("refuses patches that multiply, by copying or over many nodes", () => {
+    const doubling = Array.from(
+      { length: 40 },
+      (_, index) => `{op: copy, from: /evictionHard, path: /evictionHard/a${index}}`,
+    );
+    expect(() => check(CLUSTER + jsonPatch(ofKubelet, `[${doubling.join()}]`))).to.throw("more than 3000 settings");
+    const gates = Array.from({ length: 100 }, (_, index) => `Gate${index}: true`);
+    expect(() =>
+      check(`${CLUSTER}featureGates: {${gates.join()}}\n${nodes(controlPlane, worker.repeat(40))}`),
+    ).to.throw("3000");
   });
 
   it("reads several documents in one patch", () => {

@@ -1,0 +1,31 @@
+import { InputError } from "../base/errors.js";
+import { verdictOf, type Verdict } from "../model/verdict.js";
+import { chooseReportFolder } from "../report/folder.js";
+import { executeVerify } from "../verify/execute.js";
+import { parseSubjectOptions, type RawSubjectOptions } from "./subject-options.js";
+import { oneOf, timeoutScaleOf } from "./values.js";
+
+/** The options of `verify`, as commander hands them over. */
+export interface VerifyOptions extends RawSubjectOptions {
+  offline?: boolean;
+  apply?: boolean;
+  keep?: string;
+  reportDir?: string;
+  timeoutScale?: string;
+}
+
+export async function verify(file: string, options: VerifyOptions, signal: AbortSignal): Promise<Verdict> {
+  const { offline = false, apply = false } = options;
+  const subject = parseSubjectOptions(options);
+  if (subject.versions.length > 1) {
+    throw new InputError("verify takes one version, but --kubernetes names several", "Run it once for each.");
+  }
+  const keep = oneOf("--keep", options.keep ?? "never", ["never", "failed", "always"]);
+  if (offline && keep !== "never") {
+    throw new InputError("--offline and --keep contradict each other", "Offline there is no cluster: give only one.");
+  }
+  const timeoutScale = timeoutScaleOf(options.timeoutScale);
+  const reportFolder = chooseReportFolder(options.reportDir);
+  const request = { ...subject, file, offline, apply, keep, timeoutScale, reportFolder, args: process.argv.slice(2) };
+  return verdictOf(await executeVerify(request, signal));
+}
