@@ -1,0 +1,54 @@
+import { InputError } from "../base/errors.js";
+import { groupBy } from "../base/objects.js";
+import type { Verdict } from "../model/verdict.js";
+import { KubernetesVersion } from "../model/version.js";
+import { discoverSpecs } from "../run/lane-process.js";
+import { assertApplicable, makePlan, select, type PlannedSpec } from "../run/plan.js";
+import { namedSubjects } from "../run/subject.js";
+import { parseRunOptions, type RawRunOptions } from "./run-options.js";
+
+function versionInTag(image: string): KubernetesVersion {
+  const version = KubernetesVersion.parse(/:v?(\d+\.\d+\.\d+)/.exec(image)?.[1] ?? "");
+  if (version) return version;
+  throw new InputError(
+    `the tag of ${image} shows no version, and list asks no engine`,
+    "Give --kubernetes in place of --image.",
+  );
+}
+
+function asJson({ case: { id, suite, title, target }, declared, requirements }: PlannedSpec): object {
+  const { inapplicable, settings, ...rest } = requirements;
+  const versions = declared.requirements.flatMap((layer) => layer.versions ?? []).join(" ") || "*";
+  return { id, suite, title, kubernetes: target, skip: inapplicable, requirements: { versions, ...settings, ...rest } };
+}
+
+function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: number): string {
+  const { inapplicable, needs, alone } = requirements;
+  const remarks = [
+    inapplicable && `skipped: ${inapplicable}`,
+    needs.cpus && `${needs.cpus} CPUs`,
+    needs.smt && "SMT",
+    needs.cgroup && `cgroup v${needs.cgroup}`,
+    needs.registry && "registry",
+    alone && "runs alone",
+  ].filter(Boolean);
+  return `  ${id.padEnd(idWidth)}  ${title}${remarks.length > 0 ? `  [${remarks.join(", ")}]` : ""}`;
+}
+
+export async function list(raw: RawRunOptions & { json?: boolean }, signal: AbortSignal): Promise<Verdict> {
+  const options = await parseRunOptions(raw);
+  const selected = select(await discoverSpecs(options.specFiles, signal), options);
+  const plan = makePlan(selected, await namedSubjects(options, versionInTag), options);
+  assertApplicable(plan);
+  if (raw.json) {
+    console.log(JSON.stringify(plan.specs.map(asJson), null, 2));
+    return "ok";
+  }
+  for (const [target, specs] of groupBy(plan.specs, (spec) => spec.case.target)) {
+    const idWidth = specs.reduce((width, spec) => Math.max(width, spec.case.id.length), 0);
+    console.log(
+      [`Kubernetes ${target}: ${specs.length} selected`, ...specs.map((spec) => asLine(spec, idWidth))].join("\n"),
+    );
+  }
+  return "ok";
+}

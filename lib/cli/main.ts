@@ -1,0 +1,110 @@
+#!/usr/bin/env node
+// Declares the command line. Each command is loaded only when it runs, so that --help is quick.
+import { Command } from "commander";
+import { packageVersion } from "../base/paths.js";
+import { BAD_INPUT, runCommand } from "./exit.js";
+import type { RawRunOptions } from "./run-options.js";
+
+const OPTIONS = {
+  kubernetes: ["<versions>", "such as 1.34, 1.34.3 or 1.21,1.34 (default: what each suite prefers)"],
+  image: ["<reference>", "a kind node image"],
+  "image-source": ["<source>", "auto, registry or packages (default: auto)"],
+  kubelet: ["<file>", "a kubelet binary to put on the workers"],
+  "kubelet-config": ["<file>", "kubelet settings to run the specs on"],
+  "kind-config": ["<file>", "a kind cluster config to run the specs on"],
+  grep: ["<regex>", "only specs whose full title matches"],
+  skip: ["<regex>", "no spec whose full title matches"],
+  spec: ["<glob...>", "your own spec files, in place of the built-in suites"],
+  shard: ["<i/n>", "only this part of the selection"],
+  lanes: ["<n>", "workers that run specs side by side (default: by the host's size)"],
+  "real-time": ["", "keep the kubelet's own clocks"],
+  "timeout-scale": ["<x>", "multiply every deadline, for slow hosts (default: 1)"],
+  retries: ["<n>", "run a spec that did not pass again; a pass is then flaky (default: 0)"],
+  repeat: ["<n>", "run each spec this many times (default: 1)"],
+  bail: ["", "start no spec after the first that fails"],
+  keep: ["<when>", "leave the cluster running: never, failed or always (default: never)"],
+  reuse: ["", "keep the cluster for the next run, and use the last run's"],
+  strict: ["", "fail on known bugs and flaky specs too"],
+  "report-dir": ["<dir>", "where reports go (default: $ARTIFACTS, else a new folder under reports/)"],
+} as const;
+
+type OptionName = keyof typeof OPTIONS;
+const RUN_OPTIONS = Object.keys(OPTIONS) as OptionName[];
+
+const program = new Command("nodeproof")
+  .description("Checks that a kubelet behaves as Kubernetes says it does, on real kind clusters.")
+  .version(packageVersion())
+  .showHelpAfterError("Fix: see --help for what can be given.")
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : BAD_INPUT));
+
+function command(parent: Command, usage: string, description: string, options: OptionName[] = []): Command {
+  const declared = parent.command(usage).description(description);
+  for (const name of options) declared.option(`--${name} ${OPTIONS[name][0]}`.trim(), OPTIONS[name][1]);
+  return declared;
+}
+
+command(program, "run", "run specs on clusters, and write reports", RUN_OPTIONS).action((options: RawRunOptions) =>
+  runCommand(async (signal) => (await import("./run.js")).run(options, signal)),
+);
+
+command(program, "list", "show the specs that run would select; needs no engine", RUN_OPTIONS)
+  .option("--json", "as JSON")
+  .action((options: RawRunOptions) => runCommand(async (signal) => (await import("./list.js")).list(options, signal)));
+
+command(program, "verify <file>", "check a kind or kubelet config, and prove it on live nodes; - is standard input", [
+  "image",
+  "image-source",
+  "kubelet",
+  "timeout-scale",
+  "keep",
+  "report-dir",
+])
+  .option("--offline", "stop before booting")
+  .option("--apply", "also put per-node kubelet settings into effect")
+  .option("--kubernetes <version>", "such as 1.34 or 1.34.3")
+  .action((file: string, options: object) =>
+    runCommand(async (signal) => (await import("./verify.js")).verify(file, options, signal)),
+  );
+
+command(program, "qualify", "compare a candidate with a baseline, and give a verdict", [
+  "image-source",
+  "grep",
+  "skip",
+  "lanes",
+  "timeout-scale",
+  "strict",
+  "report-dir",
+])
+  .requiredOption("--baseline <x>", "a version, an image or a report folder")
+  .requiredOption("--candidate <y>", "a version, an image or a report folder")
+  .option("--accept <file>", "changes that you accept, each with a reason")
+  .action((options: { baseline: string; candidate: string }) =>
+    runCommand(async (signal) => (await import("./qualify.js")).qualify(options, signal)),
+  );
+
+command(program, "report <dir...>", "merge shards or nights into one set of reports", ["report-dir"]).action(
+  (folders: string[], options: object) =>
+    runCommand(async () => (await import("./report.js")).report(folders, options)),
+);
+
+const image = command(program, "image", "build and list node images");
+command(image, "build [tarball]", "build node images from packages, or one from a Kubernetes server tarball")
+  .option("--kubernetes <versions>", "the versions to build from packages (default: the newest)")
+  .action((tarball: string | undefined, options: object) =>
+    runCommand(async (signal) => (await import("./image.js")).buildImages(tarball, options, signal)),
+  );
+command(image, "list", "show the node images that are here, and the versions that can be had").action(() =>
+  runCommand(async (signal) => (await import("./image.js")).listImages(signal)),
+);
+
+command(program, "setup", "install what is missing").action(() =>
+  runCommand(async (signal) => (await import("./setup.js")).setup(signal)),
+);
+command(program, "doctor", "say what this host can run").action(() =>
+  runCommand(async (signal) => (await import("./doctor.js")).doctor(signal)),
+);
+command(program, "clean", "remove the clusters that nodeproof left or kept").action(() =>
+  runCommand(async (signal) => (await import("./clean.js")).clean(signal)),
+);
+
+await program.parseAsync();

@@ -1,0 +1,34 @@
+import { InputError } from "../base/errors.js";
+import { IMAGE_SOURCES } from "../image/releases.js";
+import type { SubjectOptions } from "../run/options.js";
+import { existingFile, oneOf, versionList } from "./values.js";
+
+export interface RawSubjectOptions {
+  kubernetes?: string;
+  image?: string;
+  imageSource?: string;
+  kubelet?: string;
+}
+
+export function parseSubjectOptions({ kubernetes, image, imageSource, kubelet }: RawSubjectOptions): SubjectOptions {
+  const versions = versionList(kubernetes);
+  if (image !== undefined && !/^\w[\w./:@-]*$/.test(image)) {
+    throw new InputError(`--image "${image}" is not an image reference`, "Give one such as kindest/node:v1.34.3.");
+  }
+  if (image && (kubernetes !== undefined || imageSource !== undefined)) {
+    const other = kubernetes === undefined ? "--image-source" : "--kubernetes";
+    throw new InputError(
+      `--image and ${other} contradict each other`,
+      "An image has its own version and source: give only one.",
+    );
+  }
+  if (kubelet !== undefined && versions.length > 1) {
+    throw new InputError("--kubelet is one version, but --kubernetes names several", "Name one, or none.");
+  }
+  return {
+    versions,
+    image,
+    imageSource: oneOf("--image-source", imageSource ?? "auto", IMAGE_SOURCES),
+    kubelet: kubelet === undefined ? undefined : existingFile("--kubelet", kubelet),
+  };
+}

@@ -1,0 +1,53 @@
+import type { ContainerRuntimeClient } from "testcontainers";
+import type { EngineEnv } from "../host/user-engine.js";
+import { KubeApi } from "../kubelet/api.js";
+import type { Connection } from "../kubelet/connection.js";
+import { KubeletControl } from "../kubelet/control.js";
+import { KubeletEndpoints } from "../kubelet/endpoints.js";
+import { connectEngine, NodeContainer } from "./node-container.js";
+
+/** All that another process needs to work with a cluster. */
+export interface ClusterAddress {
+  name: string;
+  kubeconfig: string;
+  engine: EngineEnv;
+  timeoutScale: number;
+}
+
+/** One node, every call to which ends with the same signal. */
+export interface NodeAccess {
+  api: KubeApi;
+  container: NodeContainer;
+  endpoints: KubeletEndpoints;
+  control: KubeletControl;
+}
+
+export class ClusterAccess {
+  readonly address: ClusterAddress;
+  private readonly connection: Connection;
+  private readonly client: ContainerRuntimeClient;
+
+  private constructor(address: ClusterAddress, connection: Connection, client: ContainerRuntimeClient) {
+    this.address = address;
+    this.connection = connection;
+    this.client = client;
+  }
+
+  static async open(address: ClusterAddress): Promise<ClusterAccess> {
+    // The Kubernetes client takes a second to load, which commands that boot nothing must not pay.
+    const { Connection } = await import("../kubelet/connection.js");
+    return new ClusterAccess(address, await Connection.open(address.kubeconfig), await connectEngine(address.engine));
+  }
+
+  api(signal: AbortSignal): KubeApi {
+    return new KubeApi(this.connection, signal, this.address.timeoutScale);
+  }
+
+  node(name: string, signal: AbortSignal): NodeAccess {
+    const { timeoutScale } = this.address;
+    const api = this.api(signal);
+    const container = new NodeContainer(this.client, name, signal, timeoutScale);
+    const endpoints = new KubeletEndpoints(api, name);
+    return { api, container, endpoints, control: new KubeletControl(container, endpoints, timeoutScale) };
+  }
+}

@@ -1,0 +1,175 @@
+import { stripVTControlCharacters } from "node:util";
+import { sharedController } from "../base/abort.js";
+import { HostError, messageOf } from "../base/errors.js";
+import { whyUnbootable } from "../host/capabilities.js";
+import type { EngineFacts } from "../host/engine.js";
+import type { NodeImage } from "../image/node-image.js";
+import type { ImageContext } from "../image/store.js";
+import { CONFIG_FILE } from "../kubelet/node-files.js";
+import { KubeletService, lastFatalError } from "../kubelet/service.js";
+import { ClusterAccess } from "./access.js";
+import { firstRefusal } from "./boot-watch.js";
+import { saveEvidence, type EvidenceFolder } from "./evidence-folder.js";
+import { completeKindConfig, type KindConfig } from "./kind-config.js";
+import { kindCreate, kubeconfigOf } from "./kind.js";
+import { connectEngine, NodeContainer } from "./node-container.js";
+import {
+  adoptCluster,
+  claimCluster,
+  containersOf,
+  removeCluster,
+  saveRecord,
+  type ClusterRecord,
+} from "./ownership.js";
+
+const BOOT_SECONDS = 480;
+const EVIDENCE_SECONDS = 20;
+
+export interface BootRequest {
+  image: NodeImage;
+  facts: EngineFacts;
+  config: KindConfig;
+  timeoutScale: number;
+}
+
+export interface BootedCluster {
+  access: ClusterAccess;
+  /** Node names, each list in the order of the kind config. */
+  controlPlanes: string[];
+  workers: string[];
+}
+
+/** A cluster that nodeproof owns, from before it exists until it is removed or kept. */
+export class Cluster {
+  readonly name: string;
+  readonly kubeconfig: string;
+  private readonly context: ImageContext;
+  private readonly record: ClusterRecord;
+  private kindOutput: string | undefined;
+  private kindWasKilled = false;
+
+  private constructor(context: ImageContext, record: ClusterRecord) {
+    this.context = context;
+    this.record = record;
+    this.name = record.name;
+    this.kubeconfig = kubeconfigOf(record.name);
+  }
+
+  static async claim(context: ImageContext): Promise<Cluster> {
+    return new Cluster(context, await claimCluster(context.engine));
+  }
+
+  /** Takes over a cluster that was kept under this key, if there is one that no run is using. */
+  static async adopt(context: ImageContext, reuseKey: string): Promise<Cluster | undefined> {
+    const record = await adoptCluster(context.engine, reuseKey);
+    return record && new Cluster(context, record);
+  }
+
+  /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
+  async boot({ image, facts, config, timeoutScale }: BootRequest): Promise<BootedCluster> {
+    const { signal } = this.context;
+    const obstacle = whyUnbootable(image.version, facts);
+    if (obstacle) throw new HostError(obstacle, "Use a host that was booted with systemd.unified_cgroup_hierarchy=0.");
+    await this.create(completeKindConfig(config, image, facts), BOOT_SECONDS * timeoutScale);
+
+    const booted = await this.connect(timeoutScale);
+    await Promise.all(
+      [...booted.controlPlanes, ...booted.workers].map(async (node) => {
+        const { control } = booted.access.node(node, signal);
+        await control.untilServing(await control.service.now());
+      }),
+    );
+    return booted;
+  }
+
+  async connect(timeoutScale: number): Promise<BootedCluster> {
+    const { engine } = this.context;
+    const nodes = await containersOf(engine, this.name);
+    return {
+      access: await ClusterAccess.open({
+        name: this.name,
+        kubeconfig: this.kubeconfig,
+        engine: engine.env,
+        timeoutScale,
+      }),
+      controlPlanes: nodes.filter((node) => /-control-plane\d*$/.test(node)),
+      workers: nodes.filter((node) => /-worker\d*$/.test(node)),
+    };
+  }
+
+  /** Saves kind's output and each node's journal and kubelet configuration. */
+  async saveBootEvidence(folder: EvidenceFolder): Promise<string[]> {
+    const sources: Record<string, () => unknown> = { "kind.log": () => this.kindOutput ?? "kind did not finish" };
+    for (const node of await this.reachableNodes()) {
+      const role = node.name.slice(this.name.length + 1);
+      sources[`${role}-journal.log`] = () => node.sh("journalctl --no-pager --lines=3000");
+      sources[`${role}-kubelet-config.yaml`] = () => node.readFile(CONFIG_FILE);
+      sources[`${role}-console.log`] = async () => {
+        const { stdout, stderr } = await this.context.engine.tryDocker(["logs", node.name], { timeoutMs: 10_000 });
+        return stripVTControlCharacters(stdout + stderr);
+      };
+    }
+    return saveEvidence(folder, sources);
+  }
+
+  /** Leaves it running, and says how to reach it. With a key, a later run may adopt it. */
+  async keep(reuseKey?: string): Promise<void> {
+    await saveRecord({ ...this.record, kept: true, reuseKey });
+    this.context.say(
+      `kept the cluster ${this.name}; use KUBECONFIG=${this.kubeconfig}, and \`nodeproof clean\` to remove it`,
+    );
+  }
+
+  remove(): Promise<void> {
+    return removeCluster(this.context.engine, this.name, this.kindWasKilled ? 2000 : 0);
+  }
+
+  private async create(config: KindConfig, seconds: number): Promise<void> {
+    const ended = sharedController();
+    const signal = AbortSignal.any([this.context.signal, ended.signal]);
+    firstRefusal(this.context.engine, this.name, signal).then(
+      (refusal) => ended.abort(refusal),
+      () => undefined,
+    );
+    try {
+      const { exitCode, stdout, stderr } = await kindCreate(
+        { ...this.context, signal },
+        this.name,
+        config,
+        seconds * 1000,
+      );
+      this.kindOutput = stdout + stderr;
+      if (exitCode !== 0) throw await this.bootFailure(stderr);
+    } finally {
+      this.kindWasKilled = this.kindOutput === undefined;
+      ended.abort();
+    }
+  }
+
+  private async bootFailure(stderr: string): Promise<Error> {
+    const lines = stderr.split("\n");
+    const kindsError = lines.filter((line) => /^(ERROR|error[ :]|docker: )|no answer within/.test(line)).slice(0, 3);
+    const details = kindsError.length > 0 ? kindsError : lines.slice(-3);
+    for (const node of await this.reachableNodes()) {
+      const service = new KubeletService(node);
+      const journal = await service.journal().catch(messageOf);
+      if (/^[EF]\d{4} /m.test(journal))
+        details.push(`last error of the kubelet on ${node.name}: ${lastFatalError(journal)}`);
+    }
+    return new HostError(
+      `kind could not create the cluster:\n${details.join("\n")}`,
+      "Read the evidence, and run `nodeproof doctor`.",
+    );
+  }
+
+  private async reachableNodes(): Promise<NodeContainer[]> {
+    const { engine } = this.context;
+    const signal = AbortSignal.timeout(EVIDENCE_SECONDS * 1000);
+    try {
+      const client = await connectEngine(engine.env);
+      return (await containersOf(engine, this.name)).map((name) => new NodeContainer(client, name, signal));
+    } catch {
+      return [];
+    }
+  }
+}

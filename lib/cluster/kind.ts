@@ -1,0 +1,37 @@
+import { writeFile } from "node:fs/promises";
+import { stringify } from "yaml";
+import { tryExec, type ExecResult } from "../base/exec.js";
+import { withLock } from "../base/lock.js";
+import { ensureKind } from "../host/kind-install.js";
+import type { ImageContext } from "../image/store.js";
+import type { KindConfig } from "./kind-config.js";
+import { clusterPath } from "./ownership.js";
+
+export const KIND_NETWORK = "kind";
+
+export async function runKind(
+  { engine, signal, say }: ImageContext,
+  args: string[],
+  timeoutMs: number,
+): Promise<ExecResult> {
+  const kind = await withLock("kind", signal, () => ensureKind(say, signal));
+  const env = { ...engine.env, KIND_EXPERIMENTAL_PROVIDER: "docker", KIND_EXPERIMENTAL_DOCKER_NETWORK: undefined };
+  return tryExec(kind, args, { env, signal, timeoutMs });
+}
+
+export function kubeconfigOf(cluster: string): string {
+  return clusterPath(cluster, "kubeconfig");
+}
+
+/** A failed cluster is retained for its evidence. kind's --wait is no use: it ignores workers and exits 0 on time-out. */
+export async function kindCreate(
+  context: ImageContext,
+  name: string,
+  config: KindConfig,
+  timeoutMs: number,
+): Promise<ExecResult> {
+  const file = clusterPath(name, "kind.yaml");
+  await writeFile(file, stringify(config, { version: "1.1" }));
+  const args = ["create", "cluster", "--name", name, "--config", file, "--kubeconfig", kubeconfigOf(name), "--retain"];
+  return runKind(context, args, timeoutMs);
+}

@@ -1,0 +1,72 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { pack } from "tar-stream";
+import type { ContainerRuntimeClient } from "testcontainers";
+import { withDeadline } from "../base/abort.js";
+import { HostError, messageOf } from "../base/errors.js";
+import type { ExecResult } from "../base/exec.js";
+import type { EngineEnv } from "../host/user-engine.js";
+import { NodeShell } from "../kubelet/node-shell.js";
+
+const CALL_SECONDS = 120;
+
+/** Connects testcontainers, which takes its engine from the environment, once in a process. */
+export async function connectEngine(env: EngineEnv): Promise<ContainerRuntimeClient> {
+  // Its reaper would need an image pull, and does not know kind's nodes; nodeproof sweeps for itself.
+  Object.assign(process.env, env, { TESTCONTAINERS_RYUK_DISABLED: "true" });
+  // Else it takes a bridge's address for the host's whenever it thinks that it runs in a container.
+  if (env.DOCKER_HOST.startsWith("unix://")) process.env.TESTCONTAINERS_HOST_OVERRIDE ??= "127.0.0.1";
+  const { getContainerRuntimeClient } = await import("testcontainers");
+  try {
+    return await getContainerRuntimeClient();
+  } catch (error) {
+    throw new HostError(`the Docker engine at ${env.DOCKER_HOST} does not answer: ${messageOf(error)}`);
+  }
+}
+
+/** A kind node, as the container that it is. */
+export class NodeContainer extends NodeShell {
+  readonly name: string;
+  private readonly containers: ContainerRuntimeClient["container"];
+  private readonly signal: AbortSignal;
+  private readonly timeoutScale: number;
+
+  constructor(client: ContainerRuntimeClient, name: string, signal: AbortSignal, timeoutScale = 1) {
+    super();
+    this.containers = client.container;
+    this.name = name;
+    this.signal = signal;
+    this.timeoutScale = timeoutScale;
+  }
+
+  exec(command: string[]): Promise<ExecResult> {
+    return this.bounded(() => this.containers.exec(this.containers.getById(this.name), command));
+  }
+
+  /** Copies a local file in. The engine cannot see the node's own mounts, such as /run and /tmp. */
+  async copyIn(localFile: string, path: string, mode = 0o644): Promise<void> {
+    const { size } = await stat(localFile);
+    const archive = pack();
+    const fill = async (): Promise<void> => {
+      await pipeline(createReadStream(localFile), archive.entry({ name: path.slice(1), size, mode }));
+      archive.finalize();
+    };
+    const stream = Readable.from(archive, { objectMode: false });
+    await this.bounded(() =>
+      Promise.all([fill(), this.containers.putArchive(this.containers.getById(this.name), stream, "/")]),
+    );
+  }
+
+  private async bounded<T>(work: () => Promise<T>): Promise<T> {
+    const seconds = CALL_SECONDS * this.timeoutScale;
+    const error = (): Error => new Error(`no answer within ${seconds} s`);
+    try {
+      return await withDeadline({ ms: seconds * 1000, error, signal: this.signal }, work);
+    } catch (cause) {
+      this.signal.throwIfAborted();
+      throw new HostError(`the node ${this.name} cannot be reached: ${messageOf(cause)}`);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { exec, tryExec, type ExecOptions, type ExecResult } from "../base/exec.js";
+import { joinPrivateEngine, privateEngineHost } from "./private-engine.js";
+import { searchPath } from "./programs.js";
+import { findUserEngine, type EngineEnv } from "./user-engine.js";
+
+export interface EngineFacts {
+  version: string;
+  cgroupVersion: 1 | 2;
+  cpus: number;
+  memoryBytes: number;
+  /** In Go's terms, such as amd64. */
+  architecture: string;
+}
+
+interface DockerInfo {
+  ServerVersion: string;
+  CgroupVersion?: string;
+  NCPU: number;
+  MemTotal: number;
+  Architecture: string;
+}
+
+const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64" };
+
+/** The Docker engine of a run, resolved once. */
+export class Engine {
+  /** What kind, testcontainers and the docker command need to reach this engine. */
+  readonly env: EngineEnv;
+  /** Whether this is nodeproof's private engine, from which no registry can be reached. */
+  readonly sealed: boolean;
+
+  constructor(env: EngineEnv) {
+    this.env = { ...env, PATH: searchPath() };
+    this.sealed = env.DOCKER_HOST === privateEngineHost();
+  }
+
+  docker(args: string[], options: ExecOptions = {}): Promise<string> {
+    return exec("docker", args, { ...options, env: this.env });
+  }
+
+  tryDocker(args: string[], options: ExecOptions = {}): Promise<ExecResult> {
+    return tryExec("docker", args, { ...options, env: this.env });
+  }
+
+  async facts(signal?: AbortSignal): Promise<EngineFacts> {
+    const answer = await this.docker(["info", "--format", "{{json .}}"], { signal, timeoutMs: 30_000 });
+    const info = JSON.parse(answer) as DockerInfo;
+    return {
+      version: info.ServerVersion,
+      cgroupVersion: info.CgroupVersion === "2" ? 2 : 1,
+      cpus: info.NCPU,
+      memoryBytes: info.MemTotal,
+      architecture: ARCHITECTURES[info.Architecture] ?? info.Architecture,
+    };
+  }
+}
+
+/** Lends the user's engine or, where there is none, the private sealed one. */
+export async function withEngine<T>(signal: AbortSignal | undefined, use: (engine: Engine) => Promise<T>): Promise<T> {
+  const usersOwn = await findUserEngine(signal);
+  if (usersOwn) return use(new Engine(usersOwn));
+  const leave = await joinPrivateEngine(signal);
+  try {
+    return await use(new Engine({ DOCKER_HOST: privateEngineHost() }));
+  } finally {
+    await leave();
+  }
+}

@@ -1,0 +1,50 @@
+import { KubeletError } from "../base/errors.js";
+import type { PlainObject } from "../base/objects.js";
+import { ApiError } from "./api-error.js";
+import type { KubeApi } from "./api.js";
+import { Scrape } from "./scrape.js";
+import type { Summary } from "./summary.js";
+
+export type MetricsEndpoint = "/metrics" | `/metrics/${string}`;
+
+/** A kubelet's HTTP endpoints, read through the API server's node proxy. */
+export class KubeletEndpoints {
+  readonly name: string;
+  readonly api: KubeApi;
+  /** The last answer of each endpoint, kept as evidence. */
+  readonly lastAnswers: Map<string, string> = new Map();
+
+  constructor(api: KubeApi, nodeName: string) {
+    this.api = api;
+    this.name = nodeName;
+  }
+
+  /** Any kubelet path, with its query. */
+  async text(path: string): Promise<string> {
+    try {
+      const answer = await this.api.text(`/api/v1/nodes/${this.name}/proxy${path}`);
+      this.lastAnswers.set(path, answer);
+      return answer;
+    } catch (error) {
+      // The API server's own 404 would name the node.
+      if (!(error instanceof ApiError) || error.status !== 404 || error.message.includes('nodes "')) throw error;
+      throw new KubeletError(`the kubelet does not serve ${path}`);
+    }
+  }
+
+  async metrics(endpoint: MetricsEndpoint = "/metrics"): Promise<Scrape> {
+    return new Scrape(endpoint, await this.text(endpoint));
+  }
+
+  async summary(options: { onlyCpuAndMemory?: boolean } = {}): Promise<Summary> {
+    const query = options.onlyCpuAndMemory ? "?only_cpu_and_memory=true" : "";
+    const summary = JSON.parse(await this.text(`/stats/summary${query}`)) as Summary;
+    // Go writes an empty list as null.
+    return { ...summary, pods: summary.pods ?? [] };
+  }
+
+  /** The configuration that the kubelet runs with. */
+  async configz(): Promise<PlainObject> {
+    return (JSON.parse(await this.text("/configz")) as { kubeletconfig: PlainObject }).kubeletconfig;
+  }
+}

@@ -1,0 +1,36 @@
+import { HostError } from "../base/errors.js";
+import type { ExecResult } from "../base/exec.js";
+import { lastLines } from "../base/text.js";
+
+/** One argument may hold 128 KiB. */
+const CHUNK_CHARACTERS = 96_000;
+
+/** Root access to a node. Data always travels as arguments, never as part of a script. */
+export abstract class NodeShell {
+  abstract readonly name: string;
+
+  abstract exec(command: string[]): Promise<ExecResult>;
+
+  /** Runs a script, which reads `args` as $1, $2 and so on, and returns its output. Any failing command is an error. */
+  async sh(script: string, ...args: string[]): Promise<string> {
+    const { exitCode, stdout, stderr } = await this.exec(["sh", "-ec", script, "sh", ...args]);
+    if (exitCode === 0) return stdout.trimEnd();
+    const shown = script.trim().split("\n")[0];
+    throw new HostError(`\`${shown}\` on ${this.name} exited with ${exitCode}: ${lastLines(stderr || stdout, 5)}`);
+  }
+
+  readFile(path: string): Promise<string> {
+    return this.sh('cat "$1"', path);
+  }
+
+  /** Replaces the file in one step. The draft is hidden, because the kubelet reads whatever appears in some folders. */
+  async writeFile(path: string, content: string): Promise<void> {
+    const chunks =
+      Buffer.from(content)
+        .toString("base64")
+        .match(new RegExp(`.{1,${CHUNK_CHARACTERS}}`, "g")) ?? [];
+    const script = `file=$1; draft="\${1%/*}/.nodeproof-draft"; shift
+      mkdir -p "\${file%/*}"; printf %s "$@" | base64 -d >"$draft"; mv "$draft" "$file"`;
+    await this.sh(script, path, ...chunks);
+  }
+}

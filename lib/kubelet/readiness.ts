@@ -1,0 +1,63 @@
+import { HostError, KubeletError, messageOf } from "../base/errors.js";
+import { poll } from "../base/poll.js";
+import type { KubeletEndpoints } from "./endpoints.js";
+import type { NodeObject } from "./objects.js";
+import type { KubeletService } from "./service.js";
+
+/** The kubelet crashes on every start. */
+export class KubeletRefusal extends KubeletError {
+  /** The kubelet's own last error. */
+  readonly words: string;
+
+  constructor(nodeName: string, words: string) {
+    super(`the kubelet on ${nodeName} does not start: ${words}`);
+    this.words = words;
+  }
+}
+
+/** One crash may be a race that systemd's restart mends; two are a loop. */
+export const CRASH_LOOP = 2;
+const CRASH_CHECK_MS = 1500;
+
+async function assertServing(endpoints: KubeletEndpoints): Promise<void> {
+  // Stats answer only once the runtime, cAdvisor and the container manager are up, and the last of those may yet crash.
+  await endpoints.summary();
+  await endpoints.text("/healthz");
+  const node = await endpoints.api.get<NodeObject>(`/api/v1/nodes/${endpoints.name}`);
+  const ready = node.status?.conditions?.find(({ type }) => type === "Ready");
+  if (ready?.status !== "True") throw new HostError(`the node is not Ready: ${ready?.message ?? "no status yet"}`);
+}
+
+/** Waits until a kubelet that was started at `since` serves, and ends at once when it crash-loops. */
+export async function untilServing(
+  { endpoints, service }: { endpoints: KubeletEndpoints; service: KubeletService },
+  since: string,
+  timeoutSeconds: number,
+): Promise<void> {
+  const { signal } = endpoints.api;
+  let checkedAt = Date.now();
+  const attempt = async (): Promise<void> => {
+    try {
+      await assertServing(endpoints);
+    } catch (error) {
+      if (Date.now() - checkedAt < CRASH_CHECK_MS) throw error;
+      const words = await service.crash(since, CRASH_LOOP);
+      checkedAt = Date.now();
+      throw words === undefined ? error : new KubeletRefusal(endpoints.name, words);
+    }
+  };
+  try {
+    await poll(attempt, {
+      timeoutMs: timeoutSeconds * 1000,
+      signal,
+      isPending: (error) => !(error instanceof KubeletRefusal),
+    });
+  } catch (error) {
+    if (error instanceof KubeletRefusal || signal.aborted) throw error;
+    // With the API server silent too, this throws, and the kubelet is not blamed.
+    await endpoints.api.text("/healthz");
+    throw new KubeletError(
+      `the kubelet on ${endpoints.name} did not serve within ${timeoutSeconds} s: ${messageOf(error)}`,
+    );
+  }
+}

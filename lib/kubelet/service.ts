@@ -1,0 +1,53 @@
+import { lastLines, nonEmptyLines } from "../base/text.js";
+import type { NodeShell } from "./node-shell.js";
+
+const CRASH = /kubelet\.service: (Main|Control) process exited, code=(exited, status=[1-9]|dumped)/;
+const FATAL =
+  /^(F\d{4} |panic: |Error: |unknown flag|invalid argument)|"command failed"|Failed to (run kubelet|start ContainerManager)/;
+
+/** The line that explains why a kubelet ended, from its journal. */
+export function lastFatalError(journal: string): string {
+  const lines = nonEmptyLines(journal);
+  const crashedAt = lines.findLastIndex((line) => CRASH.test(line));
+  const before = crashedAt < 0 ? lines : lines.slice(0, crashedAt + 1);
+  const line = before.findLast((text) => FATAL.test(text)) ?? before.findLast((text) => /^E\d{4} /.test(text));
+  return (line?.replace(/^[EF]\d{4} [\d:.]+ +\d+ \S+\] /, "") ?? lastLines(before.join("\n"), 3)).slice(0, 2000);
+}
+
+/** The kubelet as a systemd unit. A moment is the node's own clock, in seconds. */
+export class KubeletService {
+  private readonly shell: NodeShell;
+
+  constructor(shell: NodeShell) {
+    this.shell = shell;
+  }
+
+  now(): Promise<string> {
+    return this.shell.sh("date +%s.%6N");
+  }
+
+  async stop(): Promise<void> {
+    // A frozen kubelet would ignore the request.
+    await this.shell.sh("systemctl kill --signal=CONT kubelet 2>/dev/null || true; systemctl stop kubelet");
+  }
+
+  /** Returns the moment of the start. */
+  start(): Promise<string> {
+    return this.shell.sh("date +%s.%6N; systemctl start kubelet");
+  }
+
+  journal(since = "0"): Promise<string> {
+    return this.shell.sh('journalctl --unit=kubelet --since="@$1" --output=cat --no-pager --lines=20000', since);
+  }
+
+  commandLine(): Promise<string> {
+    return this.shell.sh("tr '\\0' '\\n' </proc/$(systemctl show --property=MainPID --value kubelet)/cmdline");
+  }
+
+  /** The kubelet's last error, if it has crashed at least `times` times since the moment. */
+  async crash(since: string, times: number): Promise<string | undefined> {
+    const journal = await this.journal(since);
+    const crashes = journal.split("\n").filter((line) => CRASH.test(line)).length;
+    return crashes >= times ? lastFatalError(journal) : undefined;
+  }
+}

@@ -1,0 +1,32 @@
+import semver from "semver";
+import { z } from "zod";
+
+const range = z.string().refine((text) => semver.validRange(text) !== null, 'expected a range such as ">=1.22 <1.31"');
+
+const nodeSetup = {
+  kubelet: z.record(z.string(), z.unknown()).optional(),
+  flags: z.array(z.string().regex(/^-[^\s"'\\]+$/, "expected one word, such as --v=4")).optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  files: z.record(z.string().startsWith("/"), z.string()).optional(),
+  smallDisk: z.boolean().optional(),
+  clusterGates: z.record(z.string(), z.boolean()).optional(),
+};
+
+/** Checks what specs written in JavaScript hand to `useNode`. */
+export const requirementsSchema = z.strictObject({
+  ...nodeSetup,
+  versions: range.optional(),
+  prefer: z.string().optional(),
+  needs: z
+    .strictObject({
+      cpus: z.number().int().positive().optional(),
+      smt: z.boolean().optional(),
+      cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
+      registry: z.boolean().optional(),
+    })
+    .optional(),
+  alone: z.boolean().optional(),
+  estimate: z.number().positive().optional(),
+  timeout: z.number().positive().optional(),
+  byVersion: z.array(z.strictObject({ ...nodeSetup, versions: range })).optional(),
+});

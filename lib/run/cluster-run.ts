@@ -1,0 +1,147 @@
+import { InputError, messageOf } from "../base/errors.js";
+import { redact } from "../base/redact.js";
+import { Cluster, type BootedCluster } from "../cluster/cluster.js";
+import { loadWorkloadImage, swapKubelet } from "../cluster/provision.js";
+import { defaultLanes } from "../host/capabilities.js";
+import type { NodeImage } from "../image/node-image.js";
+import { registryImage, workloadLayer } from "../image/support-images.js";
+import type { RunContext } from "./context.js";
+import { Dispatch } from "./dispatch.js";
+import { bugsOf, readKnownBugs } from "./known-bugs.js";
+import type { Attachment } from "./lane/protocol.js";
+import type { PlannedSpec } from "./plan.js";
+import { findReusable, reuseKeyOf } from "./reuse.js";
+import { runStep } from "./steps.js";
+import type { Subject } from "./subject.js";
+import { clusterConfig, settingsFor } from "./user-settings.js";
+
+/** The specs of one subject that can share a control plane. */
+export interface ClusterPlan {
+  subject: Subject;
+  image: NodeImage;
+  /** Counts the subject's clusters, from 1. */
+  number: number;
+  gates: Record<string, boolean>;
+  specs: PlannedSpec[];
+}
+
+/** One cluster's life: boot, set-up, specs, and removal. */
+export class ClusterRun {
+  private readonly context: RunContext;
+  private readonly plan: ClusterPlan;
+  private readonly recordSurface: boolean;
+  private readonly lanes: number;
+  private cluster: Cluster | undefined;
+  private reuseKey: string | undefined;
+
+  constructor(context: RunContext, plan: ClusterPlan) {
+    const { options, facts } = context;
+    this.context = context;
+    this.plan = plan;
+    this.recordSurface = options.surface && plan.number === 1;
+    this.lanes = Math.min(options.lanes ?? defaultLanes(facts), plan.specs.length + Number(this.recordSurface) || 1);
+  }
+
+  async run(): Promise<void> {
+    const { options, facts, ledger, signal } = this.context;
+    const { subject, image, specs } = this.plan;
+    let wentWrong = false;
+    try {
+      const attachments = await this.setUp();
+      const knownBugs = subject.kubelet ? [] : bugsOf(readKnownBugs(), image.version, facts.cgroupVersion);
+      const assignment = { target: subject.id, specs, recordSurface: this.recordSurface, knownBugs, attachments };
+      await new Dispatch(this.context, assignment).run();
+    } catch (error) {
+      wentWrong = true;
+      if (error instanceof InputError) throw error;
+      if (!signal.aborted) ledger.settleRest(specs, notRun(error));
+    } finally {
+      const wanted = options.keep === "always" || (options.keep === "failed" && (wentWrong || ledger.anyWrong(specs)));
+      const reusable = options.reuse && !wentWrong;
+      await this.finish(!signal.aborted && (wanted || reusable), reusable);
+    }
+  }
+
+  private step<T>(id: string, title: string, work: () => Promise<T>): Promise<T> {
+    const { subject, number } = this.plan;
+    const { emit, reportFolder } = this.context;
+    const [idEnd, titleEnd] = number === 1 ? ["", ""] : [`-${number}`, ` (cluster ${number})`];
+    const folder = { reportFolder, path: `artifacts/${subject.id}/${id}${idEnd}` };
+    const evidence = async (): Promise<string[]> => (await this.cluster?.saveBootEvidence(folder)) ?? [];
+    return runStep(emit, { id: id + idEnd, target: subject.id, title: title + titleEnd, evidence }, work);
+  }
+
+  private async setUp(): Promise<Attachment[]> {
+    const { options, facts, signal, userFields, reportFolder } = this.context;
+    const { subject, image, specs } = this.plan;
+    const { architecture } = facts;
+    const { access, controlPlanes, nodes, registry } = await this.step("cluster-create", "is created", async () => {
+      const layer = await workloadLayer(this.context, image, architecture);
+      const wantsRegistry = specs.some(({ requirements }) => requirements.needs.registry);
+      const source = wantsRegistry
+        ? { ...(await registryImage(this.context, image)), workloadLayer: layer, architecture }
+        : undefined;
+      const booted = await this.boot();
+      const workers = booted.workers.slice(0, this.lanes).map((name) => booted.access.node(name, signal));
+      await loadWorkloadImage(
+        workers.map(({ container }) => container),
+        layer,
+        architecture,
+      );
+      return { ...booted, nodes: workers, registry: source };
+    });
+
+    const { kubelet } = subject;
+    if (kubelet) {
+      await this.step("kubelet-swap", "runs the given kubelet", () =>
+        Promise.all(nodes.map((node) => swapKubelet(node, kubelet.file))),
+      );
+    }
+    if (Object.keys(userFields).length > 0) {
+      const settings = settingsFor({}, userFields, options.realTime);
+      await this.step("kubelet-config", "runs with the given kubelet configuration", async () =>
+        nodes[0]?.control.apply(settings),
+      );
+    }
+    return nodes.map(({ container }, index) => ({
+      cluster: access.address,
+      node: container.name,
+      controlPlane: controlPlanes[0] ?? "",
+      namespace: `lane-${index + 1}`,
+      version: (kubelet?.version ?? image.version).toString(),
+      registry,
+      pace: { realTime: options.realTime, timeoutScale: options.timeoutScale },
+      reportFolder,
+    }));
+  }
+
+  private async boot(): Promise<BootedCluster> {
+    const { options, facts } = this.context;
+    const { subject, image, gates } = this.plan;
+    const request = {
+      image,
+      facts,
+      timeoutScale: options.timeoutScale,
+      config: clusterConfig(options.kindConfig, this.lanes, gates),
+    };
+    this.reuseKey = reuseKeyOf(request, subject.kubelet !== undefined);
+    const reused = options.reuse ? await findReusable(this.context, this.reuseKey, this.lanes) : undefined;
+    this.cluster = reused?.cluster ?? (await Cluster.claim(this.context));
+    return reused?.booted ?? this.cluster.boot(request);
+  }
+
+  private async finish(keep: boolean, reusable: boolean): Promise<void> {
+    const { cluster } = this;
+    if (!cluster) return;
+    if (keep) return cluster.keep(reusable ? this.reuseKey : undefined);
+    // The step has reported its error, and other clusters can still run.
+    await this.step("cluster-delete", "is removed", () => cluster.remove()).catch(() => undefined);
+  }
+}
+
+export function notRun(error: unknown): { outcome: "error"; problem: { message: string } } {
+  return {
+    outcome: "error",
+    problem: { message: `not run, because set-up failed: ${redact(messageOf(error)).split("\n")[0]}` },
+  };
+}

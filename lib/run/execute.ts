@@ -1,0 +1,129 @@
+import { randomUUID } from "node:crypto";
+import { InputError, InterruptError, messageOf } from "../base/errors.js";
+import { sweepClusters } from "../cluster/ownership.js";
+import { withEngine, type Engine } from "../host/engine.js";
+import { sweepScratch } from "../host/scratch.js";
+import { resolveNodeImage } from "../image/node-image.js";
+import type { Run } from "../model/results.js";
+import type { KubernetesVersion } from "../model/version.js";
+import type { Reporter } from "../report/reporter.js";
+import { notRun } from "./cluster-run.js";
+import { hasBailed, type RunContext } from "./context.js";
+import { discoverSpecs } from "./lane-process.js";
+import { Ledger } from "./ledger.js";
+import type { RunOptions } from "./options.js";
+import { makePlan, select, type Plan } from "./plan.js";
+import { reportStepError } from "./steps.js";
+import { runSubject } from "./subject-run.js";
+import { namedSubjects } from "./subject.js";
+import { hasIgnoredWorkerPatch, overriddenFields, userFields } from "./user-settings.js";
+
+/** Checks the options and plans the run. It boots nothing, and needs an engine only to read the version of --image. */
+export async function planRun(
+  options: RunOptions,
+  signal: AbortSignal,
+  imageVersion = (image: string): KubernetesVersion | Promise<KubernetesVersion> =>
+    withEngine(
+      signal,
+      async (engine) => (await resolveNodeImage({ engine, signal, say: () => undefined }, { image })).version,
+    ),
+): Promise<Plan> {
+  const selected = select(await discoverSpecs(options.specFiles, signal), options);
+  return makePlan(selected, await namedSubjects(options, imageVersion), options);
+}
+
+function announce(
+  { specs, subjects }: Plan,
+  options: RunOptions,
+  { say, warn }: Pick<RunContext, "say" | "warn">,
+): void {
+  if (specs.length === 0) say("this shard has no spec");
+  if (options.versions.length === 0 && !options.image) {
+    for (const { id } of subjects) {
+      const suites = new Set(specs.filter((spec) => spec.case.target === id).map((spec) => spec.case.suite));
+      say(`no version was named, so Kubernetes ${id} was chosen for ${[...suites].join(", ")}`);
+    }
+  }
+  const user = userFields(options);
+  const overridden = new Set(
+    specs.flatMap(({ requirements }) => overriddenFields(user, requirements.settings.kubelet ?? {})),
+  );
+  if (overridden.size > 0) warn(`some specs override your ${[...overridden].join(", ")}; each says so in its notes`);
+  if (hasIgnoredWorkerPatch(options.kindConfig)) {
+    warn("kind ignores a worker's KubeletConfiguration patch; put those fields in a file for --kubelet-config");
+  }
+}
+
+async function runOnEngine(plan: Plan, engine: Engine, base: Omit<RunContext, "engine" | "facts">): Promise<void> {
+  const facts = await engine.facts(base.signal);
+  const context = { ...base, engine, facts };
+  const host = { cgroupVersion: facts.cgroupVersion, cpus: facts.cpus, engine: `Docker ${facts.version}` };
+  base.emit({ type: "host-known", host });
+  await sweepScratch();
+  for (const name of await sweepClusters(engine, { alsoKept: false }))
+    base.say(`removed ${name}, which a killed run left`);
+  for (const subject of plan.subjects) {
+    if (base.signal.aborted || hasBailed(context)) return;
+    await runSubject(
+      context,
+      subject,
+      plan.specs.filter((spec) => spec.case.target === subject.id),
+    );
+  }
+}
+
+/** Runs a plan, and closes the reporter however that ends. Trouble with the host is in the result, not thrown. */
+export async function executePlan(
+  plan: Plan,
+  options: RunOptions,
+  reporter: Reporter,
+  signal: AbortSignal,
+): Promise<Run> {
+  const { emit, folder } = reporter;
+  const { args, shard, strict } = options;
+  const ledger = new Ledger(emit, options);
+  const say = (text: string): void => emit({ type: "notice", notice: { level: "info", text } });
+  const warn = (text: string): void => emit({ type: "notice", notice: { level: "warning", text } });
+  emit({
+    type: "run-started",
+    header: {
+      id: randomUUID(),
+      command: "run",
+      args,
+      startedAt: new Date().toISOString(),
+      planHash: plan.hash,
+      shard,
+      strict,
+    },
+    targets: plan.subjects.map(({ id, version, kubelet }) => ({
+      id,
+      version: version.toString(),
+      kubelet: kubelet && { file: kubelet.file, sha256: kubelet.sha256 },
+    })),
+    planned: plan.specs.map((spec) => spec.case),
+  });
+  announce(plan, options, { say, warn });
+  for (const spec of plan.specs) {
+    const message = spec.requirements.inapplicable;
+    if (message) ledger.settle(spec, { outcome: "skipped", skippedFor: "version", problem: { message } });
+  }
+
+  let badInput: InputError | undefined;
+  try {
+    const base = { signal, say, warn, emit, options, ledger, reportFolder: folder, userFields: userFields(options) };
+    if (plan.specs.length > 0) await withEngine(signal, (engine) => runOnEngine(plan, engine, base));
+  } catch (error) {
+    if (error instanceof InputError) badInput = error;
+    else if (!signal.aborted)
+      reportStepError(emit, { id: "engine", target: plan.subjects[0]?.id ?? "", title: "has an engine" }, error);
+    if (!signal.aborted) ledger.settleRest(plan.specs, notRun(error));
+  }
+
+  const message = signal.aborted ? `not run: ${messageOf(signal.reason)}` : "not run: --bail stopped the run";
+  ledger.settleRest(plan.specs, { outcome: "skipped", skippedFor: "stopped", problem: { message } });
+  const interruptedBy = signal.reason instanceof InterruptError ? signal.reason.signal : undefined;
+  emit({ type: "run-finished", finishedAt: new Date().toISOString(), interruptedBy });
+  const run = await reporter.close();
+  if (badInput) throw badInput;
+  return run;
+}

@@ -1,0 +1,109 @@
+import { messageOf } from "../base/errors.js";
+import { redact } from "../base/redact.js";
+import type { Engine } from "../host/engine.js";
+import type { Problem } from "../model/results.js";
+import { LaneProcess } from "./lane-process.js";
+import type { Attachment, Job, JobResult } from "./lane/protocol.js";
+
+/** Bounds a lane's own work between two messages, every step of which has a shorter deadline. */
+const HOUSEKEEPING_SECONDS = 400;
+/** After a spec's deadline, for draining it and collecting evidence. */
+const AFTERMATH_SECONDS = 25;
+const MOST_NODE_RESTARTS = 2;
+
+export interface LaneHost {
+  engine: Engine;
+  signal: AbortSignal;
+  specFiles: string[] | undefined;
+  onActivity: (text: string) => void;
+  onLateError: (ticket: number, problem: Problem) => void;
+  /** The node is about to be restarted, for this reason. */
+  onRepair: (reason: string) => void;
+}
+
+/** One worker node and the process that runs specs on it. Either is replaced when it breaks. */
+export class Lane {
+  readonly name: string;
+  /** Why the lane last broke. */
+  trouble: string | undefined;
+  private readonly attachment: Attachment;
+  private readonly host: LaneHost;
+  private process: LaneProcess | undefined;
+  private nodeIsBroken = false;
+  private nodeRestarts = 0;
+
+  constructor(name: string, attachment: Attachment, host: LaneHost) {
+    this.name = name;
+    this.attachment = attachment;
+    this.host = host;
+  }
+
+  /** Readies the lane for a job, and returns false when it is beyond repair. */
+  async ready(): Promise<boolean> {
+    while (!this.process && !this.host.signal.aborted) {
+      if (this.nodeIsBroken && !(await this.restartNode())) return false;
+      await this.start().catch((error: unknown) => this.abandon(messageOf(error), true));
+    }
+    return !this.host.signal.aborted;
+  }
+
+  /** Returns once the node is clean again. `onResult` is not called if the node broke before the job began. */
+  async run(job: Job, onResult: (result: JobResult) => void): Promise<void> {
+    const { process: child } = this;
+    if (!child) return;
+    const { signal } = this.host;
+    const scale = this.attachment.pace.timeoutScale;
+    let seconds = HOUSEKEEPING_SECONDS * scale;
+    let answered = false;
+    child.send({ type: "job", job });
+    try {
+      for (;;) {
+        const message = await child.next(["began", "result", "idle", "broken"], seconds, signal);
+        seconds =
+          message.type === "began" ? job.timeoutSeconds + AFTERMATH_SECONDS * scale : HOUSEKEEPING_SECONDS * scale;
+        if (message.type === "broken") return this.abandon(message.reason, true);
+        if (message.type === "idle") return message.tainted ? this.stop() : undefined;
+        if (message.type === "result") {
+          answered = true;
+          const printed = redact(child.takeOutput());
+          onResult({ ...message.result, notes: [...(message.result.notes ?? []), ...(printed ? [printed] : [])] });
+        }
+      }
+    } catch (error) {
+      this.abandon(messageOf(error), false);
+      if (!answered) onResult({ outcome: "error", problem: { message: redact(messageOf(error)) } });
+    }
+  }
+
+  stop(): void {
+    this.process?.kill();
+    this.process = undefined;
+  }
+
+  private abandon(reason: string, nodeIsBroken: boolean): void {
+    this.trouble = reason;
+    this.nodeIsBroken = nodeIsBroken;
+    this.stop();
+  }
+
+  private async start(): Promise<void> {
+    const { signal, specFiles, onActivity, onLateError } = this.host;
+    const { timeoutScale } = this.attachment.pace;
+    const child = (this.process = new LaneProcess(specFiles, (message) => {
+      if (message.type === "activity") onActivity(message.text);
+      if (message.type === "late-error") onLateError(message.ticket, message.problem);
+    }));
+    await child.loaded(signal, timeoutScale);
+    child.send({ type: "attach", attachment: this.attachment });
+    const answer = await child.next(["idle", "broken"], HOUSEKEEPING_SECONDS * timeoutScale, signal);
+    if (answer.type === "broken") this.abandon(answer.reason, true);
+  }
+
+  private async restartNode(): Promise<boolean> {
+    if (this.nodeRestarts++ >= MOST_NODE_RESTARTS) return false;
+    this.nodeIsBroken = false;
+    this.host.onRepair(this.trouble ?? "");
+    const restart = ["restart", "-t", "0", this.attachment.node];
+    return (await this.host.engine.tryDocker(restart, { timeoutMs: 20_000 })).exitCode === 0;
+  }
+}

@@ -1,0 +1,57 @@
+import type { ClusterAddress } from "../../cluster/access.js";
+import type { RegistrySource } from "../../cluster/registry.js";
+import type { KubeletSettings } from "../../kubelet/settings.js";
+import type { CaseResult, Problem, Surface } from "../../model/results.js";
+import type { HostNeeds, Requirements } from "../../spec/requirements.js";
+import type { Pace } from "../../spec/scope.js";
+
+/** A spec as its file declares it. */
+export interface DeclaredSpec {
+  suite: string;
+  title: string;
+  file: string;
+  /** From the outermost describe block to the spec itself. */
+  requirements: Requirements[];
+}
+
+export interface Attachment {
+  cluster: ClusterAddress;
+  node: string;
+  controlPlane: string;
+  namespace: string;
+  version: string;
+  registry?: RegistrySource;
+  pace: Pace;
+  reportFolder: string;
+}
+
+export interface Job {
+  /** Identifies this execution, to which a late error is charged. */
+  ticket: number;
+  /** The spec's full title. Without one, the job records the kubelet's surface. */
+  title?: string;
+  settings: KubeletSettings;
+  needs: HostNeeds;
+  timeoutSeconds: number;
+  evidencePath: string;
+}
+
+export type JobResult = Pick<CaseResult, "problem" | "skippedFor" | "waits" | "plots" | "notes" | "artifacts"> & {
+  outcome: "passed" | "failed" | "error" | "skipped";
+  surface?: Surface;
+};
+
+export type ToLane = { type: "attach"; attachment: Attachment } | { type: "job"; job: Job };
+
+export type FromLane =
+  | { type: "loaded"; specs: DeclaredSpec[] }
+  | { type: "load-failed"; message: string; fix?: string }
+  | { type: "activity"; text: string }
+  /** The node is set up and the spec's own code begins. */
+  | { type: "began" }
+  | { type: "result"; result: JobResult }
+  /** The node is clean. After a spec that would not stop, the process is not. */
+  | { type: "idle"; tainted: boolean }
+  /** The node cannot be used. A job without a result did not begin. */
+  | { type: "broken"; reason: string }
+  | { type: "late-error"; ticket: number; problem: Problem };

@@ -1,0 +1,109 @@
+import { HostError } from "../../base/errors.js";
+import { poll } from "../../base/poll.js";
+import { canonicalJson } from "../../base/text.js";
+import type { NodeAccess } from "../../cluster/access.js";
+import { ApiError } from "../../kubelet/api-error.js";
+import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
+import type { NodeObject, Pod } from "../../kubelet/objects.js";
+import type { KubeletSettings } from "../../kubelet/settings.js";
+import type { Preparation } from "../../spec/test-node.js";
+
+const CLEAN_UP_SECONDS = 90;
+
+function ignoreConflict(error: unknown): void {
+  if (!(error instanceof ApiError && error.status === 409)) throw error;
+}
+
+/** Sets a node up for each spec and leaves it clean after. Specs with equal settings share one kubelet restart. */
+export class Steward {
+  private readonly node: NodeAccess;
+  private readonly namespace: string;
+  private readonly timeoutMs: number;
+  private current: { key: string; periods: KubeletPeriods } | undefined;
+
+  constructor(node: NodeAccess, namespace: string, timeoutScale: number) {
+    this.node = node;
+    this.namespace = namespace;
+    this.timeoutMs = CLEAN_UP_SECONDS * timeoutScale * 1000;
+  }
+
+  /** The node may have been left in any state by a process that was killed. */
+  async takeOver(): Promise<void> {
+    const { api, container } = this.node;
+    await this.until(async () => {
+      await container.sh("systemctl is-active containerd");
+      await api.create("/api/v1/namespaces", { metadata: { name: this.namespace } }).catch(ignoreConflict);
+    });
+    // Pods are refused until it exists, and the controller that makes it takes its time.
+    await api
+      .create(`/api/v1/namespaces/${this.namespace}/serviceaccounts`, { metadata: { name: "default" } })
+      .catch(ignoreConflict);
+    await api.patch(`/api/v1/nodes/${container.name}`, { spec: { configSource: null } });
+    await container.sh(
+      'grep --recursive --files-with-matches --null "\\"$1\\"" /etc/kubernetes/manifests | xargs -0r rm',
+      this.namespace,
+    );
+    await this.cleanUp([], { restart: true });
+  }
+
+  async prepare(settings: KubeletSettings, { fresh }: { fresh: boolean }): Promise<Preparation> {
+    const key = canonicalJson(settings);
+    if (fresh || this.current?.key !== key) {
+      this.current = undefined;
+      const periods = periodsOf(await this.node.control.apply(settings), settings.flags ?? []);
+      this.current = { key, periods };
+    }
+    await this.until(() => this.assertNoPressure());
+    return { settings, periods: this.current.periods, since: await this.node.control.service.now() };
+  }
+
+  /** Removes every pod of the lane, and waits until the node has let go of them. */
+  async cleanUp(knownUids: Iterable<string>, { restart }: { restart: boolean }): Promise<void> {
+    const { api, container, control } = this.node;
+    const collection = `/api/v1/namespaces/${this.namespace}/pods`;
+    if (restart) this.current = undefined;
+    const left = await this.until(() => api.list<Pod>(collection));
+    // A static pod's folder is named after its hash.
+    const folders = left.map(
+      ({ metadata }) => metadata?.annotations?.["kubernetes.io/config.hash"] ?? metadata?.uid ?? "",
+    );
+    if (left.length > 0) {
+      // The first request shortens the kubelet's grace period. The second does not wait for its confirmation, which
+      // old kubelets give only every ten seconds. An API server that cannot update a pod can still do the second.
+      await api.delete(collection, 1).catch(() => undefined);
+      await api.delete(collection, 0);
+    }
+    if (restart && !(await this.answers())) await control.apply({});
+    const uids = [...new Set([...knownUids, ...folders])];
+    await this.until(async () => {
+      const remaining = await container.sh(
+        'for uid; do [ ! -e "/var/lib/kubelet/pods/$uid" ] || echo "$uid"; done',
+        ...uids,
+      );
+      if (remaining) throw new HostError(`the kubelet has not removed the pods ${remaining.replaceAll("\n", ", ")}`);
+    });
+  }
+
+  private async answers(): Promise<boolean> {
+    const probe = "pgrep --exact --runstates R,S,D kubelet && systemctl is-active kubelet";
+    if ((await this.node.container.exec(["sh", "-c", probe])).exitCode !== 0) return false;
+    return this.node.endpoints.text("/healthz").then(
+      () => true,
+      () => false,
+    );
+  }
+
+  private async assertNoPressure(): Promise<void> {
+    const { status } = await this.node.api.get<NodeObject>(`/api/v1/nodes/${this.node.container.name}`);
+    const pressure = status?.conditions?.find(
+      (condition) => condition.type.endsWith("Pressure") && condition.status === "True",
+    );
+    if (pressure) throw new HostError(`the node reports ${pressure.type} with no pod on it`);
+  }
+
+  private until<T>(attempt: () => Promise<T>): Promise<T> {
+    const isPending = ({ message }: Error): boolean =>
+      !/ECONNREFUSED|ENOENT|is not running|no such container/i.test(message);
+    return poll(attempt, { timeoutMs: this.timeoutMs, isPending });
+  }
+}

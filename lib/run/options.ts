@@ -1,0 +1,42 @@
+import type { PlainObject } from "../base/objects.js";
+import type { KindConfig } from "../cluster/kind-config.js";
+import type { ImageSource } from "../image/releases.js";
+
+/** What is to be tested. */
+export interface SubjectOptions {
+  /** Each a minor or a full version, without the v. */
+  versions: string[];
+  image?: string;
+  imageSource: ImageSource;
+  /** The absolute path of a kubelet binary. */
+  kubelet?: string;
+}
+
+export interface RunOptions extends SubjectOptions {
+  kubeletConfig?: PlainObject;
+  kindConfig?: KindConfig;
+
+  grep?: RegExp;
+  skip?: RegExp;
+  /** The user's own spec files, in place of the built-in suites. */
+  specFiles?: string[];
+  shard?: { index: number; total: number };
+
+  lanes?: number;
+  realTime: boolean;
+  timeoutScale: number;
+  retries: number;
+  repeat: number;
+  bail: boolean;
+
+  keep: "never" | "failed" | "always";
+  reuse: boolean;
+  strict: boolean;
+  /** Whether to record each kubelet's surface. */
+  surface: boolean;
+
+  /** The command line, for the report. */
+  args: string[];
+  /** The options that a command to rerun one spec must repeat. */
+  rerunArgs: string[];
+}

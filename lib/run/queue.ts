@@ -1,0 +1,57 @@
+import { EventEmitter, once } from "node:events";
+
+export interface Queued {
+  /** Items with equal keys share a kubelet restart. */
+  key: string;
+  estimate: number;
+  alone: boolean;
+}
+
+/** A saved restart is worth more than exact order, except for items so long that they would end the run late. */
+const SAME_KEY_BONUS_SECONDS = 15;
+
+/** Hands items to lanes: the longest first, preferring the lane's current settings, and last those that run alone. */
+export class Queue<Item extends Queued> {
+  private readonly waiting: Item[];
+  private readonly taken: Set<Item> = new Set();
+  private readonly changes: EventEmitter = new EventEmitter().setMaxListeners(0);
+
+  constructor(items: Item[]) {
+    this.waiting = [...items];
+  }
+
+  /** Waits for an item. Undefined means that none is left, and that none can come back. */
+  async take(currentKey: string | undefined): Promise<Item | undefined> {
+    while (this.waiting.length + this.taken.size > 0) {
+      const item = this.choose(currentKey);
+      if (item) {
+        this.waiting.splice(this.waiting.indexOf(item), 1);
+        this.taken.add(item);
+        return item;
+      }
+      await once(this.changes, "change");
+    }
+    return undefined;
+  }
+
+  release(item: Item, { again }: { again: boolean }): void {
+    this.taken.delete(item);
+    if (again) this.waiting.push(item);
+    this.changes.emit("change");
+  }
+
+  /** Removes and returns all that wait. */
+  drain(): Item[] {
+    const items = this.waiting.splice(0);
+    this.changes.emit("change");
+    return items;
+  }
+
+  private choose(currentKey: string | undefined): Item | undefined {
+    if ([...this.taken].some(({ alone }) => alone)) return undefined;
+    const sociable = this.waiting.filter(({ alone }) => !alone);
+    const candidates = sociable.length > 0 || this.taken.size > 0 ? sociable : this.waiting;
+    const worth = ({ key, estimate }: Item): number => estimate + (key === currentKey ? SAME_KEY_BONUS_SECONDS : 0);
+    return candidates.toSorted((a, b) => worth(b) - worth(a))[0];
+  }
+}

@@ -1,0 +1,44 @@
+import { withDeadline } from "../base/abort.js";
+import { HostError, messageOf } from "../base/errors.js";
+import { shortHash } from "../base/text.js";
+import { Cluster, type BootedCluster, type BootRequest } from "../cluster/cluster.js";
+import type { RunContext } from "./context.js";
+
+const CHECK_SECONDS = 30;
+
+/** Equal for clusters that differ at most in their number of workers. */
+export function reuseKeyOf({ image, config }: BootRequest, hasOwnKubelet: boolean): string {
+  const kinds = new Set(config.nodes?.map((node) => JSON.stringify(node)));
+  return shortHash([image.digest, image.bootable, { ...config, nodes: [...kinds] }, hasOwnKubelet]);
+}
+
+/** Takes over the cluster that an earlier run kept under this key. One that is unfit is removed. */
+export async function findReusable(
+  context: RunContext,
+  key: string,
+  workers: number,
+): Promise<{ cluster: Cluster; booted: BootedCluster } | undefined> {
+  const { options, signal, say } = context;
+  const cluster = await Cluster.adopt(context, key);
+  if (!cluster) return undefined;
+  try {
+    const deadline = {
+      ms: CHECK_SECONDS * options.timeoutScale * 1000,
+      error: () => new HostError("it does not answer"),
+      signal,
+    };
+    const booted = await withDeadline(deadline, async (bounded) => {
+      const connected = await cluster.connect(options.timeoutScale);
+      if (connected.workers.length < workers) throw new HostError(`it has fewer than ${workers} workers`);
+      await connected.access.api(bounded).text("/healthz");
+      for (const name of connected.workers) await connected.access.node(name, bounded).container.sh("true");
+      return connected;
+    });
+    say(`reusing the cluster ${cluster.name}`);
+    return { cluster, booted };
+  } catch (error) {
+    say(`replacing the cluster ${cluster.name}: ${messageOf(error)}`);
+    await cluster.remove();
+    return undefined;
+  }
+}

@@ -1,0 +1,67 @@
+import { parse } from "yaml";
+import { isPlainObject, type PlainObject } from "../base/objects.js";
+import { REGISTRY_HOSTS_PATCH, type KindConfig, type KindNode } from "../cluster/kind-config.js";
+import { FAST_CLOCKS } from "../kubelet/clocks.js";
+import { askedFields, layerSettings, type KubeletSettings } from "../kubelet/settings.js";
+import type { RunOptions } from "./options.js";
+
+const KUBELET_API = "kubelet.config.k8s.io/v1beta1";
+
+function kubeletPatches(owner: PlainObject | undefined): PlainObject[] {
+  const patches: unknown[] = Array.isArray(owner?.kubeadmConfigPatches) ? owner.kubeadmConfigPatches : [];
+  return patches
+    .map((patch): unknown => parse(String(patch), { logLevel: "silent" }))
+    .filter(isPlainObject)
+    .filter(({ kind, apiVersion = KUBELET_API }) => kind === "KubeletConfiguration" && apiVersion === KUBELET_API);
+}
+
+/** The kubelet fields that the user set, for the whole cluster in --kind-config and then in --kubelet-config. */
+export function userFields({ kindConfig, kubeletConfig = {} }: RunOptions): PlainObject {
+  const layers = [...kubeletPatches(kindConfig), kubeletConfig, { kind: null, apiVersion: null }];
+  return askedFields(layerSettings(...layers.map((kubelet) => ({ kubelet }))));
+}
+
+/** Fast clocks, then the user's fields, then the spec's. */
+export function settingsFor(spec: KubeletSettings, user: PlainObject, realTime: boolean): KubeletSettings {
+  // To the kubelet "0s" means unset, and a copy of a node's config.yaml is full of them.
+  const chosen = Object.entries(user).filter(
+    ([field, value]) => value !== "0s" || !(field in (FAST_CLOCKS.kubelet ?? {})),
+  );
+  return layerSettings(realTime ? {} : FAST_CLOCKS, { kubelet: Object.fromEntries(chosen) }, spec);
+}
+
+/** The user's fields to which a spec gives another value. */
+export function overriddenFields(user: PlainObject, spec: PlainObject): string[] {
+  return Object.entries(spec).flatMap(([field, value]) => {
+    const own = user[field];
+    if (isPlainObject(own) && isPlainObject(value)) return overriddenFields(own, value).map((key) => `${field}.${key}`);
+    return own === undefined || JSON.stringify(own) === JSON.stringify(value) ? [] : [field];
+  });
+}
+
+export function hasIgnoredWorkerPatch(config: KindConfig | undefined): boolean {
+  return (config?.nodes ?? []).some((node) => node.role === "worker" && kubeletPatches(node).length > 0);
+}
+
+/** The user's cluster with one worker for each lane: theirs first, then copies of their first. */
+export function clusterConfig(
+  user: KindConfig = {},
+  workers: number,
+  featureGates: Record<string, boolean>,
+): KindConfig {
+  const own = (user.nodes ?? []).filter(({ role }) => role === "worker");
+  const controlPlanes = (user.nodes ?? []).filter(({ role }) => role !== "worker");
+  const copy: KindNode = { ...own[0], role: "worker", extraPortMappings: undefined };
+  const patches = user.containerdConfigPatches ?? [];
+  // containerd refuses config_path beside the older way to name mirrors.
+  const setsRegistries = patches.some((patch) => /mirrors|config_path|registry\.configs/.test(patch));
+  return {
+    ...user,
+    featureGates: { ...user.featureGates, ...featureGates },
+    containerdConfigPatches: setsRegistries ? patches : [...patches, REGISTRY_HOSTS_PATCH],
+    nodes: [
+      ...(controlPlanes.length > 0 ? controlPlanes : [{ role: "control-plane" }]),
+      ...Array.from({ length: workers }, (_, index) => own[index] ?? copy),
+    ],
+  };
+}

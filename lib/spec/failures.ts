@@ -1,0 +1,41 @@
+import { inspect } from "node:util";
+import { explain, NodeproofError } from "../base/errors.js";
+import { redact } from "../base/redact.js";
+import type { Problem } from "../model/results.js";
+
+// By name and not by class: a spec may bring its own chai, node:assert, or a second copy of this package.
+const FAILURES = new Set(["AssertionError", "KubeletError", "KubeletRefusal", "DeadlineError"]);
+const TRANSPORT = new Set(["ApiError", "HostError"]);
+
+/** Whether an error says that the kubelet is wrong, rather than the host or the spec. */
+export function isFailure(error: unknown): boolean {
+  return error instanceof Error && FAILURES.has(error.name);
+}
+
+export function isTransportError(error: unknown): boolean {
+  return error instanceof Error && TRANSPORT.has(error.name);
+}
+
+/** A wait ended without the state that it was for. */
+export class DeadlineError extends Error {
+  override readonly name = "DeadlineError";
+}
+
+function show(value: unknown): string {
+  return redact(inspect(value, { depth: 6, sorted: true, breakLength: 100 })).slice(0, 4000);
+}
+
+export function describeProblem(error: unknown): Problem {
+  const problem: Problem = { message: redact(explain(error)).slice(0, 8000) };
+  if (!(error instanceof Error)) return problem;
+  const source = error.cause instanceof Error ? error.cause : error;
+  if ("expected" in source && "actual" in source && source.expected !== undefined) {
+    problem.expected = show(source.expected);
+    problem.actual = show(source.actual);
+  }
+  const frames = (source.stack ?? "")
+    .split("\n")
+    .filter((line) => /^\s+at /.test(line) && !/node_modules|node:/.test(line));
+  if (!(source instanceof NodeproofError) && frames.length > 0) problem.stack = frames.slice(0, 6).join("\n");
+  return problem;
+}

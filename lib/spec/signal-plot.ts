@@ -1,0 +1,24 @@
+import type { Plot } from "../model/results.js";
+import type { SpecScope } from "./scope.js";
+
+export class SignalPlot {
+  private readonly scope: SpecScope;
+  private readonly plot: Extract<Plot, { kind: "signal" }>;
+
+  constructor(scope: SpecScope, plot: Extract<Plot, { kind: "signal" }>) {
+    this.scope = scope;
+    this.plot = plot;
+    scope.plots.push(plot);
+  }
+
+  /** Records the signal's value now. */
+  add(value: number): void {
+    this.plot.points.push([this.scope.elapsedSeconds(), value]);
+  }
+
+  /** Marks now, unless the label was marked before. */
+  mark(label: string): void {
+    const { moments } = this.plot;
+    if (!moments.some((moment) => moment.label === label)) moments.push({ at: this.scope.elapsedSeconds(), label });
+  }
+}
