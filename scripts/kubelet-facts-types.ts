@@ -43,7 +43,7 @@ export class GoTypes {
     return Object.fromEntries(this.members(matches[0]!, []));
   }
 
-  private *members(struct: number, path: string[]): Generator<[string, string]> {
+  private *members(struct: number, path: string[]): Generator<[string, string], void> {
     for (const { name, tag, type } of this.fields(struct)) {
       const [, key = name, options = ""] = /json:"([^",]*)([^"]*)"/.exec(tag) ?? [];
       if (key === "" && options.includes("inline")) yield* this.members(type, path);
@@ -51,7 +51,7 @@ export class GoTypes {
     }
   }
 
-  private *shape(type: number, path: string[]): Generator<[string, string]> {
+  private *shape(type: number, path: string[]): Generator<[string, string], void> {
     const kind = this.memory.byte(type + KIND) & 31;
     const name = this.typeName(type);
     if (kind === POINTER) return yield* this.shape(this.memory.word(type + ELEMENT), path);

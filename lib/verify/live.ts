@@ -1,4 +1,4 @@
-import { InputError } from "../base/errors.js";
+import { HostError, InputError } from "../base/errors.js";
 import { Cluster } from "../cluster/cluster.js";
 import type { EvidenceFolder } from "../cluster/evidence-folder.js";
 import { swapKubelet } from "../cluster/provision.js";
@@ -44,6 +44,12 @@ export class LiveProof {
   /** `isWrong` tells, once the nodes have been seen, whether any setting failed. */
   async run(isWrong: () => boolean): Promise<void> {
     const { context, plan } = this;
+    if (context.engine.sealed && plan.nodes.some(({ name }) => name === "control-plane2")) {
+      throw new HostError(
+        "several control planes need kind's load balancer image, and the private engine reaches no registry",
+        "Use a Docker engine of your own, or check the file with --offline.",
+      );
+    }
     const image = await this.step("node-image", "has a node image", () => this.findImage());
     const { id, kubelet } = this.release.subject;
     const version = (kubelet?.version ?? image.version).toString();

@@ -59,6 +59,11 @@ export async function readSource(path: string, signal?: AbortSignal): Promise<So
   const decoded = decode(await readBytes(path, name, signal));
   const source = { name, text: decoded.replace(/\r\r?\n|\r/g, "\n").replace(/^\uFEFF+/gm, "") };
   refuse(source, /[^\P{Cc}\t\n\x80-\x9f]/u, "a control character: this is not plain text", "Give a YAML or JSON file.");
-  refuse(source, /^[ -]*\u00A0/m, "a no-break space in the indentation", "Replace it with an ordinary space.");
+  refuse(
+    source,
+    /^[ -]*(?:[\w"][\w"./-]*: *)?\u00A0/m,
+    "a no-break space, which YAML does not take for a space",
+    "Replace it with an ordinary space.",
+  );
   return source;
 }

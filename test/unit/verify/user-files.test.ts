@@ -75,6 +75,9 @@ describe("a user's file", () => {
     "an unknown alias": [`${KUBELET}maxPods: *many`, /:3: the alias "\*many"/],
     "a template": [`${KUBELET}maxPods: {{ .pods }}`, /:3: .*\nFix: If this is a template/],
     "a no-break space": [`${KUBELET}kubeReserved:\n\u00A0\u00A0cpu: 1m`, /:4: a no-break space/],
+    "a no-break space after a key": [`${KUBELET}maxPods:\u00A01`, /:3: a no-break space/],
+    "a code fence": [`\`\`\`yaml\n${clean}\`\`\``, /:1: a Markdown code fence/],
+    "a // comment": [`// mine\n${JSON.stringify(whole, undefined, 1)}`, /:1: a comment/],
     "binary data": [Buffer.from([0x7f, 0x45, 0x4c, 0x46, 2, 1, 1, 0]), /:1: .*not plain text/],
     "another resource": ["apiVersion: v1\nkind: Pod", /:1: there is no kind or kubelet config here, only Pod/],
     "another project's Cluster": ["apiVersion: cluster.x-k8s.io/v1beta1\nkind: Cluster", /no kind or kubelet config/],
@@ -178,7 +181,7 @@ describe("a user's file", () => {
           }
         }
       }),
-      { seed: 4, numRuns: Number(process.env.RUNS ?? 200) },
+      { seed: 4, numRuns: 200 },
     );
   });
 });
