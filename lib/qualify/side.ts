@@ -11,6 +11,13 @@ export interface Side {
   gaps: string[];
 }
 
+export function labelOf(runs: Run[]): string {
+  const targets = runs.flatMap((run) => run.targets);
+  return [...new Set(targets.map(({ version, kubelet }) => (kubelet ? `${version} (own binary)` : version)))].join(
+    ", ",
+  );
+}
+
 export function targetsOf({ runs }: Side): Target[] {
   return [...new Map(runs.flatMap(({ targets }) => targets).map((target) => [target.id, target])).values()];
 }
@@ -37,12 +44,9 @@ export async function storedSide(folder: string, isSelected: (title: string) => 
   if (hasSpecs(runs) && !hasSpecs(selected)) {
     throw new InputError(`--grep and --skip select none of the specs in ${folder}`, "Widen the selection.");
   }
-  const side = { label: folder, runs: selected, gaps: [...new Set([...shardGaps(runs), ...(merge?.gaps ?? [])])] };
   return {
-    ...side,
-    label:
-      targetsOf(side)
-        .map(({ id }) => id)
-        .join(", ") || folder,
+    label: labelOf(runs) || folder,
+    runs: selected,
+    gaps: [...new Set([...shardGaps(runs), ...(merge?.gaps ?? [])])],
   };
 }

@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { effectOf, type Qualification } from "../model/qualification.js";
+import type { Results, Run } from "../model/results.js";
+import { copyEvidence, moveEvidence } from "../report/evidence.js";
+import { prepareFolder, refuseAsOutput, writeReports } from "../report/folder.js";
+import { openReporter } from "../report/reporter.js";
+import { resultsOf } from "../report/stored.js";
+import { viewOf } from "../report/view.js";
+import { executePlan, planRun } from "../run/execute.js";
+import type { RunOptions } from "../run/options.js";
+import type { Plan } from "../run/plan.js";
+import { compareSides, type Rules } from "./compare.js";
+import { labelOf, type Side, storedSide } from "./side.js";
+
+/** A stored report folder, or the options of a run that is still to be made. */
+export type SideRequest = string | RunOptions;
+
+export interface QualifyRequest {
+  baseline: SideRequest;
+  candidate: SideRequest;
+  /** Selects among stored specs, as --grep and --skip do among those to run. */
+  isSelected: (title: string) => boolean;
+  rules: Rules;
+  folder: string;
+}
+
+type Prepared = { from: string; side: Side } | { options: RunOptions; plan: Plan; side: Side };
+
+async function prepare(request: SideRequest, { isSelected }: QualifyRequest, signal: AbortSignal): Promise<Prepared> {
+  if (typeof request === "string") return { from: request, side: await storedSide(request, isSelected) };
+  const label = request.image ?? request.versions.join();
+  return { options: request, plan: await planRun(request, signal), side: { label, runs: [], gaps: [] } };
+}
+
+/** Each run keeps a whole report in a folder of its own, which can be a side of a later qualification. */
+async function runInto(
+  folder: string,
+  name: string,
+  plan: Plan,
+  options: RunOptions,
+  signal: AbortSignal,
+): Promise<Run> {
+  const reporter = await openReporter({ folder: join(folder, name), partial: true });
+  return moveEvidence(await executePlan(plan, options, reporter, signal), (path) => `${name}/${path}`);
+}
+
+async function complete(prepared: Prepared, name: string, folder: string, signal: AbortSignal): Promise<Side> {
+  const { side } = prepared;
+  if ("from" in prepared) {
+    return { ...side, runs: await Promise.all(side.runs.map((run) => copyEvidence(run, prepared.from, folder))) };
+  }
+  if (signal.aborted) return side;
+  const runs = [await runInto(folder, name, prepared.plan, prepared.options, signal)];
+  return { ...side, runs, label: prepared.options.image ?? labelOf(runs) };
+}
+
+/** Runs the specs that look like regressions once more, on a new cluster. */
+async function rerunSuspects(
+  { findings }: Qualification,
+  { plan, options }: { plan: Plan; options: RunOptions },
+  folder: string,
+  signal: AbortSignal,
+): Promise<Run[]> {
+  const suspects = new Set(findings.filter((finding) => effectOf(finding) === "rejects").map(({ spec }) => spec));
+  const specs = plan.specs.filter((spec) => suspects.has(spec.case.id));
+  if (specs.length === 0 || signal.aborted) return [];
+  return [await runInto(folder, "rerun", { ...plan, specs }, { ...options, surface: false }, signal)];
+}
+
+function resultsFor(baseline: Side, candidate: Side, rules: Rules): Results {
+  const runs = new Map([...baseline.runs, ...candidate.runs].map((run) => [run.id, run]));
+  return resultsOf([...runs.values()], { qualification: compareSides(baseline, candidate, rules) });
+}
+
+/** Makes the runs that are not stored, and compares. Both sides are checked before anything boots or is written. */
+export async function runQualification(request: QualifyRequest, signal: AbortSignal): Promise<Results> {
+  const { folder, rules } = request;
+  const [before, after] = await Promise.all([
+    prepare(request.baseline, request, signal),
+    prepare(request.candidate, request, signal),
+  ]);
+  const subfolders = [...("plan" in before ? ["baseline"] : []), ...("plan" in after ? ["candidate", "rerun"] : [])];
+  for (const stored of [before, after].filter((prepared) => "from" in prepared)) {
+    for (const name of [".", ...subfolders]) await refuseAsOutput(stored.from, join(folder, name));
+  }
+  await prepareFolder(folder);
+  if (subfolders.length > 0) {
+    // Should this process be killed, the folder must say "inconclusive", and not give an earlier verdict.
+    await writeReports(folder, viewOf(resultsFor({ ...before.side, runs: [] }, { ...after.side, runs: [] }, rules)));
+  }
+
+  const baseline = await complete(before, "baseline", folder, signal);
+  const candidate = await complete(after, "candidate", folder, signal);
+  const reruns =
+    "plan" in after ? await rerunSuspects(compareSides(baseline, candidate, rules), after, folder, signal) : [];
+  return resultsFor(baseline, { ...candidate, runs: [...candidate.runs, ...reruns] }, rules);
+}
