@@ -1,5 +1,6 @@
 export { expect } from "chai";
 
+export { readContract, type Contract } from "./spec/contract.js";
 export { requiring, useNode } from "./spec/declare.js";
 export { expectIncrease, type Increase } from "./spec/increase.js";
 export { pods, type PodOptions, type Resources } from "./spec/pods.js";

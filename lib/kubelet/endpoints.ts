@@ -7,6 +7,9 @@ import type { Summary } from "./summary.js";
 
 export type MetricsEndpoint = "/metrics" | `/metrics/${string}`;
 
+/** How the Prometheus client begins its answer when a collector is wrong, as with a duplicate series. */
+const COLLECTOR_ERROR = /An error has occurred (while serving metrics|during metrics)/;
+
 /** A kubelet's HTTP endpoints, read through the API server's node proxy. */
 export class KubeletEndpoints {
   readonly name: string;
@@ -26,8 +29,11 @@ export class KubeletEndpoints {
       this.lastAnswers.set(path, answer);
       return answer;
     } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      if (COLLECTOR_ERROR.test(error.message))
+        throw new KubeletError(`the kubelet fails to serve ${path}: ${error.message}`);
       // The API server's own 404 would name the node.
-      if (!(error instanceof ApiError) || error.status !== 404 || error.message.includes('nodes "')) throw error;
+      if (error.status !== 404 || error.message.includes('nodes "')) throw error;
       throw new KubeletError(`the kubelet does not serve ${path}`);
     }
   }

@@ -1,7 +1,9 @@
 import semver from "semver";
 import { z } from "zod";
 
-const range = z.string().refine((text) => semver.validRange(text) !== null, 'expected a range such as ">=1.22 <1.31"');
+export const versionRange = z
+  .string()
+  .refine((text) => semver.validRange(text) !== null, 'expected a range such as ">=1.22 <1.31"');
 
 const nodeSetup = {
   kubelet: z.record(z.string(), z.unknown()).optional(),
@@ -15,7 +17,7 @@ const nodeSetup = {
 /** Checks what specs written in JavaScript hand to `useNode`. */
 export const requirementsSchema = z.strictObject({
   ...nodeSetup,
-  versions: range.optional(),
+  versions: versionRange.optional(),
   prefer: z.string().optional(),
   needs: z
     .strictObject({
@@ -28,5 +30,5 @@ export const requirementsSchema = z.strictObject({
   alone: z.boolean().optional(),
   estimate: z.number().positive().optional(),
   timeout: z.number().positive().optional(),
-  byVersion: z.array(z.strictObject({ ...nodeSetup, versions: range })).optional(),
+  byVersion: z.array(z.strictObject({ ...nodeSetup, versions: versionRange })).optional(),
 });

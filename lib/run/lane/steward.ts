@@ -73,8 +73,10 @@ export class Steward {
       await api.delete(collection, 1).catch(() => undefined);
       await api.delete(collection, 0);
     }
-    if (restart && !(await this.answers())) await control.apply({});
     const uids = [...new Set([...knownUids, ...folders])];
+    // With no pod to remove, the next spec's restart is soon enough.
+    if (uids.length === 0) return;
+    if (restart && !(await this.answers())) await control.apply({});
     await this.until(async () => {
       const remaining = await container.sh(
         'for uid; do [ ! -e "/var/lib/kubelet/pods/$uid" ] || echo "$uid"; done',

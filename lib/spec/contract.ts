@@ -1,0 +1,80 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { AssertionError } from "chai";
+import { parse } from "yaml";
+import { z } from "zod";
+import { InputError, messageOf } from "../base/errors.js";
+import type { Scrape } from "../kubelet/scrape.js";
+import { versionRange } from "../model/requirements.js";
+import type { KubernetesVersion } from "../model/version.js";
+
+const promiseSchema = z.strictObject({
+  name: z.string(),
+  type: z.enum(["counter", "gauge", "histogram", "summary", "untyped"]),
+  labels: z.array(z.string()).default([]),
+  versions: versionRange.optional(),
+  cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
+});
+const contractSchema = z.record(z.string(), z.array(promiseSchema).min(1));
+const FORMAT = "Write a map from group names to lists of { name, type, labels, versions, cgroup }.";
+
+type FamilyPromise = z.infer<typeof promiseSchema>;
+
+/** What decides which entries apply. A spec's node will do. */
+export interface ContractSubject {
+  version: KubernetesVersion;
+  host: { cgroup: 1 | 2 };
+}
+
+function breachOf({ name, type, labels }: FamilyPromise, scrape: Scrape): string | undefined {
+  const family = scrape.families.get(name);
+  if (!family || family.samples.length === 0) return `${name} is missing`;
+  if (family.type !== type) return `${name} is a ${family.type}, not a ${type}`;
+  const lacking = labels.filter((label) => family.samples.some((sample) => !(label in sample.labels)));
+  return lacking.length > 0 ? `${name} lacks the label ${lacking.join(", ")}` : undefined;
+}
+
+/** The metric families that an endpoint promises, in named groups. */
+export class Contract {
+  readonly groups: string[];
+  private readonly promises: Record<string, FamilyPromise[]>;
+
+  constructor(promises: Record<string, FamilyPromise[]>) {
+    this.promises = promises;
+    this.groups = Object.keys(promises);
+  }
+
+  /** Asserts that each family of the groups (by default all) is there with its type and labels, and no series twice. */
+  check(scrape: Scrape, { version, host }: ContractSubject, groups: string[] = this.groups): void {
+    const due = groups
+      .flatMap((group) => this.promisesOf(group))
+      .filter(({ versions, cgroup }) => version.is(versions ?? "*") && (cgroup ?? host.cgroup) === host.cgroup);
+    if (due.length === 0) throw new Error(`no entry of ${groups.join(", ")} applies to ${version.toString()}`);
+    const breaches = [
+      ...due.flatMap((promise) => breachOf(promise, scrape) ?? []),
+      ...scrape.duplicates.map((series) => `${series} is listed twice`),
+    ];
+    if (breaches.length > 0) throw new AssertionError(`the contract is broken: ${breaches.join("; ")}`);
+  }
+
+  private promisesOf(group: string): FamilyPromise[] {
+    const promises = Object.hasOwn(this.promises, group) ? this.promises[group] : undefined;
+    if (!promises) throw new Error(`the contract has no group "${group}", only ${this.groups.join(", ")}`);
+    return promises;
+  }
+}
+
+/** Reads a contract file, in YAML or JSON. */
+export function readContract(file: string | URL): Contract {
+  const path = file instanceof URL ? fileURLToPath(file) : file;
+  let content: unknown;
+  try {
+    content = parse(readFileSync(path, "utf8").replace(/^\uFEFF/, ""), { merge: true });
+  } catch (error) {
+    throw new InputError(`cannot read the contract ${path}: ${messageOf(error).split("\n")[0]}`, FORMAT);
+  }
+  const parsed = contractSchema.safeParse(content);
+  if (parsed.success) return new Contract(parsed.data);
+  const problems = parsed.error.issues.map((issue) => `${issue.path.join(".") || "the file"}: ${issue.message}`);
+  throw new InputError(`${path} is no contract: ${problems.slice(0, 5).join("; ")}`, FORMAT);
+}
