@@ -1,0 +1,118 @@
+import { expect, parseCpuSet, pods, requiring, useNode, type Pod } from "nodeproof";
+import {
+  allCpusBut,
+  limitedTo,
+  pinnedCpus,
+  PRINT_CPUS,
+  STATIC_POLICY,
+  staysOnCpus,
+  untilOnCpus,
+} from "./static-policy.js";
+
+const NOT_EXCLUSIVE: Record<string, Pod> = {
+  "a BestEffort pod": pods.idle(),
+  "a Burstable pod that asks for a whole CPU": pods.idle({ limits: { cpu: "1" } }),
+  "a Guaranteed pod that asks for less than a CPU": pods.guaranteed({ cpu: "500m" }),
+  "a Guaranteed pod that asks for a CPU and a fraction": pods.guaranteed({ cpu: "1100m" }),
+};
+
+describe("CPUManager", () => {
+  const node = useNode(STATIC_POLICY);
+
+  it("gives a Guaranteed pod its exclusive CPU before its first instruction", async () => {
+    const pod = await node.submit(pods.script(PRINT_CPUS, { container: limitedTo(1) }));
+    await pod.untilPhase("Succeeded");
+
+    expect(parseCpuSet((await pod.logs()).trim())).to.have.lengthOf(1);
+  });
+
+  for (const [what, manifest] of Object.entries(NOT_EXCLUSIVE)) {
+    it(`leaves ${what} on every CPU`, async () => {
+      await staysOnCpus(node, await node.run(manifest), node.host.cpus);
+    });
+  }
+
+  requiring({ kubelet: { cpuManagerPolicy: "none" } }).it("pins nothing under the none policy", async () => {
+    await staysOnCpus(node, await node.run(pods.guaranteed({ cpu: 1 })), node.host.cpus);
+  });
+
+  it("moves a running shared container off a CPU that becomes exclusive", async () => {
+    const shared = await node.run(pods.idle());
+    const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
+
+    await untilOnCpus(node, shared, allCpusBut(node, exclusive));
+  });
+
+  it("keeps a new shared container off an exclusive CPU", async () => {
+    const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
+
+    await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, exclusive));
+  });
+
+  it("pins only those containers of a pod that ask for whole CPUs", async () => {
+    const containers = [pods.container("whole", limitedTo(1)), pods.container("part", limitedTo("200m"))];
+    const pod = await node.run(pods.idle({ spec: { containers } }));
+
+    await untilOnCpus(node, pod, allCpusBut(node, await pinnedCpus(pod, 1, "whole")), "part");
+  });
+
+  // The shared pod starts first, because any later admission would sweep stale assignments.
+  for (const ending of ["is deleted", "finishes"]) {
+    requiring({ estimate: 14 }).it(`gives a CPU back to the shared pool when its pod ${ending}`, async () => {
+      const shared = await node.run(pods.idle());
+      const pinned = await node.run(pods.guaranteed({ cpu: 1 }));
+      await untilOnCpus(node, shared, allCpusBut(node, await pinnedCpus(pinned)));
+
+      await (ending === "finishes" ? pinned.exec(["kill", "1"]) : pinned.delete());
+      await untilOnCpus(node, shared, node.host.cpus);
+    });
+  }
+
+  it("gives the CPUs of a deleted pod to the next", async () => {
+    const free = node.host.cpus.length - 1;
+    const first = await node.run(pods.guaranteed({ cpu: free }));
+    await first.delete();
+    await first.untilGone();
+
+    await pinnedCpus(await node.run(pods.guaranteed({ cpu: free })), free);
+  });
+
+  it("rejects a pod when no exclusive CPU is free, and leaves the holder alone", async () => {
+    const free = node.host.cpus.length - 1;
+    const holder = await node.run(pods.guaranteed({ cpu: free }));
+    const held = await pinnedCpus(holder, free);
+    const { status } = await (await node.submit(pods.guaranteed({ cpu: 1 }))).untilPhase("Failed");
+
+    // Which of the two admission checks comes first is not documented.
+    expect(status?.reason).to.be.oneOf(["UnexpectedAdmissionError", "OutOfcpu"]);
+    await staysOnCpus(node, holder, held);
+  });
+
+  for (const which of ["first", "last"]) {
+    it(`never makes the ${which} CPU exclusive when reservedSystemCPUs names it`, async () => {
+      const reserved = which === "first" ? node.host.cpus.slice(0, 1) : node.host.cpus.slice(-1);
+      await node.kubelet.reconfigure({ kubelet: { reservedSystemCPUs: reserved.join(), kubeReserved: null } });
+      // Pods of the cluster's own may have requested part of what is left.
+      const count = Math.max(1, node.host.cpus.length - 2);
+
+      expect(await pinnedCpus(await node.run(pods.guaranteed({ cpu: count })), count)).to.not.include(reserved[0]);
+    });
+  }
+
+  requiring({ needs: { cpus: 3 } }).it("gives a container as many CPUs as it asks for", async () => {
+    await pinnedCpus(await node.run(pods.guaranteed({ cpu: 2 })), 2);
+  });
+
+  requiring({ needs: { cpus: 3 } }).it("gives two containers of a pod different CPUs", async () => {
+    const containers = ["one", "two"].map((name) => pods.container(name, limitedTo(1)));
+    const pod = await node.run(pods.idle({ spec: { containers } }));
+
+    expect(await pinnedCpus(pod, 1, "one")).to.not.deep.equal(await pinnedCpus(pod, 1, "two"));
+  });
+
+  requiring({ needs: { cpus: 3 } }).it("gives two pods different CPUs", async () => {
+    const [one, two] = [await node.run(pods.guaranteed({ cpu: 1 })), await node.run(pods.guaranteed({ cpu: 1 }))];
+
+    expect(await pinnedCpus(one)).to.not.deep.equal(await pinnedCpus(two));
+  });
+});

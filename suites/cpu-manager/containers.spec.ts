@@ -1,0 +1,69 @@
+import { expect, parseCpuSet, pods, requiring, useNode, type Requirements } from "nodeproof";
+import { restartContainer, restartingPod, sidecar } from "../support/workloads.js";
+import {
+  allCpusBut,
+  limitedTo,
+  pinnedCpus,
+  PRINT_CPUS,
+  STATIC_POLICY,
+  staysOnCpus,
+  untilOnCpus,
+} from "./static-policy.js";
+
+const ALIGNED = { topologyManagerPolicy: "single-numa-node" };
+const TOPOLOGIES: Record<string, Requirements> = {
+  "": {},
+  ", under the Topology Manager": { versions: ">=1.18", kubelet: ALIGNED },
+  ", under the Topology Manager's pod scope": { versions: ">=1.20", kubelet: { ...ALIGNED, topologyManagerScope: "pod" } },
+};
+
+describe("CPUManager", () => {
+  const node = useNode({ ...STATIC_POLICY, estimate: 10 });
+
+  for (const [under, topology] of Object.entries(TOPOLOGIES)) {
+    requiring(topology).it(`passes an init container's CPU on to the app container${under}`, async () => {
+      const initContainers = ["one", "two"].map((name) => pods.container(name, { script: PRINT_CPUS, ...limitedTo(1) }));
+      const pod = await node.run(pods.guaranteed({ cpu: 1, spec: { initContainers } }));
+      const cpus = await pinnedCpus(pod);
+
+      for (const { name } of initContainers) expect(parseCpuSet((await pod.logs(name)).trim()), name).to.deep.equal(cpus);
+      await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, cpus));
+    });
+
+    requiring(topology).it(`keeps a CPU exclusive through its container's restart${under}`, async () => {
+      const shared = await node.run(pods.idle());
+      const pod = await node.run(restartingPod({ container: limitedTo(1) }));
+      const cpus = await pinnedCpus(pod);
+      await restartContainer(pod);
+
+      await untilOnCpus(node, shared, allCpusBut(node, cpus));
+      await staysOnCpus(node, pod, cpus);
+    });
+  }
+
+  it("keeps a CPU exclusive through the restart of a container that followed an init container", async () => {
+    const shared = await node.run(pods.idle());
+    const initContainers = [pods.container("init", { script: "true", ...limitedTo(1) })];
+    const pod = await node.run(restartingPod({ container: limitedTo(1), spec: { initContainers } }));
+    const cpus = await pinnedCpus(pod);
+    await restartContainer(pod);
+
+    await untilOnCpus(node, shared, allCpusBut(node, cpus));
+    await staysOnCpus(node, shared, allCpusBut(node, cpus));
+  });
+
+  requiring({ versions: ">=1.29" }).it("keeps a sidecar's CPU exclusive through its restart", async () => {
+    const pod = await node.run(pods.guaranteed({ cpu: "200m", spec: { initContainers: [sidecar("side", limitedTo(1))] } }));
+    const cpus = await pinnedCpus(pod, 1, "side");
+    await restartContainer(pod, "side");
+
+    await untilOnCpus(node, pod, allCpusBut(node, cpus));
+    await staysOnCpus(node, pod, cpus, "side");
+  });
+
+  requiring({ versions: ">=1.29", needs: { cpus: 3 } }).it("does not pass a sidecar's CPU on", async () => {
+    const pod = await node.run(pods.guaranteed({ cpu: 1, spec: { initContainers: [sidecar("side", limitedTo(1))] } }));
+
+    expect(await pinnedCpus(pod)).to.not.deep.equal(await pinnedCpus(pod, 1, "side"));
+  });
+});

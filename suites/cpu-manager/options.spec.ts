@@ -1,0 +1,85 @@
+import { expect, parseCpuSet, pods, requiring, useNode, type TestPod } from "nodeproof";
+import { allCpusBut, pinnedCpus, STATIC_POLICY, staysOnCpus, untilOnCpus } from "./static-policy.js";
+
+/** The container's CFS quota in CPUs, as its own cgroup shows it. */
+async function quotaOf(pod: TestPod): Promise<number> {
+  const files = "cd /sys/fs/cgroup; cat cpu.max 2>/dev/null || cat cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us";
+  const [quota, period] = (await pod.sh(files)).split(/\s+/);
+  return quota === "max" || quota === "-1" ? Infinity : Number(quota) / Number(period);
+}
+
+describe("CPUManager", () => {
+  const node = useNode(STATIC_POLICY);
+
+  requiring({ versions: ">=1.23" }).it("refuses an unknown policy option, and names it", async () => {
+    const kubelet = { cpuManagerPolicyOptions: { "no-such-option": "true" } };
+
+    expect(await node.kubelet.refusal({ kubelet })).to.include("no-such-option");
+  });
+
+  it("holds a shared container to its CFS quota", async () => {
+    expect(await quotaOf(await node.run(pods.guaranteed({ cpu: "500m" })))).to.equal(0.5);
+  });
+
+  requiring({ versions: ">=1.33" }).it("lifts the CFS quota of a container with an exclusive CPU", async () => {
+    expect(await quotaOf(await node.run(pods.guaranteed({ cpu: 1 })))).to.equal(Infinity);
+  });
+
+  requiring({
+    byVersion: [{ versions: ">=1.33", kubelet: { featureGates: { DisableCPUQuotaWithExclusiveCPUs: false } } }],
+  }).it("keeps the CFS quota of an exclusive CPU without DisableCPUQuotaWithExclusiveCPUs", async () => {
+    expect(await quotaOf(await node.run(pods.guaranteed({ cpu: 1 })))).to.equal(1);
+  });
+
+  describe("with strict-cpu-reservation", () => {
+    useNode({
+      versions: ">=1.32",
+      byVersion: [{ versions: "1.32", kubelet: { featureGates: { CPUManagerPolicyAlphaOptions: true } } }],
+    });
+
+    async function reserveFirstCpu(): Promise<number[]> {
+      const reserved = node.host.cpus.slice(0, 1);
+      const cpuManagerPolicyOptions = { "strict-cpu-reservation": "true" };
+      await node.kubelet.reconfigure({
+        kubelet: { reservedSystemCPUs: reserved.join(), kubeReserved: null, cpuManagerPolicyOptions },
+      });
+      return reserved;
+    }
+
+    it("keeps shared containers off the reserved CPU", async () => {
+      const reserved = await reserveFirstCpu();
+
+      await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, reserved));
+    });
+
+    it("accepts its own state file after a restart", async () => {
+      const reserved = await reserveFirstCpu();
+      const pod = await node.run(pods.idle());
+      await node.kubelet.restart();
+
+      await staysOnCpus(node, pod, allCpusBut(node, reserved));
+    });
+  });
+
+  describe("with full-pcpus-only", () => {
+    useNode({
+      versions: ">=1.23",
+      needs: { smt: true, cpus: 4 },
+      kubelet: { cpuManagerPolicyOptions: { "full-pcpus-only": "true" } },
+    });
+
+    it("rejects a pod that asks for part of a core", async () => {
+      const { status } = await (await node.submit(pods.guaranteed({ cpu: 1 }))).untilPhase("Failed");
+
+      expect(status?.reason).to.equal("SMTAlignmentError");
+    });
+
+    it("gives a pod all threads of one core", async () => {
+      const { threadsPerCore } = node.host;
+      const cpus = await pinnedCpus(await node.run(pods.guaranteed({ cpu: threadsPerCore })), threadsPerCore);
+      const siblings = await node.readFile(`/sys/devices/system/cpu/cpu${cpus[0]}/topology/thread_siblings_list`);
+
+      expect(cpus).to.deep.equal(parseCpuSet(siblings));
+    });
+  });
+});

@@ -1,0 +1,55 @@
+import {
+  consistently,
+  eventually,
+  expect,
+  type Container,
+  type Requirements,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
+
+/** Reserves one CPU, since the policy rounds a reservation up. */
+export const STATIC_POLICY: Requirements = {
+  needs: { cpus: 2 },
+  kubelet: {
+    cpuManagerPolicy: "static",
+    cpuManagerPolicyOptions: null,
+    reservedSystemCPUs: null,
+    kubeReserved: { cpu: "100m" },
+    systemReserved: null,
+  },
+  estimate: 8,
+};
+
+export const PRINT_CPUS = "awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status";
+
+/** The fields that make a container one of a Guaranteed pod. */
+export function limitedTo(cpu: number | string): Pick<Container, "resources"> {
+  return { resources: { limits: { cpu: String(cpu), memory: "64Mi" } } };
+}
+
+export function allCpusBut(node: TestNode, taken: number[]): number[] {
+  return node.host.cpus.filter((cpu) => !taken.includes(cpu));
+}
+
+/** Asserts that a container is pinned to this many CPUs, and returns them. */
+export async function pinnedCpus(pod: TestPod, count = 1, container?: string): Promise<number[]> {
+  const cpus = await pod.cpus(container);
+  expect(cpus, `the CPUs of ${pod.name}`).to.have.lengthOf(count);
+  return cpus;
+}
+
+async function expectCpus(pod: TestPod, cpus: number[], container?: string): Promise<void> {
+  expect(await pod.cpus(container), `the CPUs of ${pod.name}`).to.deep.equal(cpus);
+}
+
+export function untilOnCpus(node: TestNode, pod: TestPod, cpus: number[], container?: string): Promise<void> {
+  const within = 25 + 3 * node.periods.cpuReconcile;
+  return eventually(`${pod.name} runs on CPUs ${cpus.join()}`, () => expectCpus(pod, cpus, container), { within });
+}
+
+/** Holds over two passes of the loop that would move the container. */
+export function staysOnCpus(node: TestNode, pod: TestPod, cpus: number[], container?: string): Promise<void> {
+  const seconds = 2 * node.periods.cpuReconcile;
+  return consistently(`${pod.name} stays on CPUs ${cpus.join()}`, () => expectCpus(pod, cpus, container), { seconds });
+}

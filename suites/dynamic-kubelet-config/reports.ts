@@ -1,0 +1,73 @@
+import { expect, type Labels, type TestNode } from "nodeproof";
+
+/** One version of one key of a ConfigMap, as the kubelet reports it. */
+export interface Reference {
+  namespace: string;
+  name: string;
+  kubeletConfigKey: string;
+  uid: string;
+  resourceVersion: string;
+}
+
+/** What the kubelet should report. An absent reference means its local config. */
+export interface ConfigState {
+  assigned?: Reference;
+  active?: Reference;
+  lastKnownGood?: Reference;
+  error?: string;
+}
+
+export const ERRORS = {
+  unparsable: "failed to load config, see Kubelet log for details",
+  invalid: "failed to validate config, see Kubelet log for details",
+  absent: "failed to sync: failed to download config, see Kubelet log for details",
+} as const;
+
+const GAUGES = {
+  assigned: "kubelet_node_config_assigned",
+  active: "kubelet_node_config_active",
+  lastKnownGood: "kubelet_node_config_last_known_good",
+} as const;
+const ROLES = Object.keys(GAUGES) as (keyof typeof GAUGES)[];
+
+export function pathOf({ namespace, name }: Pick<Reference, "namespace" | "name">): string {
+  return `/api/v1/namespaces/${namespace}/configmaps/${name}`;
+}
+
+function labelsOf(reference: Reference | undefined): Labels {
+  return {
+    node_config_source: reference ? pathOf(reference) : "local",
+    node_config_uid: reference?.uid ?? "",
+    node_config_resource_version: reference?.resourceVersion ?? "",
+    node_config_kubelet_key: reference?.kubeletConfigKey ?? "",
+  };
+}
+
+export async function expectStatus(node: TestNode, state: ConfigState): Promise<void> {
+  const sources = ROLES.filter((role) => state[role]).map((role) => [role, { configMap: state[role] }] as const);
+  const expected = { ...Object.fromEntries(sources), ...(state.error && { error: state.error }) };
+  expect((await node.object()).status?.config ?? {}, "status.config").to.deep.equal(expected);
+}
+
+export async function expectMetrics(node: TestNode, state: ConfigState): Promise<void> {
+  const scrape = await node.metrics();
+  const expectGauge = (name: string, labels: Labels, value: number): void => {
+    expect(scrape.sample(name), name).to.deep.include({ labels, value });
+    expect(scrape.families.get(name)?.type, `the type of ${name}`).to.equal("gauge");
+  };
+  for (const role of ROLES) expectGauge(GAUGES[role], labelsOf(state[role]), 1);
+  expectGauge("kubelet_node_config_error", {}, state.error ? 1 : 0);
+}
+
+/** The type and message of each event that announced a restart for a new config, oldest first. */
+export async function announcements(node: TestNode): Promise<string[]> {
+  const events = (await node.events()).filter(({ reason }) => reason === "KubeletConfigChanged");
+  return events.map(({ type, message }) => `${type}: ${message}`);
+}
+
+export function announcementOf(reference: Reference | undefined): string {
+  if (!reference) return "Normal: Kubelet restarting to use local config";
+  const { uid, resourceVersion, kubeletConfigKey } = reference;
+  const details = `UID: ${uid}, ResourceVersion: ${resourceVersion}, KubeletConfigKey: ${kubeletConfigKey}`;
+  return `Normal: Kubelet restarting to use ${pathOf(reference)}, ${details}`;
+}

@@ -1,0 +1,33 @@
+import { consistently, eventually, expect, expectIncrease, pods, requiring, useNode, type Pod } from "nodeproof";
+import { allocatableOf } from "../support/node.js";
+import { consumer, DISK_BYTES } from "../support/pressure.js";
+import { writeStaticPod } from "../support/static-pod.js";
+import { CRITICAL, expectSurvival, holdPressure, untilCondition } from "./outcomes.js";
+
+describe("Eviction", () => {
+  const node = useNode({ estimate: 25 });
+
+  requiring(DISK_BYTES.requirements).it("spares a critical pod that causes the pressure", async () => {
+    await expectSurvival(node, await holdPressure(node, DISK_BYTES));
+  });
+
+  requiring(DISK_BYTES.requirements).it("spares a static pod that causes the pressure", async () => {
+    const first = DISK_BYTES.use(1.5 * DISK_BYTES.headroom);
+    const hog = await writeStaticPod(node, pods.idle({ first, volumes: { scratch: {} } }));
+    await untilCondition(node, "DiskPressure", "True");
+    await hog.untilMirrored();
+
+    const runs = async (): Promise<unknown> => expect((await node.api.get<Pod>(hog.path)).status?.phase).to.equal("Running");
+    await consistently("the static pod runs", runs, { seconds: node.periods.eviction + 1 });
+  });
+
+  requiring({ estimate: 10 }).it("preempts one pod to admit a critical one, and counts that", async () => {
+    const requests = { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) };
+    const [victim, bystander] = await Promise.all([node.run(consumer({ requests })), node.run(pods.idle())]);
+    const increase = { metric: "kubelet_preemptions", labels: { preemption_signal: "memory" }, by: 1 };
+    await expectIncrease({ ...increase, scrape: () => node.metrics() }, () => node.run(pods.idle({ requests, spec: CRITICAL })));
+
+    await eventually("the victim is preempted", async () => expect((await victim.status()).reason).to.equal("Preempting"));
+    expect((await bystander.status()).phase, "the bystander's phase").to.equal("Running");
+  });
+});

@@ -1,0 +1,105 @@
+import { consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { allocatableOf, capacityOf } from "../support/node.js";
+import { MiB } from "../support/units.js";
+
+const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
+
+/** Documented defaults that have been the same in every supported release. */
+const DEFAULTS = {
+  maxPods: 110,
+  podPidsLimit: -1,
+  cpuManagerPolicy: "none",
+  cpuCFSQuota: true,
+  cpuCFSQuotaPeriod: "100ms",
+  serializeImagePulls: true,
+  registryPullQPS: 5,
+  containerLogMaxSize: "10Mi",
+  containerLogMaxFiles: 5,
+  nodeLeaseDurationSeconds: 40,
+  nodeStatusUpdateFrequency: "10s",
+  evictionPressureTransitionPeriod: "5m0s",
+  volumeStatsAggPeriod: "1m0s",
+  syncFrequency: "1m0s",
+};
+
+describe("KubeletConfig", () => {
+  const node = useNode({ estimate: 5 });
+
+  const untilPodCapacity = (count: number): Promise<unknown> =>
+    eventually(`the node has room for ${count} pods`, async () => expect(await capacityOf(node, "pods")).to.equal(count));
+
+  requiring({ kubelet: { maxPods: 41 }, estimate: 8 }).it("reads its file when it starts, and only then", async () => {
+    await node.kubelet.restart();
+    await node.sh('sed -i "s/^maxPods: 41$/maxPods: 42/" "$1"', CONFIG_FILE);
+    const isUnchanged = async (): Promise<unknown> => expect(await node.configz()).to.include({ maxPods: 41 });
+    await consistently("the running kubelet keeps its config", isUnchanged, { seconds: 2 });
+
+    await node.kubelet.restart();
+    expect(await node.configz()).to.include({ maxPods: 42 });
+    await untilPodCapacity(42);
+  });
+
+  it("gives a field that the file omits its documented default", async () => {
+    await node.kubelet.reconfigure({ kubelet: Object.fromEntries(Object.keys(DEFAULTS).map((field) => [field, null])) });
+
+    expect(await node.configz()).to.include(DEFAULTS);
+  });
+
+  it("lets a flag win over the file", async () => {
+    await node.kubelet.reconfigure({ kubelet: { maxPods: 43 }, flags: ["--max-pods=44"] }, { prove: false });
+
+    expect(await node.configz()).to.include({ maxPods: 44 });
+    await untilPodCapacity(44);
+  });
+
+  it("merges the feature gates of a flag into those of the file", async () => {
+    const kubelet = { featureGates: { QOSReserved: true, RotateKubeletServerCertificate: false } };
+    await node.kubelet.reconfigure({ kubelet, flags: ["--feature-gates=QOSReserved=false"] }, { prove: false });
+
+    expect((await node.configz()).featureGates).to.include({ QOSReserved: false, RotateKubeletServerCertificate: false });
+  });
+
+  it("leaves other nodes alone when one is reconfigured", async () => {
+    const before = await node.controlPlane.configz();
+    await node.kubelet.reconfigure({ kubelet: { maxPods: 45 } });
+    await untilPodCapacity(45);
+
+    expect(await node.controlPlane.configz()).to.deep.equal(before);
+    const other = await node.api.get(`/api/v1/nodes/${node.controlPlane.name}`);
+    expect(other).to.have.nested.property("status.capacity.pods", String(before.maxPods));
+  });
+
+  requiring({
+    kubelet: {
+      kubeReserved: { cpu: "150m", memory: "100Mi" },
+      systemReserved: { cpu: "50m", memory: "20Mi" },
+      evictionHard: { "memory.available": "3Mi" },
+    },
+  }).it("takes reservations and the hard eviction threshold out of what is allocatable", async () => {
+    const withheld = async (resource: string): Promise<number> =>
+      (await capacityOf(node, resource)) - (await allocatableOf(node, resource));
+
+    await eventually("the node withholds them", async () => {
+      expect(await withheld("cpu"), "withheld CPUs").to.be.closeTo(0.2, 0.0001);
+      expect(await withheld("memory"), "withheld memory").to.equal(123 * MiB);
+    });
+  });
+
+  requiring({
+    kubelet: { resolvConf: "/etc/nodeproof-resolv.conf" },
+    files: { "/etc/nodeproof-resolv.conf": "nameserver 127.0.0.99\nsearch from-the-file.test\n" },
+  }).it("gives pods the resolver settings that resolvConf names", async () => {
+    const pod = await node.run(pods.idle());
+
+    expect(await pod.sh("cat /etc/resolv.conf")).to.include("127.0.0.99").and.to.include("from-the-file.test");
+  });
+
+  requiring({ kubelet: { podPidsLimit: 32 } }).it("holds a pod to podPidsLimit", async () => {
+    const count = "i=0; while [ $i -lt 64 ]; do sleep 60 & i=$((i + 1)); echo $i; done";
+    const pod = await node.submit(pods.script(count));
+    await pod.untilPhase("Failed");
+
+    const started = (await pod.logs()).split("\n").filter((line) => /^\d+$/.test(line));
+    expect(started.length, "processes started before fork failed").to.be.within(16, 31);
+  });
+});
