@@ -1,0 +1,70 @@
+import { eventually, expect, pods, requiring, useNode, type MetricsEndpoint } from "nodeproof";
+import { claimLocalVolume } from "../support/volumes.js";
+import { CADVISOR, contractOf, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
+
+interface Promised {
+  endpoint: MetricsEndpoint;
+  group: string;
+  versions?: string;
+}
+
+const FROM_START_UP: Promised[] = [
+  { endpoint: "/metrics", group: "node" },
+  { endpoint: CADVISOR, group: "machine" },
+  { endpoint: RESOURCE, group: "node", versions: ">=1.18" },
+];
+const WITH_A_POD: Promised[] = [
+  { endpoint: "/metrics", group: "pods" },
+  { endpoint: "/metrics", group: "logs" },
+  { endpoint: CADVISOR, group: "pods" },
+  { endpoint: RESOURCE, group: "pods", versions: ">=1.18" },
+  { endpoint: RESOURCE, group: "swap", versions: ">=1.28" },
+  { endpoint: PROBES, group: "pods" },
+];
+
+describe("Metrics", () => {
+  const node = useNode({ estimate: 8 });
+
+  const untilKept = ({ endpoint, group }: Promised): Promise<void> =>
+    untilScraped(node, endpoint, "keeps its contract", (scrape) => contractOf(endpoint).check(scrape, node, [group]));
+
+  for (const promised of FROM_START_UP) {
+    const { endpoint, group, versions } = promised;
+    requiring({ versions, estimate: 4 }).it(`${endpoint} has the "${group}" families from start-up`, async () => {
+      await node.kubelet.restart();
+      await untilKept(promised);
+    });
+  }
+
+  for (const promised of WITH_A_POD) {
+    const { endpoint, group, versions } = promised;
+    requiring({ versions }).it(`${endpoint} has the "${group}" families before and after a restart`, async () => {
+      await node.run(measuredPod());
+      await untilKept(promised);
+      await node.kubelet.restart();
+      await untilKept(promised);
+    });
+  }
+
+  requiring({ estimate: 14 }).it('/metrics has the "claims" families before and after a restart', async () => {
+    const claimName = await claimLocalVolume(node);
+    const pod = await node.run(pods.idle({ volumes: { data: { persistentVolumeClaim: { claimName } } } }));
+    await eventually("the Summary has the claim", async () => {
+      expect(await pod.stats()).to.have.nested.property("volume[0].pvcRef.name", claimName);
+    });
+
+    await untilKept({ endpoint: "/metrics", group: "claims" });
+    await node.kubelet.restart();
+    await untilKept({ endpoint: "/metrics", group: "claims" });
+  });
+
+  it("/metrics/cadvisor lists the same families in every scrape", async () => {
+    const pod = await node.run(measuredPod());
+    await untilScraped(node, CADVISOR, "has the pod", (scrape) => scrape.sample("container_last_seen", labelsOf(pod)));
+    await untilKept({ endpoint: CADVISOR, group: "pods" });
+
+    for (const scrape of await Promise.all(Array.from({ length: 5 }, () => node.metrics(CADVISOR)))) {
+      contractOf(CADVISOR).check(scrape, node, ["pods"]);
+    }
+  });
+});

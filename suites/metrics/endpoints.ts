@@ -1,0 +1,43 @@
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { eventually, pods, readContract } from "nodeproof";
+import type { Contract, Labels, MetricsEndpoint, Pod, PodOptions, Scrape, TestNode, TestPod } from "nodeproof";
+
+export const CADVISOR = "/metrics/cadvisor";
+export const RESOURCE = "/metrics/resource";
+export const PROBES = "/metrics/probes";
+
+const CONTRACTS = join(dirname(createRequire(import.meta.url).resolve("nodeproof/package.json")), "fixtures/metric-contracts");
+
+export function contractOf(endpoint: MetricsEndpoint): Contract {
+  return readContract(join(CONTRACTS, `${endpoint.split("/")[2] ?? "kubelet"}.yaml`));
+}
+
+export function endpointsOf(node: TestNode): MetricsEndpoint[] {
+  return ["/metrics", CADVISOR, PROBES, ...(node.version.is(">=1.18") ? ([RESOURCE] as const) : [])];
+}
+
+/** A pod that gives every family of the contracts' `pods` groups a series. */
+export function measuredPod(options: PodOptions = {}): Pod {
+  return pods.guaranteed({
+    cpu: "500m",
+    first: "echo started",
+    volumes: { scratch: {} },
+    container: { readinessProbe: { exec: { command: ["true"] }, periodSeconds: 2, timeoutSeconds: 10 } },
+    ...options,
+  });
+}
+
+export function labelsOf({ namespace, name }: TestPod, container = "main"): Labels {
+  return { namespace, pod: name, container };
+}
+
+/** Scrapes until the check holds. That takes a few of cAdvisor's or the volume calculator's periods at most. */
+export function untilScraped<T>(
+  node: TestNode,
+  endpoint: MetricsEndpoint,
+  what: string,
+  check: (scrape: Scrape) => T | Promise<T>,
+): Promise<T> {
+  return eventually(`${endpoint} ${what}`, async () => check(await node.metrics(endpoint)), { within: 25 });
+}

@@ -1,0 +1,83 @@
+import { eventually, expect, expectIncrease, pods, requiring, useNode } from "nodeproof";
+import type { Increase, Labels, Pod } from "nodeproof";
+import { STATIC_POLICY } from "../cpu-manager/static-policy.js";
+import { consume, consumer, DISK_BYTES, DISK_INODES, POD_MEMORY, runMeasured, untilEvicted } from "../support/pressure.js";
+import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../support/storage-limits.js";
+
+const REJECTIONS: Record<string, Pod> = {
+  OutOfmemory: pods.idle({ requests: { memory: "1Pi" } }),
+  NodeAffinity: pods.idle({ spec: { nodeSelector: { "nodeproof.test/nowhere": "true" } } }),
+};
+
+describe("Metrics", () => {
+  const node = useNode({ estimate: 18 });
+
+  /** The family as a whole is checked too, so that a second count under another label shows. */
+  function expectOneMore(metric: string, labels: Labels, failure: () => Promise<unknown>): Promise<unknown> {
+    const family: Increase = { scrape: () => node.metrics(), metric, by: 1 };
+    return expectIncrease(family, () => expectIncrease({ ...family, labels, holdSeconds: 0 }, failure));
+  }
+
+  for (const pressure of [POD_MEMORY, DISK_BYTES, DISK_INODES]) {
+    requiring(pressure.requirements).it(`kubelet_evictions counts one eviction for ${pressure.signal}`, async () => {
+      await pressure.arm(node);
+      const [hog] = await runMeasured(node, consumer());
+
+      await expectOneMore("kubelet_evictions", { eviction_signal: pressure.signal }, async () => {
+        await consume(hog, pressure);
+        await untilEvicted(hog);
+      });
+    });
+  }
+
+  for (const { signal, options, exceed } of [EMPTY_DIR_LIMIT, CONTAINER_LIMIT, POD_LIMIT]) {
+    it(`kubelet_evictions counts one eviction for ${signal}`, async () => {
+      const pod = await node.run(pods.idle(options));
+
+      await expectOneMore("kubelet_evictions", { eviction_signal: signal }, async () => {
+        await pod.exec(["sh", "-c", exceed]);
+        await untilEvicted(pod);
+      });
+    });
+  }
+
+  requiring({ ...STATIC_POLICY, versions: ">=1.26", estimate: 6 }).it("counts one pinning error for a pod that gets no CPU", async () => {
+    await expectOneMore("kubelet_cpu_manager_pinning_errors_total", {}, async () => {
+      await (await node.submit(pods.guaranteed({ cpu: node.host.cpus.length }))).untilPhase("Failed");
+    });
+  });
+
+  for (const [reason, manifest] of Object.entries(REJECTIONS)) {
+    requiring({ versions: ">=1.32", estimate: 4 }).it(`counts one admission rejection for ${reason}`, async () => {
+      await expectOneMore("kubelet_admission_rejections_total", { reason }, async () => {
+        const { status } = await (await node.submit(manifest)).untilPhase("Failed");
+        expect(status?.reason).to.equal(reason);
+      });
+    });
+  }
+
+  describe("for a failed pull", () => {
+    useNode({ needs: { registry: true }, estimate: 10 });
+
+    /** The kubelet tries again after a back-off, so the number of failures is taken from its events. */
+    async function expectOneForEachFailure(metric: string, labels: Labels): Promise<void> {
+      const image = (await node.startRegistry()).reference("missing:1");
+      const before = (await node.metrics()).total(metric, labels);
+      const pod = await node.submit(pods.idle({ container: { image, imagePullPolicy: "Always" } }));
+
+      await eventually(`${metric} has risen once for each failure`, async () => {
+        const events = (await pod.events()).filter(({ message }) => message?.startsWith("Failed to pull image"));
+        const failures = events.reduce((sum, { count = 1 }) => sum + count, 0);
+        expect(failures, "the failures").to.be.above(0);
+        expect((await node.metrics()).total(metric, labels) - before, "the rise").to.equal(failures);
+      });
+    }
+
+    it("counts one error of the runtime's pull_image operation", () =>
+      expectOneForEachFailure("kubelet_runtime_operations_errors_total", { operation_type: "pull_image" }));
+
+    requiring({ versions: ">=1.22" }).it("counts one container start that failed with ErrImagePull", () =>
+      expectOneForEachFailure("kubelet_started_containers_errors_total", { code: "ErrImagePull", container_type: "container" }),
+    );
+  });
+});

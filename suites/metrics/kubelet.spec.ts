@@ -1,0 +1,114 @@
+import { eventually, expect, expectIncrease, pods, requiring, useNode, type Pod, type Scrape } from "nodeproof";
+import { nodeTime } from "../support/node.js";
+import { KiB, MiB } from "../support/units.js";
+import { claimLocalVolume } from "../support/volumes.js";
+import { logBytes, writeBytes } from "../support/workloads.js";
+import { labelsOf, untilScraped } from "./endpoints.js";
+
+describe("Metrics", () => {
+  const node = useNode({ estimate: 8 });
+  const scrape = (): Promise<Scrape> => node.metrics();
+
+  /** Pods of the cluster's own count too. */
+  async function runningPods(): Promise<Pod[]> {
+    return node.api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${node.name},status.phase%3DRunning`);
+  }
+
+  async function runTwoAndFinishTwo(): Promise<void> {
+    const finish = async (): Promise<Pod> => (await node.submit(pods.script("true"))).untilPhase("Succeeded");
+    const containers = [pods.container("one"), pods.container("two")];
+    await Promise.all([node.run(pods.idle()), node.run(pods.idle({ spec: { containers } })), finish(), finish()]);
+  }
+
+  requiring({ estimate: 1 }).it("kubelet_node_name names its own node", async () => {
+    await untilScraped(node, "/metrics", "names the node", (metrics) => {
+      expect(metrics.sample("kubelet_node_name")).to.deep.include({ labels: { node: node.name }, value: 1 });
+    });
+  });
+
+  requiring({ estimate: 1 }).it("kubernetes_build_info names the version of the binary", async () => {
+    const { labels } = (await scrape()).sample("kubernetes_build_info");
+
+    expect(`Kubernetes ${labels.git_version ?? labels.gitVersion}`).to.equal(await node.sh("kubelet --version"));
+  });
+
+  requiring({ versions: ">=1.31", estimate: 1 }).it("kubelet_cgroup_version is the host's", async () => {
+    expect((await scrape()).value("kubelet_cgroup_version")).to.equal(node.host.cgroup);
+  });
+
+  requiring({ versions: ">=1.18", estimate: 2 }).it("kubelet_pleg_last_seen_seconds follows the clock", async () => {
+    const began = await nodeTime(node);
+
+    await untilScraped(node, "/metrics", "shows a later relist", async (metrics) => {
+      expect(metrics.value("kubelet_pleg_last_seen_seconds")).to.be.within(began, await nodeTime(node));
+    });
+  });
+
+  it("the gauge of running pods counts those that run, and not those that finished", async () => {
+    await runTwoAndFinishTwo();
+    const gauge = node.version.is("<1.19") ? "kubelet_running_pod_count" : "kubelet_running_pods";
+
+    await untilScraped(node, "/metrics", "counts the running pods", async (metrics) => {
+      expect(metrics.value(gauge) - (await runningPods()).length, `the excess of ${gauge}`).to.equal(0);
+    });
+  });
+
+  it("the gauge of running containers counts those that run, and not those that finished", async () => {
+    await runTwoAndFinishTwo();
+    const gauge = node.version.is("<1.19") ? "kubelet_running_container_count" : "kubelet_running_containers";
+
+    await untilScraped(node, "/metrics", "counts the running containers", async (metrics) => {
+      const containers = (await runningPods()).flatMap(({ spec }) => spec?.containers ?? []);
+      const excess = metrics.value(gauge, { container_state: "running" }) - containers.length;
+      expect(excess, `the excess of ${gauge}`).to.equal(0);
+    });
+  });
+
+  requiring({ versions: ">=1.22" }).it("counts each started container once, under its type", async () => {
+    const started = { scrape, metric: "kubelet_started_containers_total" };
+    const initContainers = ["one", "two"].map((name) => pods.container(name, { script: "true" }));
+
+    await expectIncrease({ ...started, labels: { container_type: "init_container" }, by: 2 }, () =>
+      expectIncrease({ ...started, labels: { container_type: "container" }, by: 1 }, () =>
+        node.run(pods.idle({ spec: { initContainers } })),
+      ),
+    );
+  });
+
+  it("observes the start of a pod once in kubelet_pod_start_duration_seconds", async () => {
+    const increase = { scrape, metric: "kubelet_pod_start_duration_seconds_count", by: 1 };
+
+    await expectIncrease(increase, async () => {
+      const pod = await node.run(pods.idle());
+      // Each change of the pod makes the kubelet sync it again.
+      await node.api.patch(pod.path, { metadata: { labels: { changed: "once" } } });
+    });
+  });
+
+  it("kubelet_container_log_filesystem_used_bytes is the size of a container's log", async () => {
+    const pod = await node.run(pods.idle({ first: logBytes(MiB) }));
+
+    await untilScraped(node, "/metrics", "has the log's size", (metrics) => {
+      const used = metrics.value("kubelet_container_log_filesystem_used_bytes", { ...labelsOf(pod), uid: pod.uid });
+      expect(used).to.be.within(MiB, MiB + 128 * KiB);
+    });
+  });
+
+  requiring({ estimate: 12 }).it("kubelet_volume_stats_* are those of the claim that they name", async () => {
+    const claimName = await claimLocalVolume(node);
+    // A volume's statistics are those of its file system, so it gets a quiet one of its own.
+    const folder = await node.api.get<{ spec: { local: { path: string } } }>(`/api/v1/persistentvolumes/${claimName}`);
+    node.defer(() => node.sh('umount --lazy "$1"', folder.spec.local.path));
+    await node.sh('mount -t tmpfs -o size=8m,nr_inodes=100 claim "$1"', folder.spec.local.path);
+    const volumes = { data: { persistentVolumeClaim: { claimName } } };
+    const pod = await node.run(pods.idle({ volumes, first: writeBytes("/data/file", 3 * MiB) }));
+    await eventually("the Summary has the claim", async () => expect(await pod.stats()).to.have.property("volume"));
+
+    await untilScraped(node, "/metrics", "has the claim's figures", (metrics) => {
+      const labels = { namespace: node.namespace, persistentvolumeclaim: claimName };
+      const figures = ["capacity_bytes", "used_bytes", "available_bytes", "inodes", "inodes_used", "inodes_free"];
+      const values = figures.map((figure) => metrics.value(`kubelet_volume_stats_${figure}`, labels));
+      expect(values, figures.join()).to.deep.equal([8 * MiB, 3 * MiB, 5 * MiB, 100, 2, 98]);
+    });
+  });
+});

@@ -1,0 +1,86 @@
+import { consistently, eventually, expect, pods, requiring, useNode, type Sample, type Scrape } from "nodeproof";
+import { uniqueName } from "../support/node.js";
+import { claimLocalVolume } from "../support/volumes.js";
+import { restartContainer, withName } from "../support/workloads.js";
+import { CADVISOR, endpointsOf, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
+
+function keyOf({ name, labels }: Sample): string {
+  return `${name}${JSON.stringify(labels)}`;
+}
+
+function samplesOf(scrapes: Scrape[], types?: string[]): Sample[] {
+  const families = scrapes.flatMap((scrape) => [...scrape.families.values()]);
+  return families.filter(({ type }) => types?.includes(type) ?? true).flatMap(({ samples }) => samples);
+}
+
+describe("Metrics", () => {
+  const node = useNode();
+
+  const scrapeAll = (): Promise<Scrape[]> => Promise.all(endpointsOf(node).map((endpoint) => node.metrics(endpoint)));
+
+  function expectNoDuplicates(): Promise<void> {
+    const check = async (): Promise<unknown> =>
+      expect((await scrapeAll()).flatMap(({ duplicates }) => duplicates).join(), "the duplicates").to.equal("");
+    return consistently("no series is listed twice", check, { seconds: node.periods.housekeeping });
+  }
+
+  it("lists no series twice after a container's restart", async () => {
+    await restartContainer(await node.run(measuredPod({ spec: { restartPolicy: "Always" } })));
+
+    await expectNoDuplicates();
+  });
+
+  it("lists no series twice while a pod's namesake is still stopping", async () => {
+    const name = uniqueName("namesake");
+    const first = await node.run(withName(measuredPod({ first: "trap '' TERM" }), name));
+    await first.delete(0);
+    await node.run(withName(measuredPod(), name));
+
+    await expectNoDuplicates();
+  });
+
+  requiring({ estimate: 14 }).it("lists no series twice when two pods share a claim", async () => {
+    const volumes = { data: { persistentVolumeClaim: { claimName: await claimLocalVolume(node) } } };
+    const sharers = await Promise.all([node.run(pods.idle({ volumes })), node.run(pods.idle({ volumes }))]);
+    await eventually("both pods' volumes are measured", async () => {
+      for (const pod of sharers) expect(await pod.stats()).to.have.property("volume");
+    });
+
+    await expectNoDuplicates();
+  });
+
+  requiring({ estimate: 16 }).it("has no counter that falls while pods come and go", async () => {
+    const highest = new Map<string, number>();
+    const expectNoFall = async (): Promise<void> => {
+      const counters = samplesOf(await scrapeAll(), ["counter", "histogram"]);
+      // A cgroup that holds others loses a child's share of these when the child is removed.
+      for (const sample of counters.filter(({ name, labels }) => !("id" in labels) || labels.name || /cpu_usage/.test(name))) {
+        expect(sample.value, keyOf(sample)).to.be.at.least(highest.get(keyOf(sample)) ?? 0);
+        highest.set(keyOf(sample), sample.value);
+      }
+    };
+    const [, leaver] = await Promise.all([node.run(measuredPod()), node.run(pods.idle())]);
+    await expectNoFall();
+    await leaver.delete();
+
+    await consistently("no counter falls", expectNoFall, { seconds: 2 * node.periods.housekeeping });
+  });
+
+  for (const [endpoint, metric, versions] of [
+    [CADVISOR, "container_memory_working_set_bytes", undefined],
+    [RESOURCE, "container_memory_working_set_bytes", ">=1.18"],
+    [PROBES, "prober_probe_total", undefined],
+  ] as const) {
+    requiring({ versions }).it(`${endpoint} drops the series of a deleted pod`, async () => {
+      const pod = await node.run(measuredPod());
+      const isListed = (scrape: Scrape): unknown => expect(scrape.samples(metric, labelsOf(pod))).to.not.have.lengthOf(0);
+      await untilScraped(node, endpoint, "has the pod", isListed);
+      await pod.delete();
+
+      await eventually("no series names the pod", async () => {
+        const left = samplesOf([await node.metrics(endpoint)]).filter(({ labels }) => labels.pod === pod.name);
+        expect([...new Set(left.map(({ name }) => name))].join(), "the families that do").to.equal("");
+      });
+    });
+  }
+});
