@@ -10,6 +10,10 @@ export interface ExecOptions {
   env?: Record<string, string | undefined>;
   cwd?: string;
   input?: string | Uint8Array | Readable;
+  /** Is told the id of the process, which is also that of its group. */
+  onStart?: (pid: number) => void;
+  /** Is told what the program prints, which an abort would otherwise lose. */
+  onOutput?: (text: string) => void;
 }
 
 export interface ExecResult {
@@ -23,7 +27,7 @@ const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 
 /** Runs a program in a process group of its own, so that an abort or a time-out ends its children too. */
 export async function tryExec(program: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { signal, env, cwd, input, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const { signal, env, cwd, input, onStart, onOutput, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   signal?.throwIfAborted();
   const stdin = input === undefined ? { stdin: "ignore" as const } : { input };
   const child = execa(program, args, { env, cwd, detached: true, reject: false, ...stdin });
@@ -34,7 +38,9 @@ export async function tryExec(program: string, args: string[], options: ExecOpti
     kill();
   }, timeoutMs);
   signal?.addEventListener("abort", kill);
+  if (onOutput) for (const stream of [child.stdout, child.stderr]) stream?.on("data", (text) => onOutput(String(text)));
   try {
+    if (child.pid !== undefined) onStart?.(child.pid);
     const { exitCode, stdout = "", stderr = "", originalMessage, signal: killedBy } = await child;
     signal?.throwIfAborted();
     if (exitCode !== undefined) return { exitCode, stdout, stderr };

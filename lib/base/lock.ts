@@ -1,10 +1,10 @@
-import { mkdir, readFile, rename, rm, rmdir, readdir, writeFile } from "node:fs/promises";
+import { mkdir, rename, rm, rmdir, readdir, writeFile } from "node:fs/promises";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { errorCode, HostError } from "./errors.js";
 import { homePath } from "./paths.js";
 import { poll } from "./poll.js";
-import { identify, isAlive, type ProcessIdentity } from "./process.js";
+import { identify, isAlive, readIdentity } from "./process.js";
 
 // A lock is a folder that holds one file, which names its owner. Renaming a folder succeeds only onto an empty or a
 // missing one, so taking a lock is atomic, and removing a dead owner's file can never free a living owner's lock.
@@ -12,8 +12,8 @@ import { identify, isAlive, type ProcessIdentity } from "./process.js";
 
 async function evictDeadOwner(lock: string): Promise<void> {
   for (const file of await readdir(lock).catch(() => [])) {
-    const owner = await readFile(join(lock, file), "utf8").catch(() => undefined);
-    if (owner && !isAlive(JSON.parse(owner) as ProcessIdentity)) await rm(join(lock, file), { force: true });
+    const owner = await readIdentity(join(lock, file));
+    if (!owner || !isAlive(owner)) await rm(join(lock, file), { force: true });
   }
 }
 

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { errorCode } from "./errors.js";
 
 /** A process id together with its start time, so that a recycled id is not taken for the same process. */
@@ -18,6 +19,16 @@ function statFields(pid: number): string[] | undefined {
 
 export function identify(pid: number = process.pid): ProcessIdentity {
   return { pid, started: statFields(pid)?.[19] };
+}
+
+/** Undefined when the file is missing, or was cut short by a crash. */
+export async function readIdentity(file: string): Promise<ProcessIdentity | undefined> {
+  try {
+    return JSON.parse(await readFile(file, "utf8")) as ProcessIdentity;
+  } catch (error) {
+    if (error instanceof SyntaxError || errorCode(error) === "ENOENT") return undefined;
+    throw error;
+  }
 }
 
 export function isAlive({ pid, started }: ProcessIdentity): boolean {

@@ -82,14 +82,14 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
       "--reuse always keeps the cluster: give only one.",
     );
   }
-  const userFiles = (): Promise<typeof import("../verify/user-files.js")> => import("../verify/user-files.js");
-  const kindConfig =
-    raw.kindConfig === undefined ? undefined : await (await userFiles()).readKindConfigFile(raw.kindConfig);
+  const hasFiles = raw.kindConfig !== undefined || raw.kubeletConfig !== undefined;
+  const files = hasFiles ? await (await import("../verify/run-files.js")).readRunFiles(raw) : undefined;
+  const subject = parseSubjectOptions(withImageOf(files?.kindConfig, raw));
   return {
-    ...parseSubjectOptions(withImageOf(kindConfig, raw)),
-    kindConfig,
-    kubeletConfig:
-      raw.kubeletConfig === undefined ? undefined : await (await userFiles()).readKubeletConfigFile(raw.kubeletConfig),
+    ...subject,
+    kindConfig: files?.kindConfig,
+    kubeletConfig: files?.kubeletConfig,
+    fileWarnings: await files?.warnings(subject),
     grep: pattern("--grep", raw.grep),
     skip: pattern("--skip", raw.skip),
     specFiles: raw.spec && [...new Set(raw.spec.flatMap(findSpecFiles))],

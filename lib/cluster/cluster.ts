@@ -45,8 +45,7 @@ export class Cluster {
   readonly kubeconfig: string;
   private readonly context: ImageContext;
   private readonly record: ClusterRecord;
-  private kindOutput: string | undefined;
-  private kindWasKilled = false;
+  private kindOutput = "";
 
   private constructor(context: ImageContext, record: ClusterRecord) {
     this.context = context;
@@ -99,7 +98,7 @@ export class Cluster {
 
   /** Saves kind's output and each node's journal and kubelet configuration. */
   async saveBootEvidence(folder: EvidenceFolder): Promise<string[]> {
-    const sources: Record<string, () => unknown> = { "kind.log": () => this.kindOutput ?? "kind did not finish" };
+    const sources: Record<string, () => unknown> = { "kind.log": () => this.kindOutput };
     for (const node of await this.reachableNodes()) {
       const role = node.name.slice(this.name.length + 1);
       sources[`${role}-journal.log`] = () => node.sh("journalctl --no-pager --lines=3000");
@@ -121,7 +120,7 @@ export class Cluster {
   }
 
   remove(): Promise<void> {
-    return removeCluster(this.context.engine, this.name, this.kindWasKilled ? 2000 : 0);
+    return removeCluster(this.context.engine, this.name);
   }
 
   private async create(config: KindConfig, seconds: number): Promise<void> {
@@ -132,16 +131,12 @@ export class Cluster {
       () => undefined,
     );
     try {
-      const { exitCode, stdout, stderr } = await kindCreate(
-        { ...this.context, signal },
-        this.name,
-        config,
-        seconds * 1000,
-      );
-      this.kindOutput = stdout + stderr;
+      const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {
+        timeoutMs: seconds * 1000,
+        onOutput: (text) => (this.kindOutput += text),
+      });
       if (exitCode !== 0) throw await this.bootFailure(stderr);
     } finally {
-      this.kindWasKilled = this.kindOutput === undefined;
       ended.abort();
     }
   }

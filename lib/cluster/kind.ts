@@ -1,11 +1,11 @@
 import { writeFile } from "node:fs/promises";
 import { stringify } from "yaml";
-import { tryExec, type ExecResult } from "../base/exec.js";
+import { tryExec, type ExecOptions, type ExecResult } from "../base/exec.js";
 import { withLock } from "../base/lock.js";
 import { ensureKind } from "../host/kind-install.js";
 import type { ImageContext } from "../image/store.js";
 import type { KindConfig } from "./kind-config.js";
-import { clusterPath } from "./ownership.js";
+import { clusterPath, forgetCreator, recordCreator } from "./ownership.js";
 
 export const KIND_NETWORK = "kind";
 
@@ -13,10 +13,11 @@ export async function runKind(
   { engine, signal, say }: ImageContext,
   args: string[],
   timeoutMs: number,
+  observers: Pick<ExecOptions, "onStart" | "onOutput"> = {},
 ): Promise<ExecResult> {
   const kind = await withLock("kind", signal, () => ensureKind(say, signal));
   const env = { ...engine.env, KIND_EXPERIMENTAL_PROVIDER: "docker", KIND_EXPERIMENTAL_DOCKER_NETWORK: undefined };
-  return tryExec(kind, args, { env, signal, timeoutMs });
+  return tryExec(kind, args, { env, signal, timeoutMs, ...observers });
 }
 
 export function kubeconfigOf(cluster: string): string {
@@ -28,10 +29,12 @@ export async function kindCreate(
   context: ImageContext,
   name: string,
   config: KindConfig,
-  timeoutMs: number,
+  { timeoutMs, onOutput }: { timeoutMs: number; onOutput: ExecOptions["onOutput"] },
 ): Promise<ExecResult> {
   const file = clusterPath(name, "kind.yaml");
   await writeFile(file, stringify(config, { version: "1.1" }));
   const args = ["create", "cluster", "--name", name, "--config", file, "--kubeconfig", kubeconfigOf(name), "--retain"];
-  return runKind(context, args, timeoutMs);
+  const result = await runKind(context, args, timeoutMs, { onOutput, onStart: (pid) => recordCreator(name, pid) });
+  if (result.exitCode !== -1) await forgetCreator(name);
+  return result;
 }

@@ -5,13 +5,17 @@ import { HostError } from "../base/errors.js";
 import { withLock } from "../base/lock.js";
 import { homePath } from "../base/paths.js";
 import { poll } from "../base/poll.js";
-import { identify, isAlive, type ProcessIdentity } from "../base/process.js";
+import { identify, isAlive, killGroup, readIdentity, type ProcessIdentity } from "../base/process.js";
 import { nonEmptyLines } from "../base/text.js";
 import type { Engine } from "../host/engine.js";
 
 /** kind labels its nodes with the first; containers that nodeproof starts beside them get the second. */
 export const KIND_LABEL = "io.x-k8s.kind.cluster";
 export const COMPANION_LABEL = "nodeproof.cluster";
+
+const CREATOR_FILE = "creator.json";
+/** The engine finishes creating a container even when its client was killed, so none may appear for this long. */
+const QUIET_MS = 2000;
 
 /** Written before a cluster is created. Only a cluster with a record is ever removed. */
 export interface ClusterRecord {
@@ -67,9 +71,25 @@ export async function containersOf(engine: Engine, cluster: string, label = KIND
   return names.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 }
 
-/** `quietMs` is how long none may appear: the engine finishes creating a container even when its client was killed. */
-export async function removeCluster(engine: Engine, name: string, quietMs = 0): Promise<void> {
-  const quietAt = Date.now() + quietMs;
+/** Notes the process that creates the cluster. It outlives a killed run, and would go on making containers. */
+export function recordCreator(name: string, pid: number): void {
+  writeFileAtomic.sync(clusterPath(name, CREATOR_FILE), JSON.stringify(identify(pid)), { fsync: false });
+}
+
+export function forgetCreator(name: string): Promise<void> {
+  return rm(clusterPath(name, CREATOR_FILE));
+}
+
+/** Ends a creation that is still going on, and returns whether one was cut short, now or earlier. */
+async function stopCreator(name: string): Promise<boolean> {
+  const creator = await readIdentity(clusterPath(name, CREATOR_FILE));
+  if (creator && isAlive(creator)) killGroup(creator.pid);
+  return creator !== undefined;
+}
+
+export async function removeCluster(engine: Engine, name: string): Promise<void> {
+  const quietAt = Date.now() + ((await stopCreator(name)) ? QUIET_MS : 0);
+  await engine.revive();
   const attempt = async (): Promise<void> => {
     const left = [...(await containersOf(engine, name)), ...(await containersOf(engine, name, COMPANION_LABEL))];
     if (left.length === 0 && Date.now() >= quietAt) return;

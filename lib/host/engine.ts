@@ -1,5 +1,5 @@
 import { exec, tryExec, type ExecOptions, type ExecResult } from "../base/exec.js";
-import { joinPrivateEngine, privateEngineHost } from "./private-engine.js";
+import { joinPrivateEngine, privateEngineHost, revivePrivateEngine } from "./private-engine.js";
 import { searchPath } from "./programs.js";
 import { findUserEngine, type EngineEnv } from "./user-engine.js";
 
@@ -40,6 +40,11 @@ export class Engine {
 
   tryDocker(args: string[], options: ExecOptions = {}): Promise<ExecResult> {
     return tryExec("docker", args, { ...options, env: this.env });
+  }
+
+  /** A user's engine is never started or stopped. */
+  async revive(): Promise<void> {
+    if (this.sealed) await revivePrivateEngine();
   }
 
   async facts(signal?: AbortSignal): Promise<EngineFacts> {

@@ -7,7 +7,7 @@ import { exec, startDaemon, tryExec, type ExecOptions } from "../base/exec.js";
 import { withLock } from "../base/lock.js";
 import { homePath } from "../base/paths.js";
 import { poll } from "../base/poll.js";
-import { identify, isAlive, killGroup, type ProcessIdentity } from "../base/process.js";
+import { identify, isAlive, killGroup, readIdentity, type ProcessIdentity } from "../base/process.js";
 import { lastLines, shortHash } from "../base/text.js";
 import { isLinuxRoot, searchPath } from "./programs.js";
 
@@ -34,8 +34,7 @@ export function hostForwardsPackets(): boolean {
 }
 
 async function livingProcess(file: string): Promise<ProcessIdentity | undefined> {
-  const record = await readFile(file, "utf8").catch(() => "");
-  const identity = record ? (JSON.parse(record) as ProcessIdentity) : undefined;
+  const identity = await readIdentity(file);
   return identity && isAlive(identity) ? identity : undefined;
 }
 
@@ -128,6 +127,11 @@ export async function joinPrivateEngine(signal?: AbortSignal): Promise<() => Pro
     });
 }
 
+/** Starts the engine again if it has died, since only it can remove its containers. */
+export async function revivePrivateEngine(): Promise<void> {
+  if (!(await hasPrivateEngine())) await withLock(LOCK, undefined, ensureRunning);
+}
+
 export async function hasPrivateEngine(): Promise<boolean> {
-  return (await livingProcess(runPath("daemon-process.json"))) !== undefined;
+  return isLinuxRoot() && (await livingProcess(runPath("daemon-process.json"))) !== undefined;
 }

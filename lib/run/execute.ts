@@ -16,7 +16,7 @@ import { makePlan, select, type Plan } from "./plan.js";
 import { reportStepError } from "./steps.js";
 import { runSubject } from "./subject-run.js";
 import { namedSubjects } from "./subject.js";
-import { hasIgnoredWorkerPatch, overriddenFields, userFields } from "./user-settings.js";
+import { overriddenFields, userFields } from "./user-settings.js";
 
 /** Checks the options and plans the run. It boots nothing, and needs an engine only to read the version of --image. */
 export async function planRun(
@@ -49,9 +49,7 @@ function announce(
     specs.flatMap(({ requirements }) => overriddenFields(user, requirements.settings.kubelet ?? {})),
   );
   if (overridden.size > 0) warn(`some specs override your ${[...overridden].join(", ")}; each says so in its notes`);
-  if (hasIgnoredWorkerPatch(options.kindConfig)) {
-    warn("kind ignores a worker's KubeletConfiguration patch; put those fields in a file for --kubelet-config");
-  }
+  for (const text of options.fileWarnings ?? []) warn(text);
 }
 
 async function runOnEngine(plan: Plan, engine: Engine, base: Omit<RunContext, "engine" | "facts">): Promise<void> {

@@ -12,6 +12,8 @@ import type { DeclaredSpec, FromLane, ToLane } from "./lane/protocol.js";
 const LOAD_SECONDS = 120;
 const OUTPUT_CHARACTERS = 4000;
 
+export class SilenceError extends HostError {}
+
 function builtInSuites(): string[] {
   return globSync("**/*.spec.js", { cwd: join(packageRoot, "dist/suites"), absolute: true }).sort();
 }
@@ -54,14 +56,14 @@ export class LaneProcess {
     seconds: number,
     signal: AbortSignal,
   ): Promise<Extract<FromLane, { type: Type }>> {
-    const error = (): Error => new HostError(`the lane's process gave no answer for ${Math.round(seconds)} s`);
+    const error = (): Error => new SilenceError(`the lane's process gave no answer for ${Math.round(seconds)} s`);
     return withDeadline({ ms: seconds * 1000, error, signal }, async () => {
       for (let item = await this.inbox.next(); !item.done; item = await this.inbox.next()) {
         const [message] = item.value;
         if (types.some((type) => type === message?.type)) return message as Extract<FromLane, { type: Type }>;
       }
       const ending = this.child.signalCode ?? `exit code ${this.child.exitCode}`;
-      throw new HostError(`the lane's process ended with ${ending}\n${lastLines(this.takeOutput(), 8)}`.trim());
+      throw new HostError(`the lane's process ended with ${ending}\n${lastLines(this.output, 8)}`.trim());
     });
   }
 

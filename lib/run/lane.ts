@@ -1,14 +1,16 @@
-import { messageOf } from "../base/errors.js";
+import { HostError, messageOf } from "../base/errors.js";
 import { redact } from "../base/redact.js";
+import { ClusterAccess } from "../cluster/access.js";
 import type { Engine } from "../host/engine.js";
 import type { Problem } from "../model/results.js";
-import { LaneProcess } from "./lane-process.js";
+import { LaneProcess, SilenceError } from "./lane-process.js";
 import type { Attachment, Job, JobResult } from "./lane/protocol.js";
 
 /** Bounds a lane's own work between two messages, every step of which has a shorter deadline. */
 const HOUSEKEEPING_SECONDS = 400;
 /** After a spec's deadline, for draining it and collecting evidence. */
 const AFTERMATH_SECONDS = 25;
+const RESTART_SECONDS = 60;
 const MOST_NODE_RESTARTS = 2;
 
 export interface LaneHost {
@@ -54,7 +56,13 @@ export class Lane {
     const { signal } = this.host;
     const scale = this.attachment.pace.timeoutScale;
     let seconds = HOUSEKEEPING_SECONDS * scale;
+    let began = false;
     let answered = false;
+    const answer = (result: JobResult): void => {
+      answered = true;
+      const printed = redact(child.takeOutput());
+      onResult({ ...result, notes: [...(result.notes ?? []), ...(printed ? [printed] : [])] });
+    };
     child.send({ type: "job", job });
     try {
       for (;;) {
@@ -63,15 +71,16 @@ export class Lane {
           message.type === "began" ? job.timeoutSeconds + AFTERMATH_SECONDS * scale : HOUSEKEEPING_SECONDS * scale;
         if (message.type === "broken") return this.abandon(message.reason, true);
         if (message.type === "idle") return message.tainted ? this.stop() : undefined;
-        if (message.type === "result") {
-          answered = true;
-          const printed = redact(child.takeOutput());
-          onResult({ ...message.result, notes: [...(message.result.notes ?? []), ...(printed ? [printed] : [])] });
-        }
+        if (message.type === "result") answer(message.result);
+        began = true;
       }
     } catch (error) {
-      this.abandon(messageOf(error), false);
-      if (!answered) onResult({ outcome: "error", problem: { message: redact(messageOf(error)) } });
+      const blocked = began && !answered && error instanceof SilenceError;
+      const message = blocked
+        ? `the spec did not end within its ${job.timeoutSeconds} s, and blocks its process, as an endless loop does`
+        : redact(messageOf(error));
+      this.abandon(message, false);
+      if (!answered) answer({ outcome: "error", problem: { message } });
     }
   }
 
@@ -101,9 +110,23 @@ export class Lane {
 
   private async restartNode(): Promise<boolean> {
     if (this.nodeRestarts++ >= MOST_NODE_RESTARTS) return false;
-    this.nodeIsBroken = false;
-    this.host.onRepair(this.trouble ?? "");
-    const restart = ["restart", "-t", "0", this.attachment.node];
-    return (await this.host.engine.tryDocker(restart, { timeoutMs: 20_000 })).exitCode === 0;
+    const { cluster, node } = this.attachment;
+    const { engine, signal, onRepair } = this.host;
+    try {
+      const api = (await ClusterAccess.open(cluster)).api(signal);
+      await api.text("/healthz").catch((error: unknown) => {
+        throw new HostError(`the API server does not answer: ${messageOf(error)}`);
+      });
+      onRepair(this.trouble ?? "");
+      await engine.docker(["restart", "-t", "0", node], {
+        signal,
+        timeoutMs: RESTART_SECONDS * cluster.timeoutScale * 1000,
+      });
+      this.nodeIsBroken = false;
+      return true;
+    } catch (error) {
+      this.trouble = messageOf(error);
+      return false;
+    }
   }
 }

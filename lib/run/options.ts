@@ -15,6 +15,8 @@ export interface SubjectOptions {
 export interface RunOptions extends SubjectOptions {
   kubeletConfig?: PlainObject;
   kindConfig?: KindConfig;
+  /** What is doubtful in those two files, or was left out of them. */
+  fileWarnings?: string[];
 
   grep?: RegExp;
   skip?: RegExp;

@@ -1,8 +1,8 @@
 import { sharedController, withDeadline } from "../../base/abort.js";
-import { HostError, KubeletError, messageOf } from "../../base/errors.js";
+import { HostError, messageOf } from "../../base/errors.js";
 import { ClusterAccess, type NodeAccess } from "../../cluster/access.js";
 import { KubernetesVersion } from "../../model/version.js";
-import { describeProblem, isFailure, isTransportError } from "../../spec/failures.js";
+import { describeProblem, isFailure } from "../../spec/failures.js";
 import { SpecScope } from "../../spec/scope.js";
 import { sharedState, type RunningSpec } from "../../spec/shared-state.js";
 import { recordSurface } from "../../spec/surface.js";
@@ -12,6 +12,7 @@ import { collectEvidence } from "./evidence.js";
 import { probeNode, unmetNeed, type NodeFacts } from "./host-needs.js";
 import type { LoadedSpec } from "./load.js";
 import type { Attachment, FromLane, Job, JobResult } from "./protocol.js";
+import { rootCause } from "./root-cause.js";
 import { Steward } from "./steward.js";
 import { supervise } from "./supervise.js";
 
@@ -153,12 +154,7 @@ export class Worker {
       this.lane.name,
       AbortSignal.timeout(EVIDENCE_SECONDS * pace.timeoutScale * 1000),
     );
-    // A kubelet that crashed is at fault for the silence that followed.
-    const crash = isTransportError(error)
-      ? await node.control.service.crash(since, 1).catch(() => undefined)
-      : undefined;
-    const cause =
-      crash === undefined ? error : new KubeletError(`the kubelet crashed: ${crash}\nThen: ${messageOf(error)}`);
+    const cause = await rootCause(error, node, since);
     return {
       outcome: isFailure(cause) ? "failed" : "error",
       problem: describeProblem(cause),
