@@ -15,9 +15,15 @@ function kubeletPatches(owner: PlainObject | undefined): PlainObject[] {
     .filter(({ kind, apiVersion = KUBELET_API }) => kind === "KubeletConfiguration" && apiVersion === KUBELET_API);
 }
 
-/** The kubelet fields that the user set, for the whole cluster in --kind-config and then in --kubelet-config. */
-export function userFields({ kindConfig, kubeletConfig = {} }: RunOptions): PlainObject {
-  const layers = [...kubeletPatches(kindConfig), kubeletConfig, { kind: null, apiVersion: null }];
+/** The kubelet fields that the user set: those of --kind-config that reach a worker, then --kubelet-config. */
+export function userFields({
+  kindConfig,
+  kubeletConfig = {},
+}: Pick<RunOptions, "kindConfig" | "kubeletConfig">): PlainObject {
+  // kubeadm gives every node the configuration of the first control plane.
+  const first = kindConfig?.nodes?.find(({ role }) => role !== "worker");
+  const header = { kind: null, apiVersion: null, metadata: null };
+  const layers = [...kubeletPatches(kindConfig), ...kubeletPatches(first), kubeletConfig, header];
   return askedFields(layerSettings(...layers.map((kubelet) => ({ kubelet }))));
 }
 

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { fixturePath } from "../base/paths.js";
+import { versionCatalogue } from "../model/catalogue.js";
 import { KubernetesVersion } from "../model/version.js";
 
 /** What the checks ask about the names of one kind, such as fields or gates, on one version. */
@@ -78,4 +79,9 @@ export function fixedFacts(owner: string, values: Record<string, string>): Facts
   const table = new Map(Object.entries(values));
   const names = [...table.keys()];
   return { owner, isInspected: true, about: (name) => [table.get(name)], names: () => names, span: () => undefined };
+}
+
+/** For questions whose answer hardly depends on the version. */
+export function defaultVersion(): KubernetesVersion {
+  return KubernetesVersion.of(`${versionCatalogue().default}.0`);
 }

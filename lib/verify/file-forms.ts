@@ -1,7 +1,5 @@
 import { InputError } from "../base/errors.js";
-import { versionCatalogue } from "../model/catalogue.js";
-import { KubernetesVersion } from "../model/version.js";
-import { factsOf } from "./facts.js";
+import { defaultVersion, factsOf } from "./facts.js";
 import { editsBetween, listOf, nearest, show } from "./finding.js";
 import { Budget, MAX_NODES, pastLimit, unreadable } from "./limits.js";
 import type { Located } from "./located.js";
@@ -37,7 +35,7 @@ function unwrap(document: Located, budget: Budget): Located[] {
 }
 
 function hasKubeletFields(document: Located): boolean {
-  const facts = factsOf("KubeletConfiguration", KubernetesVersion.of(`${versionCatalogue().default}.0`));
+  const facts = factsOf("KubeletConfiguration", defaultVersion());
   const fields = facts.names().filter((name) => !name.includes(".") && name !== "kind" && name !== "apiVersion");
   const known = document.entries.filter(([key]) => fields.some((field) => editsBetween(key, field) <= key.length / 8));
   return known.length > 0 && known.length >= document.entries.length / 3;

@@ -91,6 +91,9 @@ export class LiveProof {
     const { form, given, version } = this.plan;
     const atBoot = blindingFields(given);
     const config = atBoot.size > 0 ? withKubeletPatch(this.plan.cluster, removalOf(atBoot)) : this.plan.cluster;
+    for (const { name, overrides = [] } of this.plan.nodes) {
+      for (const [setting, reason] of overrides) this.context.say(`${name} boots without ${setting}: ${reason}`);
+    }
     const request = { image, facts, config, timeoutScale: options.timeoutScale };
     const { access } = await this.step("cluster-create", "is created", () => cluster.boot(request));
 
@@ -98,14 +101,14 @@ export class LiveProof {
     const nodes = this.plan.nodes.toSorted(
       (a, b) => Number(b.name.startsWith("worker")) - Number(a.name.startsWith("worker")),
     );
-    for (const { name, change } of nodes) {
+    for (const { name, change, overrides = [] } of nodes) {
       const node = access.node(`${cluster.name}-${name}`, signal);
       if (kubelet)
         await this.step(`${name}-kubelet`, `runs the given kubelet on ${name}`, () => swapKubelet(node, kubelet.file));
       const applied =
         change &&
         (await this.step(`${name}-apply`, `restarts ${name} with its settings`, () => applyChange(node, change, form)));
-      const known = { version, overrides: new Map([...atBoot, ...(applied ?? [])]) };
+      const known = { version, overrides: new Map([...atBoot, ...overrides, ...(applied ?? [])]) };
       this.seen.set(
         name,
         await this.step(`${name}-read`, `shows the configuration of ${name}`, () =>

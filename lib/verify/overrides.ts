@@ -15,6 +15,9 @@ const BOUND_TO_THE_NODE: Record<string, string> = {
   providerID: "kind sets it with the flag --provider-id",
 };
 
+/** Fields that name a file without which a kubelet or its pods do not start. */
+export const FILE_FIELDS = ["tlsCertFile", "tlsPrivateKeyFile", "resolvConf"];
+
 /** Settings under which a kubelet cannot be asked for its configuration. */
 export function blindingFields(config: PlainObject): Overrides {
   const isBlinding = {
@@ -26,17 +29,20 @@ export function blindingFields(config: PlainObject): Overrides {
   return new Map(fields.map(([field]) => [field, "with it the API server could not reach /configz"]));
 }
 
-/** What a kubelet config from another machine cannot have on a kind node. */
-export async function foreignFields(config: PlainObject, node: NodeShell, effective: PlainObject): Promise<Overrides> {
-  const overrides = new Map(
+/** Settings that tie a kubelet to the machine that its config came from. */
+export function boundFields(config: PlainObject): Overrides {
+  return new Map(
     Object.entries(BOUND_TO_THE_NODE).filter(([field]) => valueAt(config, field.split(".")) !== undefined),
   );
+}
+
+/** What a kubelet config from another machine cannot have on a kind node. */
+export async function foreignFields(config: PlainObject, node: NodeShell, effective: PlainObject): Promise<Overrides> {
+  const overrides = boundFields(config);
   if (config.failSwapOn !== false && (await node.readFile("/proc/swaps")).includes("\n")) {
     overrides.set("failSwapOn", "this host has swap, which its containers cannot turn off");
   }
-  const files = ["tlsCertFile", "tlsPrivateKeyFile", "resolvConf"].filter(
-    (field) => config[field] && !holds(effective, [field], config[field]),
-  );
+  const files = FILE_FIELDS.filter((field) => config[field] && !holds(effective, [field], config[field]));
   for (const field of files) {
     const { exitCode } = await node.exec(["test", "-e", String(config[field])]);
     if (exitCode !== 0) overrides.set(field, "the node has no such file");

@@ -13,6 +13,7 @@ import { askedOf } from "./kind-settings.js";
 import type { Located } from "./located.js";
 import { judgeKubelet, planNode } from "./plan-node.js";
 import type { Plan } from "./plan.js";
+import { withReachableNodes } from "./reachable.js";
 
 /** kind reads one document, so kubeadm's and the kubelet's own do nothing beside it. */
 function checkStrayDocuments({ kubeletConfigs, others }: UserFile): Finding[] {
@@ -66,8 +67,8 @@ export function planKind(file: UserFile, cluster: Located, version: KubernetesVe
   const isHeldBack =
     isApplied && bootsWithout && nodes.length > 1 && first.ownEdits.some(({ patch }) => patch.kind === KUBELET);
   const given = isHeldBack ? first.shared : first.documents.get(KUBELET)!;
-  const config = decodeKindFile(cluster);
   const isBootable = findings.every(({ severity }) => severity !== "fatal");
+  const config = isBootable ? withReachableNodes(decodeKindFile(cluster), nodes) : {};
   return {
     form: "kind",
     version,

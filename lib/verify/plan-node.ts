@@ -10,6 +10,7 @@ import { aboutFlag, withFlags } from "./flags.js";
 import { flagsOf, KUBELET, type KindNode } from "./kind-nodes.js";
 import type { Asked } from "./kind-settings.js";
 import type { NodePlan, Setting } from "./plan.js";
+import { hidingRegistration } from "./reachable.js";
 import { checkKubelet } from "./rules.js";
 
 export interface NodeContext {
@@ -99,5 +100,6 @@ export function planNode(context: NodeContext, findings: Finding[]): NodePlan {
     name: node.name,
     settings: [...asked.settings, ...shown],
     change: Object.keys(change).length > 0 ? change : undefined,
+    overrides: hidingRegistration(node),
   };
 }

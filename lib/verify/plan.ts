@@ -2,6 +2,7 @@ import type { PlainObject } from "../base/objects.js";
 import type { KubernetesVersion } from "../model/version.js";
 import { isError, show, showPath, type Finding } from "./finding.js";
 import type { Located } from "./located.js";
+import type { Overrides } from "./overrides.js";
 
 /** One thing that the file asks of one kubelet. */
 export interface Setting {
@@ -21,6 +22,8 @@ export interface NodePlan {
   settings: Setting[];
   /** What to merge into its kubelet's config file after the boot. */
   change?: PlainObject;
+  /** What is left out of its kubeadm registration. */
+  overrides?: Overrides;
 }
 
 /** All that follows from a file without a boot. */

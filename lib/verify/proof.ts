@@ -58,6 +58,10 @@ function explain({ path, asked }: Setting, seen: Observation): Pick<Proof, "why"
   return { why, fix: "Read the kubelet's log in the evidence." };
 }
 
+function overridden(effective: unknown, reason: string): Proof {
+  return { state: "overridden", effective, why: `overridden by nodeproof: ${reason}` };
+}
+
 function proveField(setting: Setting, seen: Observation): Proof {
   const { path, asked, isLeak } = setting;
   const effective = valueAt(seen.effective, path);
@@ -76,12 +80,14 @@ function proveField(setting: Setting, seen: Observation): Proof {
     };
   }
   const reason = seen.overrides.get(path.join("."));
-  if (reason) return { state: "overridden", effective, why: `overridden by nodeproof: ${reason}` };
+  if (reason) return overridden(effective, reason);
   return { state: "differs", effective, ...explain(setting, seen) };
 }
 
 function proveFlag({ path: [name = ""], asked }: Setting, seen: Observation): Proof {
   const effective = seen.flags.get(normalFlag(name));
+  const reason = seen.overrides.get(`--${name}`);
+  if (reason) return overridden(effective, reason);
   if (effective !== asked) {
     const why =
       effective === undefined ? "the flag is not on the kubelet's command line" : "a later flag of that name wins";

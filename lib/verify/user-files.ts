@@ -14,16 +14,14 @@ export async function readUserFile(path: string, signal?: AbortSignal): Promise<
 }
 
 /** The settings of a kubelet config, without its kind and apiVersion. */
-export async function readKubeletConfigFile(path: string): Promise<PlainObject> {
-  const { name, cluster, kubeletConfigs } = await readUserFile(path);
+export function kubeletConfigOf({ name, cluster, kubeletConfigs }: UserFile): PlainObject {
   if (cluster) throw new InputError(`${name} is a kind config, not a kubelet config`, "Give it with --kind-config.");
   const layers = kubeletConfigs.map((config) => config.without("kind", "apiVersion").value as PlainObject);
   return layers.reduce(mergePatch, {});
 }
 
 /** A kind config that kind accepts. Each merge patch is one document, written as JSON. */
-export async function readKindConfigFile(path: string): Promise<PlainObject> {
-  const { name, cluster, budget } = await readUserFile(path);
+export function kindConfigOf({ name, cluster, budget }: UserFile): PlainObject {
   if (!cluster)
     throw new InputError(`${name} is a kubelet config, not a kind config`, "Give it with --kubelet-config.");
   const refusals = [...checkKindFile(cluster), ...checkContainerdPatches(cluster)];
@@ -38,3 +36,7 @@ export async function readKindConfigFile(path: string): Promise<PlainObject> {
   }
   return config;
 }
+
+export const readKubeletConfigFile = async (path: string): Promise<PlainObject> =>
+  kubeletConfigOf(await readUserFile(path));
+export const readKindConfigFile = async (path: string): Promise<PlainObject> => kindConfigOf(await readUserFile(path));
