@@ -1,14 +1,16 @@
 import { join } from "node:path";
+import { InputError } from "../base/errors.js";
 import { effectOf, type Qualification } from "../model/qualification.js";
 import type { Results, Run } from "../model/results.js";
 import { copyEvidence, moveEvidence } from "../report/evidence.js";
-import { prepareFolder, refuseAsOutput, writeReports } from "../report/folder.js";
+import { prepareFolder, refuseAsOutput, refuseForeignReports, writeReports } from "../report/folder.js";
 import { openReporter } from "../report/reporter.js";
+import { holdsOwnReport, removeStale } from "../report/stale.js";
 import { resultsOf } from "../report/stored.js";
 import { viewOf } from "../report/view.js";
 import { executePlan, planRun } from "../run/execute.js";
 import type { RunOptions } from "../run/options.js";
-import type { Plan } from "../run/plan.js";
+import { assertApplicable, type Plan } from "../run/plan.js";
 import { compareSides, type Rules } from "./compare.js";
 import { labelOf, type Side, storedSide } from "./side.js";
 
@@ -72,6 +74,23 @@ function resultsFor(baseline: Side, candidate: Side, rules: Rules): Results {
   return resultsOf([...runs.values()], { qualification: compareSides(baseline, candidate, rules) });
 }
 
+async function claimFolder(folder: string, parts: string[], inputs: string[]): Promise<void> {
+  for (const input of inputs) {
+    for (const name of [".", ...parts]) await refuseAsOutput(input, join(folder, name));
+  }
+  for (const part of parts.map((name) => join(folder, name))) {
+    await refuseForeignReports(part);
+    if (holdsOwnReport(part)) {
+      throw new InputError(
+        `${part} holds the report of an earlier run, which this qualification would overwrite`,
+        "Choose another folder with --report-dir.",
+      );
+    }
+  }
+  await prepareFolder(folder);
+  removeStale(folder, inputs);
+}
+
 /** Makes the runs that are not stored, and compares. Both sides are checked before anything boots or is written. */
 export async function runQualification(request: QualifyRequest, signal: AbortSignal): Promise<Results> {
   const { folder, rules } = request;
@@ -79,15 +98,12 @@ export async function runQualification(request: QualifyRequest, signal: AbortSig
     prepare(request.baseline, request, signal),
     prepare(request.candidate, request, signal),
   ]);
-  const subfolders = [...("plan" in before ? ["baseline"] : []), ...("plan" in after ? ["candidate", "rerun"] : [])];
-  for (const stored of [before, after].filter((prepared) => "from" in prepared)) {
-    for (const name of [".", ...subfolders]) await refuseAsOutput(stored.from, join(folder, name));
-  }
-  await prepareFolder(folder);
-  if (subfolders.length > 0) {
-    // Should this process be killed, the folder must say "inconclusive", and not give an earlier verdict.
-    await writeReports(folder, viewOf(resultsFor({ ...before.side, runs: [] }, { ...after.side, runs: [] }, rules)));
-  }
+  if ("plan" in before && "plan" in after && before.plan.inapplicable) assertApplicable(after.plan);
+  const parts = [...("plan" in before ? ["baseline"] : []), ...("plan" in after ? ["candidate", "rerun"] : [])];
+  const inputs = [before, after].flatMap((prepared) => ("from" in prepared ? prepared.from : []));
+  await claimFolder(folder, parts, inputs);
+  // Should this process be killed, the folder must say "inconclusive", and not give an earlier verdict.
+  await writeReports(folder, viewOf(resultsFor({ ...before.side, runs: [] }, { ...after.side, runs: [] }, rules)));
 
   const baseline = await complete(before, "baseline", folder, signal);
   const candidate = await complete(after, "candidate", folder, signal);

@@ -3,14 +3,14 @@ import { appendFile, mkdir, mkdtemp, readdir, readFile, realpath, rm, rmdir } fr
 import { join, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { errorCode, HostError, InputError, messageOf } from "../base/errors.js";
-import { HTML_MARK, renderHtml } from "./html/page.js";
+import { renderHtml } from "./html/page.js";
 import { JUNIT_FILE, junitFiles } from "./junit.js";
-import { MARKDOWN_MARK, renderMarkdown } from "./markdown.js";
+import { renderMarkdown } from "./markdown.js";
+import { MARKS } from "./marks.js";
 import { parseResults, RESULTS_FILE } from "./stored.js";
 import type { View } from "./view.js";
 
 const FIX = "Choose another folder with --report-dir.";
-const MARKS = { "summary.md": MARKDOWN_MARK, "index.html": HTML_MARK };
 
 /** The folder of --report-dir, else Prow's $ARTIFACTS, else a new one under ./reports. Nothing is created yet. */
 export function chooseReportFolder(option: string | undefined): string {
@@ -43,6 +43,10 @@ export async function prepareFolder(folder: string): Promise<void> {
   } catch (error) {
     throw new InputError(`the report folder ${folder} cannot be written: ${messageOf(error)}`, FIX);
   }
+  await refuseForeignReports(folder);
+}
+
+export async function refuseForeignReports(folder: string): Promise<void> {
   const stored = await existingText(join(folder, RESULTS_FILE));
   try {
     if (stored !== undefined) parseResults(stored, join(folder, RESULTS_FILE));
@@ -52,7 +56,7 @@ export async function prepareFolder(folder: string): Promise<void> {
       "Move it away, or choose another folder with --report-dir.",
     );
   }
-  for (const [name, mark] of Object.entries(MARKS)) {
+  for (const [name, mark] of MARKS) {
     if ((await existingText(join(folder, name)))?.includes(mark) === false) {
       throw new InputError(`${join(folder, name)} was not written by nodeproof, so it is not overwritten`, FIX);
     }

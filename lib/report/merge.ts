@@ -3,6 +3,7 @@ import type { Results, Run } from "../model/results.js";
 import { copyEvidence } from "./evidence.js";
 import { prepareFolder, refuseAsOutput } from "./folder.js";
 import { describeRun, shardGaps } from "./shards.js";
+import { removeStale } from "./stale.js";
 import { readResults, resultsOf } from "./stored.js";
 
 /** Joins stored reports, and copies their evidence to the output folder. All input is checked before anything is written. */
@@ -18,6 +19,7 @@ export async function mergeFolders(folders: string[], output: string): Promise<R
     inputs.push([folder, results]);
   }
   await prepareFolder(output);
+  removeStale(output, folders);
 
   const runs = new Map<string, Run>();
   const doubled = new Set<string>();

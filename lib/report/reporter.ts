@@ -6,6 +6,7 @@ import { appendStepSummary, prepareFolder, writeReports } from "./folder.js";
 import { PacedWriter } from "./paced.js";
 import { Progress } from "./progress.js";
 import { Recorder } from "./recorder.js";
+import { removeStale } from "./stale.js";
 import { resultsOf } from "./stored.js";
 import type { Output } from "./terminal.js";
 import { type View, viewOf } from "./view.js";
@@ -46,7 +47,10 @@ export async function openReporter({
     (event) => recorder.observe(event),
     (event) => progress.observe(event),
     (event) => {
-      started ||= event.type === "run-started";
+      if (event.type === "run-started") {
+        started = true;
+        removeStale(folder);
+      }
       if (started && event.type !== "activity") files.request();
     },
   ];

@@ -6,7 +6,8 @@ const UNSTABLE_FAMILIES = [
   /^go_/,
   // A labelled family has no series until its first event, and these count events that no workload can schedule.
   /^kubelet_(runtime|docker)_operations_(errors|timeout)/,
-  /^kubelet_started_(host_process_)?containers_errors_total$/,
+  /^kubelet_(started_host_process_containers|started_pods|run_podsandbox)_errors(_total)?$/,
+  /^kubelet_eviction_stats_age_/,
   /^kubelet_(evictions|preemptions|admission_rejections_total|image_garbage_collected_total)$/,
   /^storage_operation_errors_total$/,
   /^rest_client_request_retries_total$/,

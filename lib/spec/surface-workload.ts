@@ -13,21 +13,23 @@ async function claimLocalVolume(node: TestNode): Promise<string> {
   const path = `/var/lib/nodeproof-${name}`;
   node.defer(() => node.sh('rm -rf "$1"', path));
   await node.sh('mkdir "$1"', path);
-  const shared = { storageClassName: "", accessModes: ["ReadWriteOnce"] };
+  const shared = { storageClassName: name, accessModes: ["ReadWriteOnce"] };
+  const claims = `/api/v1/namespaces/${node.namespace}/persistentvolumeclaims`;
+  const { metadata } = await node.create(claims, {
+    metadata: { name },
+    spec: { ...shared, resources: { requests: { storage: "8Mi" } } },
+  });
   const here = { key: "kubernetes.io/hostname", operator: "In", values: [node.name] };
   await node.create("/api/v1/persistentvolumes", {
     metadata: { name },
     spec: {
       ...shared,
+      // A volume that names its claim is bound at once. Any other may wait 15 s for the controller's next round.
+      claimRef: { namespace: node.namespace, name, uid: metadata.uid },
       capacity: { storage: "8Mi" },
       local: { path },
       nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } },
     },
-  });
-  const claims = `/api/v1/namespaces/${node.namespace}/persistentvolumeclaims`;
-  await node.create(claims, {
-    metadata: { name },
-    spec: { ...shared, volumeName: name, resources: { requests: { storage: "8Mi" } } },
   });
   await eventually("the reference claim is bound", async () => {
     const { status } = await node.api.get<{ status?: { phase?: string } }>(`${claims}/${name}`);
@@ -44,10 +46,18 @@ async function passThrough(node: TestNode): Promise<void> {
   await pod.untilGone();
 }
 
-/** Starts the reference workload, and returns its lasting pod: one with volumes, probes, limits, logs and disk writes. */
-export async function startReferenceWorkload(node: TestNode): Promise<TestPod> {
-  const [claimName] = await Promise.all([claimLocalVolume(node), passThrough(node)]);
-  const probe = { exec: { command: ["true"] }, periodSeconds: 2, timeoutSeconds: 30 };
+/** Makes a pod fail to start. The series of errors would otherwise be there only by chance. */
+async function failToStart(node: TestNode): Promise<void> {
+  const pod = await node.submit(pods.idle({ name: "failing", container: { image: "nodeproof/absent" } }));
+  await eventually("a pod fails for want of its image", async () =>
+    expect((await pod.containerStatus()).state?.waiting?.reason).to.equal("ErrImageNeverPull"),
+  );
+}
+
+/** A pod with volumes, probes, limits, logs and disk writes. */
+async function startLastingPod(node: TestNode): Promise<TestPod> {
+  const claimName = await claimLocalVolume(node);
+  const probe = { exec: { command: ["true"] }, periodSeconds: 1, timeoutSeconds: 30 };
   const pod = await node.run(
     pods.idle({
       name: "reference",
@@ -63,5 +73,11 @@ export async function startReferenceWorkload(node: TestNode): Promise<TestPod> {
     expect((await pod.containerStatus()).ready).to.equal(true),
   );
   await Promise.all([pod.logs(), pod.sh("true")]);
+  return pod;
+}
+
+/** Starts the reference workload, and returns the pod of it that keeps running. */
+export async function startReferenceWorkload(node: TestNode): Promise<TestPod> {
+  const [pod] = await Promise.all([startLastingPod(node), passThrough(node), failToStart(node)]);
   return pod;
 }

@@ -68,15 +68,13 @@ export async function recordSurface(node: TestNode): Promise<Surface> {
   const pod = await startReferenceWorkload(node);
   const read = (): Promise<Surface> =>
     eventually("the kubelet answers on every endpoint", () => readSurface(node, pod));
-  // Some families count requests, so they exist only after a first reading.
-  await read();
-  // Others appear with a pass of one of the kubelet's loops, of which eviction's is the slowest.
-  const seconds = node.periods.eviction + node.periods.housekeeping;
+  await untilMeasured(node, pod);
+  // Some families count requests, so they exist only after a first reading. Others come with a pass of housekeeping.
   const isRunning = async (): Promise<unknown> => expect((await pod.status()).phase).to.equal("Running");
-  await Promise.all([
-    untilMeasured(node, pod),
-    consistently("the reference pod keeps running", isRunning, { seconds }),
+  const [first] = await Promise.all([
+    read(),
+    consistently("the reference pod keeps running", isRunning, { seconds: node.periods.housekeeping }),
   ]);
-  const seen = uniteSurfaces(await read(), await read());
+  const seen = uniteSurfaces(first, await read());
   return stableSurface({ ...seen, config: await readDefaults(node) });
 }

@@ -21,9 +21,9 @@ const jobs = files.flatMap((file) =>
 const steps = jobs.flatMap((job) => job.steps);
 
 describe("the workflows", () => {
-  it("pass actionlint, where it is installed", async function () {
+  it("pass actionlint", async () => {
     const actionlint = findProgram("actionlint");
-    if (!actionlint) this.skip();
+    if (!actionlint) throw new Error("This test needs actionlint, which `npx tsx scripts/test-tools.ts` installs.");
     expect(await tryExec(actionlint, files, { cwd: packageRoot })).to.eql({ exitCode: 0, stdout: "", stderr: "" });
   });
 

@@ -1,12 +1,12 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { type Browser, chromium } from "playwright-core";
+import { findProgram } from "../../../lib/host/programs.js";
+
+export function findChromium(): string | undefined {
+  return ["chromium", "google-chrome", "chromium-browser"].map(findProgram).find(Boolean);
+}
 
 export function launchChromium(): Promise<Browser> {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const executablePath = ["chromium", "google-chrome", "chromium-browser"]
-    .flatMap((name) => folders.map((folder) => join(folder, name)))
-    .find((path) => existsSync(path));
-  if (!executablePath) throw new Error("These tests need chromium or google-chrome on PATH.");
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error("These tests need Chromium, which `npx tsx scripts/test-tools.ts` installs.");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

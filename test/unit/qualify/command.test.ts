@@ -1,0 +1,72 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { expect } from "chai";
+import type { Run } from "../../../lib/model/results.js";
+import { readResults } from "../../../lib/report/stored.js";
+import { runCli } from "../../support/cli.js";
+import { result, run, store, surface, useScratch } from "../report/samples.js";
+
+describe("nodeproof qualify", () => {
+  const path = useScratch();
+  const qualify = (baseline: string, candidate: string, ...rest: string[]) =>
+    runCli(["qualify", "--baseline", baseline, "--candidate", candidate, "--report-dir", "out", ...rest], {
+      cwd: path(),
+      env: { GITHUB_STEP_SUMMARY: path("step.md") },
+    });
+  const against = (candidate: Run, ...rest: string[]) =>
+    qualify(store(path("old"), [run([result("a"), result("b")])]), store(path("new"), [candidate]), ...rest);
+
+  it("rejects a regression with 1, in every format, unless that spec is not selected", async () => {
+    const candidate = run([result("a"), result("b", "known-bug")]);
+    const { exitCode, stdout } = await against(candidate);
+    expect(exitCode).to.equal(1);
+    expect(stdout).to.include("spec Suite b: passed, and now fails").and.include("Rejected:");
+    for (const file of ["out/index.html", "out/summary.md", "out/junit_nodeproof_01.xml", "step.md"]) {
+      expect(readFileSync(path(file), "utf8"), file).to.include("passed, and now fails");
+    }
+    expect((await against(candidate, "--skip", "b$")).exitCode).to.equal(0);
+  });
+
+  it("qualifies a loss that is accepted, and gives the reason", async () => {
+    const targets = [{ id: "1.34.3", version: "1.34.3", surface: surface({ metrics: {} }) }];
+    writeFileSync(path("accept.yaml"), "- { change: metric /metrics kubelet_a, reason: no dashboard uses it }");
+    const { exitCode, stdout } = await against(run([result("a"), result("b")], { targets }), "--accept", "accept.yaml");
+    expect(exitCode).to.equal(0);
+    expect(stdout).to.include("Accepted: no dashboard uses it");
+  });
+
+  it("is inconclusive with 3 when a shard is missing", async () => {
+    const { exitCode } = await against(run([result("a"), result("b")], { shard: { index: 1, total: 2 } }));
+    expect(exitCode).to.equal(3);
+    expect((await readResults(path("out"))).qualification?.verdict).to.equal("inconclusive");
+  });
+
+  const refusals: [[string, string, ...string[]], string][] = [
+    [["good", "nowhere"], "not a version, an image with a tag, or a folder"],
+    [["good", "1.34.3", "--accept", "none.yaml"], "--accept none.yaml cannot be read"],
+    [["good", "1.99"], "no node image for Kubernetes 1.99"],
+    [["damaged", "1.34.3"], "results.json is damaged"],
+    [["good", "good", "--image-source", "packages"], "--image-source is for a side that is a version"],
+    [["1.33.4", "1.34.0", "--grep", "DynamicKubeletConfig"], "no selected spec applies"],
+  ];
+  for (const [args, cause] of refusals) {
+    it(`refuses ${args.join(" ")} with 2, and writes nothing`, async () => {
+      store(path("good"), [run([result("a")])]);
+      store(path("damaged"), "{");
+      const { exitCode, stderr } = await qualify(...args);
+      expect(stderr).to.include(cause).and.include("Fix:");
+      expect([exitCode, existsSync(path("out"))]).to.eql([2, false]);
+    });
+  }
+
+  for (const [folder, baseline, cause] of [
+    ["out", "out", "is an input"],
+    ["out/candidate", "1.33.4", "holds the report of an earlier run"],
+  ] as const) {
+    it(`does not overwrite a run in ${folder}`, async () => {
+      store(path(folder), [run([result("a")], { id: "stored" })]);
+      const { exitCode, stderr } = await qualify(baseline, "1.34.3");
+      expect(stderr).to.include(cause);
+      expect([exitCode, (await readResults(path(folder))).runs[0]?.id]).to.eql([2, "stored"]);
+    });
+  }
+});

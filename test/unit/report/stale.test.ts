@@ -1,0 +1,89 @@
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { expect } from "chai";
+import { globSync } from "tinyglobby";
+import type { Results, Run } from "../../../lib/model/results.js";
+import { mergeFolders } from "../../../lib/report/merge.js";
+import { publish } from "../../../lib/report/publish.js";
+import { openReporter } from "../../../lib/report/reporter.js";
+import { resultsOf } from "../../../lib/report/stored.js";
+import { Capture, result, run, store, useScratch } from "./samples.js";
+
+describe("a report folder that is used again", () => {
+  const path = useScratch();
+  const REPORTS = ["index.html", "junit_nodeproof_01.xml", "results.json", "summary.md"];
+  const contents = (folder = "out") => globSync("**", { cwd: path(folder), onlyFiles: false });
+  const failing = (artifacts: string[], args = ["run"]): Run => run([result("a", "failed", { artifacts })], { args });
+
+  function write(...files: string[]): void {
+    for (const file of files) {
+      mkdirSync(dirname(path(file)), { recursive: true });
+      writeFileSync(path(file), file);
+    }
+  }
+
+  async function report(folder: string, results: Results): Promise<void> {
+    mkdirSync(path(folder), { recursive: true });
+    await publish(path(folder), results, new Capture());
+  }
+
+  async function runAgain(): Promise<void> {
+    const reporter = await openReporter({ folder: path("out"), output: new Capture() });
+    reporter.emit({ type: "run-started", header: run([]), targets: [], planned: [] });
+    await reporter.close();
+  }
+
+  async function qualification(): Promise<void> {
+    const side = { label: "1.34.3", runs: [] };
+    for (const part of ["baseline", "candidate", "rerun"]) {
+      write(`out/${part}/artifacts/a/log`);
+      await report(`out/${part}`, resultsOf([failing(["artifacts/a/log"], ["qualify"])]));
+    }
+    await report(
+      "out",
+      resultsOf([], { qualification: { verdict: "rejected", baseline: side, candidate: side, findings: [] } }),
+    );
+  }
+
+  it("loses the earlier evidence, and none of the user's files beside it", async () => {
+    write("out/artifacts/a/log", "out/artifacts/b/log", "out/artifacts/b/notes", "out/build-log.txt");
+    store(path("out"), [failing(["artifacts/a/log", "artifacts/b/log", "artifacts/gone"])]);
+    await runAgain();
+    expect(contents()).to.have.members([
+      ...REPORTS,
+      "build-log.txt",
+      "artifacts/",
+      "artifacts/b/",
+      "artifacts/b/notes",
+    ]);
+  });
+
+  it("loses nothing outside artifacts/, whatever the earlier results name", async () => {
+    write("elsewhere/file", "out/notes", "out/artifacts/folder/file");
+    symlinkSync(path("elsewhere"), path("out/artifacts/link"));
+    const named = ["notes", "artifacts/../notes", "../elsewhere/file", "artifacts/link/file", "artifacts/folder"];
+    store(path("out"), [failing(named)]);
+    await runAgain();
+    expect(contents("elsewhere")).to.eql(["file"]);
+    expect(contents()).to.include.members(["notes", "artifacts/folder/file"]);
+  });
+
+  it("loses the parts of an earlier qualification, but not what the user put there", async () => {
+    await qualification();
+    write("out/rerun/summary.md");
+    await report("out/baseline", resultsOf([run([result("a")])]));
+    await runAgain();
+    expect(contents().filter((name) => !name.startsWith("baseline/"))).to.have.members([
+      ...REPORTS,
+      "rerun/",
+      "rerun/summary.md",
+    ]);
+    expect(contents("out/baseline")).to.include.members(REPORTS);
+  });
+
+  it("keeps a part that the new report is made from", async () => {
+    await qualification();
+    await mergeFolders([path("out/baseline")], path("out"));
+    expect(contents()).to.include("baseline/artifacts/a/log").and.not.include("candidate/");
+  });
+});
