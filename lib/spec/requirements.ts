@@ -58,7 +58,10 @@ export function resolveRequirements(layers: Requirements[], version: KubernetesV
     ...(layer.byVersion ?? []).filter(({ versions }) => version.is(versions)),
   ]);
   const unmet = layers.find(({ versions }) => versions !== undefined && !version.is(versions));
-  const clusterGates = setups.reduce<Record<string, boolean>>((gates, setup) => ({ ...gates, ...setup.clusterGates }), {});
+  const clusterGates = setups.reduce<Record<string, boolean>>(
+    (gates, setup) => ({ ...gates, ...setup.clusterGates }),
+    {},
+  );
   const gateSettings = Object.keys(clusterGates).length > 0 ? { kubelet: { featureGates: clusterGates } } : {};
   return {
     inapplicable: unmet && `applies to Kubernetes ${unmet.versions}, not to ${version.toString()}`,

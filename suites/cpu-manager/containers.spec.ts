@@ -14,7 +14,10 @@ const ALIGNED = { topologyManagerPolicy: "single-numa-node" };
 const TOPOLOGIES: Record<string, Requirements> = {
   "": {},
   ", under the Topology Manager": { versions: ">=1.18", kubelet: ALIGNED },
-  ", under the Topology Manager's pod scope": { versions: ">=1.20", kubelet: { ...ALIGNED, topologyManagerScope: "pod" } },
+  ", under the Topology Manager's pod scope": {
+    versions: ">=1.20",
+    kubelet: { ...ALIGNED, topologyManagerScope: "pod" },
+  },
 };
 
 describe("CPUManager", () => {
@@ -22,11 +25,14 @@ describe("CPUManager", () => {
 
   for (const [under, topology] of Object.entries(TOPOLOGIES)) {
     requiring(topology).it(`passes an init container's CPU on to the app container${under}`, async () => {
-      const initContainers = ["one", "two"].map((name) => pods.container(name, { script: PRINT_CPUS, ...limitedTo(1) }));
+      const initContainers = ["one", "two"].map((name) =>
+        pods.container(name, { script: PRINT_CPUS, ...limitedTo(1) }),
+      );
       const pod = await node.run(pods.guaranteed({ cpu: 1, spec: { initContainers } }));
       const cpus = await pinnedCpus(pod);
 
-      for (const { name } of initContainers) expect(parseCpuSet((await pod.logs(name)).trim()), name).to.deep.equal(cpus);
+      for (const { name } of initContainers)
+        expect(parseCpuSet((await pod.logs(name)).trim()), name).to.deep.equal(cpus);
       await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, cpus));
     });
 
@@ -53,7 +59,9 @@ describe("CPUManager", () => {
   });
 
   requiring({ versions: ">=1.29" }).it("keeps a sidecar's CPU exclusive through its restart", async () => {
-    const pod = await node.run(pods.guaranteed({ cpu: "200m", spec: { initContainers: [sidecar("side", limitedTo(1))] } }));
+    const pod = await node.run(
+      pods.guaranteed({ cpu: "200m", spec: { initContainers: [sidecar("side", limitedTo(1))] } }),
+    );
     const cpus = await pinnedCpus(pod, 1, "side");
     await restartContainer(pod, "side");
 

@@ -12,7 +12,9 @@ describe("CPUManager", () => {
         sharedMillicores: scrape.value("kubelet_cpu_manager_shared_pool_size_millicores"),
       }).to.deep.equal({ exclusive, sharedMillicores: (node.host.cpus.length - 1 - exclusive) * 1000 });
     };
-    return eventually(`the gauges show ${exclusive} exclusive CPUs`, shows, { within: 25 + 3 * node.periods.cpuReconcile });
+    return eventually(`the gauges show ${exclusive} exclusive CPUs`, shows, {
+      within: 25 + 3 * node.periods.cpuReconcile,
+    });
   }
 
   it("shows an exclusive CPU in its gauges for as long as it is held", async () => {

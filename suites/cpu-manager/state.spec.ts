@@ -11,17 +11,20 @@ interface State {
 describe("CPUManager", () => {
   const node = useNode({ ...STATIC_POLICY, estimate: 12 });
 
-  requiring({ estimate: 5 }).it("records the policy, the shared pool and each assignment in its state file", async () => {
-    const cpus = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
-    const state = JSON.parse(await node.readFile("/var/lib/kubelet/cpu_manager_state")) as State;
-    const assigned = Object.values(state.entries ?? {}).flatMap((entry) =>
-      typeof entry === "string" ? entry : Object.values(entry),
-    );
+  requiring({ estimate: 5 }).it(
+    "records the policy, the shared pool and each assignment in its state file",
+    async () => {
+      const cpus = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
+      const state = JSON.parse(await node.readFile("/var/lib/kubelet/cpu_manager_state")) as State;
+      const assigned = Object.values(state.entries ?? {}).flatMap((entry) =>
+        typeof entry === "string" ? entry : Object.values(entry),
+      );
 
-    expect(state.policyName).to.equal("static");
-    expect(parseCpuSet(state.defaultCpuSet), "the shared pool").to.deep.equal(allCpusBut(node, cpus));
-    expect(assigned.map(parseCpuSet), "the assignments").to.deep.equal([cpus]);
-  });
+      expect(state.policyName).to.equal("static");
+      expect(parseCpuSet(state.defaultCpuSet), "the shared pool").to.deep.equal(allCpusBut(node, cpus));
+      expect(assigned.map(parseCpuSet), "the assignments").to.deep.equal([cpus]);
+    },
+  );
 
   for (const [which, initContainers] of Object.entries({
     "a pod": [],
@@ -55,11 +58,14 @@ describe("CPUManager", () => {
     expect(words).to.include("could not restore state from checkpoint");
   });
 
-  requiring({ kubelet: { cpuManagerPolicy: "none" } }).it("takes another policy once the state file is gone", async () => {
-    await node.kubelet.reconfigure({ kubelet: { cpuManagerPolicy: "static" } });
+  requiring({ kubelet: { cpuManagerPolicy: "none" } }).it(
+    "takes another policy once the state file is gone",
+    async () => {
+      await node.kubelet.reconfigure({ kubelet: { cpuManagerPolicy: "static" } });
 
-    await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
-  });
+      await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
+    },
+  );
 
   it("refuses the static policy with no CPU reserved", async () => {
     expect(await node.kubelet.refusal({ kubelet: { kubeReserved: null } })).to.match(/reserved/i);

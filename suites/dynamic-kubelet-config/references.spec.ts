@@ -7,7 +7,11 @@ const FIELD = "spec.configSource.configMap";
 const REJECTED: { what: string; source: object; error: string }[] = [
   { what: "no subfield", source: {}, error: "exactly one reference subfield must be non-nil" },
   ...Object.entries(VALID).flatMap(([field, value]) => [
-    { what: `no ${field}`, source: { configMap: { ...VALID, [field]: "" } }, error: `${FIELD}.${field}: Required value` },
+    {
+      what: `no ${field}`,
+      source: { configMap: { ...VALID, [field]: "" } },
+      error: `${FIELD}.${field}: Required value`,
+    },
     {
       what: `a path in its ${field}`,
       source: { configMap: { ...VALID, [field]: `../${value}` } },

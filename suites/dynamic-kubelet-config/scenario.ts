@@ -69,7 +69,9 @@ export class Scenario {
   assign(source: Source | undefined): Promise<void> {
     return this.change(async () => {
       const { namespace, name, kubeletConfigKey } = source?.reference ?? {};
-      await this.node.patch({ spec: { configSource: source ? { configMap: { namespace, name, kubeletConfigKey } } : null } });
+      await this.node.patch({
+        spec: { configSource: source ? { configMap: { namespace, name, kubeletConfigKey } } : null },
+      });
       return source;
     });
   }
@@ -101,7 +103,11 @@ export class Scenario {
   /** The trial's clock is the age of a file, which each sync rewrites. In real time it is left alone. */
   async endTrial(): Promise<void> {
     if (this.node.realTime) return;
-    await this.node.sh('touch -d "$1 seconds ago" "$2"', String(TRIAL_SECONDS + 60), `${CHECKPOINTS}/store/meta/assigned`);
+    await this.node.sh(
+      'touch -d "$1 seconds ago" "$2"',
+      String(TRIAL_SECONDS + 60),
+      `${CHECKPOINTS}/store/meta/assigned`,
+    );
   }
 
   state(): ConfigState {
@@ -131,7 +137,10 @@ export class Scenario {
     const count = ++this.configsMade;
     const config = { ...this.local, eventRecordQPS: 100 + count, ...(quality === "invalid" && { kubeAPIQPS: -1 }) };
     const header = { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration" };
-    return { config, text: quality === "unparsable" ? `{ no config ${count}` : JSON.stringify({ ...header, ...config }) };
+    return {
+      config,
+      text: quality === "unparsable" ? `{ no config ${count}` : JSON.stringify({ ...header, ...config }),
+    };
   }
 
   private referenceTo({ metadata }: StoredObject, kubeletConfigKey: string): Reference {

@@ -24,27 +24,37 @@ describe("Eviction", () => {
   }
 
   for (const { pressure, reason, taint } of REPORTS) {
-    requiring(pressure.requirements).it(`reports ${pressure.condition} as a condition, a taint and events`, async () => {
-      const began = Math.floor(await nodeTime(node));
-      await holdPressure(node, pressure);
+    requiring(pressure.requirements).it(
+      `reports ${pressure.condition} as a condition, a taint and events`,
+      async () => {
+        const began = Math.floor(await nodeTime(node));
+        await holdPressure(node, pressure);
 
-      expect(await node.condition(pressure.condition)).to.include({ reason: `Kubelet${reason}` });
-      await eventually("the node is tainted and has the events", async () => {
-        const taints = (await node.object()).spec?.taints?.map(({ key, effect }) => `${key}:${effect}`);
-        expect(taints ?? []).to.include(`${taint}:NoSchedule`);
-        const events = (await node.events()).filter(({ lastTimestamp }) => secondsOf(lastTimestamp) >= began);
-        expect(events.map((event) => event.reason)).to.include.members(["EvictionThresholdMet", `Node${reason}`]);
-      });
-    });
+        expect(await node.condition(pressure.condition)).to.include({ reason: `Kubelet${reason}` });
+        await eventually("the node is tainted and has the events", async () => {
+          const taints = (await node.object()).spec?.taints?.map(({ key, effect }) => `${key}:${effect}`);
+          expect(taints ?? []).to.include(`${taint}:NoSchedule`);
+          const events = (await node.events()).filter(({ lastTimestamp }) => secondsOf(lastTimestamp) >= began);
+          expect(events.map((event) => event.reason)).to.include.members(["EvictionThresholdMet", `Node${reason}`]);
+        });
+      },
+    );
   }
 
-  requiring(POD_MEMORY.requirements).it("under MemoryPressure rejects only BestEffort pods that do not tolerate it", async () => {
-    await holdPressure(node, POD_MEMORY);
-    const tolerations = [{ key: "node.kubernetes.io/memory-pressure", operator: "Exists" }];
-    const manifests = [pods.idle(), pods.idle({ spec: { tolerations } }), pods.idle({ requests: { memory: "8Mi" } })];
+  requiring(POD_MEMORY.requirements).it(
+    "under MemoryPressure rejects only BestEffort pods that do not tolerate it",
+    async () => {
+      await holdPressure(node, POD_MEMORY);
+      const tolerations = [{ key: "node.kubernetes.io/memory-pressure", operator: "Exists" }];
+      const manifests = [pods.idle(), pods.idle({ spec: { tolerations } }), pods.idle({ requests: { memory: "8Mi" } })];
 
-    expect(await Promise.all(manifests.map(admission))).to.deep.equal(["rejected as Evicted", "admitted", "admitted"]);
-  });
+      expect(await Promise.all(manifests.map(admission))).to.deep.equal([
+        "rejected as Evicted",
+        "admitted",
+        "admitted",
+      ]);
+    },
+  );
 
   requiring(DISK_BYTES.requirements).it("under DiskPressure admits only critical pods", async () => {
     await holdPressure(node, DISK_BYTES);
@@ -65,9 +75,13 @@ describe("Eviction", () => {
     await untilCondition(node, "DiskPressure", "False");
 
     // The condition turns True up to one status period after the pressure was seen, and times are whole seconds.
-    expect((await since()) - began, "seconds under pressure").to.be.at.least(TRANSITION_SECONDS - node.periods.nodeStatus - 1);
+    expect((await since()) - began, "seconds under pressure").to.be.at.least(
+      TRANSITION_SECONDS - node.periods.nodeStatus - 1,
+    );
     await eventually("the taint is gone", async () => {
-      expect((await node.object()).spec?.taints?.map(({ key }) => key) ?? []).to.not.include("node.kubernetes.io/disk-pressure");
+      expect((await node.object()).spec?.taints?.map(({ key }) => key) ?? []).to.not.include(
+        "node.kubernetes.io/disk-pressure",
+      );
     });
     await node.run(pods.idle());
   });

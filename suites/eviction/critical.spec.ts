@@ -17,7 +17,8 @@ describe("Eviction", () => {
     await untilCondition(node, "DiskPressure", "True");
     await hog.untilMirrored();
 
-    const runs = async (): Promise<unknown> => expect((await node.api.get<Pod>(hog.path)).status?.phase).to.equal("Running");
+    const runs = async (): Promise<unknown> =>
+      expect((await node.api.get<Pod>(hog.path)).status?.phase).to.equal("Running");
     await consistently("the static pod runs", runs, { seconds: node.periods.eviction + 1 });
   });
 
@@ -25,9 +26,13 @@ describe("Eviction", () => {
     const requests = { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) };
     const [victim, bystander] = await Promise.all([node.run(consumer({ requests })), node.run(pods.idle())]);
     const increase = { metric: "kubelet_preemptions", labels: { preemption_signal: "memory" }, by: 1 };
-    await expectIncrease({ ...increase, scrape: () => node.metrics() }, () => node.run(pods.idle({ requests, spec: CRITICAL })));
+    await expectIncrease({ ...increase, scrape: () => node.metrics() }, () =>
+      node.run(pods.idle({ requests, spec: CRITICAL })),
+    );
 
-    await eventually("the victim is preempted", async () => expect((await victim.status()).reason).to.equal("Preempting"));
+    await eventually("the victim is preempted", async () =>
+      expect((await victim.status()).reason).to.equal("Preempting"),
+    );
     expect((await bystander.status()).phase, "the bystander's phase").to.equal("Running");
   });
 });

@@ -26,7 +26,11 @@ describe("Eviction", () => {
   const node = useNode({ estimate: 22 });
 
   async function doomedWitness(gracePeriod: number, by: "pressure" | "limit"): Promise<Witness & { pod: TestPod }> {
-    const doomed = await witness(node, gracePeriod, by === "limit" ? EMPTY_DIR_LIMIT.options : { volumes: { scratch: {} } });
+    const doomed = await witness(
+      node,
+      gracePeriod,
+      by === "limit" ? EMPTY_DIR_LIMIT.options : { volumes: { scratch: {} } },
+    );
     const pod = await node.run(doomed.manifest);
     await doomed.untilListening();
     await (by === "limit" ? pod.exec(["sh", "-c", EMPTY_DIR_LIMIT.exceed]) : consume(pod, DISK_BYTES));
@@ -71,23 +75,29 @@ describe("Eviction", () => {
     async () => expect(await graceGiven(LONG_GRACE), "seconds of grace").to.be.below(AT_ONCE),
   );
 
-  requiring({ ...softThreshold(15), estimate: 36 }).it("evicts at a soft threshold only after its grace period", async () => {
-    const [hog] = await runMeasured(node, consumer());
-    const began = await nodeTime(node);
-    await consume(hog, DISK_BYTES);
-    await untilEvicted(hog);
+  requiring({ ...softThreshold(15), estimate: 36 }).it(
+    "evicts at a soft threshold only after its grace period",
+    async () => {
+      const [hog] = await runMeasured(node, consumer());
+      const began = await nodeTime(node);
+      await consume(hog, DISK_BYTES);
+      await untilEvicted(hog);
 
-    const event = await evictionEvent(hog);
-    expect(secondsOf(event.firstTimestamp) - began, "seconds until the eviction").to.be.at.least(15);
-  });
+      const event = await evictionEvent(hog);
+      expect(secondsOf(event.firstTimestamp) - began, "seconds until the eviction").to.be.at.least(15);
+    },
+  );
 
-  requiring({ ...softThreshold(25), estimate: 42 }).it("evicts nothing for a spike that ends within the soft grace period", async () => {
-    const [hog] = await runMeasured(node, consumer());
-    await consume(hog, DISK_BYTES);
-    await untilCondition(node, "DiskPressure", "True");
-    await hog.sh("rm /scratch/file");
+  requiring({ ...softThreshold(25), estimate: 42 }).it(
+    "evicts nothing for a spike that ends within the soft grace period",
+    async () => {
+      const [hog] = await runMeasured(node, consumer());
+      await consume(hog, DISK_BYTES);
+      await untilCondition(node, "DiskPressure", "True");
+      await hog.sh("rm /scratch/file");
 
-    // Three passes take the node past the end of the grace period.
-    for (let pass = 0; pass < 3; pass++) await expectSurvival(node, hog);
-  });
+      // Three passes take the node past the end of the grace period.
+      for (let pass = 0; pass < 3; pass++) await expectSurvival(node, hog);
+    },
+  );
 });

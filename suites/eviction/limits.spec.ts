@@ -25,13 +25,16 @@ describe("Eviction", () => {
     });
   }
 
-  requiring({ versions: ">=1.29", estimate: 30 }).it("evicts a pod whose sidecar exceeds its storage limit", async () => {
-    const initContainers = [sidecar("side", { resources: limitOf("2Mi") })];
-    const pod = await node.run(pods.idle({ ...limitOf("20Mi"), spec: { initContainers } }));
-    await pod.exec(["sh", "-c", `(${logBytes(3 * MiB)}) >/proc/1/fd/1`], "side");
+  requiring({ versions: ">=1.29", estimate: 30 }).it(
+    "evicts a pod whose sidecar exceeds its storage limit",
+    async () => {
+      const initContainers = [sidecar("side", { resources: limitOf("2Mi") })];
+      const pod = await node.run(pods.idle({ ...limitOf("20Mi"), spec: { initContainers } }));
+      await pod.exec(["sh", "-c", `(${logBytes(3 * MiB)}) >/proc/1/fd/1`], "side");
 
-    await untilEvicted(pod, { within: 35 });
-  });
+      await untilEvicted(pod, { within: 35 });
+    },
+  );
 
   requiring({ estimate: 20 }).it("spares pods within their storage limits, and critical pods beyond them", async () => {
     const fill = (bytes: number): string => writeBytes("/scratch/file", bytes);

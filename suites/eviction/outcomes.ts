@@ -25,7 +25,13 @@ export async function holdPressure(node: TestNode, pressure: Pressure): Promise<
 }
 
 /** Waits for an eviction and plots the signal meanwhile. Returns the pod's message. */
-export async function plotEviction(node: TestNode, pressure: Pressure, threshold: number, victim: TestPod, cause: () => Promise<void>): Promise<string> {
+export async function plotEviction(
+  node: TestNode,
+  pressure: Pressure,
+  threshold: number,
+  victim: TestPod,
+  cause: () => Promise<void>,
+): Promise<string> {
   const plot = node.plot(pressure.signal, pressure.unit, threshold);
   const sample = async (): Promise<void> => {
     const available = pressure.available(await node.summary());
@@ -54,7 +60,9 @@ export function expectSurvival(node: TestNode, ...survivors: TestPod[]): Promise
 
 export function evictionEvent(pod: TestPod): Promise<KubeEvent> {
   return eventually("the eviction's event arrives", async () =>
-    present((await pod.events()).find(({ reason }) => reason === "Evicted"), "an Evicted event"),
+    present(
+      (await pod.events()).find(({ reason }) => reason === "Evicted"),
+      "an Evicted event",
+    ),
   );
 }
-

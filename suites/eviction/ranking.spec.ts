@@ -1,5 +1,14 @@
 import { requiring, useNode, type Pod } from "nodeproof";
-import { consume, consumeMeasured, consumer, DISK_BYTES, POD_MEMORY, runMeasured, untilEvicted, type Pressure } from "../support/pressure.js";
+import {
+  consume,
+  consumeMeasured,
+  consumer,
+  DISK_BYTES,
+  POD_MEMORY,
+  runMeasured,
+  untilEvicted,
+  type Pressure,
+} from "../support/pressure.js";
 import { CRITICAL, expectSurvival, priorityClass } from "./outcomes.js";
 
 /** Usage and request are shares of the headroom. */

@@ -1,5 +1,16 @@
 import { expect, parseQuantity, present, requiring, useNode } from "nodeproof";
-import { consume, consumeMeasured, consumer, DISK_BYTES, DISK_INODES, NODE_MEMORY, PIDS, POD_MEMORY, runMeasured, untilEvicted } from "../support/pressure.js";
+import {
+  consume,
+  consumeMeasured,
+  consumer,
+  DISK_BYTES,
+  DISK_INODES,
+  NODE_MEMORY,
+  PIDS,
+  POD_MEMORY,
+  runMeasured,
+  untilEvicted,
+} from "../support/pressure.js";
 import { MiB, secondsOf } from "../support/units.js";
 import { evictionEvent, expectSurvival, plotEviction, priorityClass } from "./outcomes.js";
 
@@ -18,22 +29,22 @@ describe("Eviction", () => {
     });
   }
 
-  requiring({ ...PIDS.requirements, kubelet: { ...PIDS.requirements.kubelet, evictionPressureTransitionPeriod: "5m" } }).it(
-    "reports PIDPressure and evicts by priority when pid.available is below its hard threshold",
-    async () => {
-      const spec = await priorityClass(node, 1000);
-      const [hog, lowly] = await runMeasured(node, consumer({ spec }), consumer({ name: "lowly" }));
-      const threshold = await PIDS.arm(node);
-      // The count is the whole host's, so the hog takes a wide margin.
-      const message = await plotEviction(node, PIDS, threshold, lowly, () => consume(hog, PIDS, 3));
-      await untilEvicted(hog);
+  requiring({
+    ...PIDS.requirements,
+    kubelet: { ...PIDS.requirements.kubelet, evictionPressureTransitionPeriod: "5m" },
+  }).it("reports PIDPressure and evicts by priority when pid.available is below its hard threshold", async () => {
+    const spec = await priorityClass(node, 1000);
+    const [hog, lowly] = await runMeasured(node, consumer({ spec }), consumer({ name: "lowly" }));
+    const threshold = await PIDS.arm(node);
+    // The count is the whole host's, so the hog takes a wide margin.
+    const message = await plotEviction(node, PIDS, threshold, lowly, () => consume(hog, PIDS, 3));
+    await untilEvicted(hog);
 
-      expect(message).to.include("The node was low on resource: pids.");
-      const [first, second] = [await evictionEvent(lowly), await evictionEvent(hog)];
-      expect(secondsOf(first.firstTimestamp), "the lowly pod's turn").to.be.below(secondsOf(second.firstTimestamp));
-      expect(await node.condition("PIDPressure")).to.include({ status: "True", reason: "KubeletHasInsufficientPID" });
-    },
-  );
+    expect(message).to.include("The node was low on resource: pids.");
+    const [first, second] = [await evictionEvent(lowly), await evictionEvent(hog)];
+    expect(secondsOf(first.firstTimestamp), "the lowly pod's turn").to.be.below(secondsOf(second.firstTimestamp));
+    expect(await node.condition("PIDPressure")).to.include({ status: "True", reason: "KubeletHasInsufficientPID" });
+  });
 
   requiring(POD_MEMORY.requirements).it("names the resource, the container and its usage in the event", async () => {
     await POD_MEMORY.arm(node);
@@ -45,15 +56,21 @@ describe("Eviction", () => {
     expect(type).to.equal("Warning");
     expect(metadata.annotations).to.include({ starved_resource: "memory", offending_containers: "main" });
     const usage = parseQuantity(metadata.annotations?.offending_containers_usage ?? "0");
-    expect(usage, "the container's usage").to.be.within(0.5 * POD_MEMORY.headroom, 1.5 * POD_MEMORY.headroom + 16 * MiB);
+    expect(usage, "the container's usage").to.be.within(
+      0.5 * POD_MEMORY.headroom,
+      1.5 * POD_MEMORY.headroom + 16 * MiB,
+    );
   });
 
-  requiring({ ...DISK_BYTES.requirements, versions: ">=1.26" }).it("marks its victim as a DisruptionTarget", async () => {
-    const [hog] = await runMeasured(node, consumer());
-    await consume(hog, DISK_BYTES);
-    const { conditions = [] } = await untilEvicted(hog);
+  requiring({ ...DISK_BYTES.requirements, versions: ">=1.26" }).it(
+    "marks its victim as a DisruptionTarget",
+    async () => {
+      const [hog] = await runMeasured(node, consumer());
+      await consume(hog, DISK_BYTES);
+      const { conditions = [] } = await untilEvicted(hog);
 
-    const condition = conditions.find(({ type }) => type === "DisruptionTarget");
-    expect(present(condition, "the condition")).to.include({ status: "True", reason: "TerminationByKubelet" });
-  });
+      const condition = conditions.find(({ type }) => type === "DisruptionTarget");
+      expect(present(condition, "the condition")).to.include({ status: "True", reason: "TerminationByKubelet" });
+    },
+  );
 });

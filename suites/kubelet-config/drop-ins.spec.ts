@@ -9,8 +9,20 @@ const HEADER = { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConf
 const KINDS_OF_FIELD: { does: string; file: Fields; dropIn: Fields; merged?: Fields }[] = [
   {
     does: "replaces numbers, strings and durations",
-    file: { maxPods: 51, podPidsLimit: 900, containerLogMaxSize: "7Mi", clusterDomain: "file.test", syncFrequency: "41s" },
-    dropIn: { maxPods: 52, podPidsLimit: 901, containerLogMaxSize: "8Mi", clusterDomain: "in.test", syncFrequency: "42s" },
+    file: {
+      maxPods: 51,
+      podPidsLimit: 900,
+      containerLogMaxSize: "7Mi",
+      clusterDomain: "file.test",
+      syncFrequency: "41s",
+    },
+    dropIn: {
+      maxPods: 52,
+      podPidsLimit: 901,
+      containerLogMaxSize: "8Mi",
+      clusterDomain: "in.test",
+      syncFrequency: "42s",
+    },
   },
   {
     does: "replaces a path that has a default",

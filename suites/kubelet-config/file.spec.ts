@@ -26,7 +26,9 @@ describe("KubeletConfig", () => {
   const node = useNode({ estimate: 5 });
 
   const untilPodCapacity = (count: number): Promise<unknown> =>
-    eventually(`the node has room for ${count} pods`, async () => expect(await capacityOf(node, "pods")).to.equal(count));
+    eventually(`the node has room for ${count} pods`, async () =>
+      expect(await capacityOf(node, "pods")).to.equal(count),
+    );
 
   requiring({ kubelet: { maxPods: 41 }, estimate: 8 }).it("reads its file when it starts, and only then", async () => {
     await node.kubelet.restart();
@@ -40,7 +42,9 @@ describe("KubeletConfig", () => {
   });
 
   it("gives a field that the file omits its documented default", async () => {
-    await node.kubelet.reconfigure({ kubelet: Object.fromEntries(Object.keys(DEFAULTS).map((field) => [field, null])) });
+    await node.kubelet.reconfigure({
+      kubelet: Object.fromEntries(Object.keys(DEFAULTS).map((field) => [field, null])),
+    });
 
     expect(await node.configz()).to.include(DEFAULTS);
   });
@@ -56,7 +60,10 @@ describe("KubeletConfig", () => {
     const kubelet = { featureGates: { QOSReserved: true, RotateKubeletServerCertificate: false } };
     await node.kubelet.reconfigure({ kubelet, flags: ["--feature-gates=QOSReserved=false"] }, { prove: false });
 
-    expect((await node.configz()).featureGates).to.include({ QOSReserved: false, RotateKubeletServerCertificate: false });
+    expect((await node.configz()).featureGates).to.include({
+      QOSReserved: false,
+      RotateKubeletServerCertificate: false,
+    });
   });
 
   it("leaves other nodes alone when one is reconfigured", async () => {
@@ -91,7 +98,9 @@ describe("KubeletConfig", () => {
   }).it("gives pods the resolver settings that resolvConf names", async () => {
     const pod = await node.run(pods.idle());
 
-    expect(await pod.sh("cat /etc/resolv.conf")).to.include("127.0.0.99").and.to.include("from-the-file.test");
+    expect(await pod.sh("cat /etc/resolv.conf"))
+      .to.include("127.0.0.99")
+      .and.to.include("from-the-file.test");
   });
 
   requiring({ kubelet: { podPidsLimit: 32 } }).it("holds a pod to podPidsLimit", async () => {

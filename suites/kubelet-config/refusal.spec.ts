@@ -1,7 +1,11 @@
 import { expect, useNode } from "nodeproof";
 
 const INVALID: { what: string; kubelet: Record<string, unknown>; words: RegExp }[] = [
-  { what: "a value out of range", kubelet: { imageGCHighThresholdPercent: 101 }, words: /imageGCHighThresholdPercent/i },
+  {
+    what: "a value out of range",
+    kubelet: { imageGCHighThresholdPercent: 101 },
+    words: /imageGCHighThresholdPercent/i,
+  },
   { what: "a value of the wrong type", kubelet: { maxPods: "many" }, words: /maxPods/i },
   { what: "an unknown feature gate", kubelet: { featureGates: { NoSuchGate: true } }, words: /NoSuchGate/ },
   { what: "an unknown eviction signal", kubelet: { evictionHard: { "no.signal": "1Mi" } }, words: /no\.signal/ },

@@ -55,17 +55,20 @@ describe("Metrics", () => {
       });
     });
 
-    requiring({ versions }).it(`${endpoint} stamps a container's samples with the time of their measurement`, async () => {
-      const pod = await node.run(busyPod());
-      const began = await nodeTime(node);
+    requiring({ versions }).it(
+      `${endpoint} stamps a container's samples with the time of their measurement`,
+      async () => {
+        const pod = await node.run(busyPod());
+        const began = await nodeTime(node);
 
-      await untilScraped(node, endpoint, "has newer samples", async (scrape) => {
-        for (const metric of ["container_cpu_usage_seconds_total", "container_memory_working_set_bytes"]) {
-          const stamp = present(scrape.sample(metric, labelsOf(pod)).timestamp, `the timestamp of ${metric}`);
-          expect(stamp / 1000, `the timestamp of ${metric}`).to.be.within(began, await nodeTime(node));
-        }
-      });
-    });
+        await untilScraped(node, endpoint, "has newer samples", async (scrape) => {
+          for (const metric of ["container_cpu_usage_seconds_total", "container_memory_working_set_bytes"]) {
+            const stamp = present(scrape.sample(metric, labelsOf(pod)).timestampMs, `the timestamp of ${metric}`);
+            expect(stamp / 1000, `the timestamp of ${metric}`).to.be.within(began, await nodeTime(node));
+          }
+        });
+      },
+    );
   }
 
   for (const [endpoint, versions] of [[CADVISOR], [RESOURCE, ">=1.22"]] as const) {
@@ -88,32 +91,41 @@ describe("Metrics", () => {
     const began = await nodeTime(node);
 
     await untilScraped(node, RESOURCE, "has a current sample", (scrape) => {
-      const { timestamp = Infinity } = scrape.sample("container_start_time_seconds", labelsOf(pod));
-      expect(timestamp / 1000, "the timestamp of container_start_time_seconds").to.be.at.least(began);
+      const { timestampMs = Infinity } = scrape.sample("container_start_time_seconds", labelsOf(pod));
+      expect(timestampMs / 1000, "the timestamp of container_start_time_seconds").to.be.at.least(began);
     });
   });
 
-  requiring({ versions: ">=1.34", estimate: 10 }).it("container_pressure_* are left out unless they are measured", async () => {
-    const pod = await node.run(busyPod());
+  requiring({ versions: ">=1.34", estimate: 10 }).it(
+    "container_pressure_* are left out unless they are measured",
+    async () => {
+      const pod = await node.run(busyPod());
 
-    await untilScraped(node, CADVISOR, "has no idle pressure for a throttled container", (scrape) => {
-      expect(scrape.value("container_cpu_cfs_throttled_periods_total", labelsOf(pod))).to.be.above(5);
-      const waits = scrape.samples("container_pressure_cpu_waiting_seconds_total", labelsOf(pod));
-      expect(waits.map(({ value }) => value), "the seconds that it waited for a CPU").to.not.include(0);
-    });
-  });
+      await untilScraped(node, CADVISOR, "has no idle pressure for a throttled container", (scrape) => {
+        expect(scrape.value("container_cpu_cfs_throttled_periods_total", labelsOf(pod))).to.be.above(5);
+        const waits = scrape.samples("container_pressure_cpu_waiting_seconds_total", labelsOf(pod));
+        expect(
+          waits.map(({ value }) => value),
+          "the seconds that it waited for a CPU",
+        ).to.not.include(0);
+      });
+    },
+  );
 
-  requiring({ estimate: 10 }).it("prober_probe_total counts each run of a probe under its type and result", async () => {
-    // It fails twice, passes three times, and then hangs, which holds the counts still.
-    const script = "echo >>/runs; n=$(wc -l </runs); [ $n -le 5 ] || sleep 600; [ $n -gt 2 ]";
-    const readinessProbe = { exec: { command: ["sh", "-c", script] }, periodSeconds: 1, timeoutSeconds: 600 };
-    const pod = await node.run(pods.idle({ container: { readinessProbe } }));
+  requiring({ estimate: 10 }).it(
+    "prober_probe_total counts each run of a probe under its type and result",
+    async () => {
+      // It fails twice, passes three times, and then hangs, which holds the counts still.
+      const script = "echo >>/runs; n=$(wc -l </runs); [ $n -le 5 ] || sleep 600; [ $n -gt 2 ]";
+      const readinessProbe = { exec: { command: ["sh", "-c", script] }, periodSeconds: 1, timeoutSeconds: 600 };
+      const pod = await node.run(pods.idle({ container: { readinessProbe } }));
 
-    await untilScraped(node, PROBES, "has the five results", (scrape) => {
-      const labels = { ...labelsOf(pod), pod_uid: pod.uid };
-      const series = scrape.samples("prober_probe_total", labels).filter(({ value }) => value > 0);
-      const counts = series.map(({ labels: { probe_type, result }, value }) => `${probe_type} ${result} ${value}`);
-      expect(counts.sort().join(", ")).to.equal("Readiness failed 2, Readiness successful 3");
-    });
-  });
+      await untilScraped(node, PROBES, "has the five results", (scrape) => {
+        const labels = { ...labelsOf(pod), pod_uid: pod.uid };
+        const series = scrape.samples("prober_probe_total", labels).filter(({ value }) => value > 0);
+        const counts = series.map(({ labels: { probe_type, result }, value }) => `${probe_type} ${result} ${value}`);
+        expect(counts.sort().join(", ")).to.equal("Readiness failed 2, Readiness successful 3");
+      });
+    },
+  );
 });

@@ -7,7 +7,10 @@ export const CADVISOR = "/metrics/cadvisor";
 export const RESOURCE = "/metrics/resource";
 export const PROBES = "/metrics/probes";
 
-const CONTRACTS = join(dirname(createRequire(import.meta.url).resolve("nodeproof/package.json")), "fixtures/metric-contracts");
+const CONTRACTS = join(
+  dirname(createRequire(import.meta.url).resolve("nodeproof/package.json")),
+  "fixtures/metric-contracts",
+);
 
 export function contractOf(endpoint: MetricsEndpoint): Contract {
   return readContract(join(CONTRACTS, `${endpoint.split("/")[2] ?? "kubelet"}.yaml`));
@@ -18,7 +21,7 @@ export function endpointsOf(node: TestNode): MetricsEndpoint[] {
 }
 
 /** A pod that gives every family of the contracts' `pods` groups a series. */
-export function measuredPod(options: PodOptions = {}): Pod {
+export function measuredPod(options: PodOptions & { first?: string } = {}): Pod {
   return pods.guaranteed({
     cpu: "500m",
     first: "echo started",

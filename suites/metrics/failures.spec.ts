@@ -1,7 +1,15 @@
 import { eventually, expect, expectIncrease, pods, requiring, useNode } from "nodeproof";
 import type { Increase, Labels, Pod } from "nodeproof";
 import { STATIC_POLICY } from "../cpu-manager/static-policy.js";
-import { consume, consumer, DISK_BYTES, DISK_INODES, POD_MEMORY, runMeasured, untilEvicted } from "../support/pressure.js";
+import {
+  consume,
+  consumer,
+  DISK_BYTES,
+  DISK_INODES,
+  POD_MEMORY,
+  runMeasured,
+  untilEvicted,
+} from "../support/pressure.js";
 import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../support/storage-limits.js";
 
 const REJECTIONS: Record<string, Pod> = {
@@ -41,11 +49,14 @@ describe("Metrics", () => {
     });
   }
 
-  requiring({ ...STATIC_POLICY, versions: ">=1.26", estimate: 6 }).it("counts one pinning error for a pod that gets no CPU", async () => {
-    await expectOneMore("kubelet_cpu_manager_pinning_errors_total", {}, async () => {
-      await (await node.submit(pods.guaranteed({ cpu: node.host.cpus.length }))).untilPhase("Failed");
-    });
-  });
+  requiring({ ...STATIC_POLICY, versions: ">=1.26", estimate: 6 }).it(
+    "counts one pinning error for a pod that gets no CPU",
+    async () => {
+      await expectOneMore("kubelet_cpu_manager_pinning_errors_total", {}, async () => {
+        await (await node.submit(pods.guaranteed({ cpu: node.host.cpus.length }))).untilPhase("Failed");
+      });
+    },
+  );
 
   for (const [reason, manifest] of Object.entries(REJECTIONS)) {
     requiring({ versions: ">=1.32", estimate: 4 }).it(`counts one admission rejection for ${reason}`, async () => {
@@ -77,7 +88,10 @@ describe("Metrics", () => {
       expectOneForEachFailure("kubelet_runtime_operations_errors_total", { operation_type: "pull_image" }));
 
     requiring({ versions: ">=1.22" }).it("counts one container start that failed with ErrImagePull", () =>
-      expectOneForEachFailure("kubelet_started_containers_errors_total", { code: "ErrImagePull", container_type: "container" }),
+      expectOneForEachFailure("kubelet_started_containers_errors_total", {
+        code: "ErrImagePull",
+        container_type: "container",
+      }),
     );
   });
 });

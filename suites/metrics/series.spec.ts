@@ -54,7 +54,9 @@ describe("Metrics", () => {
     const expectNoFall = async (): Promise<void> => {
       const counters = samplesOf(await scrapeAll(), ["counter", "histogram"]);
       // A cgroup that holds others loses a child's share of these when the child is removed.
-      for (const sample of counters.filter(({ name, labels }) => !("id" in labels) || labels.name || /cpu_usage/.test(name))) {
+      for (const sample of counters.filter(
+        ({ name, labels }) => !("id" in labels) || labels.name || /cpu_usage/.test(name),
+      )) {
         expect(sample.value, keyOf(sample)).to.be.at.least(highest.get(keyOf(sample)) ?? 0);
         highest.set(keyOf(sample), sample.value);
       }
@@ -73,7 +75,8 @@ describe("Metrics", () => {
   ] as const) {
     requiring({ versions }).it(`${endpoint} drops the series of a deleted pod`, async () => {
       const pod = await node.run(measuredPod());
-      const isListed = (scrape: Scrape): unknown => expect(scrape.samples(metric, labelsOf(pod))).to.not.have.lengthOf(0);
+      const isListed = (scrape: Scrape): unknown =>
+        expect(scrape.samples(metric, labelsOf(pod))).to.not.have.lengthOf(0);
       await untilScraped(node, endpoint, "has the pod", isListed);
       await pod.delete();
 

@@ -83,7 +83,10 @@ export const POD_MEMORY: Pressure = {
   available: (summary) => podsMemory(summary)?.availableBytes,
 };
 
-function onSmallDisk(signal: string, threshold: string): Pick<Pressure, "signal" | "condition" | "requirements" | "arm"> {
+function onSmallDisk(
+  signal: string,
+  threshold: string,
+): Pick<Pressure, "signal" | "condition" | "requirements" | "arm"> {
   return {
     signal,
     condition: "DiskPressure",

@@ -1,0 +1,124 @@
+import { eventually, expect, expectIncrease, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { markerOf, podOf, reasonsOf, startEvents, untilPulling } from "./pulls.js";
+
+describe("ImagePull", () => {
+  const node = useNode({ needs: { registry: true }, estimate: 9 });
+  const PULLS = { scrape: () => node.metrics(), labels: { operation_type: "pull_image" } };
+
+  async function timedRun(what: string, manifest: Pod): Promise<TestPod> {
+    const began = Date.now();
+    const pod = await node.run(manifest);
+    node.note(`${what} start: ${((Date.now() - began) / 1000).toFixed(1)} s from creation to running.`);
+    return pod;
+  }
+
+  function untilWaiting(pod: TestPod, reason: string): Promise<unknown> {
+    const history = pod.history();
+    return eventually(`the container waits with ${reason}`, () => {
+      const reasons = history.states().map(({ status }) => status?.containerStatuses?.[0]?.state?.waiting?.reason);
+      expect(reasons).to.include(reason);
+    });
+  }
+
+  it("a cold pull gives Pulling, Pulled, Created and Started, in that order", async () => {
+    const { reference } = await (await node.startRegistry()).push("app:1");
+    const pod = await node.run(podOf(reference, "IfNotPresent"));
+
+    expect(reasonsOf(await startEvents(pod))).to.deep.equal(["Pulling", "Pulled", "Created", "Started"]);
+    expect(await markerOf(pod)).to.equal("app:1");
+  });
+
+  for (const [metric, labels, versions] of [
+    ["kubelet_runtime_operations_duration_seconds", PULLS.labels, undefined],
+    ["kubelet_image_pull_duration_seconds", {}, ">=1.30"],
+  ] as const) {
+    requiring({ versions, estimate: 12 }).it(`${metric} has the duration of a cold pull, once`, async () => {
+      const registry = await node.startRegistry();
+      const { reference } = await registry.push("app:1");
+      const total = async (): Promise<number> => (await node.metrics()).total(`${metric}_sum`, labels);
+      const before = await total();
+      const began = Date.now();
+      let held = 0;
+      await expectIncrease({ ...PULLS, metric: `${metric}_count`, labels, by: 1 }, async () => {
+        await registry.pause();
+        const pod = await node.submit(podOf(reference, "IfNotPresent"));
+        await untilPulling(pod);
+        const pulling = Date.now();
+        await eventually("the pull has hung for two seconds", () => expect(Date.now() - pulling).to.be.above(2000));
+        await registry.resume();
+        held = (Date.now() - pulling) / 1000;
+        await pod.untilRunning();
+      });
+
+      // The event comes just before the pull begins.
+      expect((await total()) - before, "the pull's seconds").to.be.within(held / 2, (Date.now() - began) / 1000);
+    });
+  }
+
+  requiring({ estimate: 12 }).it("a pre-pulled image starts with no pull", async () => {
+    const registry = await node.startRegistry();
+    const { reference } = await registry.push("app:1");
+    await timedRun("Cold", podOf(reference, "IfNotPresent"));
+    await registry.pause();
+
+    await expectIncrease({ ...PULLS, metric: "kubelet_runtime_operations_total", by: 0 }, async () => {
+      const events = await startEvents(await timedRun("Pre-pulled", podOf(reference, "IfNotPresent")));
+      expect(reasonsOf(events)).to.deep.equal(["Pulled", "Created", "Started"]);
+      expect(events[0]?.message).to.include("already present on machine");
+    });
+  });
+
+  for (const [policy, expected] of [
+    ["Always", "new"],
+    ["IfNotPresent", "old"],
+    ["Never", "old"],
+  ] as const) {
+    it(`${policy} runs the ${expected} image after its tag has moved`, async () => {
+      const registry = await node.startRegistry();
+      const { reference } = await registry.push("app:1", "old");
+      await node.run(podOf(reference, "IfNotPresent"));
+      await registry.push("app:1", "new");
+
+      expect(await markerOf(await node.run(podOf(reference, policy)))).to.equal(expected);
+    });
+  }
+
+  it("a digest runs exactly that image, and the status names it", async () => {
+    const registry = await node.startRegistry();
+    const { digest } = await registry.push("app:1", "old");
+    await registry.push("app:1", "new");
+    const pod = await node.run(podOf(registry.reference(`app@${digest}`), "Always"));
+
+    expect(await markerOf(pod)).to.equal("old");
+    expect((await pod.containerStatus()).imageID).to.include(digest);
+  });
+
+  it("Never leaves a pod waiting for an image that only the registry has", async () => {
+    const { reference } = await (await node.startRegistry()).push("app:1");
+    const pod = await node.submit(podOf(reference, "Never"));
+    await untilWaiting(pod, "ErrImageNeverPull");
+
+    expect(reasonsOf(await pod.events())).to.not.include("Pulling");
+  });
+
+  requiring({ estimate: 18 }).it(
+    "a missing image gives ErrImagePull, then ImagePullBackOff, in a Pending pod",
+    async () => {
+      const pod = await node.submit(podOf((await node.startRegistry()).reference("missing:1"), "Always"));
+
+      await untilWaiting(pod, "ErrImagePull");
+      await untilWaiting(pod, "ImagePullBackOff");
+      expect((await pod.status()).phase).to.equal("Pending");
+    },
+  );
+
+  requiring({ estimate: 20 }).it("a pod starts by itself once its missing image is pushed", async () => {
+    const registry = await node.startRegistry();
+    const pod = await node.submit(podOf(registry.reference("late:1"), "Always"));
+    await untilWaiting(pod, "ErrImagePull");
+    await registry.push("late:1");
+    await pod.untilRunning();
+
+    expect(await markerOf(pod)).to.equal("late:1");
+  });
+});

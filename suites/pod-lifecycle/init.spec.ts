@@ -1,0 +1,121 @@
+import { eventually, expect, pods, requiring, useNode, type Container, type TestPod } from "nodeproof";
+import { nodeFolder } from "../support/node.js";
+import { restartContainer, restartingPod, sidecar } from "../support/workloads.js";
+
+const volumeMounts = [{ name: "log", mountPath: "/log" }];
+
+function step(name: string, script = ""): Container {
+  return pods.container(name, { script: `echo ${name} >>/log/steps; ${script}`, volumeMounts });
+}
+
+describe("PodLifecycle", () => {
+  const node = useNode({ estimate: 9 });
+  const logsItself = { volumes: { log: {} }, first: "echo main >>/log/steps" };
+
+  function untilSteps(pod: TestPod, steps: string): Promise<unknown> {
+    const logged = async (): Promise<unknown> => expect(await pod.sh("xargs </log/steps")).to.equal(steps);
+    return eventually(`the steps were "${steps}"`, logged, { within: 10 });
+  }
+
+  it("runs init containers one at a time and in order, before the others", async () => {
+    const initContainers = [step("first", "sleep 1; echo done >>/log/steps"), step("second")];
+
+    await untilSteps(await node.run(pods.idle({ ...logsItself, spec: { initContainers } })), "first done second main");
+  });
+
+  it("fails a pod that may not restart when an init container fails, and starts nothing after it", async () => {
+    const initContainers = [step("failing", "exit 3"), step("later")];
+    const pod = await node.submit(pods.idle({ ...logsItself, spec: { initContainers } }));
+    await pod.untilPhase("Failed");
+
+    expect(await pod.containerStatus("failing")).to.have.nested.property("state.terminated.exitCode", 3);
+    for (const name of ["later", "main"])
+      expect((await pod.containerStatus(name)).containerID, name).to.equal(undefined);
+  });
+
+  it("repeats only the init container that failed, in a pod that restarts", async () => {
+    const initContainers = [step("first"), step("flaky", "[ $(grep -c flaky /log/steps) = 2 ]")];
+
+    await untilSteps(
+      await node.run(restartingPod({ ...logsItself, spec: { initContainers } })),
+      "first flaky flaky main",
+    );
+  });
+
+  it("does not run init containers again when a container restarts", async () => {
+    const pod = await node.run(restartingPod({ ...logsItself, spec: { initContainers: [step("init")] } }));
+    await restartContainer(pod);
+
+    await untilSteps(pod, "init main main");
+  });
+
+  it("does not run init containers again when the kubelet restarts", async () => {
+    const pod = await node.run(restartingPod({ ...logsItself, spec: { initContainers: [step("init")] } }));
+    await node.kubelet.restart();
+    // The restart of the container shows that the new kubelet has taken the pod up.
+    await eventually("the kubelet knows the pod", () => pod.exec(["true"]));
+    await restartContainer(pod);
+
+    await untilSteps(pod, "init main main");
+  });
+
+  it("goes on with the next init container after a restart of the kubelet", async () => {
+    const path = await nodeFolder(node);
+    const initContainers = [step("first", "until [ -e /log/go ]; do usleep 200000; done"), step("second")];
+    const pod = await node.submit(
+      pods.idle({ ...logsItself, volumes: { log: { hostPath: { path } } }, spec: { initContainers } }),
+    );
+    await eventually("the first runs", async () =>
+      expect((await pod.containerStatus("first")).state).to.have.property("running"),
+    );
+    await node.kubelet.stop();
+    await node.sh('touch "$1/go"', path);
+    await node.kubelet.start();
+    await pod.untilRunning();
+
+    await untilSteps(pod, "first second main");
+  });
+
+  describe("with a sidecar", () => {
+    useNode({ versions: ">=1.29" });
+
+    it("finishes a pod when its main container is done", async () => {
+      const pod = await node.submit(pods.script("true", { spec: { initContainers: [sidecar("side")] } }));
+      await pod.untilPhase("Succeeded");
+
+      await eventually("the sidecar has stopped", async () =>
+        expect((await pod.containerStatus("side")).state).to.have.property("terminated"),
+      );
+    });
+
+    it("restarts the sidecar alone, even in a pod that may not restart", async () => {
+      const pod = await node.run(pods.idle({ spec: { initContainers: [sidecar("side")] } }));
+      await restartContainer(pod, "side");
+
+      expect(await pod.containerStatus()).to.include({ restartCount: 0, started: true });
+    });
+
+    requiring({ estimate: 12 }).it("restarts a main container that exits after a restart of the kubelet", async () => {
+      const startupProbe = { exec: { command: ["true"] }, periodSeconds: 1, timeoutSeconds: 30 };
+      const pod = await node.run(restartingPod({ spec: { initContainers: [sidecar("side", { startupProbe })] } }));
+      await node.kubelet.restart();
+      await eventually("the kubelet knows the pod", () => pod.exec(["true"]));
+
+      await restartContainer(pod);
+    });
+
+    it("stops sidecars after the main container, in reverse order", async () => {
+      const path = await nodeFolder(node);
+      const onTerm = (name: string): string =>
+        `trap 'sleep 1; echo ${name} >>/log/stops; exit 0' TERM; echo >>/log/traps; sleep 600 & wait`;
+      const initContainers = ["one", "two"].map((name) => sidecar(name, { script: onTerm(name), volumeMounts }));
+      const spec = { initContainers, terminationGracePeriodSeconds: 60 };
+      const pod = await node.run(pods.script(onTerm("main"), { volumes: { log: { hostPath: { path } } }, spec }));
+      await eventually("all listen", async () => expect(await pod.sh("cat /log/traps | wc -l")).to.equal("3"));
+      await pod.delete();
+      await pod.untilGone();
+
+      expect(await node.sh('xargs <"$1/stops"', path)).to.equal("main two one");
+    });
+  });
+});

@@ -1,0 +1,133 @@
+import { eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { isReady, restartContainer, restartingPod, untilReady, untilRestarted } from "../support/workloads.js";
+import { switchboard } from "./probe.js";
+
+describe("PodLifecycle", () => {
+  const node = useNode({ estimate: 9 });
+
+  it("Ready follows the readiness probe both ways, with no restart", async () => {
+    const { volumes, probe, pass, fail, untilRun } = await switchboard(node);
+    const pod = await node.run(restartingPod({ volumes, container: { readinessProbe: probe("readiness") } }));
+    const history = pod.history();
+    await untilRun("readiness", 2);
+    expect(history.states().some(isReady), "whether it was ready before the probe passed").to.equal(false);
+
+    await pass("readiness");
+    await untilReady(pod);
+    await fail("readiness");
+    await untilReady(pod, false);
+    expect(await pod.containerStatus()).to.include({ ready: false, restartCount: 0 });
+  });
+
+  it("a restarted container is not ready until its own readiness probe passes", async () => {
+    const { volumes, probe, pass, untilRun } = await switchboard(node);
+    await pass("readiness");
+    const first = "[ ! -e /probes/ran ] || rm /probes/readiness.passes; touch /probes/ran";
+    const readinessProbe = probe("readiness", { failureThreshold: 1000, initialDelaySeconds: 2 });
+    const pod = await node.run(restartingPod({ volumes, first, container: { readinessProbe } }));
+    await untilReady(pod);
+    await restartContainer(pod);
+    await untilRun("readiness", 2);
+
+    await eventually(
+      "the new instance is not ready",
+      async () => expect((await pod.containerStatus()).ready).to.equal(false),
+      { within: 15 },
+    );
+  });
+
+  it("restarts a container when its liveness probe reaches the failure threshold, and not before", async () => {
+    const { volumes, probe, runs } = await switchboard(node);
+    // The second instance keeps the first one's count, and passes.
+    const first =
+      "[ ! -e /probes/ran ] || touch /probes/liveness.passes; touch /probes/ran; trap 'cp /probes/liveness.runs /probes/fatal.runs; exit 0' TERM";
+    const pod = await node.submit(
+      restartingPod({ volumes, first, container: { livenessProbe: probe("liveness", { failureThreshold: 3 }) } }),
+    );
+    await untilRestarted(pod);
+
+    expect(await runs("fatal"), "the failures before the kill").to.equal(3);
+    await eventually("the events say why", async () => {
+      expect((await pod.events()).map(({ reason }) => reason)).to.include.members(["Unhealthy", "Killing"]);
+    });
+  });
+
+  it("fails a pod that may not restart when its liveness probe fails", async () => {
+    const { volumes, probe } = await switchboard(node);
+    const pod = await node.submit(
+      pods.script("trap 'exit 7' TERM; sleep 600 & wait", { volumes, container: { livenessProbe: probe("liveness") } }),
+    );
+    await pod.untilPhase("Failed");
+
+    expect(await pod.containerStatus()).to.include({ restartCount: 0, ready: false });
+  });
+
+  requiring({ versions: ">=1.20" }).it("counts an exec probe that outlasts its timeout as failed", async () => {
+    const livenessProbe = {
+      exec: { command: ["sleep", "600"] },
+      periodSeconds: 1,
+      timeoutSeconds: 1,
+      failureThreshold: 1,
+    };
+    const pod = await node.submit(restartingPod({ container: { livenessProbe } }));
+
+    await eventually(
+      "the container is restarted",
+      async () => expect((await pod.containerStatus()).restartCount).to.be.above(0),
+      { within: 30 },
+    );
+  });
+
+  it("probes over HTTP and TCP at the pod's own address", async () => {
+    const timing = { periodSeconds: 1, timeoutSeconds: 30, failureThreshold: 1 };
+    const containers = [
+      pods.container("http", { readinessProbe: { ...timing, httpGet: { path: "/ready", port: 8080 } } }),
+      pods.container("tcp", { readinessProbe: { ...timing, tcpSocket: { port: 8080 } } }),
+    ];
+    const pod = await node.run(pods.idle({ spec: { containers } }));
+    const untilOnly = (names: string): Promise<unknown> =>
+      eventually(`"${names}" are ready`, async () => {
+        const ready = (await pod.status()).containerStatuses?.filter((status) => status.ready);
+        expect(ready?.map(({ name }) => name).join()).to.equal(names);
+      });
+
+    await pod.sh("mkdir /www; httpd -p 8080 -h /www");
+    await untilOnly("tcp");
+    await pod.sh("touch /www/ready");
+    await untilOnly("http,tcp");
+  });
+
+  it("goes on probing readiness while a pod terminates", async () => {
+    const { volumes, probe, pass, untilRun } = await switchboard(node);
+    await pass("readiness");
+    // It outlives SIGTERM until the spec's folder is gone.
+    const first = "trap 'touch /probes/term; while [ -e /probes/term ]; do sleep 1; done; exit 0' TERM";
+    const spec = { terminationGracePeriodSeconds: 120 };
+    const pod = await node.run(pods.idle({ spec, volumes, first, container: { readinessProbe: probe("readiness") } }));
+    await untilReady(pod);
+    await pod.delete();
+    await eventually("the container got SIGTERM", async () =>
+      expect((await pod.exec(["ls", "/probes/term"])).exitCode).to.equal(0),
+    );
+
+    await untilRun("readiness", 4, 20);
+  });
+
+  requiring({ versions: ">=1.21" }).it(
+    "does not cut a terminating pod's grace period short for its liveness probe",
+    async () => {
+      const { volumes, probe, pass, runs } = await switchboard(node);
+      await pass("liveness");
+      const first = "trap 'rm /probes/liveness.passes; sleep 4; echo >/probes/finished.runs; exit 0' TERM";
+      const spec = { terminationGracePeriodSeconds: 60 };
+      const pod = await node.run(
+        restartingPod({ volumes, first, spec, container: { livenessProbe: probe("liveness") } }),
+      );
+      await eventually("the probe runs", async () => expect(await runs("liveness")).to.be.above(0));
+      await pod.delete();
+      await pod.untilGone();
+
+      expect(await runs("finished"), "the times that it finished its shutdown").to.equal(1);
+    },
+  );
+});

@@ -1,0 +1,157 @@
+import { eventually, expect, pods, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { MiB } from "../support/units.js";
+import { witness } from "../support/witness.js";
+import { isReady, restartContainer, restartingPod } from "../support/workloads.js";
+
+const PHASE_ORDER = ["Pending", "Running", "Succeeded", "Failed"];
+
+function isFinished({ status }: Pod): boolean {
+  return status?.phase === "Succeeded" || status?.phase === "Failed";
+}
+
+function distinct(values: (string | undefined)[]): string[] {
+  return values.filter((value, index): value is string => value !== undefined && value !== values[index - 1]);
+}
+
+describe("PodLifecycle", () => {
+  const node = useNode({ estimate: 8 });
+
+  /** Every state of a pod that runs until it is ready, then exits, and is then deleted. */
+  async function wholeLife(exitCode: number): Promise<Pod[]> {
+    const initContainers = [pods.container("init", { script: "true" })];
+    const script = `until [ -e /done ]; do usleep 200000; done; exit ${exitCode}`;
+    const pod = await node.run(pods.script(script, { spec: { initContainers } }));
+    const history = pod.history();
+    await pod.exec(["touch", "/done"]);
+    await pod.untilPhase(exitCode === 0 ? "Succeeded" : "Failed");
+    await eventually("the sandbox is gone", async () => {
+      expect(
+        await node.sh(
+          'find /sys/fs/cgroup -maxdepth 7 -name "*$1*" -print -quit 2>/dev/null || true',
+          pod.uid.slice(-12),
+        ),
+      ).to.equal("");
+    });
+    return lastWords(pod, history.states.bind(history));
+  }
+
+  /** A change of its own marks the end of the history, so that no update before it is still on its way. */
+  async function lastWords(pod: TestPod, states: () => Pod[]): Promise<Pod[]> {
+    await node.api.patch(pod.path, { metadata: { labels: { seen: "all" } } });
+    await eventually("the watch has caught up", () => expect(states().at(-1)?.metadata?.labels?.seen).to.equal("all"));
+    return states();
+  }
+
+  for (const [exitCode, last] of [
+    [0, "Succeeded"],
+    [3, "Failed"],
+  ] as const) {
+    it(`takes a pod that exits with ${exitCode} through Pending and Running to ${last}, and never back`, async () => {
+      const states = await wholeLife(exitCode);
+
+      expect(distinct(states.map(({ status }) => status?.phase))).to.deep.equal([...PHASE_ORDER.slice(0, 2), last]);
+      expect(states.at(-1)).to.have.nested.property("status.containerStatuses[0].state.terminated.exitCode", exitCode);
+    });
+  }
+
+  it("never reports a finished pod as ready, or with a running container", async () => {
+    const finished = (await wholeLife(3)).filter(isFinished);
+    const running = finished.filter(({ status }) => status?.containerStatuses?.some(({ state }) => state?.running));
+
+    expect(finished.filter(isReady).length, "the updates that are finished and ready").to.equal(0);
+    expect(running.length, "the updates that are finished with a running container").to.equal(0);
+  });
+
+  it("keeps a pod's IP and start time in every update once it has them", async () => {
+    const states = await wholeLife(0);
+
+    for (const field of ["podIP", "startTime"] as const) {
+      const values = states.map(({ status }) => status?.[field] ?? "none");
+      expect(distinct(values).slice(1).join(), `the values of ${field}`).to.match(/^(?!none)[^,]+$/);
+    }
+  });
+
+  it("reports the exit code and termination message of a container's last instance", async () => {
+    const first = "trap 'echo farewell >/dev/termination-log; exit 5' TERM";
+    const pod = await node.run(restartingPod({ first }));
+    const { containerID } = await pod.containerStatus();
+    await restartContainer(pod);
+    const { restartCount, lastState } = await pod.containerStatus();
+
+    expect(restartCount).to.equal(1);
+    expect(lastState?.terminated).to.include({ exitCode: 5, reason: "Error", message: "farewell\n", containerID });
+  });
+
+  it("restarts a container under OnFailure until it succeeds, and no further", async () => {
+    const script = "echo >>/scratch/runs; [ $(wc -l </scratch/runs) = 2 ]";
+    const pod = await node.submit(
+      pods.script(script, { volumes: { scratch: {} }, spec: { restartPolicy: "OnFailure" } }),
+    );
+    await pod.untilPhase("Succeeded");
+
+    expect((await pod.containerStatus()).restartCount).to.equal(1);
+  });
+
+  it("fails a pod that outlives activeDeadlineSeconds", async () => {
+    const pod = await node.run(restartingPod());
+    await node.api.patch(pod.path, { spec: { activeDeadlineSeconds: 1 } });
+
+    // The kubelet checks the deadline when it syncs the pod, which it does on each change of it.
+    await eventually("the pod has failed", async () => {
+      await node.api.patch(pod.path, { metadata: { annotations: { asked: String(Date.now()) } } });
+      expect(await pod.status()).to.include({ phase: "Failed", reason: "DeadlineExceeded" });
+    });
+  });
+
+  it("fails a pod whose container exceeds its memory limit", async () => {
+    const pod = await node.submit(
+      pods.script(`exec dd if=/dev/zero of=/dev/null bs=${64 * MiB} count=1`, { limits: { memory: "32Mi" } }),
+    );
+    await pod.untilPhase("Failed");
+
+    expect(await pod.containerStatus()).to.have.nested.property("state.terminated.exitCode", 137);
+  });
+
+  describe("on deletion", () => {
+    requiring({ estimate: 12 }).it("gives a container its grace period between SIGTERM and SIGKILL", async () => {
+      const { manifest, untilListening, secondsOfGrace } = await witness(node, 5);
+      const pod = await node.run(manifest);
+      await untilListening();
+      await pod.delete();
+
+      expect(await secondsOfGrace(), "seconds of grace").to.be.within(3.5, 13);
+    });
+
+    it("removes a pod only once its process is dead", async () => {
+      const { manifest, untilListening, isAlive } = await witness(node, 3);
+      const pod = await node.run(manifest);
+      await untilListening();
+      await pod.delete();
+      await pod.untilGone();
+
+      expect(await isAlive(), "whether the process lives").to.equal(false);
+    });
+
+    requiring({ versions: ">=1.27" }).it("gives a pod a final phase before it is removed", async () => {
+      const pod = await node.run(
+        restartingPod({ first: "trap 'exit 4' TERM; touch /listening", spec: { terminationGracePeriodSeconds: 30 } }),
+      );
+      const history = pod.history();
+      await pod.sh("until [ -e /listening ]; do usleep 50000; done");
+      await pod.delete();
+      await pod.untilGone();
+
+      await eventually(
+        "the last update is final",
+        () => {
+          const { status } = history.states().at(-1) ?? {};
+          expect([status?.phase, status?.containerStatuses?.[0]?.state?.terminated?.exitCode]).to.deep.equal([
+            "Failed",
+            4,
+          ]);
+        },
+        { within: 10 },
+      );
+    });
+  });
+});

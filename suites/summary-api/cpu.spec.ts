@@ -1,0 +1,101 @@
+import { consistently, expect, pods, present, requiring, useNode, type Summary, type TestPod } from "nodeproof";
+import { BUSY_CORES, busyPod } from "../support/workloads.js";
+import { cpuReading, cpuSecondsInside, entriesOf, untilMeasured } from "./readings.js";
+
+/** A rate spans two samples. One quota period more or less in a span of a second is a tenth. */
+const RATE_TOLERANCE = 0.3;
+
+describe("SummaryAPI", () => {
+  const node = useNode({ estimate: 10 });
+
+  function coresOf(summary: Summary, pod: TestPod): { pod: number; container: number } {
+    const [stats] = entriesOf(summary, pod);
+    return {
+      pod: present(stats?.cpu?.usageNanoCores, "the pod's usageNanoCores") / 1e9,
+      container: present(stats?.containers?.[0]?.cpu?.usageNanoCores, "the container's usageNanoCores") / 1e9,
+    };
+  }
+
+  function untilTracked(pod: TestPod): Promise<void> {
+    return untilMeasured("usageNanoCores shows the load", async () => {
+      for (const [whose, cores] of Object.entries(coresOf(await node.summary(), pod))) {
+        expect(cores, `the cores of the ${whose}`).to.be.closeTo(BUSY_CORES, BUSY_CORES * RATE_TOLERANCE);
+      }
+    });
+  }
+
+  it("usageNanoCores follows a known load up and down", async () => {
+    const pod = await node.run(busyPod());
+    await untilTracked(pod);
+    await pod.sh("for pid in $(pidof sh); do [ $pid = 1 ] || [ $pid = $$ ] || kill $pid || true; done");
+
+    await untilMeasured("usageNanoCores falls", async () => {
+      const { pod: whole, container } = coresOf(await node.summary(), pod);
+      expect(Math.max(whole, container), "the cores of the idle pod").to.be.below(BUSY_CORES / 10);
+    });
+  });
+
+  requiring({ estimate: 12 }).it("usageNanoCores stays coherent under concurrent callers", async () => {
+    const pod = await node.run(busyPod());
+    await untilTracked(pod);
+
+    const allAgree = async (): Promise<void> => {
+      const calls = [false, true, false, true].map((onlyCpuAndMemory) => node.summary({ onlyCpuAndMemory }));
+      for (const summary of await Promise.all(calls)) {
+        // A rate over the moment between two callers would be nothing or a whole CPU.
+        expect(coresOf(summary, pod).container, "the cores").to.be.within(BUSY_CORES / 10, BUSY_CORES * 3);
+      }
+    };
+    await consistently("every caller sees the load", allAgree, { seconds: 2 * node.periods.housekeeping });
+  });
+
+  it("usageCoreNanoSeconds is the CPU time that the container's processes used", async () => {
+    const pod = await node.run(busyPod());
+    const used = await untilMeasured("the container has worked", async () => {
+      const seconds = await cpuSecondsInside(pod);
+      expect(seconds, "its CPU time").to.be.above(0.3);
+      return seconds;
+    });
+    const reported = await untilMeasured("the Summary catches up", async () => {
+      const { seconds } = cpuReading((await pod.containerStats()).cpu, "the container");
+      expect(seconds, "the reported CPU time").to.be.at.least(used);
+      return seconds;
+    });
+
+    // The cgroup also paid for the start of the container and for each exec.
+    expect(reported, "the reported CPU time").to.be.below(2 * (await cpuSecondsInside(pod)) + 0.5);
+  });
+
+  requiring({ estimate: 14 }).it("cumulative CPU never falls, not even across a restart of the kubelet", async () => {
+    const [pod, leaver] = await Promise.all([node.run(busyPod()), node.run(busyPod())]);
+    const highest = new Map<string, number>();
+    const read = async (): Promise<Record<string, number>> => {
+      const summary = await node.summary();
+      const [stats] = entriesOf(summary, pod);
+      const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
+      return Object.fromEntries(levels.map(([whose, level]) => [whose, cpuReading(level?.cpu, whose).seconds]));
+    };
+    const expectNoFall = (readings: Record<string, number>): void => {
+      for (const [whose, seconds] of Object.entries(readings)) {
+        expect(seconds, `the CPU time of the ${whose}`).to.be.at.least(highest.get(whose) ?? 0);
+        highest.set(whose, seconds);
+      }
+    };
+
+    expectNoFall(await untilMeasured("the pod is measured", read));
+    await leaver.delete();
+    await consistently("none falls", async () => expectNoFall(await read()), { seconds: node.periods.housekeeping });
+    await node.kubelet.restart();
+    expectNoFall(await untilMeasured("the pod is measured again", read));
+  });
+
+  it("a pod's cumulative CPU keeps what its finished init container used", async () => {
+    const script =
+      "until [ $(awk '{ print $14 + $15 }' /proc/1/stat) -ge 30 ]; do for i in $(seq 20000); do :; done; done";
+    const pod = await node.run(pods.idle({ spec: { initContainers: [pods.container("work", { script })] } }));
+
+    await untilMeasured("the pod has the init container's time", async () => {
+      expect(cpuReading((await pod.stats()).cpu, "the pod").seconds).to.be.at.least(0.3);
+    });
+  });
+});

@@ -1,0 +1,104 @@
+import { consistently, expect, pods, requiring, useNode, type TestPod } from "nodeproof";
+import { uniqueName } from "../support/node.js";
+import { writeStaticPod } from "../support/static-pod.js";
+import { secondsOf } from "../support/units.js";
+import { restartContainer, restartingPod, sidecar, withName } from "../support/workloads.js";
+import { entriesOf, untilMeasured } from "./readings.js";
+
+describe("SummaryAPI", () => {
+  const node = useNode({ estimate: 8 });
+
+  async function listedContainers(pod: TestPod): Promise<string> {
+    const containers = entriesOf(await node.summary(), pod).flatMap((stats) => stats.containers ?? []);
+    return containers
+      .map(({ name }) => name)
+      .sort()
+      .join();
+  }
+
+  function untilListed(pod: TestPod, names: string): Promise<unknown> {
+    return untilMeasured(`the Summary lists "${names}"`, async () =>
+      expect(await listedContainers(pod)).to.equal(names),
+    );
+  }
+
+  it("lists a restarted container once, as its new instance", async () => {
+    const pod = await node.run(restartingPod());
+    await untilListed(pod, "main");
+    await restartContainer(pod);
+    const endedAt = secondsOf((await pod.containerStatus()).lastState?.terminated?.finishedAt);
+
+    await untilMeasured("the new instance is listed", async () => {
+      expect(secondsOf((await pod.containerStats()).startTime), "its start").to.be.at.least(endedAt);
+    });
+    const once = async (): Promise<unknown> => expect(await listedContainers(pod)).to.equal("main");
+    await consistently("it is listed once", once, { seconds: node.periods.housekeeping });
+  });
+
+  // 1.17 keeps the newest instance of each container, dead or not.
+  describe("from 1.18", () => {
+    useNode({ versions: ">=1.18" });
+
+    it("drops containers that have terminated", async () => {
+      const [initContainers, once] = [
+        [pods.container("init", { script: "true" })],
+        pods.container("once", { script: "true" }),
+      ];
+      const pod = await node.submit(
+        pods.idle({ spec: { initContainers, containers: [pods.container("main"), once] } }),
+      );
+      await untilMeasured("one container has ended", async () =>
+        expect((await pod.containerStatus("once")).state).to.have.property("terminated"),
+      );
+
+      await untilListed(pod, "main");
+    });
+
+    it("drops a pod that has finished", async () => {
+      const pod = await node.run(pods.idle());
+      await untilListed(pod, "main");
+      await pod.exec(["kill", "1"]);
+      await pod.untilPhase("Succeeded");
+
+      await untilMeasured("the pod is dropped", async () =>
+        expect(entriesOf(await node.summary(), pod)).to.have.lengthOf(0),
+      );
+    });
+  });
+
+  it("drops a pod that was deleted", async () => {
+    const pod = await node.run(pods.idle());
+    await untilListed(pod, "main");
+    await pod.delete();
+
+    await untilMeasured("the pod is dropped", async () =>
+      expect(entriesOf(await node.summary(), pod)).to.have.lengthOf(0),
+    );
+  });
+
+  it("lists a recreated pod under its new UID only", async () => {
+    const manifest = withName(pods.idle(), uniqueName("namesake"));
+    const first = await node.run(manifest);
+    await untilListed(first, "main");
+    await first.delete(0);
+    const second = await node.run(manifest);
+
+    await untilMeasured("the new pod is listed alone", async () => {
+      expect(entriesOf(await node.summary(), second).map(({ podRef }) => podRef.uid)).to.deep.equal([second.uid]);
+    });
+  });
+
+  requiring({ versions: ">=1.29" }).it("lists a running sidecar", async () => {
+    await untilListed(await node.run(pods.idle({ spec: { initContainers: [sidecar("side")] } })), "main,side");
+  });
+
+  it("lists a static pod with its volume", async () => {
+    const { path } = await writeStaticPod(node, pods.idle({ volumes: { scratch: {} } }));
+
+    await untilMeasured("the static pod is measured", async () => {
+      const stats = (await node.summary()).pods.find(({ podRef }) => path.endsWith(`/${podRef.name}`));
+      expect(stats).to.have.nested.property("containers[0].memory.workingSetBytes");
+      expect(stats).to.have.nested.property("volume[0].name", "scratch");
+    });
+  });
+});

@@ -1,0 +1,27 @@
+import { eventually, present, type CpuStats, type PodStats, type Summary, type TestPod } from "nodeproof";
+import { secondsOf } from "../support/units.js";
+
+/** Polls until the check holds. That takes a few of cAdvisor's or the runtime's sampling periods at most. */
+export function untilMeasured<T>(what: string, check: () => T | Promise<T>): Promise<T> {
+  return eventually(what, check, { within: 35 });
+}
+
+export function entriesOf({ pods }: Summary, pod: TestPod): PodStats[] {
+  return pods.filter(({ podRef }) => podRef.name === pod.name && podRef.namespace === pod.namespace);
+}
+
+export interface CpuReading {
+  at: number;
+  seconds: number;
+}
+
+export function cpuReading(cpu: CpuStats | undefined, whose: string): CpuReading {
+  const nanoseconds = present(cpu?.usageCoreNanoSeconds, `the cumulative CPU of ${whose}`);
+  return { at: secondsOf(cpu?.time), seconds: nanoseconds / 1e9 };
+}
+
+/** The CPU time of a container's process 1 and its live children, as its own /proc has it. */
+export async function cpuSecondsInside(pod: TestPod): Promise<number> {
+  const ticks = await pod.sh("cat /proc/[0-9]*/stat 2>/dev/null | awk '{ sum += $14 + $15 } END { print sum }'");
+  return Number(ticks) / 100;
+}

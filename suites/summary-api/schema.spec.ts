@@ -1,0 +1,170 @@
+import { expect, pods, present, requiring, useNode, type FsStats, type Summary } from "nodeproof";
+import { nodeTime } from "../support/node.js";
+import { secondsOf } from "../support/units.js";
+import { entriesOf, untilMeasured } from "./readings.js";
+
+const within = (parent: string, fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);
+
+const CPU = within("cpu", ["time", "usageNanoCores", "usageCoreNanoSeconds"]);
+const MEMORY = within("memory", ["time", "usageBytes", "workingSetBytes", "rssBytes", "pageFaults", "majorPageFaults"]);
+const USAGE = ["startTime", ...CPU, ...MEMORY];
+const FS = ["time", "availableBytes", "capacityBytes", "usedBytes", "inodes", "inodesFree", "inodesUsed"];
+const SWAP = within("swap", ["time", "swapUsageBytes"]);
+
+/** The fields that each level promises, by the releases that have them. */
+const FIELDS = {
+  node: {
+    "*": [
+      "nodeName",
+      ...USAGE,
+      "memory.availableBytes",
+      "network.time",
+      "network.interfaces",
+      ...within("fs", FS),
+      ...within("runtime.imageFs", FS),
+      ...within("rlimit", ["time", "maxpid", "curproc"]),
+    ],
+    ">=1.30": SWAP,
+    ">=1.31": within("runtime.containerFs", FS),
+  },
+  pod: {
+    "*": [
+      ...within("podRef", ["name", "namespace", "uid"]),
+      ...USAGE,
+      ...within("network", ["time", "name", "rxBytes", "rxErrors", "txBytes", "txErrors", "interfaces"]),
+      ...within("volume[0]", ["name", ...FS]),
+      ...within("ephemeral-storage", FS),
+    ],
+    ">=1.19": ["process_stats.process_count"],
+    ">=1.30": SWAP,
+  },
+  container: { "*": ["name", ...USAGE, ...within("rootfs", FS), ...within("logs", FS)], ">=1.30": SWAP },
+};
+
+function valueAt(stats: unknown, path: string): unknown {
+  const step = (value: unknown, key: string): unknown => (value as Record<string, unknown> | undefined)?.[key];
+  return path.replaceAll("]", "").split(/[.[]/).reduce(step, stats);
+}
+
+describe("SummaryAPI", () => {
+  const node = useNode({ estimate: 6 });
+  const measured = pods.guaranteed({ cpu: "100m", first: "echo started", volumes: { scratch: {} } });
+
+  function expectFields(stats: unknown, level: keyof typeof FIELDS): void {
+    const due = Object.entries(FIELDS[level]).flatMap(([versions, paths]) => (node.version.is(versions) ? paths : []));
+    expect(due.filter((path) => valueAt(stats, path) === undefined).join(", "), "the missing fields").to.equal("");
+  }
+
+  requiring({ estimate: 3 }).it("has every field of the node", async () => {
+    await untilMeasured("the node has every field", async () => expectFields((await node.summary()).node, "node"));
+  });
+
+  it("has every field of a pod and its container, before and after a restart of the kubelet", async () => {
+    const pod = await node.run(measured);
+    const hasEveryField = async (): Promise<void> => {
+      const stats = await pod.stats();
+      expectFields(stats, "pod");
+      expectFields(stats.containers?.[0], "container");
+    };
+
+    await untilMeasured("the pod has every field", hasEveryField);
+    await node.kubelet.restart();
+    await untilMeasured("the pod has every field again", hasEveryField);
+  });
+
+  it("names the node, the pod and its containers as the API server does", async () => {
+    const containers = [pods.container("one"), pods.container("two")];
+    const pod = await node.run(pods.idle({ spec: { containers } }));
+
+    await untilMeasured("the pod is listed with both containers", async () => {
+      const summary = await node.summary();
+      const listed = entriesOf(summary, pod).map(({ podRef, containers = [] }) => ({
+        uid: podRef.uid,
+        containers: containers.map(({ name }) => name).sort(),
+      }));
+      expect(summary.node.nodeName).to.equal(node.name);
+      expect(listed).to.deep.equal([{ uid: pod.uid, containers: ["one", "two"] }]);
+    });
+  });
+
+  it("gives the start of a pod and of its container as their start times", async () => {
+    const began = Math.floor(await nodeTime(node));
+    const pod = await node.run(measured);
+    const { startTime, containers } = await untilMeasured("the container is listed", async () => {
+      await pod.containerStats();
+      return pod.stats();
+    });
+
+    const now = await nodeTime(node);
+    expect(secondsOf(startTime), "the pod's start").to.be.within(began, now);
+    expect(secondsOf(containers?.[0]?.startTime), "the container's start").to.be.within(secondsOf(startTime), now);
+  });
+
+  it("keeps the times of its samples current", async () => {
+    const pod = await node.run(measured);
+    const began = Math.ceil(await nodeTime(node));
+
+    await untilMeasured("every sample is newer than the pod", async () => {
+      const [summary, now] = [await node.summary(), await nodeTime(node)];
+      const stats = { node: summary.node, pod: entriesOf(summary, pod)[0] };
+      const samples = ["cpu", "memory"].flatMap((kind) => [`node.${kind}`, `pod.${kind}`, `pod.containers[0].${kind}`]);
+      for (const path of [...samples, "node.fs", "node.rlimit", "node.network", "pod.network", "pod.volume[0]"]) {
+        expect(secondsOf(valueAt(stats, `${path}.time`) as string), `${path}.time`).to.be.within(began, now);
+      }
+    });
+  });
+
+  it("has no file system that uses or has free more than it holds", async () => {
+    const pod = await node.run(measured);
+    const { node: whole, pods: listed } = await untilMeasured("the pod is measured", async () => {
+      expectFields(await pod.stats(), "pod");
+      return node.summary();
+    });
+    const stats = present(entriesOf({ node: whole, pods: listed }, pod)[0], "the pod");
+    const systems: Record<string, FsStats | undefined> = {
+      nodefs: whole.fs,
+      imagefs: whole.runtime?.imageFs,
+      volume: stats.volume?.[0],
+      "ephemeral storage": stats["ephemeral-storage"],
+    };
+
+    for (const [name, fs] of Object.entries(systems)) {
+      const { usedBytes = NaN, availableBytes = NaN, capacityBytes = NaN } = fs ?? {};
+      const { inodesUsed = NaN, inodesFree = NaN, inodes = NaN } = fs ?? {};
+      expect(Math.max(usedBytes, availableBytes), `the bytes of ${name}`).to.be.at.most(capacityBytes);
+      expect(Math.max(inodesUsed, inodesFree), `the inodes of ${name}`).to.be.at.most(inodes);
+    }
+  });
+
+  describe("with only_cpu_and_memory", () => {
+    async function briefSummary(): Promise<Summary> {
+      const pod = await node.run(measured);
+      await untilMeasured("the full Summary has the pod", async () => expectFields(await pod.stats(), "pod"));
+      return untilMeasured("the brief Summary has the pod", async () => {
+        const summary = await node.summary({ onlyCpuAndMemory: true });
+        expect(entriesOf(summary, pod)[0]).to.have.nested.property("containers[0].cpu.usageNanoCores");
+        return { ...summary, pods: entriesOf(summary, pod) };
+      });
+    }
+
+    it("has the CPU and memory of the node, the pod and its container", async () => {
+      const summary = await briefSummary();
+
+      for (const level of ["node", "pods[0]", "pods[0].containers[0]"]) {
+        for (const field of ["cpu.usageCoreNanoSeconds", "memory.workingSetBytes"]) {
+          expect(valueAt(summary, `${level}.${field}`), `${level}.${field}`).to.be.above(0);
+        }
+      }
+    });
+
+    it("leaves out file systems, networks and process limits", async () => {
+      const summary = await briefSummary();
+      const others = [
+        ...within("node", ["fs", "network", "runtime", "rlimit"]),
+        ...within("pods[0]", ["network", "volume", "ephemeral-storage", "containers[0].rootfs", "containers[0].logs"]),
+      ];
+
+      expect(others.filter((path) => valueAt(summary, path) !== undefined).join(), "the other fields").to.equal("");
+    });
+  });
+});

@@ -1,0 +1,143 @@
+import { expect, pods, requiring, useNode, type PodOptions, type PodStats } from "nodeproof";
+import { nodeFolder, uniqueName } from "../support/node.js";
+import { KiB, MiB } from "../support/units.js";
+import { claimLocalVolume } from "../support/volumes.js";
+import { logBytes, restartContainer, restartingPod, writeBytes } from "../support/workloads.js";
+import { untilMeasured } from "./readings.js";
+
+const WRITTEN = 2 * MiB;
+/** Folders, the hosts file and the runtime's prefix on each line of a log. */
+const OVERHEAD = 256 * KiB;
+
+interface Place {
+  write: string;
+  /** Its own figure in the Summary, if it has one. */
+  used?: (stats: PodStats) => number | undefined;
+  estimate?: number;
+}
+
+const EPHEMERAL: Record<string, Place> = {
+  "an emptyDir": { write: writeBytes("/scratch/file", WRITTEN), used: ({ volume }) => volume?.[0]?.usedBytes },
+  "a container's log": { write: logBytes(WRITTEN), used: ({ containers }) => containers?.[0]?.logs?.usedBytes },
+  "a container's writable layer": {
+    write: writeBytes("/file", WRITTEN),
+    used: ({ containers }) => containers?.[0]?.rootfs?.usedBytes,
+    // The runtime measures layers every ten seconds.
+    estimate: 12,
+  },
+  "a pod's hosts file": { write: writeBytes("/etc/hosts", WRITTEN) },
+};
+
+describe("SummaryAPI", () => {
+  const node = useNode({ estimate: 6 });
+  const withScratch = (options: PodOptions): PodOptions => ({
+    ...options,
+    volumes: { scratch: {}, ...options.volumes },
+  });
+
+  function expectOnce(bytes: number | undefined, what: string): void {
+    expect(bytes ?? 0, what).to.be.within(WRITTEN, WRITTEN + OVERHEAD);
+  }
+
+  for (const [place, { write, used, estimate }] of Object.entries(EPHEMERAL)) {
+    requiring({ estimate }).it(`counts the bytes in ${place} once, as ephemeral storage`, async () => {
+      const pod = await node.run(pods.idle({ ...withScratch({}), first: write }));
+
+      await untilMeasured("the bytes are measured", async () => {
+        const stats = await pod.stats();
+        if (used) expectOnce(used(stats), `the bytes in ${place}`);
+        expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
+      });
+    });
+  }
+
+  it("counts the log of a container's earlier instance once, as ephemeral storage", async () => {
+    const first = `[ -e /scratch/logged ] || { ${logBytes(WRITTEN)}; touch /scratch/logged; }`;
+    const pod = await node.run(restartingPod({ ...withScratch({}), first }));
+    await restartContainer(pod);
+
+    await untilMeasured("the log is measured", async () =>
+      expectOnce((await pod.stats())["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage"),
+    );
+  });
+
+  it("gives the ephemeral storage of a pod that has no volume", async () => {
+    const pod = await node.run(pods.idle({ first: logBytes(WRITTEN) }));
+
+    await untilMeasured("the log is measured", async () =>
+      expectOnce((await pod.stats())["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage"),
+    );
+  });
+
+  it("does not count memory-backed and hostPath volumes as ephemeral storage", async () => {
+    const volumes = {
+      memory: { emptyDir: { medium: "Memory" } },
+      host: { hostPath: { path: await nodeFolder(node) } },
+    };
+    const first = `${writeBytes("/host/file", WRITTEN)}; ${writeBytes("/memory/file", WRITTEN)}`;
+    const pod = await node.run(pods.idle({ ...withScratch({ volumes }), first }));
+    const stats = await untilMeasured("the volume in memory is measured", async () => {
+      const stats = await pod.stats();
+      expectOnce(stats.volume?.find(({ name }) => name === "memory")?.usedBytes, "its bytes");
+      return stats;
+    });
+
+    expect(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage").to.be.below(OVERHEAD);
+  });
+
+  it("counts the inodes of an emptyDir, and follows it when files are removed", async () => {
+    const pod = await node.run(pods.idle({ ...withScratch({}), first: "cd /scratch; seq 50 | xargs touch" }));
+    const untilInodes = (count: number): Promise<unknown> =>
+      untilMeasured(`the volume has ${count} inodes`, async () =>
+        expect((await pod.stats()).volume?.[0]?.inodesUsed).to.equal(count),
+      );
+
+    await untilInodes(51);
+    await pod.sh("rm /scratch/*");
+    await untilInodes(1);
+  });
+
+  it("measures a ConfigMap volume", async () => {
+    const name = uniqueName("data");
+    const data = { file: "x".repeat(256 * KiB) };
+    await node.create(`/api/v1/namespaces/${node.namespace}/configmaps`, { metadata: { name }, data });
+    const pod = await node.run(pods.idle({ volumes: { data: { configMap: { name } } } }));
+
+    await untilMeasured("the volume is measured", async () => {
+      expect((await pod.stats()).volume?.[0]?.usedBytes ?? 0, "its bytes").to.be.within(
+        256 * KiB,
+        256 * KiB + OVERHEAD,
+      );
+    });
+  });
+
+  requiring({ estimate: 9 }).it(
+    "names the claim of a persistent volume, and leaves it out of ephemeral storage",
+    async () => {
+      const claimName = await claimLocalVolume(node);
+      const volumes = { data: { persistentVolumeClaim: { claimName } } };
+      const pod = await node.run(pods.idle({ ...withScratch({ volumes }), first: writeBytes("/data/file", WRITTEN) }));
+
+      await untilMeasured("the claim is measured", async () => {
+        const stats = await pod.stats();
+        const claims = stats.volume?.flatMap(({ name, pvcRef }) => (pvcRef ? [{ name, pvcRef }] : []));
+        expect(claims).to.deep.equal([{ name: "data", pvcRef: { name: claimName, namespace: node.namespace } }]);
+        expect(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage").to.be.below(OVERHEAD);
+      });
+    },
+  );
+
+  requiring({ smallDisk: true, estimate: 5 }).it(
+    "gives the size and the free bytes of the kubelet's file system",
+    async () => {
+      await untilMeasured("the Summary agrees with statfs", async () => {
+        const [size = 0, blocks = 0, free = 0, inodes] = (await node.sh("stat -f -c '%S %b %a %c' /var/lib/kubelet"))
+          .split(" ")
+          .map(Number);
+        const { fs } = (await node.summary()).node;
+        expect(fs).to.include({ capacityBytes: size * blocks, inodes });
+        expect(fs?.availableBytes, "availableBytes").to.be.closeTo(size * free, OVERHEAD);
+      });
+    },
+  );
+});

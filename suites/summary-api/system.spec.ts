@@ -1,0 +1,92 @@
+import { expect, pods, present, requiring, useNode, type ContainerStats } from "nodeproof";
+import { MiB } from "../support/units.js";
+import { busyPod, holdMemory } from "../support/workloads.js";
+import { cpuReading, entriesOf, untilMeasured } from "./readings.js";
+
+const SLEEPERS = 10;
+
+describe("SummaryAPI", () => {
+  const node = useNode({ estimate: 6 });
+
+  async function systemContainer(name: string): Promise<ContainerStats> {
+    const { systemContainers = [] } = (await node.summary()).node;
+    return present(
+      systemContainers.find((container) => container.name === name),
+      `the system container "${name}"`,
+    );
+  }
+
+  requiring({ versions: ">=1.19" }).it("process_count counts the processes of all of a pod's containers", async () => {
+    const script = `for i in $(seq ${SLEEPERS}); do sleep 600 & done; trap 'exit 0' TERM; wait`;
+    const containers = ["one", "two"].map((name) => pods.container(name, { script }));
+    const pod = await node.run(pods.idle({ spec: { containers } }));
+    const started = 2 * (SLEEPERS + 1);
+
+    await untilMeasured("the processes are counted", async () => {
+      // The sandbox's own may count too.
+      expect((await pod.stats()).process_stats?.process_count, "process_count").to.be.within(started, started + 2);
+    });
+  });
+
+  requiring({ estimate: 2 }).it("rlimit gives the kernel's limit on processes, and a count within it", async () => {
+    const limits = (await node.sh("cat /proc/sys/kernel/pid_max /proc/sys/kernel/threads-max")).split("\n").map(Number);
+    const here = Number(await node.sh("ps -e --no-headers | wc -l"));
+    const { rlimit } = (await untilMeasured("the Summary answers", () => node.summary())).node;
+
+    expect(rlimit?.maxpid, "maxpid").to.be.oneOf([limits[0], Math.min(...limits)]);
+    expect(rlimit?.curproc, "curproc").to.be.within(here, rlimit?.maxpid ?? 0);
+  });
+
+  it('the system container "pods" holds the memory of the pods', async () => {
+    await node.run(pods.idle({ first: holdMemory(48 * MiB) }));
+
+    await untilMeasured("it has the pod's memory", async () => {
+      const used = present((await systemContainer("pods")).memory?.workingSetBytes, "its working set");
+      expect(used).to.be.within(48 * MiB, present((await node.summary()).node.memory?.workingSetBytes, "the node's"));
+    });
+  });
+
+  // A host that forbids a negative OOM score keeps the kubelet from finding its own cgroup.
+  requiring({ kubelet: { oomScoreAdj: 0 }, estimate: 5 }).it(
+    "lists the kubelet and the runtime with their memory",
+    async () => {
+      await untilMeasured("both are measured", async () => {
+        for (const name of ["kubelet", "runtime"]) {
+          const { memory, rootfs, logs } = await systemContainer(name);
+          expect(memory?.workingSetBytes, `the working set of ${name}`).to.be.above(MiB);
+          expect([rootfs, logs], "its file systems").to.deep.equal([undefined, undefined]);
+        }
+      });
+    },
+  );
+
+  requiring({ versions: ">=1.20", estimate: 8 }).it("agrees with /metrics/resource", async () => {
+    const pod = await node.run(busyPod());
+    const podLabels = { namespace: pod.namespace, pod: pod.name };
+    const read = async (): Promise<Record<string, { cpu: number; memory: number }>> => {
+      const summary = await node.summary({ onlyCpuAndMemory: true });
+      const [stats] = entriesOf(summary, pod);
+      const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
+      return Object.fromEntries(
+        levels.map(([whose, level]) => [
+          whose,
+          {
+            cpu: cpuReading(level?.cpu, whose).seconds,
+            memory: present(level?.memory?.workingSetBytes, "the working set"),
+          },
+        ]),
+      );
+    };
+
+    await untilMeasured("a scrape lies between two Summaries", async () => {
+      const [before, scrape, after] = [await read(), await node.metrics("/metrics/resource"), await read()];
+      for (const [whose, labels] of Object.entries({ node: {}, pod: podLabels, container: podLabels })) {
+        const [first, last] = [present(before[whose], whose), present(after[whose], whose)];
+        const cpu = scrape.value(`${whose}_cpu_usage_seconds_total`, labels);
+        expect(cpu, `the CPU time of the ${whose}`).to.be.within(first.cpu - 1e-6, last.cpu + 1e-6);
+        const memory = scrape.value(`${whose}_memory_working_set_bytes`, labels);
+        expect(memory, `the working set of the ${whose}`).to.be.oneOf([first.memory, last.memory]);
+      }
+    });
+  });
+});
