@@ -30,7 +30,7 @@ function installGlobals(mocha: Mocha, file: string): void {
         if (returned instanceof Promise) throw new Error(`the body of describe("${title}") must not be async`);
       });
   mocha.suite.emit("pre-require", globalThis, file, mocha);
-  const tracked = Object.assign(tracking(describe as Describe), {
+  const tracked = Object.assign(tracking(describe), {
     skip: tracking(describe.skip as Describe),
     only: refuseOnly,
   });
