@@ -1,5 +1,5 @@
 import { eventually, expect, pods, requiring, useNode } from "nodeproof";
-import { untilEvicted } from "../support/pressure.js";
+import { consumer, untilEvicted } from "../support/pressure.js";
 import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, limitOf, POD_LIMIT, type StorageLimit } from "../support/storage-limits.js";
 import { MiB } from "../support/units.js";
 import { logBytes, sidecar, writeBytes } from "../support/workloads.js";
@@ -18,7 +18,7 @@ describe("Eviction", () => {
 
   for (const [what, { options, exceed, message }] of Object.entries(EXCEEDED)) {
     it(`evicts a pod that exceeds ${what}`, async () => {
-      const pod = await node.run(pods.idle(options));
+      const pod = await node.run(consumer(options));
       await pod.exec(["sh", "-c", exceed]);
 
       expect((await untilEvicted(pod, { within: 45 })).message).to.match(message);
@@ -29,7 +29,7 @@ describe("Eviction", () => {
     "evicts a pod whose sidecar exceeds its storage limit",
     async () => {
       const initContainers = [sidecar("side", { resources: limitOf("2Mi") })];
-      const pod = await node.run(pods.idle({ ...limitOf("20Mi"), spec: { initContainers } }));
+      const pod = await node.run(consumer({ ...limitOf("20Mi"), spec: { initContainers } }));
       await pod.exec(["sh", "-c", `(${logBytes(3 * MiB)}) >/proc/1/fd/1`], "side");
 
       await untilEvicted(pod, { within: 35 });

@@ -40,7 +40,7 @@ describe("Metrics", () => {
 
   for (const { signal, options, exceed } of [EMPTY_DIR_LIMIT, CONTAINER_LIMIT, POD_LIMIT]) {
     it(`kubelet_evictions counts one eviction for ${signal}`, async () => {
-      const pod = await node.run(pods.idle(options));
+      const pod = await node.run(consumer(options));
 
       await expectOneMore("kubelet_evictions", { eviction_signal: signal }, async () => {
         await pod.exec(["sh", "-c", exceed]);

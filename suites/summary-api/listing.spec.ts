@@ -36,34 +36,30 @@ describe("SummaryAPI", () => {
   });
 
   // 1.17 keeps the newest instance of each container, dead or not.
-  describe("from 1.18", () => {
-    useNode({ versions: ">=1.18" });
+  const dropping = requiring({ versions: ">=1.18" });
 
-    it("drops containers that have terminated", async () => {
-      const [initContainers, once] = [
-        [pods.container("init", { script: "true" })],
-        pods.container("once", { script: "true" }),
-      ];
-      const pod = await node.submit(
-        pods.idle({ spec: { initContainers, containers: [pods.container("main"), once] } }),
-      );
-      await untilMeasured("one container has ended", async () =>
-        expect((await pod.containerStatus("once")).state).to.have.property("terminated"),
-      );
+  dropping.it("drops containers that have terminated", async () => {
+    const [initContainers, once] = [
+      [pods.container("init", { script: "true" })],
+      pods.container("once", { script: "true" }),
+    ];
+    const pod = await node.submit(pods.idle({ spec: { initContainers, containers: [pods.container("main"), once] } }));
+    await untilMeasured("one container has ended", async () =>
+      expect((await pod.containerStatus("once")).state).to.have.property("terminated"),
+    );
 
-      await untilListed(pod, "main");
-    });
+    await untilListed(pod, "main");
+  });
 
-    it("drops a pod that has finished", async () => {
-      const pod = await node.run(pods.idle());
-      await untilListed(pod, "main");
-      await pod.exec(["kill", "1"]);
-      await pod.untilPhase("Succeeded");
+  dropping.it("drops a pod that has finished", async () => {
+    const pod = await node.run(pods.idle());
+    await untilListed(pod, "main");
+    await pod.exec(["kill", "1"]);
+    await pod.untilPhase("Succeeded");
 
-      await untilMeasured("the pod is dropped", async () =>
-        expect(entriesOf(await node.summary(), pod)).to.have.lengthOf(0),
-      );
-    });
+    await untilMeasured("the pod is dropped", async () =>
+      expect(entriesOf(await node.summary(), pod)).to.have.lengthOf(0),
+    );
   });
 
   it("drops a pod that was deleted", async () => {

@@ -125,9 +125,12 @@ export const PIDS: Pressure = {
   use: (count) => `for i in $(seq ${count}); do sleep 600 </dev/null >/dev/null 2>&1 & done`,
 };
 
-/** An idle pod that can be told to use any of the resources. */
+/**
+ * An idle pod that can be told to use any of the resources. It fails on SIGTERM, because from 1.27 an evicted pod that
+ * exits with 0 has Succeeded.
+ */
 export function consumer(options: PodOptions = {}): Pod {
-  return pods.idle({ name: "consumer", volumes: { scratch: {} }, ...options });
+  return pods.idle({ name: "consumer", volumes: { scratch: {} }, first: "trap 'exit 143' TERM", ...options });
 }
 
 /** Starts pods and waits until the kubelet has measured them, because it ranks a pod without statistics first. */

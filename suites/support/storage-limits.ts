@@ -28,7 +28,7 @@ export const CONTAINER_LIMIT: StorageLimit = {
   options: {
     spec: {
       containers: [
-        pods.container("main", { resources: limitOf("2Mi") }),
+        pods.container("main", { script: "trap 'exit 143' TERM; sleep 600 & wait", resources: limitOf("2Mi") }),
         pods.container("roomy", { resources: limitOf("20Mi") }),
       ],
     },

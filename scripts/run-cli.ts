@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import { tryExec, type ExecOptions, type ExecResult } from "../lib/base/exec.js";
+import { packageRoot } from "../lib/base/paths.js";
+
+export const CLI: string = join(packageRoot, "dist/lib/cli/main.js");
+
+const DAY_MS = 24 * 60 * 60_000;
+
+/** Runs the built command line. An interrupt is passed on, so that the run removes its clusters. */
+export async function nodeproof(args: string[], options: ExecOptions = {}): Promise<ExecResult> {
+  let pid: number | undefined;
+  const passOn = (signal: NodeJS.Signals): void => {
+    if (pid) process.kill(pid, signal);
+  };
+  const onStart = (started: number): void => {
+    pid = started;
+    options.onStart?.(started);
+  };
+  process.on("SIGINT", passOn).on("SIGTERM", passOn);
+  try {
+    const result = await tryExec(process.execPath, [CLI, ...args], { timeoutMs: DAY_MS, ...options, onStart });
+    if (result.exitCode >= 128) throw new Error("interrupted");
+    return result;
+  } finally {
+    process.off("SIGINT", passOn).off("SIGTERM", passOn);
+  }
+}

@@ -1,0 +1,58 @@
+// Shows that each shipped bug fails a spec on a release that has it, and that the spec passes on one that does not.
+import { join } from "node:path";
+import { explain } from "../lib/base/errors.js";
+import { escapeRegExp } from "../lib/base/text.js";
+import type { CaseResult } from "../lib/model/results.js";
+import { chooseReportFolder } from "../lib/report/folder.js";
+import { readResults } from "../lib/report/stored.js";
+import { nodeproof } from "./run-cli.js";
+import { SHIPPED_BUGS, type ShippedBug } from "./shipped-bugs-list.js";
+
+/** A boot mostly waits, so two overlap well. */
+const CLUSTERS_AT_ONCE = 2;
+
+type Judgement = "caught" | "MISSED" | "not on this host";
+
+async function runOn(version: string, folder: string): Promise<CaseResult[]> {
+  const titles = SHIPPED_BUGS.filter(({ bad, good }) => bad === version || good === version).map(({ spec }) => spec);
+  const grep = `^(${titles.map(escapeRegExp).join("|")})$`;
+  const subject = ["--kubernetes", version, "--image-source", "packages"];
+  const run = await nodeproof(["run", ...subject, "--grep", grep, "--lanes", "3", "--strict", "--report-dir", folder]);
+  console.error(`${version}: exit code ${run.exitCode}, report in ${folder}`);
+  if (run.exitCode === 2) throw new Error(run.stderr);
+  return (await readResults(folder)).runs.flatMap(({ cases }) => cases);
+}
+
+function judge({ upstream }: ShippedBug, onBad?: CaseResult, onGood?: CaseResult): Judgement {
+  if ([onBad, onGood].some((result) => result?.skippedFor === "host")) return "not on this host";
+  // The catalogue gives a failure this link only if its message is the bug's own.
+  const isThatBug = onBad?.knownBug?.link.endsWith(`/${upstream}`);
+  return isThatBug && onGood?.outcome === "passed" ? "caught" : "MISSED";
+}
+
+async function main(): Promise<void> {
+  const root = chooseReportFolder(process.argv[2]);
+  const waiting = [...new Set(SHIPPED_BUGS.flatMap(({ bad, good }) => [bad, good]))].sort();
+  const cases: CaseResult[] = [];
+  const serve = async (): Promise<void> => {
+    for (let version = waiting.shift(); version; version = waiting.shift()) {
+      cases.push(...(await runOn(version, join(root, version))));
+    }
+  };
+  await Promise.all(Array.from({ length: CLUSTERS_AT_ONCE }, serve));
+
+  console.log("| Upstream | Bad | Good | Result | Spec |\n|---|---|---|---|---|");
+  for (const bug of SHIPPED_BUGS) {
+    const on = (version: string): CaseResult | undefined =>
+      cases.find(({ target, title }) => target === version && title === bug.spec);
+    const cell = (version: string): string => `${version} ${on(version)?.outcome.replace("known-bug", "failed")}`;
+    const judgement = judge(bug, on(bug.bad), on(bug.good));
+    console.log(`| ${[bug.upstream, cell(bug.bad), cell(bug.good), judgement, bug.spec].join(" | ")} |`);
+    if (judgement === "MISSED") process.exitCode = 1;
+  }
+}
+
+await main().catch((error: unknown) => {
+  console.error(explain(error));
+  process.exitCode = 3;
+});

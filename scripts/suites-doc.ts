@@ -1,0 +1,76 @@
+// Writes docs/suites.md from the specs themselves. With --check, it only says whether the file is up to date.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { groupBy } from "../lib/base/objects.js";
+import { packageRoot } from "../lib/base/paths.js";
+import { readKnownBugs } from "../lib/run/known-bugs.js";
+import { discoverSpecs } from "../lib/run/lane-process.js";
+import type { DeclaredSpec } from "../lib/run/lane/protocol.js";
+import type { HostNeeds } from "../lib/spec/requirements.js";
+
+interface UpstreamSpec {
+  spec: string;
+  by?: string;
+  gap?: string;
+}
+
+const FILE = join(packageRoot, "docs/suites.md");
+const INTRODUCTION = `# Suites
+
+\`npm run docs:suites\` generates this page from the specs. [Testing](testing.md) says where they have been run.
+A spec with no version range applies to every supported release. One whose needs the host does not meet is skipped.`;
+
+function table(header: string[], rows: string[][]): string {
+  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replace(/[|*<]/g, "\\$&")).join(" | ")} |`;
+  return [header, header.map(() => "---"), ...rows].map(line).join("\n");
+}
+
+function specRow({ suite, title, requirements }: DeclaredSpec): string[] {
+  const needs = requirements.reduce<HostNeeds>((all, layer) => ({ ...all, ...layer.needs }), {});
+  const hardware = [needs.cpus && `${needs.cpus} CPUs`, needs.smt && "SMT", needs.cgroup && `cgroup v${needs.cgroup}`];
+  const versions = requirements.flatMap((layer) => layer.versions ?? []).join(" ");
+  return [title.slice(suite.length + 1), versions, hardware.filter(Boolean).join(", ")];
+}
+
+function coverageRow({ spec, by, gap }: UpstreamSpec, specs: DeclaredSpec[]): string[] {
+  if (by === undefined) return [spec, "no", "", gap ?? ""];
+  const covering = specs.filter(({ title }) => new RegExp(by).test(title));
+  if (covering.length === 0) throw new Error(`no spec matches "${by}", which is said to cover "${spec}"`);
+  const counts = [...groupBy(covering, ({ suite }) => suite)].map(([suite, { length }]) => `${length} in ${suite}`);
+  return [spec, gap ? "in part" : "yes", counts.join(", "), gap ?? ""];
+}
+
+function render(specs: DeclaredSpec[]): string {
+  const coverage = readFileSync(join(packageRoot, "scripts/upstream-coverage.yaml"), "utf8");
+  const bugs = readKnownBugs().map(({ link, versions, cgroup, summary }) => [
+    `[${link.split("/").at(-1)}](${link})`,
+    cgroup ? `${versions}, cgroup v${cgroup}` : versions,
+    summary,
+  ]);
+  const sections = [
+    INTRODUCTION,
+    ...[...groupBy(specs, ({ suite }) => suite)].flatMap(([suite, own]) => [
+      `## ${suite}`,
+      table(["Spec", "Versions", "Needs"], own.map(specRow)),
+    ]),
+    "## Known bugs",
+    table(["Upstream", "Versions", "What goes wrong"], bugs),
+    "## Coverage of upstream's node specs",
+    ...Object.entries(parse(coverage) as Record<string, UpstreamSpec[]>).flatMap(([file, upstream]) => [
+      `### ${file}`,
+      table(
+        ["Upstream spec", "Covered", "Our specs", "Gap"],
+        upstream.map((each) => coverageRow(each, specs)),
+      ),
+    ]),
+  ];
+  return `${sections.join("\n\n")}\n`;
+}
+
+const page = render(await discoverSpecs(undefined, new AbortController().signal));
+if (!process.argv.includes("--check")) writeFileSync(FILE, page);
+else if (readFileSync(FILE, "utf8") !== page) {
+  console.error("docs/suites.md is out of date. Run `npm run docs:suites`.");
+  process.exitCode = 1;
+}

@@ -1,0 +1,75 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "chai";
+import { runCli } from "../support/cli.js";
+import { readReport, type Report } from "../support/report.js";
+import { useEngine } from "../support/sandbox.js";
+import { grepFor, SABOTAGED } from "../support/slice.js";
+import { temporaryFolder } from "../support/temporary.js";
+
+describe("a sabotaged kubelet", () => {
+  const host = useEngine();
+
+  /** A copy of a release's kubelet in which the last letter of each text is an X. */
+  async function alteredKubelet(version: string, texts: string[]): Promise<string> {
+    const file = join(temporaryFolder(), "kubelet");
+    const image = (await runCli(["image", "build", "--kubernetes", version])).stdout.trim();
+    const container = await host.engine.docker(["create", image]);
+    await host.engine.docker(["cp", `${container}:/usr/bin/kubelet`, file]);
+    await host.engine.docker(["rm", "--volumes", container]);
+    const binary = readFileSync(file);
+    for (const text of texts) {
+      expect(binary.includes(text), `the binary has "${text}"`).to.equal(true);
+      for (let at = binary.indexOf(text); at >= 0; at = binary.indexOf(text, at)) binary.write("X", at + text.length - 1);
+    }
+    writeFileSync(file, binary);
+    return file;
+  }
+
+  async function runFailing(titles: string[], ...args: string[]): Promise<Report> {
+    const folder = temporaryFolder();
+    const options = ["--image-source", "packages", "--lanes", "4", "--report-dir", folder];
+    const { exitCode, output } = await runCli(["run", ...grepFor(titles), ...options, ...args]);
+    expect(exitCode, output).to.equal(1);
+    return readReport(folder);
+  }
+
+  function expectFailure(report: Report, title: string, message: RegExp): void {
+    const { outcome, problem } = report.caseOf(title);
+    expect(problem?.message ?? "").to.match(message);
+    expect(outcome).to.equal("failed");
+  }
+
+  it("fails DynamicKubeletConfig when a metric of its config is lost", async () => {
+    const kubelet = await alteredKubelet("1.21.2", ["node_config_assigned"]);
+    const report = await runFailing([SABOTAGED.DynamicKubeletConfig], "--kubelet", kubelet);
+
+    expectFailure(report, SABOTAGED.DynamicKubeletConfig, /kubelet_node_config_assigned .*the family is missing/);
+  });
+
+  describe("of 1.34.3", () => {
+    const FAILURES = {
+      KubeletConfig: ["ignores a field", /podPidsLimit/],
+      Metrics: ["loses a metric", /kubelet_pleg_relist_duration_seconds is missing/],
+      SummaryAPI: ["loses a field", /memory\.rssBytes/],
+      CPUManager: ["sets no CFS quota", /expected Infinity to equal 0\.5/],
+      Eviction: ["enforces no storage limit", /is evicted; last saw: expected 'Running/],
+    } as const;
+    const suites = Object.keys(FAILURES) as (keyof typeof FAILURES)[];
+    let report: Report;
+
+    before(async () => {
+      const kubelet = await alteredKubelet("1.34.3", ['json:"podPidsLimit', "pleg_relist_duration_seconds", 'json:"rssBytes']);
+      const config = join(temporaryFolder(), "wrong.yaml");
+      const header = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
+      writeFileSync(config, `${header}cpuCFSQuota: false\nlocalStorageCapacityIsolation: false\n`);
+      const titles = suites.map((suite) => SABOTAGED[suite]);
+      report = await runFailing(titles, "--kubelet", kubelet, "--kubelet-config", config);
+    });
+
+    for (const suite of suites) {
+      const [fault, message] = FAILURES[suite];
+      it(`fails ${suite} when it ${fault}`, () => expectFailure(report, SABOTAGED[suite], message));
+    }
+  });
+});
