@@ -1,8 +1,11 @@
+import { expect } from "chai";
 import { KubeletError } from "../base/errors.js";
 import type { ApplyOptions, KubeletControl } from "../kubelet/control.js";
+import type { Pod } from "../kubelet/objects.js";
 import { KubeletRefusal } from "../kubelet/readiness.js";
 import { layerSettings, type KubeletSettings } from "../kubelet/settings.js";
 import type { SpecScope } from "./scope.js";
+import { eventually } from "./waits.js";
 
 /** The kubelet of a spec's node. Whatever a spec does to it is undone before the next. */
 export class TestKubelet {
@@ -24,9 +27,10 @@ export class TestKubelet {
   }
 
   /** Starts it and waits until it serves. */
-  start(): Promise<void> {
+  async start(): Promise<void> {
     this.touch("the kubelet starts");
-    return this.control.start();
+    await this.control.start();
+    await this.untilPodsAreKnown();
   }
 
   /** Restarts it, leaving its configuration and state files as they are. */
@@ -39,6 +43,7 @@ export class TestKubelet {
   async reconfigure(settings: KubeletSettings, options?: ApplyOptions): Promise<void> {
     this.touch("the kubelet restarts with new settings");
     await this.control.apply(layerSettings(this.settings, settings), options);
+    await this.untilPodsAreKnown();
   }
 
   /** Asserts that it will not start with these settings, and returns its own last error. */
@@ -55,6 +60,20 @@ export class TestKubelet {
   /** Its log since the spec began. */
   journal(): Promise<string> {
     return this.control.service.journal(this.since);
+  }
+
+  /** A new kubelet serves before it has heard of its pods, and refuses an exec in them until it has. */
+  private async untilPodsAreKnown(): Promise<void> {
+    if (this.scope.podUids.size === 0) return;
+    const { endpoints } = this.control;
+    await eventually("the kubelet knows its pods again", async () => {
+      const bound = await endpoints.api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${endpoints.name}`);
+      const known = await endpoints.text("/pods");
+      const unknown = bound.filter(
+        ({ metadata: { uid = "" } = {} }) => this.scope.podUids.has(uid) && !known.includes(uid),
+      );
+      expect(unknown.map(({ metadata }) => metadata?.name).join(), "the unknown pods").to.equal("");
+    });
   }
 
   private touch(activity: string): void {

@@ -14,7 +14,7 @@ import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../support/storage-
 
 const REJECTIONS: Record<string, Pod> = {
   OutOfmemory: pods.idle({ requests: { memory: "1Pi" } }),
-  NodeAffinity: pods.idle({ spec: { nodeSelector: { "nodeproof.test/nowhere": "true" } } }),
+  SysctlForbidden: pods.idle({ spec: { securityContext: { sysctls: [{ name: "kernel.msgmax", value: "4096" }] } } }),
 };
 
 describe("Metrics", () => {

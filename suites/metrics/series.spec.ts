@@ -50,18 +50,20 @@ describe("Metrics", () => {
   });
 
   requiring({ estimate: 16 }).it("has no counter that falls while pods come and go", async () => {
+    const [stayer, leaver] = await Promise.all([node.run(measuredPod()), node.run(pods.idle())]);
+    // A cgroup reads as zero while it is removed, and its parent then loses the child's share of all but CPU time.
+    const lasts = ({ name, labels }: Sample): boolean =>
+      "id" in labels
+        ? (labels.pod === stayer.name && labels.name !== "") || (labels.id === "/" && name.includes("cpu_usage"))
+        : labels.pod !== leaver.name;
     const highest = new Map<string, number>();
     const expectNoFall = async (): Promise<void> => {
       const counters = samplesOf(await scrapeAll(), ["counter", "histogram"]);
-      // A cgroup that holds others loses a child's share of these when the child is removed.
-      for (const sample of counters.filter(
-        ({ name, labels }) => !("id" in labels) || labels.name || /cpu_usage/.test(name),
-      )) {
+      for (const sample of counters.filter(lasts)) {
         expect(sample.value, keyOf(sample)).to.be.at.least(highest.get(keyOf(sample)) ?? 0);
         highest.set(keyOf(sample), sample.value);
       }
     };
-    const [, leaver] = await Promise.all([node.run(measuredPod()), node.run(pods.idle())]);
     await expectNoFall();
     await leaver.delete();
 

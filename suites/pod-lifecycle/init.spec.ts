@@ -52,8 +52,6 @@ describe("PodLifecycle", () => {
   it("does not run init containers again when the kubelet restarts", async () => {
     const pod = await node.run(restartingPod({ ...logsItself, spec: { initContainers: [step("init")] } }));
     await node.kubelet.restart();
-    // The restart of the container shows that the new kubelet has taken the pod up.
-    await eventually("the kubelet knows the pod", () => pod.exec(["true"]));
     await restartContainer(pod);
 
     await untilSteps(pod, "init main main");
@@ -99,7 +97,6 @@ describe("PodLifecycle", () => {
       const startupProbe = { exec: { command: ["true"] }, periodSeconds: 1, timeoutSeconds: 30 };
       const pod = await node.run(restartingPod({ spec: { initContainers: [sidecar("side", { startupProbe })] } }));
       await node.kubelet.restart();
-      await eventually("the kubelet knows the pod", () => pod.exec(["true"]));
 
       await restartContainer(pod);
     });
