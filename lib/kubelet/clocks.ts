@@ -11,8 +11,9 @@ export const FAST_CLOCKS: KubeletSettings = {
     volumeStatsAggPeriod: "1s",
     cpuManagerReconcilePeriod: "1s",
     evictionPressureTransitionPeriod: "1s",
-    nodeStatusUpdateFrequency: "1s",
-    // Left unset it follows the update frequency, and every node would write to the API server each second.
+    // It is also the time-out of a heartbeat, on which the kubelet closes all its connections. A busy host exceeds 1s.
+    nodeStatusUpdateFrequency: "4s",
+    // Left unset it follows the update frequency, and every node would write to the API server as often.
     nodeStatusReportFrequency: "5m",
   },
 };

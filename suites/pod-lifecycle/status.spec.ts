@@ -3,8 +3,6 @@ import { MiB } from "../support/units.js";
 import { witness } from "../support/witness.js";
 import { isReady, restartContainer, restartingPod } from "../support/workloads.js";
 
-const PHASE_ORDER = ["Pending", "Running", "Succeeded", "Failed"];
-
 function isFinished({ status }: Pod): boolean {
   return status?.phase === "Succeeded" || status?.phase === "Failed";
 }
@@ -25,12 +23,9 @@ describe("PodLifecycle", () => {
     await pod.exec(["touch", "/done"]);
     await pod.untilPhase(exitCode === 0 ? "Succeeded" : "Failed");
     await eventually("the sandbox is gone", async () => {
-      expect(
-        await node.sh(
-          'find /sys/fs/cgroup -maxdepth 7 -name "*$1*" -print -quit 2>/dev/null || true',
-          pod.uid.slice(-12),
-        ),
-      ).to.equal("");
+      // A cgroup's name has the pod's UID, with underscores under systemd.
+      const members = await node.sh('grep -ls "$1" /proc/[0-9]*/cgroup || true', pod.uid.slice(-12));
+      expect(members, "its processes").to.equal("");
     });
     return lastWords(pod, history.states.bind(history));
   }
@@ -49,7 +44,7 @@ describe("PodLifecycle", () => {
     it(`takes a pod that exits with ${exitCode} through Pending and Running to ${last}, and never back`, async () => {
       const states = await wholeLife(exitCode);
 
-      expect(distinct(states.map(({ status }) => status?.phase))).to.deep.equal([...PHASE_ORDER.slice(0, 2), last]);
+      expect(distinct(states.map(({ status }) => status?.phase))).to.deep.equal(["Pending", "Running", last]);
       expect(states.at(-1)).to.have.nested.property("status.containerStatuses[0].state.terminated.exitCode", exitCode);
     });
   }

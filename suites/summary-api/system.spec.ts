@@ -46,19 +46,19 @@ describe("SummaryAPI", () => {
     });
   });
 
-  // A host that forbids a negative OOM score keeps the kubelet from finding its own cgroup.
-  requiring({ kubelet: { oomScoreAdj: 0 }, estimate: 5 }).it(
-    "lists the kubelet and the runtime with their memory",
-    async () => {
-      await untilMeasured("both are measured", async () => {
-        for (const name of ["kubelet", "runtime"]) {
-          const { memory, rootfs, logs } = await systemContainer(name);
-          expect(memory?.workingSetBytes, `the working set of ${name}`).to.be.above(MiB);
-          expect([rootfs, logs], "its file systems").to.deep.equal([undefined, undefined]);
-        }
-      });
-    },
-  );
+  it("lists the kubelet and the runtime with their memory", async () => {
+    // On a host that forbids a negative OOM score, the kubelet does not find its cgroup by itself.
+    const kubeletCgroups = await node.sh("systemctl show --property=ControlGroup --value kubelet");
+    await node.kubelet.reconfigure({ kubelet: { kubeletCgroups } });
+
+    await untilMeasured("both are measured", async () => {
+      for (const name of ["kubelet", "runtime"]) {
+        const { memory, rootfs, logs } = await systemContainer(name);
+        expect(memory?.workingSetBytes, `the working set of ${name}`).to.be.above(MiB);
+        expect([rootfs, logs], "its file systems").to.deep.equal([undefined, undefined]);
+      }
+    });
+  });
 
   requiring({ versions: ">=1.20", estimate: 8 }).it("agrees with /metrics/resource", async () => {
     const pod = await node.run(busyPod());

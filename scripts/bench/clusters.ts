@@ -1,0 +1,86 @@
+import { readFileSync } from "node:fs";
+import { completeKindConfig } from "../../lib/cluster/kind-config.js";
+import { kindCreate } from "../../lib/cluster/kind.js";
+import { claimCluster, removeCluster } from "../../lib/cluster/ownership.js";
+import { defaultLanes } from "../../lib/host/capabilities.js";
+import { withEngine } from "../../lib/host/engine.js";
+import { resolveNodeImage } from "../../lib/image/node-image.js";
+import { clusterConfig } from "../../lib/run/user-settings.js";
+import { nodeproof } from "../run-cli.js";
+import { against, medianSeconds, secondsOf, timedRun, type Figure, type TimedRun } from "./timing.js";
+
+const VERSION = "1.34.3";
+const QUICK = ["--kubernetes", VERSION, "--grep", "kubelet_node_name names its own node"];
+const { signal } = new AbortController();
+
+/** The same selection with the defaults, and then as upstream would run it. */
+export async function pace(name: string, selection: string[]): Promise<Figure[]> {
+  const fast = await timedRun(selection);
+  const real = await timedRun([...selection, "--real-time", "--lanes", "1"]);
+  const outcomes = new Map(fast.run.cases.map(({ id, outcome }) => [id, outcome]));
+  const differing = real.run.cases.filter(({ id, outcome }) => outcomes.get(id) !== outcome).map(({ title }) => title);
+  return [
+    [`${name} with \`--real-time --lanes 1\`, against the defaults`, against(real.seconds, fast.seconds)],
+    [`${name}: outcomes that differ`, differing.join("; ") || "none"],
+  ];
+}
+
+function untilFirstSpec({ run, began }: TimedRun): number {
+  const starts = run.cases.flatMap(({ lane, startedAt }) => (lane && startedAt ? Date.parse(startedAt) : []));
+  return (Math.min(...starts) - began) / 1000;
+}
+
+/** The engine is held throughout, so that neither side pays for its start. */
+export function boot(): Promise<Figure[]> {
+  return withEngine(signal, async (engine) => {
+    const context = { engine, signal, say: console.error };
+    const facts = await engine.facts();
+    const lanes = defaultLanes(facts);
+    const image = await resolveNodeImage(context, { version: VERSION, source: "auto" });
+    const config = completeKindConfig(clusterConfig({}, lanes, {}), image, facts);
+    const { name } = await claimCluster(engine);
+    const create = async (): Promise<void> => {
+      const { exitCode, stderr } = await kindCreate(context, name, config, { timeoutMs: 600_000, onOutput: undefined });
+      if (exitCode !== 0) throw new Error(stderr);
+    };
+    const bare = await secondsOf(create).finally(() => removeCluster(engine, name));
+    const ours = untilFirstSpec(await timedRun([...QUICK, "--repeat", String(lanes)]));
+    return [[`start to first spec, against a bare \`kind create cluster\`, ${lanes} workers`, against(ours, bare)]];
+  });
+}
+
+export async function reuse(): Promise<Figure[]> {
+  try {
+    const cold = await timedRun([...QUICK, "--reuse"]);
+    const again = await medianSeconds(3, () => timedRun([...QUICK, "--reuse"]));
+    return [["one quick spec again with `--reuse`, against a cold start", against(again, cold.seconds)]];
+  } finally {
+    await nodeproof(["clean"]);
+  }
+}
+
+/** The resident MiB of a run's process and of each of its lanes. */
+function residentMiB(pid: number): number[] {
+  try {
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+    const statuses = [pid, ...children].map((each) => readFileSync(`/proc/${each}/status`, "utf8"));
+    const ours = statuses.filter((status) => /^Name:\s+(node|MainThread)/.test(status));
+    return ours.map((status) => Number(/VmRSS:\s+(\d+)/.exec(status)?.[1] ?? 0) / 1024);
+  } catch {
+    // A child ended between the two reads.
+    return [];
+  }
+}
+
+export async function memory(): Promise<Figure[]> {
+  const largest: number[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  const onStart = (pid: number): void => {
+    timer = setInterval(() => largest.push(Math.max(0, ...residentMiB(pid))), 500);
+  };
+  const selection = ["--kubernetes", VERSION, "--grep", "has no counter that falls|lists no series twice after|has every field of the node"];
+  await timedRun([...selection, "--repeat", "10", "--lanes", "3"], { onStart }).finally(() => clearInterval(timer));
+  const peakOf = (quarter: number): string =>
+    Math.max(...largest.slice((quarter * largest.length) / 4, ((quarter + 1) * largest.length) / 4)).toFixed(0);
+  return [["the largest process in each quarter of a `--repeat 10`", `${[0, 1, 2, 3].map(peakOf).join(", ")} MiB`]];
+}

@@ -1,0 +1,49 @@
+import { withScratch } from "../../lib/host/scratch.js";
+import { parsePrometheus } from "../../lib/parse/prometheus.js";
+import { writeReports } from "../../lib/report/folder.js";
+import { readResults } from "../../lib/report/stored.js";
+import { viewOf } from "../../lib/report/view.js";
+import { packageRoot } from "../../lib/base/paths.js";
+import { nodeproof } from "../run-cli.js";
+import { against, medianSeconds, type Figure } from "./timing.js";
+
+const ROUNDS = 5;
+
+export async function startUp(): Promise<Figure[]> {
+  const figures: Figure[] = [];
+  for (const argument of ["--help", "list"]) {
+    const seconds = await medianSeconds(ROUNDS, () => nodeproof([argument]));
+    figures.push([`\`${argument}\``, `${seconds.toFixed(2)} s`]);
+  }
+  return figures;
+}
+
+function scrapeOf(bytes: number): string {
+  const line = (index: number): string =>
+    `family_${Math.floor(index / 1000)}{id="/kubepods/${String(index).padStart(64, "0")}",pod="pod"} 12.5 1700000000000\n`;
+  return Array.from({ length: Math.ceil(bytes / line(0).length) }, (_, index) => line(index)).join("");
+}
+
+function parsing(bytes: number): Promise<number> {
+  const text = scrapeOf(bytes);
+  return medianSeconds(ROUNDS, () => parsePrometheus(text));
+}
+
+/** The results are copies of a real run's. */
+async function reporting(count: number): Promise<number> {
+  const stored = await readResults(`${packageRoot}/test/fixtures/results-v1`);
+  const runs = stored.runs.map((run) => {
+    const copies = Array.from({ length: Math.ceil(count / run.cases.length) }, (_, round) =>
+      run.cases.map((result) => ({ ...result, id: `${result.id}-${round}`, title: `${result.title} ${round}` })),
+    );
+    return { ...run, cases: copies.flat().slice(0, count) };
+  });
+  return withScratch((folder) => medianSeconds(ROUNDS, () => writeReports(folder, viewOf({ ...stored, runs }))));
+}
+
+export async function scaling(): Promise<Figure[]> {
+  return [
+    ["parsing a scrape of 20 MB, against 2 MB", against(await parsing(20e6), await parsing(2e6))],
+    ["reporting 5,000 results, against 500", against(await reporting(5000), await reporting(500))],
+  ];
+}

@@ -1,0 +1,43 @@
+import { withScratch } from "../../lib/host/scratch.js";
+import type { Run } from "../../lib/model/results.js";
+import { readResults } from "../../lib/report/stored.js";
+import type { ExecOptions } from "../../lib/base/exec.js";
+import { nodeproof } from "../run-cli.js";
+
+/** One line of the benchmark's table. */
+export type Figure = [measure: string, value: string];
+
+export async function secondsOf(work: () => unknown): Promise<number> {
+  const began = performance.now();
+  await work();
+  return (performance.now() - began) / 1000;
+}
+
+export async function medianSeconds(rounds: number, work: () => unknown): Promise<number> {
+  const times: number[] = [];
+  while (times.length < rounds) times.push(await secondsOf(work));
+  return times.sort((a, b) => a - b)[Math.floor(rounds / 2)] ?? NaN;
+}
+
+export function against(seconds: number, other: number): string {
+  return `${seconds.toPrecision(3)} s against ${other.toPrecision(3)} s: ${(seconds / other).toPrecision(3)} times`;
+}
+
+export interface TimedRun {
+  run: Run;
+  /** When the command was started, in milliseconds since 1970. */
+  began: number;
+  seconds: number;
+}
+
+/** A run that gives no verdict is no measurement. */
+export function timedRun(args: string[], options?: ExecOptions): Promise<TimedRun> {
+  return withScratch(async (folder) => {
+    const began = Date.now();
+    const { exitCode, stdout, stderr } = await nodeproof(["run", ...args, "--report-dir", folder], options);
+    const seconds = (Date.now() - began) / 1000;
+    const [run] = exitCode <= 1 ? (await readResults(folder)).runs : [];
+    if (!run) throw new Error(`run ${args.join(" ")} ended with ${exitCode}:\n${stdout.slice(-2000)}${stderr}`);
+    return { run, began, seconds };
+  });
+}
