@@ -1,7 +1,10 @@
 # Upstream's node specs of the features that the suites cover, by their file in test/e2e_node.
 # `by` is a regular expression for the titles of our specs; `gap` says what is not covered, and why.
 dynamic_kubelet_config_test.go (to 1.23):
-  - { spec: "Source changed between all pairs of states", by: "^DynamicKubeletConfig (follows the Node's source|is never given)" }
+  - {
+      spec: "Source changed between all pairs of states",
+      by: "^DynamicKubeletConfig (follows the Node's source|is never given)",
+    }
   - { spec: "Last known good, then a bad ConfigMap", by: "last known good config from an unparsable" }
   - { spec: "Last known good, then a bad key", by: "last known good config from another key" }
   - { spec: "A second last known good", by: "replaces one last known good" }
@@ -29,10 +32,20 @@ container_metrics_test.go:
     gap: "No `container_fs_*` or block I/O family, since they depend on the runtime and the disk."
 
 cpu_manager_test.go:
-  - { spec: "Pods that are not Guaranteed (3)", by: "^CPUManager (leaves .* on every CPU|moves a running|keeps a new shared)" }
-  - { spec: "Guaranteed pods (7)", by: "^CPUManager (gives a Guaranteed|gives a container as many|gives two)", gap: "At most 2 exclusive CPUs at a time." }
+  - {
+      spec: "Pods that are not Guaranteed (3)",
+      by: "^CPUManager (leaves .* on every CPU|moves a running|keeps a new shared)",
+    }
+  - {
+      spec: "Guaranteed pods (7)",
+      by: "^CPUManager (gives a Guaranteed|gives a container as many|gives two)",
+      gap: "At most 2 exclusive CPUs at a time.",
+    }
   - { spec: "The same with feature gates off (7)", gap: "The gates are locked on in current releases." }
-  - { spec: "Inactive pods leave the state file", by: "^CPUManager (gives a CPU back|frees the CPUs|gives the CPUs of a deleted)" }
+  - {
+      spec: "Inactive pods leave the state file",
+      by: "^CPUManager (gives a CPU back|frees the CPUs|gives the CPUs of a deleted)",
+    }
   - { spec: "Strict reservation (3)", by: "strict-cpu-reservation|reservedSystemCPUs" }
   - { spec: "SMT alignment (2)", by: "full-pcpus-only" }
   - { spec: "Uncore cache alignment (2)", gap: "Needs a CPU with a split last-level cache." }
@@ -57,15 +70,27 @@ eviction_test.go:
   - { spec: LocalStorageCapacityIsolationEviction, by: "^Eviction (evicts a pod that exceeds|spares pods within)" }
   - { spec: PriorityMemoryEvictionOrdering, by: "under MemoryPressure evicts" }
   - { spec: PriorityLocalStorageEvictionOrdering, by: "under DiskPressure evicts" }
-  - { spec: "PriorityPidEvictionOrdering (2)", by: PIDPressure, gap: "Not with the alpha gate PodAndContainerStatsFromCRI." }
-  - { spec: "DisruptionTarget on eviction", by: DisruptionTarget, gap: "Under disk pressure, where upstream uses PIDs." }
+  - {
+      spec: "PriorityPidEvictionOrdering (2)",
+      by: PIDPressure,
+      gap: "Not with the alpha gate PodAndContainerStatsFromCRI.",
+    }
+  - {
+      spec: "DisruptionTarget on eviction",
+      by: DisruptionTarget,
+      gap: "Under disk pressure, where upstream uses PIDs.",
+    }
   - { spec: "Memory evictions with pod-level resources (2)", gap: "Not written: the feature is beta, from 1.34." }
 
 system_node_critical_test.go:
   - { spec: "A critical static pod survives DiskPressure", by: "spares a (critical|static) pod" }
 
 critical_pod_test.go:
-  - { spec: "A critical pod preempts others", by: "preempts one pod", gap: "The victim's DisruptionTarget is not checked." }
+  - {
+      spec: "A critical pod preempts others",
+      by: "preempts one pod",
+      gap: "The victim's DisruptionTarget is not checked.",
+    }
 
 container_lifecycle_test.go:
   - spec: "Init containers, sidecars and probes (150)"
@@ -76,7 +101,11 @@ deleted_pods_test.go:
   - { spec: "Deleted pods reach a final phase (7)", by: "^PodLifecycle on deletion" }
 
 mirror_pod_test.go, mirror_pod_grace_period_test.go:
-  - { spec: "Static and mirror pods (14)", by: "^PodLifecycle .*(static|mirror) pod", gap: "Not with a stopped runtime." }
+  - {
+      spec: "Static and mirror pods (14)",
+      by: "^PodLifecycle .*(static|mirror) pod",
+      gap: "Not with a stopped runtime.",
+    }
 
 restart_test.go:
   - { spec: "The kubelet restarts", by: "^PodLifecycle across a restart" }

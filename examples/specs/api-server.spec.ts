@@ -29,7 +29,8 @@ describe("APIServer", () => {
     };
 
     for (const [namespace, code] of Object.entries({ [node.namespace]: 422, "no-such-namespace": 404 })) {
-      const create = () => node.api.create(`/api/v1/namespaces/${namespace}/podtemplates`, { metadata: { name: "empty" } });
+      const create = () =>
+        node.api.create(`/api/v1/namespaces/${namespace}/podtemplates`, { metadata: { name: "empty" } });
       expect(await expectIncrease(rejected, () => create().catch(String))).to.include(`answered ${code}`);
     }
   });

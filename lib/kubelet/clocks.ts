@@ -6,7 +6,8 @@ const FAST_HOUSEKEEPING = "--housekeeping-interval=1s";
 
 /** Shortens every period of the kubelet that specs wait on and that can be set. */
 export const FAST_CLOCKS: KubeletSettings = {
-  flags: [FAST_HOUSEKEEPING],
+  // On a busy host cAdvisor can miss a new container, and finds it only on its next global pass.
+  flags: [FAST_HOUSEKEEPING, "--global-housekeeping-interval=5s"],
   kubelet: {
     volumeStatsAggPeriod: "1s",
     cpuManagerReconcilePeriod: "1s",

@@ -78,7 +78,12 @@ export async function memory(): Promise<Figure[]> {
   const onStart = (pid: number): void => {
     timer = setInterval(() => largest.push(Math.max(0, ...residentMiB(pid))), 500);
   };
-  const selection = ["--kubernetes", VERSION, "--grep", "has no counter that falls|lists no series twice after|has every field of the node"];
+  const selection = [
+    "--kubernetes",
+    VERSION,
+    "--grep",
+    "has no counter that falls|lists no series twice after|has every field of the node",
+  ];
   await timedRun([...selection, "--repeat", "10", "--lanes", "3"], { onStart }).finally(() => clearInterval(timer));
   const peakOf = (quarter: number): string =>
     Math.max(...largest.slice((quarter * largest.length) / 4, ((quarter + 1) * largest.length) / 4)).toFixed(0);

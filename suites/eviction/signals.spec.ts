@@ -22,7 +22,11 @@ describe("Eviction", () => {
     requiring({ ...pressure.requirements, estimate: 28 }).it(title, async () => {
       const threshold = await pressure.arm(node);
       const [hog, bystander] = await runMeasured(node, consumer(), consumer({ name: "bystander" }));
-      const message = await plotEviction(node, pressure, threshold, hog, () => consume(hog, pressure));
+      const message = await plotEviction(node, pressure, threshold, hog, async () => {
+        // A pod's statistics lag behind the node's, and the kubelet ranks by them.
+        await consumeMeasured(hog, pressure, 0.25);
+        await consume(hog, pressure, 1.25);
+      });
 
       expect(message).to.include(`The node was low on resource: ${pressure.resource}.`);
       await expectSurvival(node, bystander);

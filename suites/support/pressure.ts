@@ -2,7 +2,7 @@ import { eventually, expect, parseQuantity, pods, present } from "nodeproof";
 import type { Pod, PodOptions, Requirements, Summary, TestNode, TestPod } from "nodeproof";
 import { allocatableOf, capacityOf } from "./node.js";
 import { MiB } from "./units.js";
-import { holdMemory, writeBytes } from "./workloads.js";
+import { holdMemory } from "./workloads.js";
 
 /** One eviction signal, and a bounded way to make it cross a threshold. */
 export interface Pressure {
@@ -101,7 +101,7 @@ export const DISK_BYTES: Pressure = {
   unit: "bytes",
   headroom: 32 * MiB,
   available: ({ node }) => node.fs?.availableBytes,
-  use: (bytes) => writeBytes("/scratch/file", bytes),
+  use: (bytes) => `head -c ${bytes} /dev/zero >>/scratch/file`,
 };
 
 export const DISK_INODES: Pressure = {
@@ -110,7 +110,7 @@ export const DISK_INODES: Pressure = {
   unit: "count",
   headroom: 800,
   available: ({ node }) => node.fs?.inodesFree,
-  use: (count) => `cd /scratch; seq ${count} | xargs touch`,
+  use: (count) => `cd $(mktemp -d /scratch/XXXXXX); seq ${count} | xargs touch`,
 };
 
 export const PIDS: Pressure = {
@@ -161,7 +161,7 @@ export async function consumeMeasured(pod: TestPod, pressure: Pressure, share: n
     const readings =
       pressure.resource === "memory"
         ? [memory?.workingSetBytes, containers[0]?.memory?.workingSetBytes]
-        : [volume.find(({ name }) => name === "scratch")?.usedBytes];
+        : [volume.find(({ name }) => name === "scratch")?.[pressure.unit === "bytes" ? "usedBytes" : "inodesUsed"]];
     for (const used of readings) expect(used ?? 0).to.be.at.least(pressure.headroom * share);
   });
 }

@@ -24,7 +24,12 @@ describe("specs on real kubelets", () => {
   });
 
   it("the examples of the guide to writing specs pass, on top of a user's kubelet config", async () => {
-    const { passed } = await runPassing("--spec", "examples/specs/*.spec.ts", "--kubelet-config", "examples/verify/kubelet.yaml");
+    const { passed } = await runPassing(
+      "--spec",
+      "examples/specs/*.spec.ts",
+      "--kubelet-config",
+      "examples/verify/kubelet.yaml",
+    );
 
     expect(passed).to.have.lengthOf(3);
   });

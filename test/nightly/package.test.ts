@@ -41,19 +41,39 @@ describe("the installed package", () => {
     writeFileSync(join(cwd, "plain.spec.js"), `${firstLine}\n${PLAIN_SPEC}`);
 
     expect(await passedIn(cwd, ...grepFor([SABOTAGED.Metrics]))).to.eql([SABOTAGED.Metrics]);
-    expect(await passedIn(cwd, "--spec", "*.spec.{ts,js}")).to.have.members(["Plain sees its settings", "PodLimit stops a pod at 64 processes"]);
-    const strict = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "mocha", "typed.spec.ts"];
+    expect(await passedIn(cwd, "--spec", "*.spec.{ts,js}")).to.have.members([
+      "Plain sees its settings",
+      "PodLimit stops a pod at 64 processes",
+    ]);
+    const strict = [
+      "--noEmit",
+      "--strict",
+      "--skipLibCheck",
+      "--module",
+      "nodenext",
+      "--types",
+      "mocha",
+      "typed.spec.ts",
+    ];
     await exec(join(packageRoot, "node_modules/.bin/tsc"), strict, { cwd });
   }
 
   it("from `npm pack` runs its own specs and those of a CommonJS project", async () => {
     const folder = temporaryFolder();
-    const tarball = (await exec("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: packageRoot })).trim();
+    const tarball = (
+      await exec("npm", ["pack", "--silent", "--pack-destination", folder], { cwd: packageRoot })
+    ).trim();
 
-    await expectRunsSpecs(await projectWith(join(folder, tarball), "commonjs"), 'const { expect, useNode } = require("nodeproof");');
+    await expectRunsSpecs(
+      await projectWith(join(folder, tarball), "commonjs"),
+      'const { expect, useNode } = require("nodeproof");',
+    );
   });
 
   it("from a git URL runs its own specs and those of an ES module project", async () => {
-    await expectRunsSpecs(await projectWith(`git+file://${packageRoot}`, "module"), 'import { expect, useNode } from "nodeproof";');
+    await expectRunsSpecs(
+      await projectWith(`git+file://${packageRoot}`, "module"),
+      'import { expect, useNode } from "nodeproof";',
+    );
   });
 });

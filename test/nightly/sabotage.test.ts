@@ -20,7 +20,8 @@ describe("a sabotaged kubelet", () => {
     const binary = readFileSync(file);
     for (const text of texts) {
       expect(binary.includes(text), `the binary has "${text}"`).to.equal(true);
-      for (let at = binary.indexOf(text); at >= 0; at = binary.indexOf(text, at)) binary.write("X", at + text.length - 1);
+      for (let at = binary.indexOf(text); at >= 0; at = binary.indexOf(text, at))
+        binary.write("X", at + text.length - 1);
     }
     writeFileSync(file, binary);
     return file;
@@ -59,7 +60,11 @@ describe("a sabotaged kubelet", () => {
     let report: Report;
 
     before(async () => {
-      const kubelet = await alteredKubelet("1.34.3", ['json:"podPidsLimit', "pleg_relist_duration_seconds", 'json:"rssBytes']);
+      const kubelet = await alteredKubelet("1.34.3", [
+        'json:"podPidsLimit',
+        "pleg_relist_duration_seconds",
+        'json:"rssBytes',
+      ]);
       const config = join(temporaryFolder(), "wrong.yaml");
       const header = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
       writeFileSync(config, `${header}cpuCFSQuota: false\nlocalStorageCapacityIsolation: false\n`);

@@ -2,7 +2,8 @@ import { escapeRegExp } from "../../lib/base/text.js";
 
 /** For each suite, the spec that the sabotage tests break. The integration tests show that each passes otherwise. */
 export const SABOTAGED = {
-  DynamicKubeletConfig: "DynamicKubeletConfig reports the local config in all four metrics after a restart with no change",
+  DynamicKubeletConfig:
+    "DynamicKubeletConfig reports the local config in all four metrics after a restart with no change",
   KubeletConfig: "KubeletConfig holds a pod to podPidsLimit",
   Metrics: 'Metrics /metrics has the "node" families from start-up',
   SummaryAPI: "SummaryAPI has every field of the node",

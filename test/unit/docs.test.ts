@@ -9,7 +9,8 @@ import { runCli } from "../support/cli.js";
 const read = (path: string) => readFileSync(join(packageRoot, path), "utf8");
 
 describe("the docs", () => {
-  it("list the specs as they are", () => exec("npx", ["tsx", "scripts/suites-doc.ts", "--check"], { cwd: packageRoot }));
+  it("list the specs as they are", () =>
+    exec("npx", ["tsx", "scripts/suites-doc.ts", "--check"], { cwd: packageRoot }));
 
   it("link only to files that exist", () => {
     for (const page of globSync(["README.md", "docs/*.md"], { cwd: packageRoot })) {
@@ -21,7 +22,9 @@ describe("the docs", () => {
 
   it("show only code of the examples, which the integration tests run", () => {
     const squeezed = (text: string) => text.replace(/\s+/g, " ").trim();
-    const examples = globSync("examples/specs/*", { cwd: packageRoot }).map((file) => squeezed(read(file))).join();
+    const examples = globSync("examples/specs/*", { cwd: packageRoot })
+      .map((file) => squeezed(read(file)))
+      .join();
     const blocks = [...read("docs/writing-specs.md").matchAll(/```(?:ts|yaml)\n(.*?)```/gs)];
 
     expect(blocks).to.not.be.empty;

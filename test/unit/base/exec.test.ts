@@ -25,7 +25,10 @@ describe("running a program", () => {
       controller.abort(new Error("stopped"));
     };
 
-    const ended = await tryExec("sh", ["-c", "sleep 60 & echo $!; wait"], { signal: controller.signal, onOutput }).catch(String);
+    const ended = await tryExec("sh", ["-c", "sleep 60 & echo $!; wait"], {
+      signal: controller.signal,
+      onOutput,
+    }).catch(String);
     expect(ended).to.equal("Error: stopped");
     await poll(() => expect(isAlive(child!)).to.equal(false), { timeoutMs: 10_000 });
   });

@@ -32,7 +32,9 @@ describe("bad input to run", () => {
       const { exitCode, stderr, output } = await runCli(["run", ...args], { cwd, env: { NODEPROOF_HOME: home } });
 
       expect(exitCode, output).to.equal(2);
-      expect(stderr).to.match(message).and.not.match(/^\s+at /m);
+      expect(stderr)
+        .to.match(message)
+        .and.not.match(/^\s+at /m);
       expect(existsSync(join(home, "clusters")), "a cluster's record").to.equal(false);
       expect(readdirSync(cwd)).to.not.include("reports");
     });

@@ -7,7 +7,13 @@ import { discoverSpecs } from "../../../lib/run/lane-process.js";
 import { SHIPPED_BUGS } from "../../../scripts/shipped-bugs-list.js";
 
 describe("known bugs", () => {
-  const bug: KnownBug = { link: "link", summary: "summary", versions: "1.30", cgroup: 1, specs: [{ title: "A spec", observed: "saw 0$" }] };
+  const bug: KnownBug = {
+    link: "link",
+    summary: "summary",
+    versions: "1.30",
+    cgroup: 1,
+    specs: [{ title: "A spec", observed: "saw 0$" }],
+  };
   const outcomeOf = (outcome: Outcome, message: string, title = "A spec") =>
     relabel({ outcome, problem: { message } } as CaseResult, title, [bug]).outcome;
 

@@ -18,10 +18,12 @@ describe("the plan of the built-in suites", () => {
   before(async () => (specs = await discoverSpecs(undefined, new AbortController().signal)));
 
   it("puts each suite on the version that it prefers", () => {
-    const suitesOn = (target: string) => [...new Set(planOf([]).specs.flatMap((spec) => (spec.case.target === target ? spec.case.suite : [])))];
+    const suitesOn = (target: string) => [
+      ...new Set(planOf([]).specs.flatMap((spec) => (spec.case.target === target ? spec.case.suite : []))),
+    ];
 
-    expect(suitesOn("1.21.2")).to.eql(["DynamicKubeletConfig"]);
-    expect(suitesOn("1.34.3")).to.have.lengthOf(7);
+    expect(suitesOn("1.21")).to.eql(["DynamicKubeletConfig"]);
+    expect(suitesOn("1.34")).to.have.lengthOf(7);
   });
 
   it("gives a spec an id that no selection changes", () => {

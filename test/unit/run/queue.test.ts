@@ -8,7 +8,11 @@ describe("the queue of specs", () => {
   it("hands out the longest first, unless a nearly as long one saves a restart", async () => {
     const queue = new Queue([item("a", 5), item("b", 10), item("c", 60)]);
 
-    expect([await queue.take("a"), await queue.take("a"), await queue.take("a")].map((each) => each!.key)).to.eql(["c", "a", "b"]);
+    expect([await queue.take("a"), await queue.take("a"), await queue.take("a")].map((each) => each!.key)).to.eql([
+      "c",
+      "a",
+      "b",
+    ]);
   });
 
   it("holds back a spec that runs alone until no other runs", async () => {
