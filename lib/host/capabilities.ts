@@ -15,7 +15,7 @@ export function inotifyLimit(name: "max_user_instances" | "max_user_watches"): n
 
 /** A lane mostly waits, so there can be several for each CPU. */
 export function defaultLanes(facts: EngineFacts, inotifyInstances = inotifyLimit("max_user_instances")): number {
-  const byCpu = facts.cpus * 5;
+  const byCpu = facts.cpus * 6;
   const byMemory = (facts.memoryBytes - 1500 * MIB) / (700 * MIB);
   const byInotify = (inotifyInstances ?? Infinity) / INOTIFY_INSTANCES_PER_NODE - 1;
   return Math.max(1, Math.floor(Math.min(MOST_LANES, byCpu, byMemory, byInotify)));

@@ -1,3 +1,4 @@
+import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { explain, NodeproofError } from "../base/errors.js";
 import { redact } from "../base/redact.js";
@@ -25,6 +26,12 @@ function show(value: unknown): string {
   return redact(inspect(value, { depth: 6, sorted: true, breakLength: 100 })).slice(0, 4000);
 }
 
+/** A report is read on other machines, where a full path means nothing. */
+function fromWorkingFolder(frame: string): string {
+  const folder = `${process.cwd()}/`;
+  return frame.replace(pathToFileURL(folder).href, "").replace(folder, "");
+}
+
 export function describeProblem(error: unknown): Problem {
   const problem: Problem = { message: redact(explain(error)).slice(0, 8000) };
   if (!(error instanceof Error)) return problem;
@@ -36,6 +43,7 @@ export function describeProblem(error: unknown): Problem {
   const frames = (source.stack ?? "")
     .split("\n")
     .filter((line) => /^\s+at /.test(line) && !/node_modules|node:/.test(line));
-  if (!(source instanceof NodeproofError) && frames.length > 0) problem.stack = frames.slice(0, 6).join("\n");
+  if (!(source instanceof NodeproofError) && frames.length > 0)
+    problem.stack = frames.slice(0, 6).map(fromWorkingFolder).join("\n");
   return problem;
 }

@@ -12,7 +12,7 @@ import {
   untilEvicted,
 } from "../support/pressure.js";
 import { MiB, secondsOf } from "../support/units.js";
-import { evictionEvent, expectSurvival, plotEviction, priorityClass } from "./outcomes.js";
+import { evictionEvent, expectSurvival, plotEviction, priorityClass, untilCondition } from "./outcomes.js";
 
 describe("Eviction", () => {
   const node = useNode({ estimate: 16 });
@@ -47,7 +47,8 @@ describe("Eviction", () => {
     expect(message).to.include("The node was low on resource: pids.");
     const [first, second] = [await evictionEvent(lowly), await evictionEvent(hog)];
     expect(secondsOf(first.firstTimestamp), "the lowly pod's turn").to.be.below(secondsOf(second.firstTimestamp));
-    expect(await node.condition("PIDPressure")).to.include({ status: "True", reason: "KubeletHasInsufficientPID" });
+    await untilCondition(node, "PIDPressure", "True");
+    expect(await node.condition("PIDPressure")).to.include({ reason: "KubeletHasInsufficientPID" });
   });
 
   requiring(POD_MEMORY.requirements).it("names the resource, the container and its usage in the event", async () => {

@@ -18,8 +18,8 @@ const WITH_A_POD: Promised[] = [
   { endpoint: "/metrics", group: "logs" },
   { endpoint: CADVISOR, group: "pods" },
   { endpoint: RESOURCE, group: "pods", versions: ">=1.18" },
-  { endpoint: RESOURCE, group: "pod swap", versions: ">=1.28" },
-  { endpoint: RESOURCE, group: "node and container swap", versions: ">=1.28" },
+  { endpoint: RESOURCE, group: "pod and container swap", versions: ">=1.28" },
+  { endpoint: RESOURCE, group: "node swap", versions: ">=1.28" },
   { endpoint: PROBES, group: "pods" },
 ];
 
