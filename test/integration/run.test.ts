@@ -60,7 +60,7 @@ describe("nodeproof run on a real cluster", () => {
 
     it("keeps a failure's evidence, and none of a pass", () => {
       const evidence = report.evidenceOf(report.caseOf("where one runs"));
-      expect(evidence["kubelet.log"]).to.include("lonely-");
+      expect(evidence["kubelet.log"]).to.include("joined with");
       expect(evidence["kubelet-config.yaml"]).to.include("maxPods: 42");
       expect(evidence["kubelet-command-line.txt"]).to.include("--housekeeping-interval=1s");
       expect(evidence["pods.json"]).to.include("lonely-").and.include("PHRASE");
@@ -97,9 +97,9 @@ describe("nodeproof run on a real cluster", () => {
 
     const boot = report.caseOf("cluster-create");
     expect(boot.outcome).to.equal("failed");
-    expect(boot.problem!.message).to.match(/control-plane does not start: .*static policy requires/);
+    expect(boot.problem!.message).to.match(/control-plane does not start: .*reserved CPU resources for static policy/);
     const evidence = report.evidenceOf(boot);
-    expect(evidence["control-plane-journal.log"]).to.include("static policy requires");
+    expect(evidence["control-plane-journal.log"]).to.include("reserved CPU resources for static policy");
     expect(evidence["control-plane-kubelet-config.yaml"]).to.include("cpuManagerPolicy: static");
     expect(evidence["kind.log"]).to.include("Starting control-plane");
     expect(Object.values(outcomesOf(report))).to.eql(["error", "error", "error"]);

@@ -52,6 +52,9 @@ export async function expectValidReports({ folder, results }: Report): Promise<v
   expect(errors).to.eql([]);
   const cases = results.runs.flatMap((run) => run.cases);
   const count = (element: string) => xml.flatMap(({ contents }) => contents.split(`<${element} `).slice(1)).length;
-  expect(count("testcase"), "JUnit's test cases").to.equal(cases.length);
-  expect(count("error"), "JUnit's errors").to.equal(cases.filter(({ outcome }) => outcome === "error").length);
+  // A run that was cut short gets one more case, an error that says so.
+  const cutShort = results.runs.filter(({ finishedAt, interruptedBy }) => !finishedAt || interruptedBy).length;
+  const errorCases = cases.filter(({ outcome }) => outcome === "error");
+  expect(count("testcase"), "JUnit's test cases").to.equal(cases.length + cutShort);
+  expect(count("error"), "JUnit's errors").to.equal(errorCases.length + cutShort);
 }

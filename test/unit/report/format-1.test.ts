@@ -1,0 +1,33 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "chai";
+import { packageRoot } from "../../../lib/base/paths.js";
+import { readResults } from "../../../lib/report/stored.js";
+import { runCli } from "../../support/cli.js";
+import { expectValidReports, readReport } from "../../support/report.js";
+import { temporaryFolder } from "../../support/temporary.js";
+
+/** A real run on 1.34.0. It is never edited: every later release must open it. */
+const STORED = join(packageRoot, "test/fixtures/results-v1");
+
+describe("a results.json of format version 1", () => {
+  it("opens with nothing lost", async () => {
+    expect(await readResults(STORED)).to.eql(JSON.parse(readFileSync(join(STORED, "results.json"), "utf8")));
+  });
+
+  it("renders as every report, with its verdict", async () => {
+    const folder = temporaryFolder();
+    const { exitCode, output } = await runCli(["report", STORED, "--report-dir", folder]);
+
+    expect(exitCode, output).to.equal(1);
+    await expectValidReports(readReport(folder));
+    expect(readFileSync(join(folder, "index.html"), "utf8")).to.include("kubelet_volume_stats_capacity_bytes is missing");
+  });
+
+  it("serves as a side of a qualification", async () => {
+    const sides = ["--baseline", STORED, "--candidate", STORED];
+    const { exitCode, output } = await runCli(["qualify", ...sides, "--report-dir", temporaryFolder()]);
+
+    expect(exitCode, output).to.equal(0);
+  });
+});
