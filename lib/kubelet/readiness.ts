@@ -21,7 +21,11 @@ const CRASH_CHECK_MS = 1500;
 
 async function assertServing(endpoints: KubeletEndpoints): Promise<void> {
   // Stats answer only once the runtime, cAdvisor and the container manager are up, and the last of those may yet crash.
-  await endpoints.summary();
+  await endpoints.summary().catch(async (error: unknown) => {
+    // Without that isolation the kubelet measures no file system, and has only the brief Summary.
+    if ((await endpoints.configz()).localStorageCapacityIsolation !== false) throw error;
+    await endpoints.summary({ onlyCpuAndMemory: true });
+  });
   await endpoints.text("/healthz");
   const node = await endpoints.api.get<NodeObject>(`/api/v1/nodes/${endpoints.name}`);
   const ready = node.status?.conditions?.find(({ type }) => type === "Ready");

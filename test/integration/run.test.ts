@@ -133,6 +133,7 @@ describe("nodeproof run on a real cluster", () => {
     after(async () => {
       alive.kill("SIGTERM");
       await alive.ended;
+      await sandbox.cli("clean");
       await host.engine.tryDocker(["rm", "--volumes", foreign]);
     });
 

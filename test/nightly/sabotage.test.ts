@@ -37,7 +37,7 @@ describe("a sabotaged kubelet", () => {
 
   function expectFailure(report: Report, title: string, message: RegExp): void {
     const { outcome, problem } = report.caseOf(title);
-    expect(problem?.message ?? "").to.match(message);
+    expect(problem?.message ?? "", problem?.message).to.match(message);
     expect(outcome).to.equal("failed");
   }
 
@@ -45,7 +45,7 @@ describe("a sabotaged kubelet", () => {
     const kubelet = await alteredKubelet("1.21.2", ["node_config_assigned"]);
     const report = await runFailing([SABOTAGED.DynamicKubeletConfig], "--kubelet", kubelet);
 
-    expectFailure(report, SABOTAGED.DynamicKubeletConfig, /kubelet_node_config_assigned .*the family is missing/);
+    expectFailure(report, SABOTAGED.DynamicKubeletConfig, /kubelet_node_config_assigned.* the family is missing/);
   });
 
   describe("of 1.34.3", () => {
@@ -54,7 +54,7 @@ describe("a sabotaged kubelet", () => {
       Metrics: ["loses a metric", /kubelet_pleg_relist_duration_seconds is missing/],
       SummaryAPI: ["loses a field", /memory\.rssBytes/],
       CPUManager: ["sets no CFS quota", /expected Infinity to equal 0\.5/],
-      Eviction: ["enforces no storage limit", /is evicted; last saw: expected 'Running/],
+      Eviction: ["measures no volume", /is evicted; last saw: expected 'Running/],
     } as const;
     const suites = Object.keys(FAILURES) as (keyof typeof FAILURES)[];
     let report: Report;
@@ -67,7 +67,7 @@ describe("a sabotaged kubelet", () => {
       ]);
       const config = join(temporaryFolder(), "wrong.yaml");
       const header = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
-      writeFileSync(config, `${header}cpuCFSQuota: false\nlocalStorageCapacityIsolation: false\n`);
+      writeFileSync(config, `${header}cpuCFSQuota: false\nvolumeStatsAggPeriod: 1h\n`);
       const titles = suites.map((suite) => SABOTAGED[suite]);
       report = await runFailing(titles, "--kubelet", kubelet, "--kubelet-config", config);
     });

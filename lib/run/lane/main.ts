@@ -1,8 +1,12 @@
 // The entry point of a lane's process. Its arguments are the spec files.
+import { config } from "chai";
 import { explain, InputError, messageOf } from "../../base/errors.js";
 import { loadSpecs, type LoadedSpec } from "./load.js";
 import type { FromLane, ToLane } from "./protocol.js";
 import type { Worker } from "./worker.js";
+
+// By default chai cuts a value in a message to 40 characters, which hides what was seen.
+config.truncateThreshold = 200;
 
 function send(message: FromLane): void {
   if (process.connected) process.send?.(message);
