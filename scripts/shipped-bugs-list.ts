@@ -23,7 +23,12 @@ const ROWS: [upstream: number, bad: string, good: string, spec: string][] = [
   [126341, "1.30.3", "1.31.4", `${RESTART} keeps a Succeeded pod so when the node no longer matches its selector`],
   [126630, "1.31.4", "1.32.2", "KubeletConfig takes a drop-in that replaces a path that has a default"],
   [130001, "1.32.2", "1.31.4", `${RESTART} reports the node's status again`],
-  [132065, "1.32.2", "1.34.0", 'Metrics /metrics/resource has the "pod and container swap" families before and after a restart'],
+  [
+    132065,
+    "1.32.2",
+    "1.34.0",
+    'Metrics /metrics/resource has the "pod and container swap" families before and after a restart',
+  ],
   [133847, "1.34.0", "1.32.2", 'Metrics /metrics has the "claims" families before and after a restart'],
 ];
 

@@ -21,7 +21,9 @@ describe("a results.json of format version 1", () => {
 
     expect(exitCode, output).to.equal(1);
     await expectValidReports(readReport(folder));
-    expect(readFileSync(join(folder, "index.html"), "utf8")).to.include("kubelet_volume_stats_capacity_bytes is missing");
+    expect(readFileSync(join(folder, "index.html"), "utf8")).to.include(
+      "kubelet_volume_stats_capacity_bytes is missing",
+    );
   });
 
   it("serves as a side of a qualification", async () => {
