@@ -1,5 +1,5 @@
-import { eventually, expect, expectIncrease, pods, useNode } from "nodeproof";
-import { STATIC_POLICY } from "./static-policy.js";
+import { eventually, expect, expectIncrease, pods, requiring, useNode, type Pod } from "nodeproof";
+import { limitedTo, STATIC_POLICY } from "./static-policy.js";
 
 describe("CPUManager", () => {
   const node = useNode({ ...STATIC_POLICY, versions: ">=1.32", estimate: 10 });
@@ -17,12 +17,24 @@ describe("CPUManager", () => {
     });
   }
 
-  it("shows an exclusive CPU in its gauges for as long as it is held", async () => {
+  async function expectShownWhileHeld(manifest: Pod): Promise<void> {
+    // The gauges add up changes, so they carry any error over from the pods of earlier specs.
+    await node.kubelet.reconfigure({});
     await untilGaugesShow(0);
-    const pod = await node.run(pods.guaranteed({ cpu: 1 }));
+    const pod = await node.run(manifest);
     await untilGaugesShow(1);
     await pod.delete();
     await untilGaugesShow(0);
+  }
+
+  it("shows an exclusive CPU in its gauges for as long as it is held", async () => {
+    await expectShownWhileHeld(pods.guaranteed({ cpu: 1 }));
+  });
+
+  requiring({ estimate: 35 }).it("shows a CPU once in its gauges when an init container passed it on", async () => {
+    const initContainers = [pods.container("init", { script: "true", ...limitedTo(1) })];
+
+    await expectShownWhileHeld(pods.guaranteed({ cpu: 1, spec: { initContainers } }));
   });
 
   it("shows an exclusive CPU in its gauges after a kubelet restart", async () => {
