@@ -81,7 +81,7 @@ export function caseCard({ result, column }: Entry): Markup {
       <h3>${result.title}</h3>
       <small>${facts}</small>
     </header>
-    ${knownBug && html`<p>${knownBug.summary}: ${webLink(knownBug.link)}</p>`} ${cause && problem(cause)}
+    ${knownBug && html`<p>${knownBug.summary} ${webLink(knownBug.link)}</p>`} ${cause && problem(cause)}
     ${plots.length > 0 && html`<div class="plots">${plots.map(plot)}</div>`} ${part("Waits", waits.map(wait))}
     ${part(
       "Notes",
