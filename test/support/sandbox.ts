@@ -26,7 +26,9 @@ export interface StartedRun extends Started {
 export function useEngine(): { engine: Engine; image: string } {
   const held = {} as { engine: Engine; image: string };
   let release = (): Promise<void> => Promise.resolve();
-  before(async () => {
+  before(async function () {
+    // Added last, so that the block's own hooks have removed their clusters, which would keep the engine running.
+    this.test?.parent?.afterAll(() => release());
     held.engine = await new Promise((lend, reject) => {
       const lent = withEngine(undefined, (engine) => {
         lend(engine);
@@ -38,7 +40,6 @@ export function useEngine(): { engine: Engine; image: string } {
     expect(built.exitCode, built.output).to.equal(0);
     held.image = built.stdout.trim();
   });
-  after(() => release());
   return held;
 }
 
