@@ -22,6 +22,11 @@ export interface RegistrySource {
   architecture: string;
 }
 
+export interface PushedImage {
+  reference: string;
+  digest: string;
+}
+
 /** A real container registry on the cluster's network. */
 export class Registry {
   /** A name that resolves nowhere. Nodes reach the registry as its mirror. */
@@ -31,6 +36,7 @@ export class Registry {
   private readonly container: StartedTestContainer;
   private readonly source: RegistrySource;
   private readonly signal: AbortSignal;
+  private lastPush: Promise<unknown> = Promise.resolve();
 
   private constructor(container: StartedTestContainer, source: RegistrySource, signal: AbortSignal) {
     this.container = container;
@@ -68,7 +74,14 @@ export class Registry {
   }
 
   /** Pushes a new busybox image whose file /marker holds `marker`. Pushing a name again moves its tag. */
-  async push(name: string, marker: string = name): Promise<{ reference: string; digest: string }> {
+  push(name: string, marker: string = name): Promise<PushedImage> {
+    // One at a time: while the registry stores the shared layer again, it rejects a manifest that names it.
+    const pushed = this.lastPush.then(() => this.pushImage(name, marker));
+    this.lastPush = pushed.catch(() => undefined);
+    return pushed;
+  }
+
+  private async pushImage(name: string, marker: string): Promise<PushedImage> {
     const [repository = name, tag = "latest"] = name.split(":");
     const top = pack();
     top.entry({ name: "marker" }, marker);
