@@ -28,7 +28,9 @@ describe("SummaryAPI", () => {
   });
 
   it("counts inactive page cache as usage, but not as working set", async () => {
-    const pod = await node.run(pods.idle({ volumes: { scratch: {} }, first: writeBytes("/scratch/file", HELD) }));
+    // The kernel may drop page cache at any time, so it is renewed.
+    const keepCached = `while :; do ${writeBytes("/scratch/file", HELD)}; sleep 5; done &`;
+    const pod = await node.run(pods.idle({ volumes: { scratch: {} }, first: keepCached }));
 
     await untilMeasured("the cache is measured", async () => {
       const { memory } = await pod.containerStats();
