@@ -23,7 +23,7 @@ async function sideRequest(source: Source, raw: RawRunOptions): Promise<SideRequ
 export async function qualify(raw: RawQualifyOptions, signal: AbortSignal): Promise<Verdict> {
   const baseline = readSource("--baseline", raw.baseline);
   const candidate = readSource("--candidate", raw.candidate);
-  if (raw.imageSource !== undefined && !("version" in baseline || "version" in candidate)) {
+  if ((raw.imageSource ?? "auto") !== "auto" && !("version" in baseline || "version" in candidate)) {
     throw new InputError("--image-source is for a side that is a version, and neither is", "Leave it out.");
   }
   const { grep, skip, strict } = await parseRunOptions(raw);

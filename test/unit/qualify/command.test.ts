@@ -34,6 +34,11 @@ describe("nodeproof qualify", () => {
     expect(stdout).to.include("Accepted: no dashboard uses it");
   });
 
+  it("takes the default --image-source with any sides, as the workflow passes it", async () => {
+    const { exitCode } = await against(run([result("a"), result("b")]), "--image-source", "auto");
+    expect(exitCode).to.equal(0);
+  });
+
   it("is inconclusive with 3 when a shard is missing", async () => {
     const { exitCode } = await against(run([result("a"), result("b")], { shard: { index: 1, total: 2 } }));
     expect(exitCode).to.equal(3);
