@@ -112,16 +112,16 @@ export class Lane {
     if (this.nodeRestarts++ >= MOST_NODE_RESTARTS) return false;
     const { cluster, node } = this.attachment;
     const { engine, signal, onRepair } = this.host;
+    const bounds = { signal, timeoutMs: RESTART_SECONDS * cluster.timeoutScale * 1000 };
     try {
+      // A dead engine takes the API server's port with it, and is the cause to name.
+      await engine.docker(["ps", "--quiet"], bounds);
       const api = (await ClusterAccess.open(cluster)).api(signal);
       await api.text("/healthz").catch((error: unknown) => {
         throw new HostError(`the API server does not answer: ${messageOf(error)}`);
       });
       onRepair(this.trouble ?? "");
-      await engine.docker(["restart", "-t", "0", node], {
-        signal,
-        timeoutMs: RESTART_SECONDS * cluster.timeoutScale * 1000,
-      });
+      await engine.docker(["restart", "-t", "0", node], bounds);
       this.nodeIsBroken = false;
       return true;
     } catch (error) {

@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "chai";
+import { tryExec } from "../../lib/base/exec.js";
 import { shortHash } from "../../lib/base/text.js";
 import { Engine } from "../../lib/host/engine.js";
 import { findUserEngine } from "../../lib/host/user-engine.js";
@@ -21,7 +23,11 @@ describe("the private engine, from an empty cache", () => {
     expect((await sandbox.cli("setup")).stdout).to.equal("nothing is missing\n");
   });
 
-  after(() => sandbox?.cli("clean"));
+  after(async () => {
+    await sandbox?.cli("clean");
+    // dockerd mounts its data folder on itself, and one that was killed leaves that mount.
+    await tryExec("umount", [join(home, "engine/data")]);
+  });
 
   // The engine stops only when it has no running container, and it would be among the processes.
   async function expectEngineStopped(): Promise<void> {
@@ -54,7 +60,8 @@ describe("the private engine, from an empty cache", () => {
     const report = await run.endsWith(3);
 
     expect(outcomesOf(report)).to.eql({ "goes first": "passed", "waits for the test": "passed", "goes last": "error" });
-    expect(report.caseOf("goes last").problem!.message).to.include("docker.sock");
+    const { message } = report.caseOf("goes last").problem!;
+    expect(message, message).to.include("docker.sock");
     expect(report.caseOf("cluster-delete").outcome).to.equal("passed");
     await expectEngineStopped();
   });
