@@ -10,12 +10,17 @@ export interface RawSubjectOptions {
   kubelet?: string;
 }
 
-export function parseSubjectOptions({ kubernetes, image, imageSource, kubelet }: RawSubjectOptions): SubjectOptions {
+export function parseSubjectOptions({
+  kubernetes,
+  image,
+  imageSource = "auto",
+  kubelet,
+}: RawSubjectOptions): SubjectOptions {
   const versions = versionList(kubernetes);
   if (image !== undefined && !/^\w[\w./:@-]*$/.test(image)) {
     throw new InputError(`--image "${image}" is not an image reference`, "Give one such as kindest/node:v1.34.3.");
   }
-  if (image && (kubernetes !== undefined || imageSource !== undefined)) {
+  if (image && (kubernetes !== undefined || imageSource !== "auto")) {
     const other = kubernetes === undefined ? "--image-source" : "--kubernetes";
     throw new InputError(
       `--image and ${other} contradict each other`,
@@ -28,7 +33,7 @@ export function parseSubjectOptions({ kubernetes, image, imageSource, kubelet }:
   return {
     versions,
     image,
-    imageSource: oneOf("--image-source", imageSource ?? "auto", IMAGE_SOURCES),
+    imageSource: oneOf("--image-source", imageSource, IMAGE_SOURCES),
     kubelet: kubelet === undefined ? undefined : existingFile("--kubelet", kubelet),
   };
 }

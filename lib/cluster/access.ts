@@ -1,9 +1,10 @@
 import type { ContainerRuntimeClient } from "testcontainers";
 import type { EngineEnv } from "../host/user-engine.js";
 import { KubeApi } from "../kubelet/api.js";
-import type { Connection } from "../kubelet/connection.js";
+import { Connection } from "../kubelet/connection.js";
 import { KubeletControl } from "../kubelet/control.js";
 import { KubeletEndpoints } from "../kubelet/endpoints.js";
+import { KeptShells } from "./kept-shell.js";
 import { connectEngine, NodeContainer } from "./node-container.js";
 
 /** All that another process needs to work with a cluster. */
@@ -26,6 +27,7 @@ export class ClusterAccess {
   readonly address: ClusterAddress;
   private readonly connection: Connection;
   private readonly client: ContainerRuntimeClient;
+  private readonly shells: Map<string, KeptShells> = new Map();
 
   private constructor(address: ClusterAddress, connection: Connection, client: ContainerRuntimeClient) {
     this.address = address;
@@ -34,9 +36,12 @@ export class ClusterAccess {
   }
 
   static async open(address: ClusterAddress): Promise<ClusterAccess> {
-    // The Kubernetes client takes a second to load, which commands that boot nothing must not pay.
-    const { Connection } = await import("../kubelet/connection.js");
     return new ClusterAccess(address, await Connection.open(address.kubeconfig), await connectEngine(address.engine));
+  }
+
+  /** Makes later commands on a node cheap. It must have booted: on cgroup v2 an earlier shell would be in systemd's way. */
+  keepShellsOn(node: string): void {
+    this.shells.set(node, new KeptShells(this.client, node));
   }
 
   api(signal: AbortSignal): KubeApi {
@@ -46,7 +51,7 @@ export class ClusterAccess {
   node(name: string, signal: AbortSignal): NodeAccess {
     const { timeoutScale } = this.address;
     const api = this.api(signal);
-    const container = new NodeContainer(this.client, name, signal, timeoutScale);
+    const container = new NodeContainer(this.client, name, signal, timeoutScale, this.shells.get(name));
     const endpoints = new KubeletEndpoints(api, name);
     return { api, container, endpoints, control: new KubeletControl(container, endpoints, timeoutScale) };
   }

@@ -23,7 +23,10 @@ import {
 } from "./ownership.js";
 
 const BOOT_SECONDS = 480;
+const UPDATE_SECONDS = 30;
 const EVIDENCE_SECONDS = 20;
+/** Sixteen times a worker's, because every lane waits on the one API server. */
+const CONTROL_PLANE_CPU_SHARES = 16 * 1024;
 
 export interface BootRequest {
   image: NodeImage;
@@ -66,12 +69,15 @@ export class Cluster {
 
   /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
   async boot({ image, facts, config, timeoutScale }: BootRequest): Promise<BootedCluster> {
-    const { signal } = this.context;
+    const { engine, signal } = this.context;
     const obstacle = whyUnbootable(image.version, facts);
     if (obstacle) throw new HostError(obstacle, "Use a host that was booted with systemd.unified_cgroup_hierarchy=0.");
     await this.create(completeKindConfig(config, image, facts), BOOT_SECONDS * timeoutScale);
 
     const booted = await this.connect(timeoutScale);
+    // An engine that may not set shares, as a rootless one, only makes the run slower.
+    const shares = ["update", `--cpu-shares=${CONTROL_PLANE_CPU_SHARES}`, ...booted.controlPlanes];
+    await engine.tryDocker(shares, { signal, timeoutMs: UPDATE_SECONDS * timeoutScale * 1000 });
     await Promise.all(
       [...booted.controlPlanes, ...booted.workers].map(async (node) => {
         const { control } = booted.access.node(node, signal);

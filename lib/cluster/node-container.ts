@@ -9,6 +9,7 @@ import { HostError, messageOf } from "../base/errors.js";
 import type { ExecResult } from "../base/exec.js";
 import type { EngineEnv } from "../host/user-engine.js";
 import { NodeShell } from "../kubelet/node-shell.js";
+import type { KeptShells } from "./kept-shell.js";
 
 const CALL_SECONDS = 120;
 
@@ -32,17 +33,28 @@ export class NodeContainer extends NodeShell {
   private readonly containers: ContainerRuntimeClient["container"];
   private readonly signal: AbortSignal;
   private readonly timeoutScale: number;
+  private readonly shells: KeptShells | undefined;
 
-  constructor(client: ContainerRuntimeClient, name: string, signal: AbortSignal, timeoutScale = 1) {
+  constructor(
+    client: ContainerRuntimeClient,
+    name: string,
+    signal: AbortSignal,
+    timeoutScale = 1,
+    shells?: KeptShells,
+  ) {
     super();
     this.containers = client.container;
     this.name = name;
     this.signal = signal;
     this.timeoutScale = timeoutScale;
+    this.shells = shells;
   }
 
   exec(command: string[]): Promise<ExecResult> {
-    return this.bounded(() => this.containers.exec(this.containers.getById(this.name), command));
+    return this.bounded(
+      (signal) =>
+        this.shells?.exec(command, signal) ?? this.containers.exec(this.containers.getById(this.name), command),
+    );
   }
 
   /** Copies a local file in. The engine cannot see the node's own mounts, such as /run and /tmp. */
@@ -59,7 +71,7 @@ export class NodeContainer extends NodeShell {
     );
   }
 
-  private async bounded<T>(work: () => Promise<T>): Promise<T> {
+  private async bounded<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const seconds = CALL_SECONDS * this.timeoutScale;
     const error = (): Error => new Error(`no answer within ${seconds} s`);
     try {

@@ -77,6 +77,9 @@ async function launch(): Promise<ProcessIdentity> {
 }
 
 async function ensureRunning(): Promise<void> {
+  // dockerd mounts its data folder on itself and leaves this note to undo that. After a kill, its successor drops the note.
+  const unmountNote = runPath("exec", "unmount-on-shutdown");
+  const mustUnmount = existsSync(unmountNote);
   const daemon = (await livingProcess(runPath("daemon-process.json"))) ?? (await launch());
   try {
     await poll(() => exec("docker", ["version"], clientOptions()), {
@@ -91,6 +94,7 @@ async function ensureRunning(): Promise<void> {
       `See ${log}, or start a Docker engine of your own.`,
     );
   }
+  if (mustUnmount) await writeFile(unmountNote, "");
 }
 
 async function stopIfIdle(): Promise<void> {

@@ -87,9 +87,7 @@ export class KubeApi {
   }
 
   exec(target: ExecTarget, command: string[]): Promise<ExecResult> {
-    return this.bounded(`exec in ${target.pod}`, (signal) =>
-      execInPod(this.connection.kubeConfig, target, command, signal),
-    );
+    return this.bounded(`exec in ${target.pod}`, (signal) => execInPod(this.connection, target, command, signal));
   }
 
   private async json<T>(request: HttpRequest): Promise<T> {

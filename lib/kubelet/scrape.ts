@@ -1,18 +1,23 @@
 import { AssertionError } from "chai";
-import { parsePrometheus, seriesKey, type MetricFamily, type Sample } from "../parse/prometheus.js";
+import { parsePrometheus, seriesKey, type Exposition, type MetricFamily, type Sample } from "../parse/prometheus.js";
 
 export type Labels = Record<string, string>;
 
 /** One reading of a Prometheus endpoint. A selection by labels matches every series that has at least those. */
 export class Scrape {
   readonly families: Map<string, MetricFamily>;
-  /** Series that the endpoint listed more than once. */
-  readonly duplicates: string[];
+  private readonly exposition: Exposition;
   private readonly source: string;
 
   constructor(source: string, text: string) {
     this.source = source;
-    ({ families: this.families, duplicates: this.duplicates } = parsePrometheus(text));
+    this.exposition = parsePrometheus(text);
+    this.families = this.exposition.families;
+  }
+
+  /** Series that the endpoint listed more than once. */
+  get duplicates(): string[] {
+    return this.exposition.duplicates;
   }
 
   /** The series of one name. For a histogram, name its _count, _sum or _bucket. */

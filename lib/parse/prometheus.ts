@@ -17,7 +17,7 @@ export interface MetricFamily {
 export interface Exposition {
   families: Map<string, MetricFamily>;
   /** The key of each series that appears more than once. Its family keeps every sample. */
-  duplicates: string[];
+  readonly duplicates: string[];
 }
 
 type Families = Exposition["families"];
@@ -101,20 +101,40 @@ function readSample(line: LineReader): Sample {
   return { name, labels, value, timestampMs: Number(timestamp) };
 }
 
+function duplicatesIn({ samples }: MetricFamily): string[] {
+  const seen = new Set<string>();
+  const duplicates = new Set<string>();
+  for (const key of samples.map(seriesKey)) (seen.has(key) ? duplicates : seen).add(key);
+  return [...duplicates];
+}
+
+/** One at a time, so that the garbage collector never has them all to carry. */
+function* linesOf(text: string): Generator<string> {
+  for (let start = 0; start < text.length;) {
+    const newline = text.indexOf("\n", start);
+    const end = newline < 0 ? text.length : newline;
+    yield text.slice(start, text[newline - 1] === "\r" ? end - 1 : end);
+    start = end + 1;
+  }
+}
+
 /** Reads the Prometheus text format. */
 export function parsePrometheus(text: string): Exposition {
   const families: Families = new Map();
-  const seen = new Set<string>();
-  const duplicates = new Set<string>();
-  for (const [index, content] of text.split(/\r?\n/).entries()) {
-    const line = new LineReader(content, index + 1);
+  let lineNumber = 0;
+  for (const content of linesOf(text)) {
+    const line = new LineReader(content, ++lineNumber);
     if (line.take("#")) readComment(line, families);
     else if (line.peek() !== undefined) {
       const sample = readSample(line);
-      const key = seriesKey(sample);
-      (seen.has(key) ? duplicates : seen).add(key);
       familyOfSample(families, sample.name).samples.push(sample);
     }
   }
-  return { families, duplicates: [...duplicates] };
+  return {
+    families,
+    // Most readers poll for one value, and this costs as much as the parsing.
+    get duplicates() {
+      return [...families.values()].flatMap(duplicatesIn);
+    },
+  };
 }

@@ -11,6 +11,7 @@ import { bugsOf, readKnownBugs } from "./known-bugs.js";
 import type { Attachment } from "./lane/protocol.js";
 import type { PlannedSpec } from "./plan.js";
 import { findReusable, reuseKeyOf } from "./reuse.js";
+import { SpareProcesses } from "./spare-processes.js";
 import { runStep } from "./steps.js";
 import type { Subject } from "./subject.js";
 import { clusterConfig, settingsFor } from "./user-settings.js";
@@ -45,17 +46,26 @@ export class ClusterRun {
   async run(): Promise<void> {
     const { options, facts, ledger, signal } = this.context;
     const { subject, image, specs } = this.plan;
+    const processes = new SpareProcesses(options.specFiles, this.lanes);
     let wentWrong = false;
     try {
       const attachments = await this.setUp();
       const knownBugs = subject.kubelet ? [] : bugsOf(readKnownBugs(), image.version, facts.cgroupVersion);
-      const assignment = { target: subject.id, specs, recordSurface: this.recordSurface, knownBugs, attachments };
-      await new Dispatch(this.context, assignment).run();
+      const { recordSurface } = this;
+      await new Dispatch(this.context, {
+        target: subject.id,
+        specs,
+        recordSurface,
+        knownBugs,
+        attachments,
+        processes,
+      }).run();
     } catch (error) {
       wentWrong = true;
       if (error instanceof InputError) throw error;
       if (!signal.aborted) ledger.settleRest(specs, notRun(error));
     } finally {
+      processes.killRest();
       const wanted = options.keep === "always" || (options.keep === "failed" && (wentWrong || ledger.anyWrong(specs)));
       const reusable = options.reuse && !wentWrong;
       await this.finish(!signal.aborted && (wanted || reusable), reusable);

@@ -7,6 +7,7 @@ import { Lane } from "./lane.js";
 import type { Attachment, Job, JobResult } from "./lane/protocol.js";
 import type { PlannedSpec } from "./plan.js";
 import { Queue, type Queued } from "./queue.js";
+import type { SpareProcesses } from "./spare-processes.js";
 import { overriddenFields, settingsFor } from "./user-settings.js";
 
 /** The kubelet's own clocks are about this much slower than the fast ones. */
@@ -27,6 +28,7 @@ export interface Assignment {
   recordSurface: boolean;
   knownBugs: KnownBug[];
   attachments: Attachment[];
+  processes: SpareProcesses;
 }
 
 /** Runs specs on the lanes of one cluster until each has an outcome, or the run stops. */
@@ -71,12 +73,12 @@ export class Dispatch {
   }
 
   private laneOf(attachment: Attachment, index: number): Lane {
-    const { engine, signal, options, emit, warn } = this.context;
+    const { engine, signal, emit, warn } = this.context;
     const name = `lane ${index + 1}`;
     return new Lane(name, attachment, {
       engine,
       signal,
-      specFiles: options.specFiles,
+      processes: this.assignment.processes,
       onActivity: (text) => emit({ type: "activity", lane: name, text }),
       onLateError: (ticket, problem) => this.lateErrors.set(ticket, this.lateErrors.get(ticket) ?? problem),
       onRepair: (reason) => warn(`restarting the node of ${name}: ${reason}`),

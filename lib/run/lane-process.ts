@@ -24,8 +24,8 @@ export class LaneProcess {
   private readonly inbox: AsyncIterator<FromLane[]>;
   private output = "";
 
-  /** Without files it loads the built-in suites. `overhear` sees each message as it arrives. */
-  constructor(specFiles: string[] | undefined, overhear: (message: FromLane) => void = () => undefined) {
+  /** Without files it loads the built-in suites. */
+  constructor(specFiles: string[] | undefined) {
     this.child = fork(join(packageRoot, "dist/lib/run/lane/main.js"), specFiles ?? builtInSuites(), {
       execArgv: specFiles ? ["--import", import.meta.resolve("tsx")] : [],
       stdio: ["ignore", "pipe", "pipe", "ipc"],
@@ -33,10 +33,14 @@ export class LaneProcess {
       detached: true,
     });
     this.inbox = on(this.child, "message", { close: ["exit"] }) as AsyncIterator<FromLane[]>;
-    this.child.on("message", overhear);
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.on("data", (chunk: Buffer) => (this.output = (this.output + chunk.toString()).slice(-OUTPUT_CHARACTERS)));
     }
+  }
+
+  /** Shows the listener each message as it arrives. */
+  overhear(listener: (message: FromLane) => void): void {
+    this.child.on("message", listener);
   }
 
   async loaded(signal: AbortSignal, timeoutScale: number): Promise<DeclaredSpec[]> {

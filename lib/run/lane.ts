@@ -3,8 +3,9 @@ import { redact } from "../base/redact.js";
 import { ClusterAccess } from "../cluster/access.js";
 import type { Engine } from "../host/engine.js";
 import type { Problem } from "../model/results.js";
-import { LaneProcess, SilenceError } from "./lane-process.js";
+import { SilenceError, type LaneProcess } from "./lane-process.js";
 import type { Attachment, Job, JobResult } from "./lane/protocol.js";
+import type { SpareProcesses } from "./spare-processes.js";
 
 /** Bounds a lane's own work between two messages, every step of which has a shorter deadline. */
 const HOUSEKEEPING_SECONDS = 400;
@@ -16,7 +17,7 @@ const MOST_NODE_RESTARTS = 2;
 export interface LaneHost {
   engine: Engine;
   signal: AbortSignal;
-  specFiles: string[] | undefined;
+  processes: SpareProcesses;
   onActivity: (text: string) => void;
   onLateError: (ticket: number, problem: Problem) => void;
   /** The node is about to be restarted, for this reason. */
@@ -96,12 +97,13 @@ export class Lane {
   }
 
   private async start(): Promise<void> {
-    const { signal, specFiles, onActivity, onLateError } = this.host;
+    const { signal, processes, onActivity, onLateError } = this.host;
     const { timeoutScale } = this.attachment.pace;
-    const child = (this.process = new LaneProcess(specFiles, (message) => {
+    const child = (this.process = processes.take());
+    child.overhear((message) => {
       if (message.type === "activity") onActivity(message.text);
       if (message.type === "late-error") onLateError(message.ticket, message.problem);
-    }));
+    });
     await child.loaded(signal, timeoutScale);
     child.send({ type: "attach", attachment: this.attachment });
     const answer = await child.next(["idle", "broken"], HOUSEKEEPING_SECONDS * timeoutScale, signal);

@@ -1,4 +1,4 @@
-import { parse } from "yaml";
+import { parse, stringify } from "yaml";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
 import { REGISTRY_HOSTS_PATCH, type KindConfig, type KindNode } from "../cluster/kind-config.js";
 import { FAST_CLOCKS } from "../kubelet/clocks.js";
@@ -6,6 +6,18 @@ import { askedFields, layerSettings, type KubeletSettings } from "../kubelet/set
 import type { RunOptions } from "./options.js";
 
 const KUBELET_API = "kubelet.config.k8s.io/v1beta1";
+
+const NO_ELECTION = { extraArgs: { "leader-elect": "false" } };
+
+/** On a busy host these two would lose their leases, exit, and be away for a minute. Later APIs take a list of flags. */
+const NO_ELECTION_PATCHES = ["v1beta2", "v1beta3"].map((api) =>
+  stringify({
+    apiVersion: `kubeadm.k8s.io/${api}`,
+    kind: "ClusterConfiguration",
+    controllerManager: NO_ELECTION,
+    scheduler: NO_ELECTION,
+  }),
+);
 
 function kubeletPatches(owner: PlainObject | undefined): PlainObject[] {
   const patches: unknown[] = Array.isArray(owner?.kubeadmConfigPatches) ? owner.kubeadmConfigPatches : [];
@@ -64,6 +76,10 @@ export function clusterConfig(
   return {
     ...user,
     featureGates: { ...user.featureGates, ...featureGates },
+    kubeadmConfigPatches: [
+      ...(controlPlanes.length > 1 ? [] : NO_ELECTION_PATCHES),
+      ...(user.kubeadmConfigPatches ?? []),
+    ],
     containerdConfigPatches: setsRegistries ? patches : [...patches, REGISTRY_HOSTS_PATCH],
     nodes: [
       ...(controlPlanes.length > 0 ? controlPlanes : [{ role: "control-plane" }]),

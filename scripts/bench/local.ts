@@ -26,7 +26,7 @@ function scrapeOf(bytes: number): string {
 
 function parsing(bytes: number): Promise<number> {
   const text = scrapeOf(bytes);
-  return medianSeconds(ROUNDS, () => parsePrometheus(text));
+  return medianSeconds(ROUNDS, () => parsePrometheus(text).duplicates);
 }
 
 /** The results are copies of a real run's. */

@@ -1,7 +1,5 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "chai";
-import { tryExec } from "../../lib/base/exec.js";
 import { shortHash } from "../../lib/base/text.js";
 import { Engine } from "../../lib/host/engine.js";
 import { findUserEngine } from "../../lib/host/user-engine.js";
@@ -23,16 +21,13 @@ describe("the private engine, from an empty cache", () => {
     expect((await sandbox.cli("setup")).stdout).to.equal("nothing is missing\n");
   });
 
-  after(async () => {
-    await sandbox?.cli("clean");
-    // dockerd mounts its data folder on itself, and one that was killed leaves that mount.
-    await tryExec("umount", [join(home, "engine/data")]);
-  });
+  after(() => sandbox?.cli("clean"));
 
   // The engine stops only when it has no running container, and it would be among the processes.
   async function expectEngineStopped(): Promise<void> {
     expect(sandbox.records()).to.eql([]);
     await sandbox.expectNoProcess();
+    expect(readFileSync("/proc/self/mountinfo", "utf8")).to.not.include(home);
   }
 
   it("serves two runs that start at once, builds their image once, and stops after the last", async () => {

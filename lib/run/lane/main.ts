@@ -14,7 +14,7 @@ function send(message: FromLane): void {
 
 function serve(specs: LoadedSpec[]): void {
   let worker: Worker | undefined;
-  const handle = async (message: ToLane): Promise<boolean> => {
+  const handle = async (message: Exclude<ToLane, { type: "warm-up" }>): Promise<boolean> => {
     if (message.type === "job") {
       const { title } = message.job;
       const spec = specs.find((each) => each.title === title);
@@ -29,6 +29,8 @@ function serve(specs: LoadedSpec[]): void {
     return false;
   };
   process.on("message", (message: ToLane) => {
+    // A failure to load is reported on attaching.
+    if (message.type === "warm-up") return void Promise.allSettled([import("./worker.js"), import("testcontainers")]);
     handle(message).then(
       (tainted) => send({ type: "idle", tainted }),
       (error: unknown) => send({ type: "broken", reason: explain(error) }),

@@ -41,7 +41,9 @@ export type JobResult = Pick<CaseResult, "problem" | "skippedFor" | "waits" | "p
   surface?: Surface;
 };
 
-export type ToLane = { type: "attach"; attachment: Attachment } | { type: "job"; job: Job };
+export type ToLane =
+  /** Load what running specs takes, which listing them does not. It has no answer. */
+  { type: "warm-up" } | { type: "attach"; attachment: Attachment } | { type: "job"; job: Job };
 
 export type FromLane =
   | { type: "loaded"; specs: DeclaredSpec[] }

@@ -4,6 +4,7 @@ import { canonicalJson } from "../../base/text.js";
 import type { NodeAccess } from "../../cluster/access.js";
 import { ApiError } from "../../kubelet/api-error.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
+import type { NodeShell } from "../../kubelet/node-shell.js";
 import type { NodeObject, Pod } from "../../kubelet/objects.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Preparation } from "../../spec/test-node.js";
@@ -12,6 +13,16 @@ const CLEAN_UP_SECONDS = 90;
 
 function ignoreConflict(error: unknown): void {
   if (!(error instanceof ApiError && error.status === 409)) throw error;
+}
+
+function isPending({ message }: Error): boolean {
+  return !/ECONNREFUSED|ENOENT|is not running|no such container/i.test(message);
+}
+
+/** A node that was restarted to repair it may still be on its way up. */
+export async function untilBooted(shell: NodeShell, timeoutScale: number): Promise<void> {
+  const timeoutMs = CLEAN_UP_SECONDS * timeoutScale * 1000;
+  await poll(() => shell.sh("systemctl is-active containerd"), { timeoutMs, isPending });
 }
 
 /** Sets a node up for each spec and leaves it clean after. Specs with equal settings share one kubelet restart. */
@@ -30,10 +41,9 @@ export class Steward {
   /** The node may have been left in any state by a process that was killed. */
   async takeOver(): Promise<void> {
     const { api, container } = this.node;
-    await this.until(async () => {
-      await container.sh("systemctl is-active containerd");
-      await api.create("/api/v1/namespaces", { metadata: { name: this.namespace } }).catch(ignoreConflict);
-    });
+    await this.until(() =>
+      api.create("/api/v1/namespaces", { metadata: { name: this.namespace } }).catch(ignoreConflict),
+    );
     // Pods are refused until it exists, and the controller that makes it takes its time.
     await api
       .create(`/api/v1/namespaces/${this.namespace}/serviceaccounts`, { metadata: { name: "default" } })
@@ -104,8 +114,6 @@ export class Steward {
   }
 
   private until<T>(attempt: () => Promise<T>): Promise<T> {
-    const isPending = ({ message }: Error): boolean =>
-      !/ECONNREFUSED|ENOENT|is not running|no such container/i.test(message);
     return poll(attempt, { timeoutMs: this.timeoutMs, isPending });
   }
 }

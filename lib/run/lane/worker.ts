@@ -13,7 +13,7 @@ import { probeNode, unmetNeed, type NodeFacts } from "./host-needs.js";
 import type { LoadedSpec } from "./load.js";
 import type { Attachment, FromLane, Job, JobResult } from "./protocol.js";
 import { rootCause } from "./root-cause.js";
-import { Steward } from "./steward.js";
+import { Steward, untilBooted } from "./steward.js";
 import { supervise } from "./supervise.js";
 
 const EVIDENCE_SECONDS = 15;
@@ -55,7 +55,10 @@ export class Worker {
   static async attach(attachment: Attachment, send: Worker["send"]): Promise<Worker> {
     const { node: name, controlPlane, namespace, registry, pace } = attachment;
     const cluster = await ClusterAccess.open(attachment.cluster);
-    const node = cluster.node(name, sharedController().signal);
+    const { signal } = sharedController();
+    await untilBooted(cluster.node(name, signal).container, pace.timeoutScale);
+    cluster.keepShellsOn(name);
+    const node = cluster.node(name, signal);
     const steward = new Steward(node, namespace, pace.timeoutScale);
     await steward.takeOver();
     const version = KubernetesVersion.of(attachment.version);
