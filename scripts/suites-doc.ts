@@ -28,7 +28,12 @@ function table(header: string[], rows: string[][]): string {
 
 function specRow({ suite, title, requirements }: DeclaredSpec): string[] {
   const needs = requirements.reduce<HostNeeds>((all, layer) => ({ ...all, ...layer.needs }), {});
-  const hardware = [needs.cpus && `${needs.cpus} CPUs`, needs.smt && "SMT", needs.cgroup && `cgroup v${needs.cgroup}`];
+  const hardware = [
+    needs.cpus && `${needs.cpus} CPUs`,
+    needs.freeCpus && `${needs.freeCpus} free CPUs`,
+    needs.smt && "SMT",
+    needs.cgroup && `cgroup v${needs.cgroup}`,
+  ];
   const versions = requirements.flatMap((layer) => layer.versions ?? []).join(" ");
   return [title.slice(suite.length + 1), versions, hardware.filter(Boolean).join(", ")];
 }

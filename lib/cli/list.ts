@@ -27,6 +27,7 @@ function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: num
   const remarks = [
     inapplicable && `skipped: ${inapplicable}`,
     needs.cpus && `${needs.cpus} CPUs`,
+    needs.freeCpus && `${needs.freeCpus} free CPUs`,
     needs.smt && "SMT",
     needs.cgroup && `cgroup v${needs.cgroup}`,
     needs.registry && "registry",

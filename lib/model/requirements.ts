@@ -22,6 +22,7 @@ export const requirementsSchema = z.strictObject({
   needs: z
     .strictObject({
       cpus: z.number().int().positive().optional(),
+      freeCpus: z.number().int().positive().optional(),
       smt: z.boolean().optional(),
       cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
       registry: z.boolean().optional(),

@@ -1,5 +1,6 @@
 import { InputError, messageOf } from "../base/errors.js";
 import { redact } from "../base/redact.js";
+import { moveAddOnsTo } from "../cluster/add-ons.js";
 import { Cluster, type BootedCluster } from "../cluster/cluster.js";
 import { loadWorkloadImage, swapKubelet } from "../cluster/provision.js";
 import { defaultLanes } from "../host/capabilities.js";
@@ -98,6 +99,7 @@ export class ClusterRun {
         layer,
         architecture,
       );
+      await moveAddOnsTo(booted.controlPlanes[0] ?? "", booted.access.api(signal), options.timeoutScale);
       return { ...booted, nodes: workers, registry: source };
     });
 

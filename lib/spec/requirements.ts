@@ -9,6 +9,8 @@ export interface NodeSetup extends KubeletSettings {
 export interface HostNeeds {
   /** At least this many logical CPUs. */
   cpus?: number;
+  /** At least this many CPUs beyond those that the cluster's own pods request on the node. */
+  freeCpus?: number;
   /** More than one thread for each core. */
   smt?: boolean;
   cgroup?: 1 | 2;

@@ -89,14 +89,17 @@ describe("CPUManager", () => {
   });
 
   for (const which of ["first", "last"]) {
-    it(`never makes the ${which} CPU exclusive when reservedSystemCPUs names it`, async () => {
-      const reserved = which === "first" ? node.host.cpus.slice(0, 1) : node.host.cpus.slice(-1);
-      await node.kubelet.reconfigure({ kubelet: { reservedSystemCPUs: reserved.join(), kubeReserved: null } });
-      // Pods of the cluster's own may have requested part of what is left.
-      const count = Math.max(1, node.host.cpus.length - 2);
+    requiring({ needs: { freeCpus: 2 } }).it(
+      `never makes the ${which} CPU exclusive when reservedSystemCPUs names it`,
+      async () => {
+        const reserved = which === "first" ? node.host.cpus.slice(0, 1) : node.host.cpus.slice(-1);
+        await node.kubelet.reconfigure({ kubelet: { reservedSystemCPUs: reserved.join(), kubeReserved: null } });
+        // Pods of the cluster's own may have requested part of what is left.
+        const count = Math.max(1, node.host.cpus.length - 2);
 
-      expect(await pinnedCpus(await node.run(pods.guaranteed({ cpu: count })), count)).to.not.include(reserved[0]);
-    });
+        expect(await pinnedCpus(await node.run(pods.guaranteed({ cpu: count })), count)).to.not.include(reserved[0]);
+      },
+    );
   }
 
   requiring({ needs: { cpus: 3 } }).it("gives a container as many CPUs as it asks for", async () => {

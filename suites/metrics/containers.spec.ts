@@ -2,7 +2,7 @@ import { expect, pods, present, requiring, useNode } from "nodeproof";
 import { capacityOf, nodeTime } from "../support/node.js";
 import { MiB, secondsOf } from "../support/units.js";
 import { busyPod, holdMemory } from "../support/workloads.js";
-import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
+import { CADVISOR, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
   const node = useNode({ estimate: 7 });
@@ -112,6 +112,15 @@ describe("Metrics", () => {
     },
   );
 
+  it("prober_probe_total names the real pod and container", async () => {
+    const pod = await node.run(measuredPod());
+    const { labels } = await untilScraped(node, PROBES, "has the pod", (scrape) =>
+      scrape.sample("prober_probe_total", { pod_uid: pod.uid, result: "successful" }),
+    );
+
+    expect(labels).to.include(labelsOf(pod));
+  });
+
   requiring({ estimate: 10 }).it(
     "prober_probe_total counts each run of a probe under its type and result",
     async () => {
@@ -121,8 +130,7 @@ describe("Metrics", () => {
       const pod = await node.run(pods.idle({ container: { readinessProbe } }));
 
       await untilScraped(node, PROBES, "has the five results", (scrape) => {
-        const labels = { ...labelsOf(pod), pod_uid: pod.uid };
-        const series = scrape.samples("prober_probe_total", labels).filter(({ value }) => value > 0);
+        const series = scrape.samples("prober_probe_total", { pod_uid: pod.uid }).filter(({ value }) => value > 0);
         const counts = series.map(({ labels: { probe_type, result }, value }) => `${probe_type} ${result} ${value}`);
         expect(counts.sort().join(", ")).to.equal("Readiness failed 2, Readiness successful 3");
       });

@@ -59,7 +59,8 @@ describe("Metrics", () => {
     const highest = new Map<string, number>();
     const expectNoFall = async (): Promise<void> => {
       const counters = samplesOf(await scrapeAll(), ["counter", "histogram"]);
-      for (const sample of counters.filter(lasts)) {
+      // Go's own histograms may have no sum, which they give as NaN.
+      for (const sample of counters.filter(lasts).filter(({ value }) => !Number.isNaN(value))) {
         expect(sample.value, keyOf(sample)).to.be.at.least(highest.get(keyOf(sample)) ?? 0);
         highest.set(keyOf(sample), sample.value);
       }
@@ -76,7 +77,7 @@ describe("Metrics", () => {
     [PROBES, "prober_probe_total", undefined],
   ] as const) {
     requiring({ versions }).it(`${endpoint} drops the series of a deleted pod`, async () => {
-      const pod = await node.run(measuredPod());
+      const pod = await node.run(withName(measuredPod(), uniqueName("leaver")));
       const isListed = (scrape: Scrape): unknown =>
         expect(scrape.samples(metric, labelsOf(pod))).to.not.have.lengthOf(0);
       await untilScraped(node, endpoint, "has the pod", isListed);

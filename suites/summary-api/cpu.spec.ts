@@ -72,6 +72,8 @@ describe("SummaryAPI", () => {
     const read = async (): Promise<Record<string, number>> => {
       const summary = await node.summary();
       const [stats] = entriesOf(summary, pod);
+      // Until cAdvisor has a sample the kubelet gives the runtime's, which may be the newer. Only cAdvisor has page faults.
+      expect(stats?.containers?.[0]?.memory?.pageFaults, "the container's pageFaults").to.be.above(0);
       const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
       return Object.fromEntries(levels.map(([whose, level]) => [whose, cpuReading(level?.cpu, whose).seconds]));
     };

@@ -1,6 +1,9 @@
 import { REGISTRY_HOSTS_FOLDER } from "../../cluster/kind-config.js";
+import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
+import type { Pod } from "../../kubelet/objects.js";
 import { parseCpuSet } from "../../parse/cpuset.js";
+import { parseQuantity } from "../../parse/quantity.js";
 import type { HostNeeds } from "../../spec/requirements.js";
 import type { HostFacts } from "../../spec/test-node.js";
 
@@ -24,9 +27,26 @@ export async function probeNode(shell: NodeShell): Promise<NodeFacts> {
   };
 }
 
-export function unmetNeed(needs: HostNeeds, node: NodeFacts): string | undefined {
+/** Between two specs, every pod on the node is one of the cluster's own. */
+async function requestedCpus({ api, name }: KubeletEndpoints): Promise<number> {
+  const living = `spec.nodeName=${name},status.phase!=Succeeded,status.phase!=Failed`;
+  const pods = await api.list<Pod>(`/api/v1/pods?fieldSelector=${encodeURIComponent(living)}`);
+  const containers = pods.flatMap(({ spec }) => spec?.containers ?? []);
+  return containers.reduce((sum, { resources }) => sum + parseQuantity(resources?.requests?.cpu ?? "0"), 0);
+}
+
+export async function unmetNeed(
+  needs: HostNeeds,
+  node: NodeFacts,
+  endpoints: KubeletEndpoints,
+): Promise<string | undefined> {
   if (needs.cpus && node.cpus.length < needs.cpus)
     return `needs ${needs.cpus} CPUs, and this host has ${node.cpus.length}`;
+  if (needs.freeCpus) {
+    const free = node.cpus.length - (await requestedCpus(endpoints));
+    if (free < needs.freeCpus)
+      return `needs ${needs.freeCpus} CPUs, and the cluster's own pods leave ${free.toFixed(2)} unrequested`;
+  }
   if (needs.smt && node.threadsPerCore < 2) return "needs SMT, and this host has one thread for each core";
   if (needs.cgroup && needs.cgroup !== node.cgroup)
     return `needs cgroup v${needs.cgroup}, and this host has v${node.cgroup}`;

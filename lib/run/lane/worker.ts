@@ -68,7 +68,9 @@ export class Worker {
 
   /** Sends the job's result, cleans the node, and returns whether this process is unfit for another job. */
   async run(job: Job, spec: LoadedSpec | undefined): Promise<boolean> {
-    const reason = spec?.test.isPending() ? "marked as skipped in its file" : unmetNeed(job.needs, this.lane.host);
+    const reason = spec?.test.isPending()
+      ? "marked as skipped in its file"
+      : await unmetNeed(job.needs, this.lane.host, this.node.endpoints);
     if (reason) {
       this.send({ type: "result", result: { outcome: "skipped", skippedFor: "host", problem: { message: reason } } });
       return false;
