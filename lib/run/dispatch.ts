@@ -2,7 +2,7 @@ import { canonicalJson } from "../base/text.js";
 import type { KubeletSettings } from "../kubelet/settings.js";
 import type { CaseResult, Problem } from "../model/results.js";
 import { hasBailed, type RunContext } from "./context.js";
-import { bugsListing, relabel, type KnownBug } from "./known-bugs.js";
+import { bugsThatMustFail, relabel, type KnownBug } from "./known-bugs.js";
 import { Lane } from "./lane.js";
 import type { Attachment, Job, JobResult } from "./lane/protocol.js";
 import type { PlannedSpec } from "./plan.js";
@@ -151,7 +151,7 @@ export class Dispatch {
       earlierAttempts.push({ outcome, problem });
       return true;
     }
-    for (const { link } of outcome === "passed" ? bugsListing(knownBugs, spec.declared.title) : []) {
+    for (const { link } of outcome === "passed" ? bugsThatMustFail(knownBugs, spec.declared.title) : []) {
       warn(`the known bug ${link} is stale: "${spec.case.title}" passed on ${spec.case.target}`);
     }
     const overridden = overriddenFields(userFields, spec.requirements.settings.kubelet ?? {});

@@ -11,8 +11,16 @@ export interface KnownBug {
   versions: string;
   /** Only on hosts with this cgroup version. */
   cgroup?: 1 | 2;
-  /** Each failing spec by its full title, with a regular expression for the failure's message. */
-  specs: { title: string; observed: string }[];
+  /** A race, which a spec does not meet on every run. */
+  intermittent?: boolean;
+  specs: Symptom[];
+}
+
+/** A spec by its full title, or all specs of a suite, with a regular expression for the failure's message. */
+type Symptom = ({ title: string } | { suite: string }) & { observed: string };
+
+export function covers(symptom: Symptom, title: string): boolean {
+  return "title" in symptom ? symptom.title === title : title.startsWith(`${symptom.suite} `);
 }
 
 export function readKnownBugs(): KnownBug[] {
@@ -23,8 +31,9 @@ export function bugsOf(catalogue: KnownBug[], version: KubernetesVersion, cgroup
   return catalogue.filter((bug) => version.is(bug.versions) && (bug.cgroup ?? cgroup) === cgroup);
 }
 
-export function bugsListing(bugs: KnownBug[], title: string): KnownBug[] {
-  return bugs.filter(({ specs }) => specs.some((spec) => spec.title === title));
+/** The bugs that are stale if this spec passes. */
+export function bugsThatMustFail(bugs: KnownBug[], title: string): KnownBug[] {
+  return bugs.filter(({ intermittent, specs }) => !intermittent && specs.some((spec) => covers(spec, title)));
 }
 
 /** Relabels a failure, and only one that looks as the catalogue says. */
@@ -32,7 +41,7 @@ export function relabel(result: CaseResult, title: string, bugs: KnownBug[]): Ca
   if (result.outcome !== "failed") return result;
   const message = result.problem?.message ?? "";
   const bug = bugs.find(({ specs }) =>
-    specs.some((spec) => spec.title === title && new RegExp(spec.observed).test(message)),
+    specs.some((spec) => covers(spec, title) && new RegExp(spec.observed).test(message)),
   );
   return bug ? { ...result, outcome: "known-bug", knownBug: { link: bug.link, summary: bug.summary } } : result;
 }

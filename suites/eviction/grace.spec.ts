@@ -1,4 +1,4 @@
-import { expect, requiring, useNode, type Requirements, type TestPod } from "nodeproof";
+import { eventually, expect, requiring, useNode, type Requirements, type TestPod } from "nodeproof";
 import { nodeTime } from "../support/node.js";
 import { consume, consumer, DISK_BYTES, NO_THRESHOLDS, runMeasured, untilEvicted } from "../support/pressure.js";
 import { EMPTY_DIR_LIMIT } from "../support/storage-limits.js";
@@ -56,7 +56,9 @@ describe("Eviction", () => {
     const { pod, isAlive } = await doomedWitness(LONG_GRACE, "limit");
     await untilEvicted(pod);
 
-    expect(await isAlive(), "whether the process lives").to.equal(false);
+    const isDead = async (): Promise<unknown> => expect(await isAlive(), "whether the process lives").to.equal(false);
+    // Before 1.22 the kubelet writes the status and kills the pod in one step, in that order.
+    await (node.version.is("<1.22") ? eventually("the process dies at once", isDead, { within: AT_ONCE }) : isDead());
   });
 
   // The shortest soft grace period is one pass of the loop.

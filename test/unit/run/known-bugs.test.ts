@@ -2,7 +2,14 @@ import { expect } from "chai";
 import semver from "semver";
 import type { CaseResult, Outcome } from "../../../lib/model/results.js";
 import { KubernetesVersion } from "../../../lib/model/version.js";
-import { bugsOf, readKnownBugs, relabel, type KnownBug } from "../../../lib/run/known-bugs.js";
+import {
+  bugsOf,
+  bugsThatMustFail,
+  covers,
+  readKnownBugs,
+  relabel,
+  type KnownBug,
+} from "../../../lib/run/known-bugs.js";
 import { discoverSpecs } from "../../../lib/run/lane-process.js";
 import { SHIPPED_BUGS } from "../../../scripts/shipped-bugs-list.js";
 
@@ -24,6 +31,18 @@ describe("known bugs", () => {
     expect(outcomeOf("error", "it saw 0")).to.equal("error");
   });
 
+  it("may name a whole suite", () => {
+    const ofSuite = { ...bug, specs: [{ suite: "Suite", observed: "saw 0$" }] };
+    const result = { outcome: "failed", problem: { message: "saw 0" } } as CaseResult;
+
+    expect(relabel(result, "Suite does this", [ofSuite]).outcome).to.equal("known-bug");
+    expect(relabel(result, "SuiteTwo does this", [ofSuite]).outcome).to.equal("failed");
+  });
+
+  it("are not stale after a pass if they are intermittent", () => {
+    expect(bugsThatMustFail([bug, { ...bug, intermittent: true }], "A spec")).to.eql([bug]);
+  });
+
   it("apply only to their versions and cgroup", () => {
     const count = (version: string, cgroup: 1 | 2) => bugsOf([bug], KubernetesVersion.of(version), cgroup).length;
 
@@ -36,9 +55,12 @@ describe("known bugs", () => {
     for (const { link, versions, specs } of readKnownBugs()) {
       expect(link).to.match(/^https:\/\/github\.com\/[\w-]+\/[\w-]+\/(issues|pull)\/\d+$/);
       expect(semver.validRange(versions), link).to.be.a("string");
-      for (const { title, observed } of specs) {
-        expect(titles.includes(title), title).to.equal(true);
-        expect("", title).to.not.match(new RegExp(observed));
+      for (const symptom of specs) {
+        expect(
+          titles.some((title) => covers(symptom, title)),
+          JSON.stringify(symptom),
+        ).to.equal(true);
+        expect("", link).to.not.match(new RegExp(symptom.observed));
       }
     }
   });
@@ -47,7 +69,7 @@ describe("known bugs", () => {
     for (const { upstream, bad, good, spec } of SHIPPED_BUGS) {
       const isListed = (version: string) =>
         bugsOf(readKnownBugs(), KubernetesVersion.of(version), 1).some(
-          ({ link, specs }) => link.endsWith(`/${upstream}`) && specs.some(({ title }) => title === spec),
+          ({ link, specs }) => link.endsWith(`/${upstream}`) && specs.some((symptom) => covers(symptom, spec)),
         );
       expect([isListed(bad), isListed(good)], String(upstream)).to.eql([true, false]);
     }
