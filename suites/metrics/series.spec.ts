@@ -1,6 +1,8 @@
-import { consistently, eventually, expect, pods, requiring, useNode, type Sample, type Scrape } from "nodeproof";
+import { consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import type { MetricsEndpoint, Sample, Scrape } from "nodeproof";
 import { uniqueName } from "../support/node.js";
 import { claimLocalVolume } from "../support/volumes.js";
+import { witness } from "../support/witness.js";
 import { restartContainer, withName } from "../support/workloads.js";
 import { CADVISOR, endpointsOf, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
 
@@ -16,11 +18,14 @@ function samplesOf(scrapes: Scrape[], types?: string[]): Sample[] {
 describe("Metrics", () => {
   const node = useNode();
 
-  const scrapeAll = (): Promise<Scrape[]> => Promise.all(endpointsOf(node).map((endpoint) => node.metrics(endpoint)));
+  const scrapeAll = (endpoints = endpointsOf(node)): Promise<Scrape[]> =>
+    Promise.all(endpoints.map((endpoint) => node.metrics(endpoint)));
 
-  function expectNoDuplicates(): Promise<void> {
+  function expectNoDuplicates(endpoints?: MetricsEndpoint[]): Promise<void> {
     const check = async (): Promise<unknown> =>
-      expect((await scrapeAll()).flatMap(({ duplicates }) => duplicates).join(), "the duplicates").to.equal("");
+      expect((await scrapeAll(endpoints)).flatMap(({ duplicates }) => duplicates).join(), "the duplicates").to.equal(
+        "",
+      );
     return consistently("no series is listed twice", check, { seconds: node.periods.housekeeping });
   }
 
@@ -30,13 +35,32 @@ describe("Metrics", () => {
     await expectNoDuplicates();
   });
 
-  it("lists no series twice while a pod's namesake is still stopping", async () => {
-    const name = uniqueName("namesake");
-    const first = await node.run(withName(measuredPod({ first: "trap '' TERM" }), name));
-    await first.delete(0);
-    await node.run(withName(measuredPod(), name));
+  describe("while a pod's namesake is still stopping,", () => {
+    async function expectNoDuplicatesOn(endpoints: MetricsEndpoint[]): Promise<void> {
+      const name = uniqueName("namesake");
+      const { manifest, untilListening, untilSignalled, stop } = await witness(node, 60);
+      const first = await node.run(withName(manifest, name));
+      await untilListening();
+      // A forced deletion alone would end the pod within two seconds, mostly before its successor runs.
+      await first.delete();
+      await untilSignalled();
+      await first.delete(0);
+      try {
+        const second = await node.run(withName(measuredPod(), name));
+        await eventually("its successor is measured", async () => {
+          expect(await second.containerStats()).to.have.nested.property("memory.workingSetBytes");
+        });
+        await expectNoDuplicates(endpoints);
+      } finally {
+        await stop();
+      }
+    }
 
-    await expectNoDuplicates();
+    it("no series that has a pod's UID is listed twice", () => expectNoDuplicatesOn(["/metrics", CADVISOR, PROBES]));
+
+    requiring({ versions: ">=1.18" }).it("/metrics/resource lists no series twice", () =>
+      expectNoDuplicatesOn([RESOURCE]),
+    );
   });
 
   requiring({ estimate: 14 }).it("lists no series twice when two pods share a claim", async () => {

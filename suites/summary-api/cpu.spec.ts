@@ -1,6 +1,6 @@
 import { consistently, expect, pods, present, requiring, useNode, type Summary, type TestPod } from "nodeproof";
 import { BUSY_CORES, busyPod } from "../support/workloads.js";
-import { cpuReading, cpuSecondsInside, entriesOf, untilMeasured } from "./readings.js";
+import { cpuReading, cpuSecondsInside, entriesOf, expectSampledByCadvisor, untilMeasured } from "./readings.js";
 
 /** A rate spans two samples. One quota period more or less in a span of a second is a tenth. */
 const RATE_TOLERANCE = 0.3;
@@ -18,7 +18,9 @@ describe("SummaryAPI", () => {
 
   function untilTracked(pod: TestPod): Promise<void> {
     return untilMeasured("usageNanoCores shows the load", async () => {
-      for (const [whose, cores] of Object.entries(coresOf(await node.summary(), pod))) {
+      const summary = await node.summary();
+      expectSampledByCadvisor(summary, pod);
+      for (const [whose, cores] of Object.entries(coresOf(summary, pod))) {
         expect(cores, `the cores of the ${whose}`).to.be.closeTo(BUSY_CORES, BUSY_CORES * RATE_TOLERANCE);
       }
     });
@@ -72,8 +74,7 @@ describe("SummaryAPI", () => {
     const read = async (): Promise<Record<string, number>> => {
       const summary = await node.summary();
       const [stats] = entriesOf(summary, pod);
-      // Until cAdvisor has a sample the kubelet gives the runtime's, which may be the newer. Only cAdvisor has page faults.
-      expect(stats?.containers?.[0]?.memory?.pageFaults, "the container's pageFaults").to.be.above(0);
+      expectSampledByCadvisor(summary, pod);
       const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
       return Object.fromEntries(levels.map(([whose, level]) => [whose, cpuReading(level?.cpu, whose).seconds]));
     };

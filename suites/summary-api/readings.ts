@@ -1,4 +1,4 @@
-import { eventually, present, type CpuStats, type PodStats, type Summary, type TestPod } from "nodeproof";
+import { eventually, expect, present, type CpuStats, type PodStats, type Summary, type TestPod } from "nodeproof";
 import { secondsOf } from "../support/units.js";
 
 /** Polls until the check holds. That takes a few of cAdvisor's or the runtime's sampling periods at most. */
@@ -8,6 +8,15 @@ export function untilMeasured<T>(what: string, check: () => T | Promise<T>): Pro
 
 export function entriesOf({ pods }: Summary, pod: TestPod): PodStats[] {
   return pods.filter(({ podRef }) => podRef.name === pod.name && podRef.namespace === pod.namespace);
+}
+
+/**
+ * Until cAdvisor has a sample the kubelet gives the runtime's, and the CPU figures may fall at the change-over.
+ * Only cAdvisor has page faults.
+ */
+export function expectSampledByCadvisor(summary: Summary, pod: TestPod): void {
+  const [stats] = entriesOf(summary, pod);
+  expect(stats?.containers?.[0]?.memory?.pageFaults, "the container's pageFaults").to.be.above(0);
 }
 
 export interface CpuReading {

@@ -7,6 +7,8 @@ export interface Witness {
   isAlive: () => Promise<boolean>;
   /** Waits until its trap is set. */
   untilListening: () => Promise<void>;
+  untilSignalled: () => Promise<void>;
+  stop: () => Promise<unknown>;
   /** Waits for its death, and returns the seconds since its first SIGTERM: 0 if it had none. */
   secondsOfGrace: () => Promise<number>;
 }
@@ -17,12 +19,14 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
   const script = `# ${marker}
     record() { read -r uptime _ </proc/uptime; echo "$1 $uptime" >>/record/log; }
     trap 'record term' TERM
-    while :; do record beat; usleep 250000 & wait $!; done`;
+    until [ -e /record/stop ]; do record beat; usleep 250000 & wait $!; done`;
   const isAlive = async (): Promise<boolean> => (await processesWith(node, marker)).length > 0;
   const timesOf = async (kind: string): Promise<number[]> => {
     const lines = (await node.readFile(`${path}/log`)).split("\n").filter((line) => line.startsWith(kind));
     return lines.map((line) => Number(line.split(" ")[1]));
   };
+  const untilRecorded = (kind: string, what: string): Promise<void> =>
+    eventually(what, async () => void expect(await timesOf(kind)).to.not.have.lengthOf(0));
   return {
     manifest: pods.script(script, {
       name: "witness",
@@ -31,8 +35,9 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
       spec: { terminationGracePeriodSeconds: gracePeriod, ...options.spec },
     }),
     isAlive,
-    untilListening: () =>
-      eventually("the witness runs", async () => void expect(await timesOf("beat")).to.not.have.lengthOf(0)),
+    untilListening: () => untilRecorded("beat", "the witness runs"),
+    untilSignalled: () => untilRecorded("term", "the witness has had SIGTERM"),
+    stop: () => node.sh(`touch ${path}/stop`),
     async secondsOfGrace(): Promise<number> {
       const isDead = async (): Promise<unknown> => expect(await isAlive(), "whether it lives").to.equal(false);
       await eventually("the witness is dead", isDead, { within: 60 + gracePeriod });
