@@ -19,8 +19,16 @@ export class KubeletRefusal extends KubeletError {
 export const CRASH_LOOP = 2;
 const CRASH_CHECK_MS = 1500;
 
-async function assertServing(endpoints: KubeletEndpoints): Promise<void> {
-  // Stats answer only once the runtime, cAdvisor and the container manager are up, and the last of those may yet crash.
+/** It starts after the endpoints do, and may yet end the kubelet. Its last step opens the socket for device plugins. */
+async function assertContainerManagerIsUp(endpoints: KubeletEndpoints, service: KubeletService): Promise<void> {
+  if (await service.listensOn("device-plugins/kubelet.sock")) return;
+  const gates = (await endpoints.configz()).featureGates as Record<string, boolean> | undefined;
+  if (gates?.DevicePlugins ?? gates?.AllBeta ?? true) throw new HostError("its container manager has not started");
+}
+
+async function assertServing(endpoints: KubeletEndpoints, service: KubeletService): Promise<void> {
+  await assertContainerManagerIsUp(endpoints, service);
+  // Stats answer only once the runtime and cAdvisor are up.
   await endpoints.summary().catch(async (error: unknown) => {
     // Without that isolation the kubelet measures no file system, and has only the brief Summary.
     if ((await endpoints.configz()).localStorageCapacityIsolation !== false) throw error;
@@ -42,7 +50,7 @@ export async function untilServing(
   let checkedAt = Date.now();
   const attempt = async (): Promise<void> => {
     try {
-      await assertServing(endpoints);
+      await assertServing(endpoints, service);
     } catch (error) {
       if (Date.now() - checkedAt < CRASH_CHECK_MS) throw error;
       const words = await service.crash(since, CRASH_LOOP);

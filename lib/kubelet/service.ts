@@ -40,6 +40,10 @@ export class KubeletService {
     return this.shell.sh('journalctl --unit=kubelet --since="@$1" --output=cat --no-pager --lines=20000', since);
   }
 
+  async listensOn(socket: string): Promise<boolean> {
+    return (await this.shell.sh("cat /proc/net/unix")).includes(socket);
+  }
+
   commandLine(): Promise<string> {
     return this.shell.sh("tr '\\0' '\\n' </proc/$(systemctl show --property=MainPID --value kubelet)/cmdline");
   }
