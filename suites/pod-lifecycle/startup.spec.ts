@@ -43,7 +43,10 @@ describe("PodLifecycle", () => {
     expect((await runs("startup")) - before, "its further runs").to.equal(0);
   });
 
-  it("restarts a container whose startup probe reaches its failure threshold", async () => {
+  // Before 1.21 the kubelet acts on a failed startup probe only at the pod's next periodic sync.
+  const frequentSync = { byVersion: [{ versions: "<1.21", kubelet: { syncFrequency: "3s" } }] };
+
+  requiring(frequentSync).it("restarts a container whose startup probe reaches its failure threshold", async () => {
     const { volumes, probe, pass } = await switchboard(node);
     const first = "[ ! -e /probes/ran ] || touch /probes/startup.passes; touch /probes/ran";
     const pod = await node.submit(
