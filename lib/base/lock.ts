@@ -18,7 +18,7 @@ async function evictDeadOwner(lock: string): Promise<void> {
 }
 
 /** Takes the named lock and returns its release, or undefined while a living process holds it. */
-export async function tryLock(name: string): Promise<(() => Promise<void>) | undefined> {
+async function tryLock(name: string): Promise<(() => Promise<void>) | undefined> {
   const lock = homePath("locks", name);
   const ticket = randomUUID();
   const draft = `${lock}.${ticket}`;

@@ -5,7 +5,7 @@ import type { EngineFacts } from "./engine.js";
 const MIB = 2 ** 20;
 const MOST_LANES = 12;
 /** systemd, journald, containerd and the kubelet each take some, and every container's shim does on cgroup v2. */
-export const INOTIFY_INSTANCES_PER_NODE = 32;
+const INOTIFY_INSTANCES_PER_NODE = 32;
 
 /** Undefined where the engine's kernel is not this machine's. */
 export function inotifyLimit(name: "max_user_instances" | "max_user_watches"): number | undefined {

@@ -7,7 +7,7 @@ import { findProgram } from "./programs.js";
 import { withScratch } from "./scratch.js";
 import { installTool } from "./tools.js";
 
-export const KIND_VERSION = "0.31.0";
+const KIND_VERSION = "0.31.0";
 const RELEASE_URL = `https://github.com/kubernetes-sigs/kind/releases/download/v${KIND_VERSION}`;
 const INSTALL_BY_HAND = "Put kind on PATH yourself, or install micromamba and run `nodeproof setup` again.";
 

@@ -27,7 +27,7 @@ function clientOptions(): ExecOptions {
   return { env: { DOCKER_HOST: privateEngineHost(), PATH: searchPath() }, timeoutMs: 20_000 };
 }
 
-export function hostForwardsPackets(): boolean {
+function hostForwardsPackets(): boolean {
   return ["ipv4/ip_forward", "ipv6/conf/all/forwarding"]
     .map((name) => `/proc/sys/net/${name}`)
     .some((file) => existsSync(file) && readFileSync(file, "utf8").trim() !== "0");

@@ -7,7 +7,7 @@ export function searchPath(): string {
   return [process.env.PATH, "/usr/sbin", "/sbin", homePath("bin")].filter(Boolean).join(delimiter);
 }
 
-export function isExecutable(file: string): boolean {
+function isExecutable(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return true;

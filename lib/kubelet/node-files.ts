@@ -55,7 +55,7 @@ function assertOneWord(text: string): string {
 }
 
 /** The image's own extra flags stay, ahead of the new ones. */
-export function environmentFile(baseline: string, { flags = [], env = {} }: KubeletSettings): string {
+function environmentFile(baseline: string, { flags = [], env = {} }: KubeletSettings): string {
   const extraArgs = /^KUBELET_EXTRA_ARGS="?(.*?)"?$/m;
   const own = extraArgs.exec(baseline)?.[1] ?? "";
   const variables = Object.entries(env).map(([name, value]) => assertOneWord(`${name}=${value}`));

@@ -7,7 +7,7 @@ export interface Pairing {
   onlyCandidate: Target[];
 }
 
-export function seriesOf({ version }: Target): string {
+function seriesOf({ version }: Target): string {
   return KubernetesVersion.parse(version)?.series ?? version;
 }
 

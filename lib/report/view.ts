@@ -49,7 +49,7 @@ export function countsLine({ counts }: View): string {
   return parts.join(", ") || "no specs";
 }
 
-export function isUnfinished(result: CaseResult): boolean {
+function isUnfinished(result: CaseResult): boolean {
   return result.problem?.message === UNFINISHED;
 }
 

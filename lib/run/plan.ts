@@ -23,7 +23,7 @@ export interface Plan {
   inapplicable?: PlannedSpec;
 }
 
-export function specId({ suite, title }: Pick<DeclaredSpec, "suite" | "title">): string {
+function specId({ suite, title }: Pick<DeclaredSpec, "suite" | "title">): string {
   return `${suite
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")

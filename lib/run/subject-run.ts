@@ -10,7 +10,7 @@ import type { Subject } from "./subject.js";
 type Group = Pick<ClusterPlan, "gates" | "specs">;
 
 /** Specs share a cluster unless they want one gate both ways. There is always at least one group. */
-export function groupByGates(specs: PlannedSpec[]): Group[] {
+function groupByGates(specs: PlannedSpec[]): Group[] {
   const groups: Group[] = [{ gates: {}, specs: [] }];
   for (const spec of specs) {
     const wanted = spec.requirements.clusterGates;

@@ -24,7 +24,7 @@ export function subjectOfVersion(version: string, source: ImageSource): Subject 
   return { id: version, version: KubernetesVersion.of(packages ?? registry ?? version), request: { version, source } };
 }
 
-export function subjectOfImage(image: string, version: KubernetesVersion): Subject {
+function subjectOfImage(image: string, version: KubernetesVersion): Subject {
   return { id: version.toString(), version, request: { image } };
 }
 

@@ -57,10 +57,6 @@ export function overriddenFields(user: PlainObject, spec: PlainObject): string[]
   });
 }
 
-export function hasIgnoredWorkerPatch(config: KindConfig | undefined): boolean {
-  return (config?.nodes ?? []).some((node) => node.role === "worker" && kubeletPatches(node).length > 0);
-}
-
 /** The user's cluster with one worker for each lane: theirs first, then copies of their first. */
 export function clusterConfig(
   user: KindConfig = {},

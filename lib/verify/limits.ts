@@ -4,7 +4,7 @@ export const MAX_BYTES = 2 ** 20;
 export const MAX_DEPTH = 32;
 export const MAX_VALUES = 20_000;
 export const MAX_NODES = 64;
-export const MAX_CHECKED = 3000;
+const MAX_CHECKED = 3000;
 
 const SMALLER = "No kind or kubelet config needs that much. Check that this is the right file.";
 

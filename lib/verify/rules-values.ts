@@ -45,7 +45,7 @@ const ENFORCED = [
   "none",
   ...["system", "kube"].flatMap((a) => [`${a}-reserved`, `${a}-reserved-compressible`]),
 ];
-export const QUANTITY_FIX = "Write a number and a suffix, such as 500m, 512Mi or 1G.";
+const QUANTITY_FIX = "Write a number and a suffix, such as 500m, 512Mi or 1G.";
 
 function checkChoice(view: KubeletView, field: string, value: unknown, choices: string[]): void {
   if (typeof value !== "string" || value === "" || choices.includes(value)) return;

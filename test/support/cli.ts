@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { packageRoot } from "../../lib/base/paths.js";
 import { poll } from "../../lib/base/poll.js";
 
-export const CLI = join(packageRoot, "dist/lib/cli/main.js");
+const CLI = join(packageRoot, "dist/lib/cli/main.js");
 
 export interface CliOptions {
   /** Added to this process's environment. Undefined removes a variable. */

@@ -9,7 +9,7 @@ import { runCli, startCli, type Ended, type Started } from "./cli.js";
 import { expectValidReports, readReport, type Report } from "./report.js";
 import { temporaryFolder } from "./temporary.js";
 
-export const VERSION = "1.34.3";
+const VERSION = "1.34.3";
 export const ON_PACKAGES = ["--kubernetes", VERSION, "--image-source", "packages"];
 
 export interface StartedRun extends Started {
