@@ -1,6 +1,15 @@
 import { eventually, expect, pods, requiring, useNode, type MetricsEndpoint } from "nodeproof";
 import { claimLocalVolume } from "../support/volumes.js";
-import { CADVISOR, contractOf, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
+import {
+  CADVISOR,
+  contractOf,
+  labelsOf,
+  measuredPod,
+  PROBES,
+  RESOURCE,
+  untilScraped,
+  wholeScrape,
+} from "./endpoints.js";
 
 interface Promised {
   endpoint: MetricsEndpoint;
@@ -64,7 +73,7 @@ describe("Metrics", () => {
     await untilScraped(node, CADVISOR, "has the pod", (scrape) => scrape.sample("container_last_seen", labelsOf(pod)));
     await untilKept({ endpoint: CADVISOR, group: "pods" });
 
-    for (const scrape of await Promise.all(Array.from({ length: 5 }, () => node.metrics(CADVISOR)))) {
+    for (const scrape of await Promise.all(Array.from({ length: 5 }, () => wholeScrape(node, CADVISOR)))) {
       contractOf(CADVISOR).check(scrape, node, ["pods"]);
     }
   });

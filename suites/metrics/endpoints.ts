@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { eventually, pods, readContract } from "nodeproof";
+import { eventually, expect, pods, readContract } from "nodeproof";
 import type { Contract, Labels, MetricsEndpoint, Pod, PodOptions, Scrape, TestNode, TestPod } from "nodeproof";
 
 export const CADVISOR = "/metrics/cadvisor";
@@ -33,6 +33,15 @@ export function measuredPod(options: PodOptions & { first?: string } = {}): Pod 
 
 export function labelsOf({ namespace, name }: TestPod, container = "main"): Labels {
   return { namespace, pod: name, container };
+}
+
+/** While a cgroup comes or goes, cAdvisor may answer with no container at all, and says so in container_scrape_error. */
+export function wholeScrape(node: TestNode, endpoint: MetricsEndpoint): Promise<Scrape> {
+  if (endpoint !== CADVISOR) return node.metrics(endpoint);
+  return untilScraped(node, CADVISOR, "reports no error", (scrape) => {
+    expect(scrape.sample("container_scrape_error").value, "container_scrape_error").to.equal(0);
+    return scrape;
+  });
 }
 
 /** Scrapes until the check holds. That takes a few of cAdvisor's or the volume calculator's periods at most. */

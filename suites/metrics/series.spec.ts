@@ -4,7 +4,16 @@ import { uniqueName } from "../support/node.js";
 import { claimLocalVolume } from "../support/volumes.js";
 import { witness } from "../support/witness.js";
 import { restartContainer, withName } from "../support/workloads.js";
-import { CADVISOR, endpointsOf, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
+import {
+  CADVISOR,
+  endpointsOf,
+  labelsOf,
+  measuredPod,
+  PROBES,
+  RESOURCE,
+  untilScraped,
+  wholeScrape,
+} from "./endpoints.js";
 
 function keyOf({ name, labels }: Sample): string {
   return `${name}${JSON.stringify(labels)}`;
@@ -19,7 +28,7 @@ describe("Metrics", () => {
   const node = useNode();
 
   const scrapeAll = (endpoints = endpointsOf(node)): Promise<Scrape[]> =>
-    Promise.all(endpoints.map((endpoint) => node.metrics(endpoint)));
+    Promise.all(endpoints.map((endpoint) => wholeScrape(node, endpoint)));
 
   function expectNoDuplicates(endpoints?: MetricsEndpoint[]): Promise<void> {
     const check = async (): Promise<unknown> =>
@@ -108,7 +117,7 @@ describe("Metrics", () => {
       await pod.delete();
 
       await eventually("no series names the pod", async () => {
-        const left = samplesOf([await node.metrics(endpoint)]).filter(({ labels }) => labels.pod === pod.name);
+        const left = samplesOf([await wholeScrape(node, endpoint)]).filter(({ labels }) => labels.pod === pod.name);
         expect([...new Set(left.map(({ name }) => name))].join(), "the families that do").to.equal("");
       });
     });
