@@ -73,8 +73,7 @@ describe("Metrics", () => {
     await untilScraped(node, CADVISOR, "has the pod", (scrape) => scrape.sample("container_last_seen", labelsOf(pod)));
     await untilKept({ endpoint: CADVISOR, group: "pods" });
 
-    for (const scrape of await Promise.all(Array.from({ length: 5 }, () => wholeScrape(node, CADVISOR)))) {
-      contractOf(CADVISOR).check(scrape, node, ["pods"]);
-    }
+    for (let round = 0; round < 5; round++)
+      contractOf(CADVISOR).check(await wholeScrape(node, CADVISOR), node, ["pods"]);
   });
 });
