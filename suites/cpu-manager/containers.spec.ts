@@ -8,6 +8,7 @@ import {
   STATIC_POLICY,
   staysOnCpus,
   untilOnCpus,
+  untilSettledOnCpus,
 } from "./static-policy.js";
 
 const ALIGNED = { topologyManagerPolicy: "single-numa-node" };
@@ -54,8 +55,11 @@ describe("CPUManager", () => {
     const cpus = await pinnedCpus(pod);
     await restartContainer(pod);
 
-    await untilOnCpus(node, shared, allCpusBut(node, cpus));
-    await staysOnCpus(node, shared, allCpusBut(node, cpus));
+    const others = allCpusBut(node, cpus);
+    // Before 1.18 the CPU is shared between two containers' runs, and the loop may act on that only afterwards.
+    if (node.version.is("<1.18")) return untilSettledOnCpus(node, shared, others);
+    await untilOnCpus(node, shared, others);
+    await staysOnCpus(node, shared, others);
   });
 
   requiring({ versions: ">=1.29" }).it("keeps a sidecar's CPU exclusive through its restart", async () => {

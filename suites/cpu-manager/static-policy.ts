@@ -53,3 +53,16 @@ export function staysOnCpus(node: TestNode, pod: TestPod, cpus: number[], contai
   const seconds = 2 * node.periods.cpuReconcile;
   return consistently(`${pod.name} stays on CPUs ${cpus.join()}`, () => expectCpus(pod, cpus, container), { seconds });
 }
+
+/** Waits until the container has been on these CPUs for three passes of that loop, without a break. */
+export function untilSettledOnCpus(node: TestNode, pod: TestPod, cpus: number[]): Promise<void> {
+  const seconds = 3 * node.periods.cpuReconcile;
+  let since: number | undefined;
+  const check = async (): Promise<void> => {
+    const current = await pod.cpus();
+    since = current.join() === cpus.join() ? (since ?? Date.now()) : undefined;
+    expect(current, `the CPUs of ${pod.name}`).to.deep.equal(cpus);
+    expect((Date.now() - (since ?? Date.now())) / 1000, "the seconds on them").to.be.at.least(seconds);
+  };
+  return eventually(`${pod.name} settles on CPUs ${cpus.join()}`, check, { within: 25 + 2 * seconds });
+}
