@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { parseQuantity, present, type TestNode } from "nodeproof";
 
+const SPENT_FOLDERS = "/var/lib/nodeproof-spent";
+
 export function uniqueName(prefix: string): string {
   return `${prefix}-${randomBytes(4).toString("hex")}`;
 }
@@ -23,8 +25,9 @@ export async function allocatableOf(node: TestNode, resource: string): Promise<n
 /** A folder on the node that outlives pods, but not the spec. */
 export async function nodeFolder(node: TestNode): Promise<string> {
   const path = `/var/lib/${uniqueName("nodeproof")}`;
-  node.defer(() => node.sh('rm -rf "$1"', path));
-  await node.sh('mkdir "$1"', path);
+  // Pods may still be writing in it when the spec ends, so it is only set aside then, for a later spec to remove.
+  node.defer(() => node.sh('mv "$1" "$2"', path, SPENT_FOLDERS));
+  await node.sh('rm -rf "$2"; mkdir "$1" "$2"', path, SPENT_FOLDERS);
   return path;
 }
 
