@@ -100,8 +100,9 @@ describe("PodLifecycle", () => {
   it("goes on probing readiness while a pod terminates", async () => {
     const { volumes, probe, pass, untilRun } = await switchboard(node);
     await pass("readiness");
-    // It outlives SIGTERM until the spec's folder is gone.
-    const first = "trap 'touch /probes/term; while [ -e /probes/term ]; do sleep 1; done; exit 0' TERM";
+    // It outlives SIGTERM until the spec ends.
+    node.defer(() => pass("end"));
+    const first = "trap 'touch /probes/term; until [ -e /probes/end.passes ]; do sleep 1; done; exit 0' TERM";
     const spec = { terminationGracePeriodSeconds: 120 };
     const pod = await node.run(pods.idle({ spec, volumes, first, container: { readinessProbe: probe("readiness") } }));
     await untilReady(pod);
