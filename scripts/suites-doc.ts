@@ -7,7 +7,7 @@ import { packageRoot } from "../lib/base/paths.js";
 import { readKnownBugs } from "../lib/run/known-bugs.js";
 import { discoverSpecs } from "../lib/run/lane-process.js";
 import type { DeclaredSpec } from "../lib/run/lane/protocol.js";
-import type { HostNeeds } from "../lib/spec/requirements.js";
+import { hardwareOf, type HostNeeds } from "../lib/spec/requirements.js";
 
 interface UpstreamSpec {
   spec: string;
@@ -28,14 +28,8 @@ function table(header: string[], rows: string[][]): string {
 
 function specRow({ suite, title, requirements }: DeclaredSpec): string[] {
   const needs = requirements.reduce<HostNeeds>((all, layer) => ({ ...all, ...layer.needs }), {});
-  const hardware = [
-    needs.cpus && `${needs.cpus} CPUs`,
-    needs.freeCpus && `${needs.freeCpus} free CPUs`,
-    needs.smt && "SMT",
-    needs.cgroup && `cgroup v${needs.cgroup}`,
-  ];
   const versions = requirements.flatMap((layer) => layer.versions ?? []).join(" ");
-  return [title.slice(suite.length + 1), versions, hardware.filter(Boolean).join(", ")];
+  return [title.slice(suite.length + 1), versions, hardwareOf(needs).join(", ")];
 }
 
 function coverageRow({ spec, by, gap }: UpstreamSpec, specs: DeclaredSpec[]): string[] {

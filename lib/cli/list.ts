@@ -5,6 +5,7 @@ import { KubernetesVersion } from "../model/version.js";
 import { discoverSpecs } from "../run/lane-process.js";
 import { assertApplicable, makePlan, select, type PlannedSpec } from "../run/plan.js";
 import { namedSubjects } from "../run/subject.js";
+import { hardwareOf } from "../spec/requirements.js";
 import { parseRunOptions, type RawRunOptions } from "./run-options.js";
 
 function versionInTag(image: string): KubernetesVersion {
@@ -26,10 +27,7 @@ function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: num
   const { inapplicable, needs, alone } = requirements;
   const remarks = [
     inapplicable && `skipped: ${inapplicable}`,
-    needs.cpus && `${needs.cpus} CPUs`,
-    needs.freeCpus && `${needs.freeCpus} free CPUs`,
-    needs.smt && "SMT",
-    needs.cgroup && `cgroup v${needs.cgroup}`,
+    ...hardwareOf(needs),
     needs.registry && "registry",
     alone && "runs alone",
   ].filter(Boolean);

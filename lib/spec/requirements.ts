@@ -18,6 +18,17 @@ export interface HostNeeds {
   registry?: boolean;
 }
 
+/** The needs that a host's processor and kernel must meet, in words. */
+export function hardwareOf({ cpus, freeCpus, smt, cgroup }: HostNeeds): string[] {
+  const words = [
+    cpus && `${cpus} CPUs`,
+    freeCpus && `${freeCpus} free CPUs`,
+    smt && "SMT",
+    cgroup && `cgroup v${cgroup}`,
+  ];
+  return words.filter((word) => typeof word === "string");
+}
+
 /** What a spec asks of its node. An inner block adds to the blocks around it. */
 export interface Requirements extends NodeSetup {
   /** The releases that have the feature, as a semver range. */
