@@ -53,12 +53,13 @@ describe("Eviction", () => {
   });
 
   it("reports a pod as Failed only once its process is dead", async () => {
-    const { pod, isAlive } = await doomedWitness(LONG_GRACE, "limit");
+    const { pod, expectDead } = await doomedWitness(LONG_GRACE, "limit");
     await untilEvicted(pod);
 
-    const isDead = async (): Promise<unknown> => expect(await isAlive(), "whether the process lives").to.equal(false);
     // Before 1.22 the kubelet writes the status and kills the pod in one step, in that order.
-    await (node.version.is("<1.22") ? eventually("the process dies at once", isDead, { within: AT_ONCE }) : isDead());
+    await (node.version.is("<1.22")
+      ? eventually("the process dies at once", expectDead, { within: AT_ONCE })
+      : expectDead());
   });
 
   // The shortest soft grace period is one pass of the loop.

@@ -118,13 +118,13 @@ describe("PodLifecycle", () => {
     });
 
     it("removes a pod only once its process is dead", async () => {
-      const { manifest, untilListening, isAlive } = await witness(node, 3);
+      const { manifest, untilListening, expectDead } = await witness(node, 3);
       const pod = await node.run(manifest);
       await untilListening();
       await pod.delete();
       await pod.untilGone();
 
-      expect(await isAlive(), "whether the process lives").to.equal(false);
+      await expectDead();
     });
 
     requiring({ versions: ">=1.27" }).it("gives a pod a final phase before it is removed", async () => {

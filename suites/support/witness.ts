@@ -4,7 +4,7 @@ import { nodeFolder, processesWith, uniqueName } from "./node.js";
 /** A pod that ignores SIGTERM and records, on the node, when that came and how long it lived on. */
 export interface Witness {
   manifest: Pod;
-  isAlive: () => Promise<boolean>;
+  expectDead: () => Promise<unknown>;
   /** Waits until its trap is set. */
   untilListening: () => Promise<void>;
   untilSignalled: () => Promise<void>;
@@ -20,7 +20,8 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
     record() { read -r uptime _ </proc/uptime; echo "$1 $uptime" >>/record/log; }
     trap 'record term' TERM
     until [ -e /record/stop ]; do record beat; usleep 250000 & wait $!; done`;
-  const isAlive = async (): Promise<boolean> => (await processesWith(node, marker)).length > 0;
+  const expectDead = async (): Promise<unknown> =>
+    expect((await processesWith(node, marker)).length > 0, "whether the process lives").to.equal(false);
   const timesOf = async (kind: string): Promise<number[]> => {
     const lines = (await node.readFile(`${path}/log`)).split("\n").filter((line) => line.startsWith(kind));
     return lines.map((line) => Number(line.split(" ")[1]));
@@ -34,13 +35,12 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
       volumes: { record: { hostPath: { path } }, ...options.volumes },
       spec: { terminationGracePeriodSeconds: gracePeriod, ...options.spec },
     }),
-    isAlive,
+    expectDead,
     untilListening: () => untilRecorded("beat", "the witness runs"),
     untilSignalled: () => untilRecorded("term", "the witness has had SIGTERM"),
     stop: () => node.sh(`touch ${path}/stop`),
     async secondsOfGrace(): Promise<number> {
-      const isDead = async (): Promise<unknown> => expect(await isAlive(), "whether it lives").to.equal(false);
-      await eventually("the witness is dead", isDead, { within: 60 + gracePeriod });
+      await eventually("the witness is dead", expectDead, { within: 60 + gracePeriod });
       const [term] = await timesOf("term");
       const seconds = term === undefined ? 0 : Math.max(term, ...(await timesOf("beat"))) - term;
       node.note(`The process lived ${seconds.toFixed(1)} s after SIGTERM.`);
