@@ -7,7 +7,8 @@ import { expectValidReports, readReport, type Report } from "../support/report.j
 import { outcomesOf, Sandbox, useEngine, type StartedRun } from "../support/sandbox.js";
 
 const SYSCTLS = ["vm/overcommit_memory", "vm/panic_on_oom", "kernel/panic", "kernel/panic_on_oops"];
-const SECRET = /PRIVATE KEY|LS0tLS1CRUdJTi|\b[a-z0-9]{6}\.[a-z0-9]{16}\b(?!\.)|open-sesame/;
+// A node's event is named like `cluster-worker.18f49f5c92c990d3`, whose end has the shape of a bootstrap token.
+const SECRET = /PRIVATE KEY|LS0tLS1CRUdJTi|(?<![\w-])[a-z0-9]{6}\.[a-z0-9]{16}\b(?!\.)|open-sesame/;
 
 function expectNoSecret(folder: string): void {
   for (const entry of readdirSync(folder, { recursive: true, withFileTypes: true }).filter((each) => each.isFile())) {
