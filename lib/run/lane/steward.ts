@@ -1,6 +1,6 @@
-import { HostError } from "../../base/errors.js";
+import { HostError, messageOf } from "../../base/errors.js";
 import { poll } from "../../base/poll.js";
-import { canonicalJson } from "../../base/text.js";
+import { canonicalJson, nonEmptyLines } from "../../base/text.js";
 import type { NodeAccess } from "../../cluster/access.js";
 import { ApiError } from "../../kubelet/api-error.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
@@ -69,7 +69,7 @@ export class Steward {
 
   /** Removes every pod of the lane, and waits until the node has let go of them. */
   async cleanUp(knownUids: Iterable<string>, { restart }: { restart: boolean }): Promise<void> {
-    const { api, container, control } = this.node;
+    const { api, control } = this.node;
     const collection = `/api/v1/namespaces/${this.namespace}/pods`;
     if (restart) this.current = undefined;
     const left = await this.until(() => api.list<Pod>(collection));
@@ -87,13 +87,24 @@ export class Steward {
     // With no pod to remove, the next spec's restart is soon enough.
     if (uids.length === 0) return;
     if (restart && !(await this.answers())) await control.apply({});
-    await this.until(async () => {
-      const remaining = await container.sh(
-        'for uid; do [ ! -e "/var/lib/kubelet/pods/$uid" ] || echo "$uid"; done',
-        ...uids,
-      );
-      if (remaining) throw new HostError(`the kubelet has not removed the pods ${remaining.replaceAll("\n", ", ")}`);
-    });
+    await this.untilRemoved(uids);
+  }
+
+  private async untilRemoved(uids: string[]): Promise<void> {
+    const { container, control } = this.node;
+    let remaining: string[] = [];
+    try {
+      await this.until(async () => {
+        const script = 'for uid; do [ ! -e "/var/lib/kubelet/pods/$uid" ] || echo "$uid"; done';
+        remaining = nonEmptyLines(await container.sh(script, ...uids));
+        if (remaining.length > 0) throw new HostError(`the kubelet has not removed the pods ${remaining.join(", ")}`);
+      });
+    } catch (error) {
+      if (remaining.length === 0) throw error;
+      const journal = await control.service.journal().catch(() => "");
+      const words = nonEmptyLines(journal).findLast((line) => remaining.some((uid) => line.includes(uid)));
+      throw words ? new HostError(`${messageOf(error)}. It last logged: ${words.slice(0, 500)}`) : error;
+    }
   }
 
   private async answers(): Promise<boolean> {
