@@ -33,6 +33,8 @@ export interface BootRequest {
   facts: EngineFacts;
   config: KindConfig;
   timeoutScale: number;
+  /** Called while the workers wait for the control plane, the one part of a boot that leaves a CPU idle. */
+  onLull?: () => void;
 }
 
 export interface BootedCluster {
@@ -68,11 +70,11 @@ export class Cluster {
   }
 
   /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
-  async boot({ image, facts, config, timeoutScale }: BootRequest): Promise<BootedCluster> {
+  async boot({ image, facts, config, timeoutScale, onLull }: BootRequest): Promise<BootedCluster> {
     const { engine, signal } = this.context;
     const obstacle = whyUnbootable(image.version, facts);
     if (obstacle) throw new HostError(obstacle, "Use a host that was booted with systemd.unified_cgroup_hierarchy=0.");
-    await this.create(completeKindConfig(config, image, facts), BOOT_SECONDS * timeoutScale);
+    await this.create(completeKindConfig(config, image, facts), BOOT_SECONDS * timeoutScale, onLull);
 
     const booted = await this.connect(timeoutScale);
     // An engine that may not set shares, as a rootless one, only makes the run slower.
@@ -129,7 +131,7 @@ export class Cluster {
     return removeCluster(this.context.engine, this.name);
   }
 
-  private async create(config: KindConfig, seconds: number): Promise<void> {
+  private async create(config: KindConfig, seconds: number, onLull: BootRequest["onLull"]): Promise<void> {
     const ended = sharedController();
     const signal = AbortSignal.any([this.context.signal, ended.signal]);
     firstRefusal(this.context.engine, this.name, signal).then(
@@ -139,7 +141,10 @@ export class Cluster {
     try {
       const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {
         timeoutMs: seconds * 1000,
-        onOutput: (text) => (this.kindOutput += text),
+        onOutput: (text) => {
+          this.kindOutput += text;
+          if (text.includes("Starting control-plane")) onLull?.();
+        },
       });
       if (exitCode !== 0) throw await this.bootFailure(stderr);
     } finally {

@@ -33,6 +33,7 @@ export class ClusterRun {
   private readonly plan: ClusterPlan;
   private readonly recordSurface: boolean;
   private readonly lanes: number;
+  private readonly processes: SpareProcesses;
   private cluster: Cluster | undefined;
   private reuseKey: string | undefined;
 
@@ -42,17 +43,17 @@ export class ClusterRun {
     this.plan = plan;
     this.recordSurface = options.surface && plan.number === 1;
     this.lanes = Math.min(options.lanes ?? defaultLanes(facts), plan.specs.length + Number(this.recordSurface) || 1);
+    this.processes = new SpareProcesses(options.specFiles, this.lanes);
   }
 
   async run(): Promise<void> {
     const { options, facts, ledger, signal } = this.context;
     const { subject, image, specs } = this.plan;
-    const processes = new SpareProcesses(options.specFiles, this.lanes);
+    const { recordSurface, processes } = this;
     let wentWrong = false;
     try {
       const attachments = await this.setUp();
       const knownBugs = subject.kubelet ? [] : bugsOf(readKnownBugs(), image.version, facts.cgroupVersion);
-      const { recordSurface } = this;
       await new Dispatch(this.context, {
         target: subject.id,
         specs,
@@ -135,8 +136,10 @@ export class ClusterRun {
       facts,
       timeoutScale: options.timeoutScale,
       config: clusterConfig(options.kindConfig, this.lanes, gates),
+      onLull: () => this.processes.startAhead(),
     };
     this.reuseKey = reuseKeyOf(request, subject.kubelet !== undefined);
+    if (options.reuse) this.processes.startAhead();
     const reused = options.reuse ? await findReusable(this.context, this.reuseKey, this.lanes) : undefined;
     this.cluster = reused?.cluster ?? (await Cluster.claim(this.context));
     return reused?.booted ?? this.cluster.boot(request);
