@@ -1,9 +1,17 @@
 import { consistently, expect, pods, present, requiring, useNode, type Summary, type TestPod } from "nodeproof";
 import { BUSY_CORES, busyPod } from "../support/workloads.js";
-import { cpuReading, cpuSecondsInside, entriesOf, expectSampledByCadvisor, untilMeasured } from "./readings.js";
+import {
+  coresGranted,
+  cpuReading,
+  cpuSecondsInside,
+  entriesOf,
+  expectSampledByCadvisor,
+  untilMeasured,
+} from "./readings.js";
 
 /** A rate spans two samples. One quota period more or less in a span of a second is a tenth. */
 const RATE_TOLERANCE = 0.3;
+const IDLE_CORES = BUSY_CORES / 10;
 
 describe("SummaryAPI", () => {
   const node = useNode({ estimate: 10 });
@@ -20,8 +28,12 @@ describe("SummaryAPI", () => {
     return untilMeasured("usageNanoCores shows the load", async () => {
       const summary = await node.summary();
       expectSampledByCadvisor(summary, pod);
-      for (const [whose, cores] of Object.entries(coresOf(summary, pod))) {
-        expect(cores, `the cores of the ${whose}`).to.be.closeTo(BUSY_CORES, BUSY_CORES * RATE_TOLERANCE);
+      const reported = coresOf(summary, pod);
+      // A crowded host gives the pod less than its limit.
+      const load = Math.min(BUSY_CORES, await coresGranted(node, pod));
+      const [least, most] = [Math.max(IDLE_CORES, load * (1 - RATE_TOLERANCE)), BUSY_CORES * (1 + RATE_TOLERANCE)];
+      for (const [whose, cores] of Object.entries(reported)) {
+        expect(cores, `the cores of the ${whose}`).to.be.within(least, most);
       }
     });
   }
@@ -33,7 +45,7 @@ describe("SummaryAPI", () => {
 
     await untilMeasured("usageNanoCores falls", async () => {
       const { pod: whole, container } = coresOf(await node.summary(), pod);
-      expect(Math.max(whole, container), "the cores of the idle pod").to.be.below(BUSY_CORES / 10);
+      expect(Math.max(whole, container), "the cores of the idle pod").to.be.below(IDLE_CORES);
     });
   });
 
@@ -45,7 +57,7 @@ describe("SummaryAPI", () => {
       const calls = [false, true, false, true].map((onlyCpuAndMemory) => node.summary({ onlyCpuAndMemory }));
       for (const summary of await Promise.all(calls)) {
         // A rate over the moment between two callers would be nothing or a whole CPU.
-        expect(coresOf(summary, pod).container, "the cores").to.be.within(BUSY_CORES / 10, BUSY_CORES * 3);
+        expect(coresOf(summary, pod).container, "the cores").to.be.within(IDLE_CORES, BUSY_CORES * 3);
       }
     };
     await consistently("every caller sees the load", allAgree, { seconds: 2 * node.periods.housekeeping });

@@ -1,4 +1,13 @@
-import { eventually, expect, present, type CpuStats, type PodStats, type Summary, type TestPod } from "nodeproof";
+import {
+  eventually,
+  expect,
+  present,
+  type CpuStats,
+  type PodStats,
+  type Summary,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
 import { secondsOf } from "../support/units.js";
 
 /** Polls until the check holds. That takes a few of cAdvisor's or the runtime's sampling periods at most. */
@@ -33,4 +42,14 @@ export function cpuReading(cpu: CpuStats | undefined, whose: string): CpuReading
 export async function cpuSecondsInside(pod: TestPod): Promise<number> {
   const ticks = await pod.sh("cat /proc/[0-9]*/stat 2>/dev/null | awk '{ sum += $14 + $15 } END { print sum }'");
   return Number(ticks) / 100;
+}
+
+/** The cores that a container's processes have had since its start. It is read from outside, as an exec would use some. */
+export async function coresGranted(node: TestNode, pod: TestPod): Promise<number> {
+  const id = present((await pod.containerStatus()).containerID, "the container's id").replace(/^.*\//, "");
+  const script = `cat /proc/uptime $(grep -ls "$1" /proc/[0-9]*/cgroup | sed 's/cgroup$/stat/') 2>/dev/null | awk '
+    NR == 1 { now = start = $1 * 100; next }
+    { used += $14 + $15; if ($22 < start) start = $22 }
+    END { print used / (now - start) }'`;
+  return Number(await node.sh(script, id));
 }
