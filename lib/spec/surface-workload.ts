@@ -10,9 +10,9 @@ import { eventually } from "./waits.js";
 /** Binds a claim to a `local` volume, which unlike a hostPath has statistics, and returns the claim's name. */
 async function claimLocalVolume(node: TestNode): Promise<string> {
   const name = `surface-${randomBytes(4).toString("hex")}`;
-  const path = `/var/lib/nodeproof-${name}`;
-  node.defer(() => node.sh('rm -rf "$1"', path));
-  await node.sh('mkdir "$1"', path);
+  // The folder outlives the spec: a kubelet cannot unmount a volume whose source is gone.
+  const path = "/var/lib/nodeproof-surface";
+  await node.sh('rm -rf "$1"; mkdir "$1"', path);
   const shared = { storageClassName: name, accessModes: ["ReadWriteOnce"] };
   const claims = `/api/v1/namespaces/${node.namespace}/persistentvolumeclaims`;
   const { metadata } = await node.create(claims, {
