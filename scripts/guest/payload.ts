@@ -16,7 +16,9 @@ export PATH=/mnt/bin:$PATH NODEPROOF_HOME=/mnt/home
 # A guest that was switched off has left its nodes.
 docker ps --all --quiet | xargs --no-run-if-empty docker rm --force --volumes >/dev/null
 for archive in /mnt/images/*.tar; do
-  docker image inspect "$(cat "$archive.name")" >/dev/null 2>&1 || docker load --input "$archive" | cat
+  docker image inspect "$(cat "$archive.name")" >/dev/null 2>&1 && continue
+  echo "loading $(cat "$archive.name") into the guest, once; this takes minutes"
+  docker load --input "$archive" | cat
 done
 cd /mnt/project
 xargs --null --arg-file=/mnt/arguments sh -c 'node dist/lib/cli/main.js "$@"; echo $? >/mnt/out/exit-code' sh 2>&1 | cat
