@@ -18,7 +18,9 @@ export async function pace(name: string, selection: string[]): Promise<Figure[]>
   const fast = await timedRun(selection);
   const real = await timedRun([...selection, "--real-time", "--lanes", "1"]);
   const outcomes = new Map(fast.run.cases.map(({ id, outcome }) => [id, outcome]));
-  const differing = real.run.cases.filter(({ id, outcome }) => outcomes.get(id) !== outcome).map(({ title }) => title);
+  const differing = real.run.cases
+    .filter(({ id, outcome }) => outcomes.get(id) !== outcome)
+    .map(({ id, title, outcome }) => `${title} (${outcome} against ${outcomes.get(id)})`);
   return [
     [`${name} with \`--real-time --lanes 1\`, against the defaults`, against(real.seconds, fast.seconds)],
     [`${name}: outcomes that differ`, differing.join("; ") || "none"],

@@ -1,7 +1,7 @@
 import { expect, pods, present, requiring, useNode } from "nodeproof";
 import { capacityOf, nodeTime } from "../support/node.js";
 import { MiB, secondsOf } from "../support/units.js";
-import { busyPod, holdMemory } from "../support/workloads.js";
+import { busyPod, holdMemory, throttledPod } from "../support/workloads.js";
 import { CADVISOR, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
@@ -37,7 +37,7 @@ describe("Metrics", () => {
   });
 
   it("container_cpu_cfs_throttled_* rise for a container that wants more than its limit", async () => {
-    const pod = await node.run(busyPod());
+    const pod = await node.run(throttledPod());
 
     await untilScraped(node, CADVISOR, "shows throttling", (scrape) => {
       const cfs = (field: string): number => scrape.value(`container_cpu_cfs_${field}_total`, labelsOf(pod));
@@ -99,7 +99,7 @@ describe("Metrics", () => {
   requiring({ versions: ">=1.34", estimate: 10 }).it(
     "container_pressure_* are left out unless they are measured",
     async () => {
-      const pod = await node.run(busyPod());
+      const pod = await node.run(throttledPod());
 
       await untilScraped(node, CADVISOR, "has no idle pressure for a throttled container", (scrape) => {
         expect(scrape.value("container_cpu_cfs_throttled_periods_total", labelsOf(pod))).to.be.above(5);

@@ -18,9 +18,14 @@ export function holdMemory(bytes: number): string {
 
 export const BUSY_CORES = 0.1;
 
-/** A pod that wants a whole CPU and is throttled to BUSY_CORES. */
-export function busyPod(): Pod {
-  return pods.guaranteed({ name: "busy", cpu: BUSY_CORES, first: "while :; do :; done &" });
+/** A pod that wants a whole CPU and is limited to fewer cores. */
+export function busyPod(cores: number = BUSY_CORES): Pod {
+  return pods.guaranteed({ name: "busy", cpu: cores, first: "while :; do :; done &" });
+}
+
+/** A crowded host may give a pod less than BUSY_CORES, and a limit that is not reached throttles nothing. */
+export function throttledPod(): Pod {
+  return busyPod(0.02);
 }
 
 /** An idle pod whose containers restart when they exit. */
