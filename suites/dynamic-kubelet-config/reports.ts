@@ -59,10 +59,10 @@ export async function expectMetrics(node: TestNode, state: ConfigState): Promise
   expectGauge("kubelet_node_config_error", {}, state.error ? 1 : 0);
 }
 
-/** The type and message of each event that announced a restart for a new config, oldest first. */
-export async function announcements(node: TestNode): Promise<string[]> {
+/** The type and message of each event that announced a restart for a new config, by the event's name. */
+export async function announcements(node: TestNode): Promise<Map<string | undefined, string>> {
   const events = (await node.events()).filter(({ reason }) => reason === "KubeletConfigChanged");
-  return events.map(({ type, message }) => `${type}: ${message}`);
+  return new Map(events.map(({ metadata, type, message }) => [metadata.name, `${type}: ${message}`]));
 }
 
 export function announcementOf(reference: Reference | undefined): string {

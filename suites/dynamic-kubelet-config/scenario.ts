@@ -78,12 +78,13 @@ export class Scenario {
 
   /** Takes a step, which returns the source that it assigns, and expects the kubelet to restart for that. */
   async change(step: () => Promise<Source | undefined>): Promise<void> {
-    const earlier = (await announcements(this.node)).length;
+    const earlier = await announcements(this.node);
     this.assigned = await step();
     if (!this.assigned) this.lastKnownGood = undefined;
     await this.expectReports();
     await eventually("an event announces the change", async () => {
-      const since = (await announcements(this.node)).slice(earlier);
+      // Events expire after an hour, so their number says nothing.
+      const since = [...(await announcements(this.node))].flatMap(([name, text]) => (earlier.has(name) ? [] : text));
       expect(since, "the events since the change").to.deep.equal([announcementOf(this.assigned?.reference)]);
     });
   }
