@@ -58,7 +58,7 @@ export class Steward {
 
   async prepare(settings: KubeletSettings, { fresh }: { fresh: boolean }): Promise<Preparation> {
     const key = canonicalJson(settings);
-    if (fresh || this.current?.key !== key) {
+    if (fresh || this.current?.key !== key || (await this.pressureLingers(this.current.periods))) {
       this.current = undefined;
       const periods = periodsOf(await this.node.control.apply(settings), settings.flags ?? []);
       this.current = { key, periods };
@@ -116,12 +116,19 @@ export class Steward {
     );
   }
 
-  private async assertNoPressure(): Promise<void> {
+  private async pressure(): Promise<string | undefined> {
     const { status } = await this.node.api.get<NodeObject>(`/api/v1/nodes/${this.node.container.name}`);
-    const pressure = status?.conditions?.find(
-      (condition) => condition.type.endsWith("Pressure") && condition.status === "True",
-    );
-    if (pressure) throw new HostError(`the node reports ${pressure.type} with no pod on it`);
+    return status?.conditions?.find((each) => each.type.endsWith("Pressure") && each.status === "True")?.type;
+  }
+
+  /** The last spec's pressure is reported for the whole transition period, unless the kubelet is restarted. */
+  private async pressureLingers({ pressureTransition, eviction }: KubeletPeriods): Promise<boolean> {
+    return pressureTransition > eviction && (await this.until(() => this.pressure())) !== undefined;
+  }
+
+  private async assertNoPressure(): Promise<void> {
+    const pressure = await this.pressure();
+    if (pressure) throw new HostError(`the node reports ${pressure} with no pod on it`);
   }
 
   private until<T>(attempt: () => Promise<T>): Promise<T> {
