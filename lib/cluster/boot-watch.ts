@@ -17,17 +17,22 @@ async function refusalOn(node: NodeContainer): Promise<KubeletRefusal | undefine
   return words === undefined ? undefined : new KubeletRefusal(node.name, words);
 }
 
-/** Resolves when a kubelet of a booting cluster crash-loops, which kind would notice only minutes later. */
-export async function firstRefusal(engine: Engine, cluster: string, signal: AbortSignal): Promise<KubeletRefusal> {
+/** Resolves when a kubelet on one of the nodes that exist crash-loops, which kind would notice only minutes later. */
+export async function firstRefusal(
+  engine: Engine,
+  cluster: string,
+  timeoutScale: number,
+  signal: AbortSignal,
+): Promise<KubeletRefusal> {
   const client = await connectEngine(engine.env);
+  const nodes = await containersOf(engine, cluster);
   let turn = 0;
   // One node a turn, to take little from the boot.
   const attempt = async (): Promise<KubeletRefusal> => {
-    const nodes = await containersOf(engine, cluster);
     const name = nodes[turn++ % nodes.length];
     const refusal = name && (await refusalOn(new NodeContainer(client, name, signal)));
     if (!refusal) throw new HostError("no kubelet has crashed");
     return refusal;
   };
-  return poll(attempt, { timeoutMs: Infinity, intervalMs: 1000, signal });
+  return poll(attempt, { timeoutMs: Infinity, intervalMs: 1000 * timeoutScale, signal });
 }

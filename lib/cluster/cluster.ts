@@ -25,6 +25,8 @@ import {
 const BOOT_SECONDS = 480;
 const UPDATE_SECONDS = 30;
 const EVIDENCE_SECONDS = 20;
+/** What kind prints once every node exists, before it starts the first kubelet. */
+const NODES_UP = "Starting control-plane";
 /** Sixteen times a worker's, because every lane waits on the one API server. */
 const CONTROL_PLANE_CPU_SHARES = 16 * 1024;
 
@@ -51,6 +53,7 @@ export class Cluster {
   private readonly context: ImageContext;
   private readonly record: ClusterRecord;
   private kindOutput = "";
+  private evidenceMs = EVIDENCE_SECONDS * 1000;
 
   private constructor(context: ImageContext, record: ClusterRecord) {
     this.context = context;
@@ -72,9 +75,10 @@ export class Cluster {
   /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
   async boot({ image, facts, config, timeoutScale, onLull }: BootRequest): Promise<BootedCluster> {
     const { engine, signal } = this.context;
+    this.evidenceMs = EVIDENCE_SECONDS * timeoutScale * 1000;
     const obstacle = whyUnbootable(image.version, facts);
     if (obstacle) throw new HostError(obstacle, "Use a host that was booted with systemd.unified_cgroup_hierarchy=0.");
-    await this.create(completeKindConfig(config, image, facts), BOOT_SECONDS * timeoutScale, onLull);
+    await this.create(completeKindConfig(config, image, facts), timeoutScale, onLull);
 
     const booted = await this.connect(timeoutScale);
     // An engine that may not set shares, as a rootless one, only makes the run slower.
@@ -112,7 +116,9 @@ export class Cluster {
       sources[`${role}-journal.log`] = () => node.sh("journalctl --no-pager --lines=3000");
       sources[`${role}-kubelet-config.yaml`] = () => node.readFile(CONFIG_FILE);
       sources[`${role}-console.log`] = async () => {
-        const { stdout, stderr } = await this.context.engine.tryDocker(["logs", node.name], { timeoutMs: 10_000 });
+        const { stdout, stderr } = await this.context.engine.tryDocker(["logs", node.name], {
+          timeoutMs: this.evidenceMs,
+        });
         return stripVTControlCharacters(stdout + stderr);
       };
     }
@@ -131,19 +137,23 @@ export class Cluster {
     return removeCluster(this.context.engine, this.name);
   }
 
-  private async create(config: KindConfig, seconds: number, onLull: BootRequest["onLull"]): Promise<void> {
+  private async create(config: KindConfig, timeoutScale: number, onLull: BootRequest["onLull"]): Promise<void> {
     const ended = sharedController();
     const signal = AbortSignal.any([this.context.signal, ended.signal]);
-    firstRefusal(this.context.engine, this.name, signal).then(
-      (refusal) => ended.abort(refusal),
-      () => undefined,
-    );
+    const onNodesUp = (): void => {
+      firstRefusal(this.context.engine, this.name, timeoutScale, signal).then(
+        (refusal) => ended.abort(refusal),
+        () => undefined,
+      );
+      onLull?.();
+    };
     try {
       const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {
-        timeoutMs: seconds * 1000,
+        timeoutMs: BOOT_SECONDS * timeoutScale * 1000,
         onOutput: (text) => {
+          const wereUp = this.kindOutput.includes(NODES_UP);
           this.kindOutput += text;
-          if (text.includes("Starting control-plane")) onLull?.();
+          if (!wereUp && this.kindOutput.includes(NODES_UP)) onNodesUp();
         },
       });
       if (exitCode !== 0) throw await this.bootFailure(stderr);
@@ -170,7 +180,7 @@ export class Cluster {
 
   private async reachableNodes(): Promise<NodeContainer[]> {
     const { engine } = this.context;
-    const signal = AbortSignal.timeout(EVIDENCE_SECONDS * 1000);
+    const signal = AbortSignal.timeout(this.evidenceMs);
     try {
       const client = await connectEngine(engine.env);
       return (await containersOf(engine, this.name)).map((name) => new NodeContainer(client, name, signal));
