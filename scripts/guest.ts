@@ -1,4 +1,4 @@
-// Runs `nodeproof run` with these arguments in an emulated machine that has cgroup v2, SMT and no network.
+// Runs `nodeproof run` with these arguments in an emulated machine that has cgroup v2 and no network.
 import { parseArgs } from "node:util";
 import { HostError, InputError } from "../lib/base/errors.js";
 import { withLock } from "../lib/base/lock.js";
@@ -12,6 +12,8 @@ import { bootGuest } from "./guest/machine.js";
 import { packPayload, unpackReport } from "./guest/payload.js";
 import { ensureSystem } from "./guest/system.js";
 
+/** Not the default, because more CPUs than the host has make the guest slower. */
+const SMT_OPTION = "--smt";
 const VERDICTS: Record<string, Verdict> = { 0: "ok", 1: "wrong" };
 
 function assertHostIsFit(): void {
@@ -22,7 +24,8 @@ function assertHostIsFit(): void {
 }
 
 await runCommand(async (signal) => {
-  const args = process.argv.slice(2);
+  const smt = process.argv.includes(SMT_OPTION);
+  const args = process.argv.slice(2).filter((argument) => argument !== SMT_OPTION);
   const text = { type: "string" } as const;
   const options = { kubernetes: text, "report-dir": text };
   const values = parseArgs({ args, options, strict: false }).values as Partial<Record<keyof typeof options, string>>;
@@ -37,7 +40,7 @@ await runCommand(async (signal) => {
     const system = await ensureSystem(signal);
     return withScratch(async (scratch) => {
       const payload = await packPayload(scratch, versions, args, signal);
-      await bootGuest(system, payload, signal);
+      await bootGuest(system, payload, smt, signal);
       return unpackReport(payload, folder);
     });
   });

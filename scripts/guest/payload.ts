@@ -13,6 +13,8 @@ const PROJECT_FILES = ["package.json", "dist", "fixtures", "examples", "node_mod
 
 const RUN = `
 export PATH=/mnt/bin:$PATH NODEPROOF_HOME=/mnt/home
+# kind allows 30 s for reading a node's first line, while the nodes boot on the same CPUs.
+for unit in payload docker containerd; do systemctl set-property --runtime $unit.service CPUWeight=400; done
 # A guest that was switched off has left its nodes.
 docker ps --all --quiet | xargs --no-run-if-empty docker rm --force --volumes >/dev/null
 for archive in /mnt/images/*.tar; do
