@@ -20,7 +20,8 @@ export async function medianSeconds(rounds: number, work: () => unknown): Promis
 }
 
 export function against(seconds: number, other: number): string {
-  return `${seconds.toPrecision(3)} s against ${other.toPrecision(3)} s: ${(seconds / other).toPrecision(3)} times`;
+  const rounded = (value: number): string => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+  return `${rounded(seconds)} s against ${rounded(other)} s: ${rounded(seconds / other)} times`;
 }
 
 export interface TimedRun {
