@@ -3,6 +3,7 @@ export { expect } from "chai";
 export { readContract, type Contract } from "./spec/contract.js";
 export { requiring, useNode } from "./spec/declare.js";
 export { expectIncrease, type Increase } from "./spec/increase.js";
+export { claimLocalVolume } from "./spec/local-volume.js";
 export { pods, type PodOptions, type Resources } from "./spec/pods.js";
 export { present } from "./spec/present.js";
 export { consistently, eventually } from "./spec/waits.js";

@@ -9,7 +9,7 @@ import { withScratch } from "../lib/host/scratch.js";
 import type { Verdict } from "../lib/model/verdict.js";
 import { chooseReportFolder } from "../lib/report/folder.js";
 import { bootGuest } from "./guest/machine.js";
-import { packPayload, unpackReport } from "./guest/payload.js";
+import { exitCodeOn, packPayload, unpackReport } from "./guest/payload.js";
 import { ensureSystem } from "./guest/system.js";
 
 /** Not the default, because more CPUs than the host has make the guest slower. */
@@ -18,7 +18,7 @@ const VERDICTS: Record<string, Verdict> = { 0: "ok", 1: "wrong" };
 
 function assertHostIsFit(): void {
   if (!isLinuxRoot() || process.arch !== "x64") throw new HostError("the guest needs root on x86-64 Linux");
-  const missing = ["qemu-system-x86_64", "mkfs.ext4", "debugfs"].filter((program) => !findProgram(program));
+  const missing = ["qemu-system-x86_64", "mkfs.ext4", "e2fsck", "debugfs"].filter((program) => !findProgram(program));
   if (missing.length > 0)
     throw new HostError(`${missing.join(" and ")} is not installed`, "Install qemu-system-x86 and e2fsprogs.");
 }
@@ -40,11 +40,11 @@ await runCommand(async (signal) => {
     const system = await ensureSystem(signal);
     return withScratch(async (scratch) => {
       const payload = await packPayload(scratch, versions, args, signal);
-      await bootGuest(system, payload, smt, signal);
-      return unpackReport(payload, folder);
+      // A run takes hours, so an interrupted one keeps the results that it has.
+      await bootGuest(system, payload, smt, signal).finally(() => unpackReport(payload, folder));
+      return exitCodeOn(payload);
     });
   });
-  console.log(`The guest's report is in ${folder}`);
   if (exitCode === "2") throw new InputError("nodeproof in the guest refused its arguments", "See its message above.");
   return VERDICTS[exitCode] ?? "no-answer";
 });

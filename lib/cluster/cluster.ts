@@ -34,7 +34,6 @@ export interface BootRequest {
   image: NodeImage;
   facts: EngineFacts;
   config: KindConfig;
-  timeoutScale: number;
   /** Called while the workers wait for the control plane, the one part of a boot that leaves a CPU idle. */
   onLull?: () => void;
 }
@@ -52,38 +51,38 @@ export class Cluster {
   readonly kubeconfig: string;
   private readonly context: ImageContext;
   private readonly record: ClusterRecord;
+  private readonly timeoutScale: number;
   private kindOutput = "";
-  private evidenceMs = EVIDENCE_SECONDS * 1000;
 
-  private constructor(context: ImageContext, record: ClusterRecord) {
+  private constructor(context: ImageContext, record: ClusterRecord, timeoutScale: number) {
+    this.timeoutScale = timeoutScale;
     this.context = context;
     this.record = record;
     this.name = record.name;
     this.kubeconfig = kubeconfigOf(record.name);
   }
 
-  static async claim(context: ImageContext): Promise<Cluster> {
-    return new Cluster(context, await claimCluster(context.engine));
+  static async claim(context: ImageContext, timeoutScale: number): Promise<Cluster> {
+    return new Cluster(context, await claimCluster(context.engine), timeoutScale);
   }
 
   /** Takes over a cluster that was kept under this key, if there is one that no run is using. */
-  static async adopt(context: ImageContext, reuseKey: string): Promise<Cluster | undefined> {
+  static async adopt(context: ImageContext, reuseKey: string, timeoutScale: number): Promise<Cluster | undefined> {
     const record = await adoptCluster(context.engine, reuseKey);
-    return record && new Cluster(context, record);
+    return record && new Cluster(context, record, timeoutScale);
   }
 
   /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
-  async boot({ image, facts, config, timeoutScale, onLull }: BootRequest): Promise<BootedCluster> {
+  async boot({ image, facts, config, onLull }: BootRequest): Promise<BootedCluster> {
     const { engine, signal } = this.context;
-    this.evidenceMs = EVIDENCE_SECONDS * timeoutScale * 1000;
     const obstacle = whyUnbootable(image.version, facts);
     if (obstacle) throw new HostError(obstacle, "Use a host that was booted with systemd.unified_cgroup_hierarchy=0.");
-    await this.create(completeKindConfig(config, image, facts), timeoutScale, onLull);
+    await this.create(completeKindConfig(config, image, facts), onLull);
 
-    const booted = await this.connect(timeoutScale);
+    const booted = await this.connect();
     // An engine that may not set shares, as a rootless one, only makes the run slower.
     const shares = ["update", `--cpu-shares=${CONTROL_PLANE_CPU_SHARES}`, ...booted.controlPlanes];
-    await engine.tryDocker(shares, { signal, timeoutMs: UPDATE_SECONDS * timeoutScale * 1000 });
+    await engine.tryDocker(shares, { signal, timeoutMs: this.scaledMs(UPDATE_SECONDS) });
     await Promise.all(
       [...booted.controlPlanes, ...booted.workers].map(async (node) => {
         const { control } = booted.access.node(node, signal);
@@ -93,7 +92,7 @@ export class Cluster {
     return booted;
   }
 
-  async connect(timeoutScale: number): Promise<BootedCluster> {
+  async connect(): Promise<BootedCluster> {
     const { engine } = this.context;
     const nodes = await containersOf(engine, this.name);
     return {
@@ -101,7 +100,7 @@ export class Cluster {
         name: this.name,
         kubeconfig: this.kubeconfig,
         engine: engine.env,
-        timeoutScale,
+        timeoutScale: this.timeoutScale,
       }),
       controlPlanes: nodes.filter((node) => /-control-plane\d*$/.test(node)),
       workers: nodes.filter((node) => /-worker\d*$/.test(node)),
@@ -117,7 +116,7 @@ export class Cluster {
       sources[`${role}-kubelet-config.yaml`] = () => node.readFile(CONFIG_FILE);
       sources[`${role}-console.log`] = async () => {
         const { stdout, stderr } = await this.context.engine.tryDocker(["logs", node.name], {
-          timeoutMs: this.evidenceMs,
+          timeoutMs: this.scaledMs(EVIDENCE_SECONDS),
         });
         return stripVTControlCharacters(stdout + stderr);
       };
@@ -137,11 +136,15 @@ export class Cluster {
     return removeCluster(this.context.engine, this.name);
   }
 
-  private async create(config: KindConfig, timeoutScale: number, onLull: BootRequest["onLull"]): Promise<void> {
+  private scaledMs(seconds: number): number {
+    return seconds * this.timeoutScale * 1000;
+  }
+
+  private async create(config: KindConfig, onLull: BootRequest["onLull"]): Promise<void> {
     const ended = sharedController();
     const signal = AbortSignal.any([this.context.signal, ended.signal]);
     const onNodesUp = (): void => {
-      firstRefusal(this.context.engine, this.name, timeoutScale, signal).then(
+      firstRefusal(this.context.engine, this.name, this.timeoutScale, signal).then(
         (refusal) => ended.abort(refusal),
         () => undefined,
       );
@@ -149,7 +152,7 @@ export class Cluster {
     };
     try {
       const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {
-        timeoutMs: BOOT_SECONDS * timeoutScale * 1000,
+        timeoutMs: this.scaledMs(BOOT_SECONDS),
         onOutput: (text) => {
           const wereUp = this.kindOutput.includes(NODES_UP);
           this.kindOutput += text;
@@ -180,7 +183,7 @@ export class Cluster {
 
   private async reachableNodes(): Promise<NodeContainer[]> {
     const { engine } = this.context;
-    const signal = AbortSignal.timeout(this.evidenceMs);
+    const signal = AbortSignal.timeout(this.scaledMs(EVIDENCE_SECONDS));
     try {
       const client = await connectEngine(engine.env);
       return (await containersOf(engine, this.name)).map((name) => new NodeContainer(client, name, signal));

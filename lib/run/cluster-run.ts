@@ -134,14 +134,13 @@ export class ClusterRun {
     const request = {
       image,
       facts,
-      timeoutScale: options.timeoutScale,
       config: clusterConfig(options.kindConfig, this.lanes, gates),
       onLull: () => this.processes.startAhead(),
     };
     this.reuseKey = reuseKeyOf(request, subject.kubelet !== undefined);
     if (options.reuse) this.processes.startAhead();
     const reused = options.reuse ? await findReusable(this.context, this.reuseKey, this.lanes) : undefined;
-    this.cluster = reused?.cluster ?? (await Cluster.claim(this.context));
+    this.cluster = reused?.cluster ?? (await Cluster.claim(this.context, options.timeoutScale));
     return reused?.booted ?? this.cluster.boot(request);
   }
 

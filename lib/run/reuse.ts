@@ -19,7 +19,7 @@ export async function findReusable(
   workers: number,
 ): Promise<{ cluster: Cluster; booted: BootedCluster } | undefined> {
   const { options, signal, say } = context;
-  const cluster = await Cluster.adopt(context, key);
+  const cluster = await Cluster.adopt(context, key, options.timeoutScale);
   if (!cluster) return undefined;
   try {
     const deadline = {
@@ -28,7 +28,7 @@ export async function findReusable(
       signal,
     };
     const booted = await withDeadline(deadline, async (bounded) => {
-      const connected = await cluster.connect(options.timeoutScale);
+      const connected = await cluster.connect();
       if (connected.workers.length < workers) throw new HostError(`it has fewer than ${workers} workers`);
       await connected.access.api(bounded).text("/healthz");
       for (const name of connected.workers) await connected.access.node(name, bounded).container.sh("true");

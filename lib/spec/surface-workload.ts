@@ -1,42 +1,11 @@
-import { randomBytes } from "node:crypto";
 import { expect } from "chai";
+import { claimLocalVolume } from "./local-volume.js";
 import { pods } from "./pods.js";
 import type { TestNode } from "./test-node.js";
 import type { TestPod } from "./test-pod.js";
 import { eventually } from "./waits.js";
 
 // Stored surfaces are compared with new ones, so whatever is taken from this workload shows as a loss.
-
-/** Binds a claim to a `local` volume, which unlike a hostPath has statistics, and returns the claim's name. */
-async function claimLocalVolume(node: TestNode): Promise<string> {
-  const name = `surface-${randomBytes(4).toString("hex")}`;
-  // The folder outlives the spec: a kubelet cannot unmount a volume whose source is gone.
-  const path = "/var/lib/nodeproof-surface";
-  await node.sh('rm -rf "$1"; mkdir "$1"', path);
-  const shared = { storageClassName: name, accessModes: ["ReadWriteOnce"] };
-  const claims = `/api/v1/namespaces/${node.namespace}/persistentvolumeclaims`;
-  const { metadata } = await node.create(claims, {
-    metadata: { name },
-    spec: { ...shared, resources: { requests: { storage: "8Mi" } } },
-  });
-  const here = { key: "kubernetes.io/hostname", operator: "In", values: [node.name] };
-  await node.create("/api/v1/persistentvolumes", {
-    metadata: { name },
-    spec: {
-      ...shared,
-      // A volume that names its claim is bound at once. Any other may wait 15 s for the controller's next round.
-      claimRef: { namespace: node.namespace, name, uid: metadata.uid },
-      capacity: { storage: "8Mi" },
-      local: { path },
-      nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } },
-    },
-  });
-  await eventually("the reference claim is bound", async () => {
-    const { status } = await node.api.get<{ status?: { phase?: string } }>(`${claims}/${name}`);
-    expect(status?.phase).to.equal("Bound");
-  });
-  return name;
-}
 
 /** Takes one pod through its whole life, for the series that only an ending creates. */
 async function passThrough(node: TestNode): Promise<void> {

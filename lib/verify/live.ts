@@ -57,7 +57,7 @@ export class LiveProof {
       type: "target-updated",
       target: { id, version, image: image.reference, imageDigest: image.digest },
     });
-    const cluster = (this.cluster = await Cluster.claim(context));
+    const cluster = (this.cluster = await Cluster.claim(context, context.options.timeoutScale));
     let hasFailed = true;
     try {
       const work = (): Promise<void> => this.bootAndObserve(cluster, image);
@@ -86,7 +86,7 @@ export class LiveProof {
   }
 
   private async bootAndObserve(cluster: Cluster, image: NodeImage): Promise<void> {
-    const { facts, options, signal } = this.context;
+    const { facts, signal } = this.context;
     const { kubelet } = this.release.subject;
     const { form, given, version } = this.plan;
     const atBoot = blindingFields(given);
@@ -94,8 +94,7 @@ export class LiveProof {
     for (const { name, overrides = [] } of this.plan.nodes) {
       for (const [setting, reason] of overrides) this.context.say(`${name} boots without ${setting}: ${reason}`);
     }
-    const request = { image, facts, config, timeoutScale: options.timeoutScale };
-    const { access } = await this.step("cluster-create", "is created", () => cluster.boot(request));
+    const { access } = await this.step("cluster-create", "is created", () => cluster.boot({ image, facts, config }));
 
     // Workers first: a control plane whose kubelet refuses its change may take the API server with it.
     const nodes = this.plan.nodes.toSorted(

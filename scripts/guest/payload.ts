@@ -1,4 +1,4 @@
-import { copyFile, cp, mkdir, readFile, writeFile } from "node:fs/promises";
+import { copyFile, cp, mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { HostError } from "../../lib/base/errors.js";
 import { exec } from "../../lib/base/exec.js";
@@ -63,12 +63,18 @@ export async function packPayload(
   return disk;
 }
 
-/** Copies the guest's report into the folder, and returns the exit code of its run. */
-export async function unpackReport(disk: string, folder: string): Promise<string> {
-  const cwd = dirname(disk);
-  await exec("debugfs", ["-R", "rdump /out .", disk], { cwd, env: { PATH: searchPath() } });
-  await cp(join(cwd, "out/report"), folder, { recursive: true });
-  const exitCode = await readFile(join(cwd, "out/exit-code"), "utf8").catch(() => undefined);
-  if (exitCode === undefined) throw new HostError("the guest stopped before its run ended", "Read its console above.");
+/** Copies the guest's report into the folder. */
+export async function unpackReport(disk: string, folder: string): Promise<void> {
+  const options = { cwd: dirname(disk), env: { PATH: searchPath() } };
+  // A guest that was switched off has its last writes in the journal.
+  await exec("e2fsck", ["-p", "-E", "journal_only", disk], options);
+  await exec("debugfs", ["-R", "rdump /out/report .", disk], options);
+  await cp(join(options.cwd, "report"), folder, { recursive: true });
+  console.log(`The guest's report is in ${folder}`);
+}
+
+export async function exitCodeOn(disk: string): Promise<string> {
+  const exitCode = await exec("debugfs", ["-R", "cat /out/exit-code", disk], { env: { PATH: searchPath() } });
+  if (!exitCode) throw new HostError("the guest stopped before its run ended", "Read its console above.");
   return exitCode.trim();
 }

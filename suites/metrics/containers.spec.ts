@@ -1,7 +1,7 @@
 import { expect, pods, present, requiring, useNode } from "nodeproof";
 import { capacityOf, nodeTime } from "../support/node.js";
 import { MiB, secondsOf } from "../support/units.js";
-import { busyPod, holdMemory, throttledPod } from "../support/workloads.js";
+import { busyPod, holdMemory, runtimeIdOf, throttledPod } from "../support/workloads.js";
 import { CADVISOR, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
@@ -16,8 +16,8 @@ describe("Metrics", () => {
 
   it("/metrics/cadvisor names a container's real id and image", async () => {
     const pod = await node.run(pods.idle());
-    const { containerID = "", image } = await pod.containerStatus();
-    const id = containerID.replace(/^.*:\/\//, "");
+    const { image } = await pod.containerStatus();
+    const id = await runtimeIdOf(pod);
     const { labels } = await untilScraped(node, CADVISOR, "has the container", (scrape) =>
       scrape.sample("container_memory_working_set_bytes", labelsOf(pod)),
     );

@@ -1,5 +1,4 @@
-import { eventually, expect, pods, requiring, useNode, type MetricsEndpoint } from "nodeproof";
-import { claimLocalVolume } from "../support/volumes.js";
+import { claimLocalVolume, eventually, expect, pods, requiring, useNode, type MetricsEndpoint } from "nodeproof";
 import {
   CADVISOR,
   contractOf,

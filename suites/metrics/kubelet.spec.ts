@@ -1,7 +1,16 @@
-import { eventually, expect, expectIncrease, pods, requiring, useNode, type Pod, type Scrape } from "nodeproof";
+import {
+  claimLocalVolume,
+  eventually,
+  expect,
+  expectIncrease,
+  pods,
+  requiring,
+  useNode,
+  type Pod,
+  type Scrape,
+} from "nodeproof";
 import { nodeTime } from "../support/node.js";
 import { KiB, MiB } from "../support/units.js";
-import { claimLocalVolume } from "../support/volumes.js";
 import { logBytes, writeBytes } from "../support/workloads.js";
 import { labelsOf, untilScraped } from "./endpoints.js";
 

@@ -1,7 +1,6 @@
-import { consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { claimLocalVolume, consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
 import type { MetricsEndpoint, Sample, Scrape } from "nodeproof";
 import { uniqueName } from "../support/node.js";
-import { claimLocalVolume } from "../support/volumes.js";
 import { witness } from "../support/witness.js";
 import { restartContainer, withName } from "../support/workloads.js";
 import {

@@ -8,6 +8,7 @@ import {
   type TestNode,
   type TestPod,
 } from "nodeproof";
+import { runtimeIdOf } from "../support/workloads.js";
 import { secondsOf } from "../support/units.js";
 
 /** Polls until the check holds. That takes a few of cAdvisor's or the runtime's sampling periods at most. */
@@ -46,7 +47,7 @@ export async function cpuSecondsInside(pod: TestPod): Promise<number> {
 
 /** The cores that a container's processes have had since its start. It is read from outside, as an exec would use some. */
 export async function coresGranted(node: TestNode, pod: TestPod): Promise<number> {
-  const id = present((await pod.containerStatus()).containerID, "the container's id").replace(/^.*\//, "");
+  const id = await runtimeIdOf(pod);
   const script = `cat /proc/uptime $(grep -ls "$1" /proc/[0-9]*/cgroup | sed 's/cgroup$/stat/') 2>/dev/null | awk '
     NR == 1 { now = start = $1 * 100; next }
     { used += $14 + $15; if ($22 < start) start = $22 }

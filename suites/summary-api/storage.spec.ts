@@ -1,7 +1,6 @@
-import { expect, pods, requiring, useNode, type PodOptions, type PodStats } from "nodeproof";
+import { claimLocalVolume, expect, pods, requiring, useNode, type PodOptions, type PodStats } from "nodeproof";
 import { nodeFolder, uniqueName } from "../support/node.js";
 import { KiB, MiB } from "../support/units.js";
-import { claimLocalVolume } from "../support/volumes.js";
 import { logBytes, restartContainer, restartingPod, writeBytes } from "../support/workloads.js";
 import { untilMeasured } from "./readings.js";
 

@@ -1,4 +1,4 @@
-import { eventually, expect, pods, type Container, type Pod, type PodOptions, type TestPod } from "nodeproof";
+import { eventually, expect, pods, present, type Container, type Pod, type PodOptions, type TestPod } from "nodeproof";
 import { KiB } from "./units.js";
 
 /** A command that writes a file of this size, through to the disk. */
@@ -64,4 +64,9 @@ export function isReady({ status }: Pod): boolean {
 
 export function withName(manifest: Pod, name: string): Pod {
   return { ...manifest, metadata: { name } };
+}
+
+/** The id of a pod's first container without the runtime's scheme, as cgroups and cAdvisor have it. */
+export async function runtimeIdOf(pod: TestPod): Promise<string> {
+  return present((await pod.containerStatus()).containerID, "the container's id").replace(/^.*:\/\//, "");
 }

@@ -1,9 +1,15 @@
-import { eventually, expect, type TestNode } from "nodeproof";
-import { nodeFolder, uniqueName } from "./node.js";
+import { randomBytes } from "node:crypto";
+import { expect } from "chai";
+import type { TestNode } from "./test-node.js";
+import { eventually } from "./waits.js";
 
 /** Returns the name of a claim that is bound to a `local` volume, which unlike a hostPath has statistics. */
 export async function claimLocalVolume(node: TestNode): Promise<string> {
-  const name = uniqueName("claim");
+  const name = `claim-${randomBytes(4).toString("hex")}`;
+  const path = `/var/lib/nodeproof-volumes/${name}`;
+  await node.sh('mkdir -p "$1"', path);
+  // The folder itself stays, because a kubelet cannot unmount a volume whose source is gone.
+  node.defer(() => node.sh('find "$1" -ignore_readdir_race -type f -delete', path));
   const claims = `/api/v1/namespaces/${node.namespace}/persistentvolumeclaims`;
   const shared = { storageClassName: "", accessModes: ["ReadWriteOnce"] };
   const here = { key: "kubernetes.io/hostname", operator: "In", values: [node.name] };
@@ -12,13 +18,13 @@ export async function claimLocalVolume(node: TestNode): Promise<string> {
     spec: {
       ...shared,
       capacity: { storage: "8Mi" },
-      local: { path: await nodeFolder(node) },
+      local: { path },
       nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } },
     },
   });
-  const untilPhase = (path: string, phase: string): Promise<unknown> =>
-    eventually(`${path} is ${phase}`, async () =>
-      expect(await node.api.get(path)).to.have.nested.property("status.phase", phase),
+  const untilPhase = (object: string, phase: string): Promise<unknown> =>
+    eventually(`${object} is ${phase}`, async () =>
+      expect(await node.api.get(object)).to.have.nested.property("status.phase", phase),
     );
   // A claim that comes before its volume is Available waits for the controller's next full pass, 15 s later.
   await untilPhase(`/api/v1/persistentvolumes/${name}`, "Available");
