@@ -27,7 +27,7 @@ export class LaneProcess {
   /** Without files it loads the built-in suites. */
   constructor(specFiles: string[] | undefined) {
     this.child = fork(join(packageRoot, "dist/lib/run/lane/main.js"), specFiles ?? builtInSuites(), {
-      execArgv: specFiles ? ["--import", import.meta.resolve("tsx")] : [],
+      execArgv: ["--expose-gc", ...(specFiles ? ["--import", import.meta.resolve("tsx")] : [])],
       stdio: ["ignore", "pipe", "pipe", "ipc"],
       // In a group of its own, so that Ctrl-C reaches only the parent.
       detached: true,

@@ -20,6 +20,8 @@ function serve(specs: LoadedSpec[]): void {
       const spec = specs.find((each) => each.title === title);
       if (!worker || (title !== undefined && !spec))
         throw new Error(`"${title}" was planned, but is not in its file now`);
+      // On a host with much memory, V8 would let the scrapes of earlier specs grow to several times the live heap.
+      globalThis.gc?.();
       return worker.run(message.job, spec);
     }
     const attached = await (await import("./worker.js")).Worker.attach(message.attachment, send);
