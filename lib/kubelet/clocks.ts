@@ -2,22 +2,33 @@ import type { PlainObject } from "../base/objects.js";
 import { parseDuration } from "../parse/duration.js";
 import type { KubeletSettings } from "./settings.js";
 
-const FAST_HOUSEKEEPING = "--housekeeping-interval=1s";
+const HOUSEKEEPING_FLAG = "--housekeeping-interval=";
+const OWN_HOUSEKEEPING = "10s";
+
+/** How many times less often to sample and to poll. At the full rate, that alone would keep a slow host busy. */
+export function slowdownAt(timeoutScale: number): number {
+  return Math.max(1, Math.floor(Math.sqrt(timeoutScale)));
+}
 
 /** Shortens every period of the kubelet that specs wait on and that can be set. */
-export const FAST_CLOCKS: KubeletSettings = {
-  // On a busy host cAdvisor can miss a new container, and finds it only on its next global pass.
-  flags: [FAST_HOUSEKEEPING, "--global-housekeeping-interval=5s"],
-  kubelet: {
-    volumeStatsAggPeriod: "1s",
-    cpuManagerReconcilePeriod: "1s",
-    evictionPressureTransitionPeriod: "1s",
-    // It is also the time-out of a heartbeat, on which the kubelet closes all its connections. A busy host exceeds 1s.
-    nodeStatusUpdateFrequency: "4s",
-    // Left unset it follows the update frequency, and every node would write to the API server as often.
-    nodeStatusReportFrequency: "5m",
-  },
-};
+export function fastClocks(timeoutScale: number): KubeletSettings {
+  const tick = slowdownAt(timeoutScale);
+  return {
+    // On a busy host cAdvisor can miss a new container, and finds it only on its next global pass.
+    flags: [`${HOUSEKEEPING_FLAG}${tick}s`, `--global-housekeeping-interval=${5 * tick}s`],
+    kubelet: {
+      volumeStatsAggPeriod: `${tick}s`,
+      cpuManagerReconcilePeriod: `${tick}s`,
+      evictionPressureTransitionPeriod: "1s",
+      // It is also the time-out of a heartbeat, on which the kubelet closes all its connections. A busy host exceeds 1s.
+      nodeStatusUpdateFrequency: "4s",
+      // Left unset it follows the update frequency, and every node would write to the API server as often.
+      nodeStatusReportFrequency: "5m",
+    },
+  };
+}
+
+export const CLOCK_FIELDS: string[] = Object.keys(fastClocks(1).kubelet ?? {});
 
 /** The longest time, in seconds, between two passes of each of the kubelet's loops. */
 export interface KubeletPeriods {
@@ -32,10 +43,11 @@ export interface KubeletPeriods {
 
 export function periodsOf(configz: PlainObject, flags: string[]): KubeletPeriods {
   const seconds = (field: string): number => parseDuration(String(configz[field])) / 1000;
+  const housekeeping = flags.findLast((flag) => flag.startsWith(HOUSEKEEPING_FLAG))?.slice(HOUSEKEEPING_FLAG.length);
   // cAdvisor and the volume calculators add a jitter of up to their whole period.
   return {
     eviction: 10,
-    housekeeping: flags.includes(FAST_HOUSEKEEPING) ? 2 : 20,
+    housekeeping: (2 * parseDuration(housekeeping ?? OWN_HOUSEKEEPING)) / 1000,
     volumeStats: 2 * seconds("volumeStatsAggPeriod"),
     cpuReconcile: seconds("cpuManagerReconcilePeriod"),
     pressureTransition: seconds("evictionPressureTransitionPeriod"),

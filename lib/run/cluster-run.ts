@@ -111,7 +111,7 @@ export class ClusterRun {
       );
     }
     if (Object.keys(userFields).length > 0) {
-      const settings = settingsFor({}, userFields, options.realTime);
+      const settings = settingsFor({}, userFields, options);
       await this.step("kubelet-config", "runs with the given kubelet configuration", async () =>
         nodes[0]?.control.apply(settings),
       );

@@ -67,7 +67,7 @@ export class Dispatch {
 
   private workOf(spec: PlannedSpec | undefined): Work {
     const { userFields, options } = this.context;
-    const settings = settingsFor(spec?.requirements.settings ?? {}, userFields, options.realTime);
+    const settings = settingsFor(spec?.requirements.settings ?? {}, userFields, options);
     const { estimate, alone } = spec?.requirements ?? { ...SURFACE, alone: false };
     return { spec, settings, key: canonicalJson(settings), estimate, alone, earlierAttempts: [], brokeNodes: 0 };
   }

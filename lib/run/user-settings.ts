@@ -1,8 +1,9 @@
 import { parse, stringify } from "yaml";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
 import { REGISTRY_HOSTS_PATCH, type KindConfig, type KindNode } from "../cluster/kind-config.js";
-import { FAST_CLOCKS } from "../kubelet/clocks.js";
+import { CLOCK_FIELDS, fastClocks } from "../kubelet/clocks.js";
 import { askedFields, layerSettings, type KubeletSettings } from "../kubelet/settings.js";
+import type { Pace } from "../spec/scope.js";
 import type { RunOptions } from "./options.js";
 
 const KUBELET_API = "kubelet.config.k8s.io/v1beta1";
@@ -40,12 +41,14 @@ export function userFields({
 }
 
 /** Fast clocks, then the user's fields, then the spec's. */
-export function settingsFor(spec: KubeletSettings, user: PlainObject, realTime: boolean): KubeletSettings {
+export function settingsFor(spec: KubeletSettings, user: PlainObject, pace: Pace): KubeletSettings {
   // To the kubelet "0s" means unset, and a copy of a node's config.yaml is full of them.
-  const chosen = Object.entries(user).filter(
-    ([field, value]) => value !== "0s" || !(field in (FAST_CLOCKS.kubelet ?? {})),
+  const chosen = Object.entries(user).filter(([field, value]) => value !== "0s" || !CLOCK_FIELDS.includes(field));
+  return layerSettings(
+    pace.realTime ? {} : fastClocks(pace.timeoutScale),
+    { kubelet: Object.fromEntries(chosen) },
+    spec,
   );
-  return layerSettings(realTime ? {} : FAST_CLOCKS, { kubelet: Object.fromEntries(chosen) }, spec);
 }
 
 /** The user's fields to which a spec gives another value. */

@@ -1,6 +1,6 @@
 import { expect } from "chai";
 import { KubeletError } from "../base/errors.js";
-import { FAST_CLOCKS } from "../kubelet/clocks.js";
+import { CLOCK_FIELDS } from "../kubelet/clocks.js";
 import type { MetricsEndpoint } from "../kubelet/endpoints.js";
 import type { Surface } from "../model/results.js";
 import { uniteSurfaces } from "../model/surface.js";
@@ -58,7 +58,7 @@ async function untilMeasured(node: TestNode, pod: TestPod): Promise<void> {
 
 /** The kubelet's own defaults, which the fast clocks would hide. */
 async function readDefaults(node: TestNode): Promise<Surface["config"]> {
-  const ownClocks = Object.fromEntries(Object.keys(FAST_CLOCKS.kubelet ?? {}).map((field) => [field, null]));
+  const ownClocks = Object.fromEntries(CLOCK_FIELDS.map((field) => [field, null]));
   if (!node.realTime) await node.kubelet.reconfigure({ kubelet: ownClocks });
   return flatten(await node.configz());
 }

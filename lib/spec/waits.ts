@@ -1,6 +1,7 @@
 import { HostError, messageOf } from "../base/errors.js";
 import { poll } from "../base/poll.js";
 import { redact } from "../base/redact.js";
+import { slowdownAt } from "../kubelet/clocks.js";
 import type { WaitRecord } from "../model/results.js";
 import { DeadlineError, isTransportError } from "./failures.js";
 import type { SpecScope } from "./scope.js";
@@ -10,6 +11,7 @@ const DEFAULT_SECONDS = 60;
 /** With its own clocks, the kubelet takes up to two minutes to measure a volume, and as long to notice one. */
 const REAL_TIME_EXTRA_SECONDS = 360;
 const HISTORY_LENGTH = 30;
+const INTERVAL_MS = 700;
 
 type Check<T> = () => T | Promise<T>;
 
@@ -41,6 +43,10 @@ async function recorded<T>(scope: SpecScope, what: string, wait: (recorder: Reco
   }
 }
 
+function intervalOf({ pace }: SpecScope): number {
+  return INTERVAL_MS * slowdownAt(pace.timeoutScale);
+}
+
 function isAssertion(error: unknown): boolean {
   return error instanceof Error && error.name === "AssertionError";
 }
@@ -68,7 +74,7 @@ export function eventually<T>(
       }
     };
     try {
-      return await poll(attempt, { timeoutMs, intervalMs: 700, signal, isPending });
+      return await poll(attempt, { timeoutMs, intervalMs: intervalOf(scope), signal, isPending });
     } catch (error) {
       if (signal.aborted || !isPending(error)) throw error;
       const message = `waited ${seconds().toFixed(0)} s until ${what}; last saw: ${messageOf(error)}`;
@@ -91,7 +97,7 @@ export function consistently(what: string, check: Check<unknown>, options: { sec
     };
     try {
       const isPending = (error: Error): boolean => error instanceof StillHolding;
-      await poll(attempt, { timeoutMs: Infinity, intervalMs: 700, signal: scope.signal, isPending });
+      await poll(attempt, { timeoutMs: Infinity, intervalMs: intervalOf(scope), signal: scope.signal, isPending });
     } catch (error) {
       saw(messageOf(error));
       if (!isAssertion(error)) throw error;

@@ -3,13 +3,14 @@ import { poll } from "../../base/poll.js";
 import { canonicalJson, nonEmptyLines } from "../../base/text.js";
 import type { NodeAccess } from "../../cluster/access.js";
 import { ApiError } from "../../kubelet/api-error.js";
-import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
+import { periodsOf, slowdownAt, type KubeletPeriods } from "../../kubelet/clocks.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import type { NodeObject, Pod } from "../../kubelet/objects.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Preparation } from "../../spec/test-node.js";
 
 const CLEAN_UP_SECONDS = 90;
+const INTERVAL_MS = 500;
 
 function ignoreConflict(error: unknown): void {
   if (!(error instanceof ApiError && error.status === 409)) throw error;
@@ -19,23 +20,27 @@ function isPending({ message }: Error): boolean {
   return !/ECONNREFUSED|ENOENT|is not running|no such container/i.test(message);
 }
 
+function patiently<T>(attempt: () => Promise<T>, timeoutScale: number): Promise<T> {
+  const timeoutMs = CLEAN_UP_SECONDS * timeoutScale * 1000;
+  return poll(attempt, { timeoutMs, intervalMs: INTERVAL_MS * slowdownAt(timeoutScale), isPending });
+}
+
 /** A node that was restarted to repair it may still be on its way up. */
 export async function untilBooted(shell: NodeShell, timeoutScale: number): Promise<void> {
-  const timeoutMs = CLEAN_UP_SECONDS * timeoutScale * 1000;
-  await poll(() => shell.sh("systemctl is-active containerd"), { timeoutMs, isPending });
+  await patiently(() => shell.sh("systemctl is-active containerd"), timeoutScale);
 }
 
 /** Sets a node up for each spec and leaves it clean after. Specs with equal settings share one kubelet restart. */
 export class Steward {
   private readonly node: NodeAccess;
   private readonly namespace: string;
-  private readonly timeoutMs: number;
+  private readonly timeoutScale: number;
   private current: { key: string; periods: KubeletPeriods } | undefined;
 
   constructor(node: NodeAccess, namespace: string, timeoutScale: number) {
     this.node = node;
     this.namespace = namespace;
-    this.timeoutMs = CLEAN_UP_SECONDS * timeoutScale * 1000;
+    this.timeoutScale = timeoutScale;
   }
 
   /** The node may have been left in any state by a process that was killed. */
@@ -132,6 +137,6 @@ export class Steward {
   }
 
   private until<T>(attempt: () => Promise<T>): Promise<T> {
-    return poll(attempt, { timeoutMs: this.timeoutMs, isPending });
+    return patiently(attempt, this.timeoutScale);
   }
 }
