@@ -21,6 +21,8 @@ const KERNEL_OPTIONS = [
   "mitigations=off init_on_alloc=0 audit=0 tsc=reliable",
   // QEMU translates a program anew for each address that it is loaded at, which triples the time of its start.
   "norandmaps",
+  // The guest has no apparmor_parser, without which Docker would start only privileged containers.
+  "apparmor=0",
 ].join(" ");
 
 /** Shows the guest's console until it has powered off. */
