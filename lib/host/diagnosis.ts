@@ -9,7 +9,7 @@ import { KubernetesVersion } from "../model/version.js";
 import { defaultLanes, inotifyLimit, needsCgroupV1Consent, whyUnbootable } from "./capabilities.js";
 import { findCondaClient } from "./conda.js";
 import { withEngine, type Engine, type EngineFacts } from "./engine.js";
-import { findProgram } from "./programs.js";
+import { findProgram, isLinuxRoot } from "./programs.js";
 
 export interface Diagnosis {
   topic: string;
@@ -106,11 +106,23 @@ async function disk(folder: string): Promise<Diagnosis> {
   );
 }
 
-async function tools(): Promise<Diagnosis[]> {
-  const kind = findProgram("kind");
+function imageBuilding(): Diagnosis {
+  if (!isLinuxRoot()) {
+    return judged("packages", "images from packages need root on Linux", false, "Use --image-source registry.");
+  }
   const missing = [!findProgram("mmdebstrap") && "mmdebstrap", !findCondaClient() && "micromamba"]
     .filter(Boolean)
     .join(" and ");
+  return judged(
+    "packages",
+    missing ? `images from packages need ${missing}` : "images can be built from packages",
+    !missing,
+    `Install ${missing}, or use --image-source registry.`,
+  );
+}
+
+async function tools(): Promise<Diagnosis[]> {
+  const kind = findProgram("kind");
   return [
     judged(
       "kind",
@@ -118,12 +130,7 @@ async function tools(): Promise<Diagnosis[]> {
       Boolean(kind),
       "Run `nodeproof setup`.",
     ),
-    judged(
-      "packages",
-      missing ? `images from packages need ${missing}` : "images can be built from packages",
-      !missing,
-      `Install ${missing}, or use --image-source registry.`,
-    ),
+    imageBuilding(),
   ];
 }
 

@@ -3,7 +3,7 @@ import { HostError } from "../base/errors.js";
 import { exec } from "../base/exec.js";
 import { shortHash } from "../base/text.js";
 import { debianMirror } from "../host/debian.js";
-import { findProgram, searchPath } from "../host/programs.js";
+import { findProgram, isLinuxRoot, searchPath } from "../host/programs.js";
 import { withScratch } from "../host/scratch.js";
 import { cachedImage, type ImageContext } from "./store.js";
 
@@ -38,6 +38,12 @@ export function ensureRootFilesystem(context: ImageContext): Promise<string> {
         signal,
         env: { TMPDIR: scratch, PATH: searchPath() },
         timeoutMs: 30 * 60_000,
+      }).catch((error: unknown) => {
+        if (isLinuxRoot() || !(error instanceof HostError)) throw error;
+        throw new HostError(
+          `a node image from packages needs root: ${error.message}`,
+          "Run `nodeproof image build` as root on the same engine, or use --image-source registry.",
+        );
       });
       await engine.docker(["import", "--change", 'CMD ["/sbin/init"]', tarball, ROOT_FILESYSTEM], { signal });
     }),
