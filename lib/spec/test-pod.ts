@@ -12,6 +12,9 @@ import { present } from "./present.js";
 import type { SpecScope } from "./scope.js";
 import { eventually } from "./waits.js";
 
+/** The kubelet promises no time for a start, and with every lane busy on one core it takes up to a minute. */
+const START_SECONDS = 120;
+
 function describeStatus({ status = {} }: Pod): string {
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
   const states = containers.map(({ name, state = {} }) => {
@@ -143,6 +146,6 @@ export class TestPod {
       if (ended) throw new KubeletError(`expected that pod ${this.name} ${what}, but it ended: ${describeStatus(pod)}`);
       throw new AssertionError(describeStatus(pod));
     };
-    return eventually(`pod ${this.name} ${what}`, check, options);
+    return eventually(`pod ${this.name} ${what}`, check, { within: options?.within ?? START_SECONDS });
   }
 }

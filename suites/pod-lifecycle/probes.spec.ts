@@ -44,6 +44,7 @@ describe("PodLifecycle", () => {
     const pod = await node.submit(
       restartingPod({ volumes, first, container: { livenessProbe: probe("liveness", { failureThreshold: 3 }) } }),
     );
+    await pod.untilPhase("Running");
     await untilRestarted(pod);
 
     expect(await runs("fatal"), "the failures before the kill").to.equal(3);
@@ -70,12 +71,11 @@ describe("PodLifecycle", () => {
       failureThreshold: 1,
     };
     const pod = await node.submit(restartingPod({ container: { livenessProbe } }));
+    await pod.untilPhase("Running");
 
-    await eventually(
-      "the container is restarted",
-      async () => expect((await pod.containerStatus()).restartCount).to.be.above(0),
-      { within: 30 },
-    );
+    await eventually("the container is restarted", async () => {
+      expect((await pod.containerStatus()).restartCount, "its restarts").to.be.above(0);
+    });
   });
 
   it("probes over HTTP and TCP at the pod's own address", async () => {

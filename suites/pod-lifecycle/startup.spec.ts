@@ -52,6 +52,7 @@ describe("PodLifecycle", () => {
     const pod = await node.submit(
       restartingPod({ volumes, first, container: { startupProbe: probe("startup", { failureThreshold: 3 }) } }),
     );
+    await pod.untilPhase("Running");
 
     await untilRestarted(pod);
     await pass("startup");

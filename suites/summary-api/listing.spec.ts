@@ -44,6 +44,7 @@ describe("SummaryAPI", () => {
       pods.container("once", { script: "true" }),
     ];
     const pod = await node.submit(pods.idle({ spec: { initContainers, containers: [pods.container("main"), once] } }));
+    await pod.untilPhase("Running");
     await untilMeasured("one container has ended", async () =>
       expect((await pod.containerStatus("once")).state).to.have.property("terminated"),
     );
