@@ -24,7 +24,9 @@ describe("Eviction", () => {
 
   requiring({ estimate: 10 }).it("preempts one pod to admit a critical one, and counts that", async () => {
     const requests = { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) };
-    const [victim, bystander] = await Promise.all([node.run(consumer({ requests })), node.run(pods.idle())]);
+    // The kubelet counts a preemption only if the kill ends within 1.5 grace periods, or 10 s. A busy host exceeds 10 s.
+    const spec = { terminationGracePeriodSeconds: 60 };
+    const [victim, bystander] = await Promise.all([node.run(consumer({ requests, spec })), node.run(pods.idle())]);
     const increase = { metric: "kubelet_preemptions", labels: { preemption_signal: "memory" }, by: 1 };
     await expectIncrease({ ...increase, scrape: () => node.metrics() }, () =>
       node.run(pods.idle({ requests, spec: CRITICAL })),
