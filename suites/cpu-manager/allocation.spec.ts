@@ -64,6 +64,7 @@ describe("CPUManager", () => {
       await untilOnCpus(node, shared, allCpusBut(node, await pinnedCpus(pinned)));
 
       await (ending === "finishes" ? pinned.exec(["kill", "1"]) : pinned.delete());
+      await (ending === "finishes" ? pinned.untilPhase("Succeeded") : pinned.untilGone());
       await untilOnCpus(node, shared, node.host.cpus);
     });
   }

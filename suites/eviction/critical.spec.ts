@@ -1,4 +1,5 @@
 import { consistently, eventually, expect, expectIncrease, pods, requiring, useNode, type Pod } from "nodeproof";
+import { WITH_START } from "../support/deadlines.js";
 import { allocatableOf } from "../support/node.js";
 import { consumer, DISK_BYTES } from "../support/pressure.js";
 import { writeStaticPod } from "../support/static-pod.js";
@@ -14,7 +15,7 @@ describe("Eviction", () => {
   requiring(DISK_BYTES.requirements).it("spares a static pod that causes the pressure", async () => {
     const first = DISK_BYTES.use(1.5 * DISK_BYTES.headroom);
     const hog = await writeStaticPod(node, pods.idle({ first, volumes: { scratch: {} } }));
-    await untilCondition(node, "DiskPressure", "True");
+    await untilCondition(node, "DiskPressure", "True", WITH_START.within);
     await hog.untilMirrored();
 
     const runs = async (): Promise<unknown> =>

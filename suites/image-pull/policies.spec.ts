@@ -1,4 +1,5 @@
 import { eventually, expect, expectIncrease, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { WITH_START } from "../support/deadlines.js";
 import { markerOf, podOf, reasonsOf, startEvents, untilPulling } from "./pulls.js";
 
 describe("ImagePull", () => {
@@ -14,10 +15,11 @@ describe("ImagePull", () => {
 
   function untilWaiting(pod: TestPod, reason: string): Promise<unknown> {
     const history = pod.history();
-    return eventually(`the container waits with ${reason}`, () => {
+    const hasWaited = (): void => {
       const reasons = history.states().map(({ status }) => status?.containerStatuses?.[0]?.state?.waiting?.reason);
       expect(reasons).to.include(reason);
-    });
+    };
+    return eventually(`the container waits with ${reason}`, hasWaited, WITH_START);
   }
 
   it("a cold pull gives Pulling, Pulled, Created and Started, in that order", async () => {

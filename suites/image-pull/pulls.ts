@@ -1,4 +1,5 @@
 import { eventually, expect, pods, type KubeEvent, type Pod, type TestPod } from "nodeproof";
+import { WITH_START } from "../support/deadlines.js";
 
 export function podOf(image: string, imagePullPolicy: "Always" | "IfNotPresent" | "Never"): Pod {
   return pods.idle({ container: { image, imagePullPolicy } });
@@ -18,7 +19,8 @@ export function reasonsOf(events: KubeEvent[]): (string | undefined)[] {
 }
 
 export function untilPulling(pod: TestPod): Promise<unknown> {
-  return eventually(`${pod.name} is pulling`, async () => expect(reasonsOf(await pod.events())).to.include("Pulling"));
+  const isPulling = async (): Promise<unknown> => expect(reasonsOf(await pod.events())).to.include("Pulling");
+  return eventually(`${pod.name} is pulling`, isPulling, WITH_START);
 }
 
 export function markerOf(pod: TestPod): Promise<string> {

@@ -1,6 +1,7 @@
 import { eventually, expect, expectIncrease, pods, requiring, useNode } from "nodeproof";
 import type { Increase, Labels, Pod } from "nodeproof";
 import { STATIC_POLICY } from "../cpu-manager/static-policy.js";
+import { WITH_START } from "../support/deadlines.js";
 import {
   consume,
   consumer,
@@ -76,12 +77,13 @@ describe("Metrics", () => {
       const before = (await node.metrics()).total(metric, labels);
       const pod = await node.submit(pods.idle({ container: { image, imagePullPolicy: "Always" } }));
 
-      await eventually(`${metric} has risen once for each failure`, async () => {
+      const countsEach = async (): Promise<void> => {
         const events = (await pod.events()).filter(({ message }) => message?.startsWith("Failed to pull image"));
         const failures = events.reduce((sum, { count = 1 }) => sum + count, 0);
         expect(failures, "the failures").to.be.above(0);
         expect((await node.metrics()).total(metric, labels) - before, "the rise").to.equal(failures);
-      });
+      };
+      await eventually(`${metric} has risen once for each failure`, countsEach, WITH_START);
     }
 
     it("counts one error of the runtime's pull_image operation", () =>

@@ -1,4 +1,5 @@
 import { eventually, expect, pods, requiring, useNode, type Container, type TestPod } from "nodeproof";
+import { WITH_START } from "../support/deadlines.js";
 import { nodeFolder } from "../support/node.js";
 import { restartContainer, restartingPod, sidecar } from "../support/workloads.js";
 
@@ -63,8 +64,10 @@ describe("PodLifecycle", () => {
     const pod = await node.submit(
       pods.idle({ ...logsItself, volumes: { log: { hostPath: { path } } }, spec: { initContainers } }),
     );
-    await eventually("the first runs", async () =>
-      expect((await pod.containerStatus("first")).state).to.have.property("running"),
+    await eventually(
+      "the first runs",
+      async () => expect((await pod.containerStatus("first")).state).to.have.property("running"),
+      WITH_START,
     );
     await node.kubelet.stop();
     await node.sh('touch "$1/go"', path);

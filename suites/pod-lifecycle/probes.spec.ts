@@ -111,7 +111,7 @@ describe("PodLifecycle", () => {
       expect((await pod.exec(["ls", "/probes/term"])).exitCode).to.equal(0),
     );
 
-    await untilRun("readiness", 4, 20);
+    await untilRun("readiness", 4);
   });
 
   requiring({ versions: ">=1.21" }).it(

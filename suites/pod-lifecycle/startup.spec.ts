@@ -1,4 +1,5 @@
 import { eventually, expect, pods, requiring, useNode, type TestPod } from "nodeproof";
+import { WITH_START } from "../support/deadlines.js";
 import { restartContainer, restartingPod, sidecar, untilReady, untilRestarted } from "../support/workloads.js";
 import { PATIENT, switchboard } from "./probe.js";
 
@@ -67,7 +68,7 @@ describe("PodLifecycle", () => {
     await fail("startup");
     await restartContainer(pod);
 
-    await untilRun("startup", 2, 20);
+    await untilRun("startup", 2);
     expect((await pod.containerStatus()).started, "whether it has started").to.equal(false);
   });
 
@@ -80,7 +81,7 @@ describe("PodLifecycle", () => {
         volumeMounts: [{ name: "probes", mountPath: "/probes" }],
       });
       const pod = await node.submit(pods.idle({ volumes, spec: { initContainers: [side] } }));
-      await untilRun("startup", 3);
+      await untilRun("startup", 3, WITH_START.within);
 
       expect((await pod.containerStatus()).state, "the main container's state").to.have.property("waiting");
       await pass("startup");

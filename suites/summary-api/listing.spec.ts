@@ -67,6 +67,7 @@ describe("SummaryAPI", () => {
     const pod = await node.run(pods.idle());
     await untilListed(pod, "main");
     await pod.delete();
+    await pod.untilGone();
 
     await untilMeasured("the pod is dropped", async () =>
       expect(entriesOf(await node.summary(), pod)).to.have.lengthOf(0),
@@ -90,7 +91,8 @@ describe("SummaryAPI", () => {
   });
 
   it("lists a static pod with its volume", async () => {
-    const { path } = await writeStaticPod(node, pods.idle({ volumes: { scratch: {} } }));
+    const { path, untilMirrored } = await writeStaticPod(node, pods.idle({ volumes: { scratch: {} } }));
+    await untilMirrored();
 
     await untilMeasured("the static pod is measured", async () => {
       const stats = (await node.summary()).pods.find(({ podRef }) => path.endsWith(`/${podRef.name}`));
