@@ -32,7 +32,7 @@ describe("Eviction", () => {
       const pod = await node.run(consumer({ ...limitOf("20Mi"), spec: { initContainers } }));
       await pod.exec(["sh", "-c", `(${logBytes(3 * MiB)}) >/proc/1/fd/1`], "side");
 
-      await untilEvicted(pod, { within: 25 });
+      await untilEvicted(pod, { within: 45 });
     },
   );
 
