@@ -63,8 +63,13 @@ describe("CPUManager", () => {
       const pinned = await node.run(pods.guaranteed({ cpu: 1 }));
       await untilOnCpus(node, shared, allCpusBut(node, await pinnedCpus(pinned)));
 
-      await (ending === "finishes" ? pinned.exec(["kill", "1"]) : pinned.delete());
-      await (ending === "finishes" ? pinned.untilPhase("Succeeded") : pinned.untilGone());
+      if (ending === "finishes") {
+        await pinned.exec(["kill", "1"]);
+        await pinned.untilPhase("Succeeded");
+      } else {
+        await pinned.delete();
+        await pinned.untilGone();
+      }
       await untilOnCpus(node, shared, node.host.cpus);
     });
   }
