@@ -1,4 +1,4 @@
-import type { CaseResult, HostSummary, Notice, PlannedCase, RunHeader, Target } from "./results.js";
+import type { CaseResult, HostSummary, Notice, PlannedCase, Run, RunHeader, Target } from "./results.js";
 
 export type RunEvent =
   | { type: "run-started"; header: RunHeader; targets: Target[]; planned: PlannedCase[] }
@@ -12,6 +12,6 @@ export type RunEvent =
   /** A later result of the same case replaces the earlier one. */
   | { type: "case-finished"; result: CaseResult }
   | { type: "notice"; notice: Notice }
-  | { type: "run-finished"; finishedAt: string; interruptedBy?: "SIGINT" | "SIGTERM" };
+  | { type: "run-finished"; finishedAt: string; interruptedBy?: Run["interruptedBy"] };
 
 export type Emit = (event: RunEvent) => void;

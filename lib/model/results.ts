@@ -15,8 +15,13 @@ export const waitSchema = z.object({
 });
 export type WaitRecord = z.infer<typeof waitSchema>;
 
+/** A named check that failed, and the value that it saw. Known bugs are matched by these. */
+export const failedCheckSchema = z.object({ name: z.string(), observed: z.string() });
+export type FailedCheck = z.infer<typeof failedCheckSchema>;
+
 export const problemSchema = z.object({
   message: z.string(),
+  checks: z.array(failedCheckSchema).optional(),
   expected: z.string().optional(),
   actual: z.string().optional(),
   stack: z.string().optional(),
@@ -70,6 +75,8 @@ export const caseSchema = plannedCaseSchema.extend({
   plots: z.array(plotSchema).optional(),
   /** Figures and remarks that the spec recorded. */
   notes: z.array(z.string()).optional(),
+  /** The lines of the evidence that most likely explain a failure, by where they come from, such as a pod's events. */
+  clues: z.array(z.object({ source: z.string(), text: z.string() })).optional(),
   /** Evidence files, relative to the report folder. */
   artifacts: z.array(z.string()).optional(),
   /** The command that runs this case again. */
@@ -91,6 +98,19 @@ export const surfaceSchema = z.object({
 });
 export type Surface = z.infer<typeof surfaceSchema>;
 
+/** What a worker really ran, as the node itself told. */
+export const nodeSoftwareSchema = z.object({
+  /** Such as "1.34.0". */
+  kubelet: z.string(),
+  /** Such as "containerd 2.1.9". */
+  runtime: z.string(),
+  /** Such as "runc 1.3.6". */
+  ociRuntime: z.string(),
+  kernel: z.string(),
+  cgroupDriver: z.string(),
+});
+export type NodeSoftware = z.infer<typeof nodeSoftwareSchema>;
+
 /** A kubelet under test. */
 export const targetSchema = z.object({
   /** Unique within a run, and the same in every shard. Usually the version. */
@@ -100,6 +120,9 @@ export const targetSchema = z.object({
   imageDigest: z.string().optional(),
   /** The binary given with --kubelet. */
   kubelet: z.object({ file: z.string(), sha256: z.string() }).optional(),
+  /** The folder given with --runtime, and a hash of the programs that were taken from it. */
+  runtime: z.object({ folder: z.string(), sha256: z.string() }).optional(),
+  software: nodeSoftwareSchema.optional(),
   surface: surfaceSchema.optional(),
 });
 export type Target = z.infer<typeof targetSchema>;
@@ -125,13 +148,15 @@ export const runHeaderSchema = z.object({
   planHash: z.string(),
   shard: z.object({ index: z.int().min(1), total: z.int().min(1).max(10_000) }).optional(),
   strict: z.boolean(),
+  /** A hash of the settings in each config file that the run was given. */
+  configs: z.object({ kubelet: z.string().optional(), kind: z.string().optional() }).optional(),
 });
 export type RunHeader = z.infer<typeof runHeaderSchema>;
 
 export const runSchema = runHeaderSchema.extend({
   /** Absent while the run goes on, and when it was killed. */
   finishedAt: z.string().optional(),
-  interruptedBy: z.enum(["SIGINT", "SIGTERM"]).optional(),
+  interruptedBy: z.enum(["SIGINT", "SIGTERM", "SIGHUP"]).optional(),
   host: hostSchema.optional(),
   targets: z.array(targetSchema),
   cases: z.array(caseSchema),

@@ -53,12 +53,13 @@ export class ClusterRun {
     let wentWrong = false;
     try {
       const attachments = await this.setUp();
-      const knownBugs = subject.kubelet ? [] : bugsOf(readKnownBugs(), image.version, facts.cgroupVersion);
+      const knownBugs = bugsOf(readKnownBugs(), subject.kubelet?.version ?? image.version, facts.cgroupVersion);
       await new Dispatch(this.context, {
         target: subject.id,
         specs,
         recordSurface,
         knownBugs,
+        baseSettings: settingsFor({}, this.context.userFields, options),
         attachments,
         processes,
       }).run();

@@ -1,5 +1,5 @@
 import { canonicalJson } from "../base/text.js";
-import type { KubeletSettings } from "../kubelet/settings.js";
+import { layerSettings, type KubeletSettings } from "../kubelet/settings.js";
 import type { CaseResult, Problem } from "../model/results.js";
 import { hasBailed, type RunContext } from "./context.js";
 import { bugsThatMustFail, relabel, type KnownBug } from "./known-bugs.js";
@@ -8,7 +8,7 @@ import type { Attachment, Job, JobResult } from "./lane/protocol.js";
 import type { PlannedSpec } from "./plan.js";
 import { Queue, type Queued } from "./queue.js";
 import type { SpareProcesses } from "./spare-processes.js";
-import { overriddenFields, settingsFor } from "./user-settings.js";
+import { overriddenFields } from "./user-settings.js";
 
 /** The kubelet's own clocks are about this much slower than the fast ones. */
 const REAL_TIME_FACTOR = 10;
@@ -27,6 +27,8 @@ export interface Assignment {
   specs: PlannedSpec[];
   recordSurface: boolean;
   knownBugs: KnownBug[];
+  /** What the kubelet runs with, under each spec's own settings. */
+  baseSettings: KubeletSettings;
   attachments: Attachment[];
   processes: SpareProcesses;
 }
@@ -66,8 +68,7 @@ export class Dispatch {
   }
 
   private workOf(spec: PlannedSpec | undefined): Work {
-    const { userFields, options } = this.context;
-    const settings = settingsFor(spec?.requirements.settings ?? {}, userFields, options);
+    const settings = layerSettings(this.assignment.baseSettings, spec?.requirements.settings ?? {});
     const { estimate, alone } = spec?.requirements ?? { ...SURFACE, alone: false };
     return { spec, settings, key: canonicalJson(settings), estimate, alone, earlierAttempts: [], brokeNodes: 0 };
   }
@@ -139,7 +140,7 @@ export class Dispatch {
 
   private conclude({ earlierAttempts }: Work, spec: PlannedSpec, observed: CaseResult): boolean {
     const { options, ledger, signal, userFields, warn } = this.context;
-    const { knownBugs } = this.assignment;
+    const knownBugs = options.kubelet ? [] : this.assignment.knownBugs;
     const result = relabel(observed, spec.declared.title, knownBugs);
     const { outcome, problem } = result;
     if (

@@ -1,24 +1,7 @@
-import { readFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
 import { AssertionError } from "chai";
-import { parse } from "yaml";
-import { z } from "zod";
-import { InputError, messageOf } from "../base/errors.js";
 import type { Scrape } from "../kubelet/scrape.js";
-import { versionRange } from "../model/requirements.js";
 import type { KubernetesVersion } from "../model/version.js";
-
-const promiseSchema = z.strictObject({
-  name: z.string(),
-  type: z.enum(["counter", "gauge", "histogram", "summary", "untyped"]),
-  labels: z.array(z.string()).default([]),
-  versions: versionRange.optional(),
-  cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
-});
-const contractSchema = z.record(z.string(), z.array(promiseSchema).min(1));
-const FORMAT = "Write a map from group names to lists of { name, type, labels, versions, cgroup }.";
-
-type FamilyPromise = z.infer<typeof promiseSchema>;
+import { readContractFile, type FamilyPromise } from "./contract-file.js";
 
 /** What decides which entries apply. A spec's node will do. */
 export interface ContractSubject {
@@ -66,15 +49,5 @@ export class Contract {
 
 /** Reads a contract file, in YAML or JSON. */
 export function readContract(file: string | URL): Contract {
-  const path = file instanceof URL ? fileURLToPath(file) : file;
-  let content: unknown;
-  try {
-    content = parse(readFileSync(path, "utf8").replace(/^\uFEFF/, ""), { merge: true });
-  } catch (error) {
-    throw new InputError(`cannot read the contract ${path}: ${messageOf(error).split("\n")[0]}`, FORMAT);
-  }
-  const parsed = contractSchema.safeParse(content);
-  if (parsed.success) return new Contract(parsed.data);
-  const problems = parsed.error.issues.map((issue) => `${issue.path.join(".") || "the file"}: ${issue.message}`);
-  throw new InputError(`${path} is no contract: ${problems.slice(0, 5).join("; ")}`, FORMAT);
+  return new Contract(readContractFile(file));
 }

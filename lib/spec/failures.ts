@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 import { explain, NodeproofError } from "../base/errors.js";
 import { redact } from "../base/redact.js";
-import type { Problem } from "../model/results.js";
+import type { FailedCheck, Problem } from "../model/results.js";
 
 // By name and not by class: a spec may bring its own chai, node:assert, or a second copy of this package.
 const FAILURES = new Set(["AssertionError", "KubeletError", "KubeletRefusal", "DeadlineError"]);
@@ -32,9 +32,17 @@ function fromWorkingFolder(frame: string): string {
   return frame.replace(pathToFileURL(folder).href, "").replace(folder, "");
 }
 
+/** The named checks that an error, or the one that caused it, says have failed. */
+function failedChecks(error: unknown): FailedCheck[] | undefined {
+  if (!(error instanceof Error)) return undefined;
+  return "checks" in error && Array.isArray(error.checks) ? (error.checks as FailedCheck[]) : failedChecks(error.cause);
+}
+
 export function describeProblem(error: unknown): Problem {
   const problem: Problem = { message: redact(explain(error)).slice(0, 8000) };
   if (!(error instanceof Error)) return problem;
+  const checks = failedChecks(error);
+  if (checks) problem.checks = checks.map(({ name, observed }) => ({ name, observed: redact(observed) }));
   const source = error.cause instanceof Error ? error.cause : error;
   if ("expected" in source && "actual" in source && source.expected !== undefined) {
     problem.expected = show(source.expected);
