@@ -1,3 +1,5 @@
+import { inspect } from "node:util";
+
 /** A problem that the user can act on. It is printed as its cause and its fix, never with a stack trace. */
 export class NodeproofError extends Error {
   readonly fix: string | undefined;
@@ -18,18 +20,21 @@ export class HostError extends NodeproofError {}
 /** The kubelet under test misbehaved. */
 export class KubeletError extends NodeproofError {}
 
+export type StopSignal = "SIGHUP" | "SIGINT" | "SIGTERM";
+
 /** The run was stopped by a signal. */
 export class InterruptError extends NodeproofError {
-  readonly signal: "SIGINT" | "SIGTERM";
+  readonly signal: StopSignal;
 
-  constructor(signal: "SIGINT" | "SIGTERM") {
+  constructor(signal: StopSignal) {
     super(`interrupted by ${signal}`);
     this.signal = signal;
   }
 }
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  const message: unknown = error instanceof Error ? error.message : error;
+  return typeof message === "string" ? message : inspect(message);
 }
 
 /** The cause, and on a line of its own the fix where one is known. */

@@ -1,10 +1,10 @@
 import { sharedController } from "../base/abort.js";
-import { explain, InputError, InterruptError, KubeletError, NodeproofError } from "../base/errors.js";
+import { explain, InputError, InterruptError, KubeletError, NodeproofError, type StopSignal } from "../base/errors.js";
 import type { Verdict } from "../model/verdict.js";
 
 export const BAD_INPUT = 2;
 const BY_VERDICT: Record<Verdict, number> = { ok: 0, wrong: 1, "no-answer": 3 };
-const BY_SIGNAL = { SIGINT: 130, SIGTERM: 143 };
+const BY_SIGNAL: Record<StopSignal, number> = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 };
 
 function report(error: unknown): number {
   if (error instanceof InterruptError) return BY_SIGNAL[error.signal];
@@ -19,7 +19,8 @@ function report(error: unknown): number {
 /** Runs a command, which a signal only asks to stop, and ends the process with the code that the outcome calls for. */
 export async function runCommand(command: (signal: AbortSignal) => Promise<Verdict>): Promise<void> {
   const controller = sharedController();
-  for (const name of ["SIGINT", "SIGTERM"] as const) process.on(name, () => controller.abort(new InterruptError(name)));
+  for (const name of Object.keys(BY_SIGNAL) as StopSignal[])
+    process.on(name, () => controller.abort(new InterruptError(name)));
   // A reader that goes away, as `| head` does, must not cut clean-up short.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
 

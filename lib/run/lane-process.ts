@@ -1,6 +1,6 @@
 import { fork, type ChildProcess } from "node:child_process";
 import { on } from "node:events";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { globSync } from "tinyglobby";
 import { withDeadline } from "../base/abort.js";
 import { HostError, InputError } from "../base/errors.js";
@@ -94,4 +94,10 @@ export async function discoverSpecs(specFiles: string[] | undefined, signal: Abo
   } finally {
     child.kill();
   }
+}
+
+/** A warning for each of the user's files that adds no spec, as when its specs are behind a condition that is false. */
+export function emptyFileWarnings(specFiles: string[] | undefined, declared: DeclaredSpec[]): string[] {
+  const empty = (specFiles ?? []).filter((file) => !declared.some((spec) => spec.file === file));
+  return empty.map((file) => `${relative(process.cwd(), file)} declares no spec`);
 }
