@@ -18,9 +18,12 @@ export interface PodOptions {
   labels?: Record<string, string>;
 }
 
-/** As process 1, a shell ignores SIGTERM unless it has a trap, and runs a trap only while it is in `wait`. */
+/**
+ * As process 1, a shell ignores SIGTERM unless it has a trap, and runs a trap only while it is in `wait`.
+ * Its open descriptor 9 shows that the script is done. That needs no file, and no process of a certain name.
+ */
 function thenIdle(script: string): string {
-  return `trap 'exit 0' TERM\n${script}\nsleep 2147483647 & wait`;
+  return `trap 'exit 0' TERM\n${script}\nexec 9</dev/null\nsleep 2147483647 & wait`;
 }
 
 /** A busybox container that runs a shell script, by default one that idles until SIGTERM. */

@@ -1,4 +1,5 @@
 import { expect, parseCpuSet, pods, requiring, useNode, type Pod } from "nodeproof";
+import { endContainer } from "../support/workloads.js";
 import {
   allCpusBut,
   limitedTo,
@@ -64,7 +65,7 @@ describe("CPUManager", () => {
       await untilOnCpus(node, shared, allCpusBut(node, await pinnedCpus(pinned)));
 
       if (ending === "finishes") {
-        await pinned.exec(["kill", "1"]);
+        await endContainer(pinned);
         await pinned.untilPhase("Succeeded");
       } else {
         await pinned.delete();

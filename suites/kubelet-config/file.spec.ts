@@ -56,15 +56,17 @@ describe("KubeletConfig", () => {
     await untilPodCapacity(44);
   });
 
-  it("merges the feature gates of a flag into those of the file", async () => {
-    const kubelet = { featureGates: { QOSReserved: true, RotateKubeletServerCertificate: false } };
-    await node.kubelet.reconfigure({ kubelet, flags: ["--feature-gates=QOSReserved=false"] }, { prove: false });
+  requiring({ kubelet: { featureGates: { QOSReserved: true, RotateKubeletServerCertificate: false } } }).it(
+    "merges the feature gates of a flag into those of the file",
+    async () => {
+      await node.kubelet.reconfigure({ flags: ["--feature-gates=QOSReserved=false"] }, { prove: false });
 
-    expect((await node.configz()).featureGates).to.include({
-      QOSReserved: false,
-      RotateKubeletServerCertificate: false,
-    });
-  });
+      expect((await node.configz()).featureGates).to.include({
+        QOSReserved: false,
+        RotateKubeletServerCertificate: false,
+      });
+    },
+  );
 
   it("leaves other nodes alone when one is reconfigured", async () => {
     const before = await node.controlPlane.configz();
@@ -104,11 +106,11 @@ describe("KubeletConfig", () => {
   });
 
   requiring({ kubelet: { podPidsLimit: 32 } }).it("holds a pod to podPidsLimit", async () => {
-    const count = "i=0; while [ $i -lt 64 ]; do sleep 60 & i=$((i + 1)); echo $i; done";
-    const pod = await node.submit(pods.script(count));
-    await pod.untilPhase("Failed");
+    // Shells differ in whether they exit when a fork fails, but none reports a new process id for it.
+    const pod = await node.submit(pods.script("(for i in $(seq 64); do sleep 600 & echo $!; done); exit 0"));
+    await pod.untilPhase("Succeeded");
 
-    const started = (await pod.logs()).split("\n").filter((line) => /^\d+$/.test(line));
-    expect(started.length, "processes started before fork failed").to.be.within(16, 31);
+    const started = new Set((await pod.logs()).split("\n").filter((line) => /^\d+$/.test(line)));
+    expect(started.size, "processes started before fork failed").to.be.within(24, 31);
   });
 });

@@ -1,7 +1,7 @@
 import { eventually, expect, pods, requiring, useNode, type Container, type TestPod } from "nodeproof";
 import { WITH_START } from "../support/deadlines.js";
 import { nodeFolder } from "../support/node.js";
-import { restartContainer, restartingPod, sidecar } from "../support/workloads.js";
+import { awaitFile, restartContainer, restartingPod, sidecar } from "../support/workloads.js";
 
 const volumeMounts = [{ name: "log", mountPath: "/log" }];
 
@@ -60,7 +60,7 @@ describe("PodLifecycle", () => {
 
   it("goes on with the next init container after a restart of the kubelet", async () => {
     const path = await nodeFolder(node);
-    const initContainers = [step("first", "until [ -e /log/go ]; do usleep 200000; done"), step("second")];
+    const initContainers = [step("first", awaitFile("/log/go")), step("second")];
     const pod = await node.submit(
       pods.idle({ ...logsItself, volumes: { log: { hostPath: { path } } }, spec: { initContainers } }),
     );
@@ -111,7 +111,7 @@ describe("PodLifecycle", () => {
       const initContainers = ["one", "two"].map((name) => sidecar(name, { script: onTerm(name), volumeMounts }));
       const spec = { initContainers, terminationGracePeriodSeconds: 60 };
       const pod = await node.run(pods.script(onTerm("main"), { volumes: { log: { hostPath: { path } } }, spec }));
-      await eventually("all listen", async () => expect(await pod.sh("cat /log/traps | wc -l")).to.equal("3"));
+      await eventually("all listen", async () => expect(Number(await pod.sh("cat /log/traps | wc -l"))).to.equal(3));
       await pod.delete();
       await pod.untilGone();
 

@@ -1,7 +1,7 @@
 import { consistently, eventually, expect, pods, present, requiring, useNode, type Pod, type TestPod } from "nodeproof";
-import { allocatableOf, nodeFolder, nodeTime, processesWith, uniqueName } from "../support/node.js";
+import { allocatableOf, nodeFolder, nodeTime, uniqueName, untilContainersWith } from "../support/node.js";
 import { secondsOf } from "../support/units.js";
-import { restartingPod, untilReady } from "../support/workloads.js";
+import { awaitFile, restartingPod, untilReady } from "../support/workloads.js";
 import { switchboard } from "./probe.js";
 
 function phasesIn(states: Pod[]): string {
@@ -103,11 +103,12 @@ describe("PodLifecycle", () => {
     it("reports the exit of a container that ended while it was down", async () => {
       const path = await nodeFolder(node);
       const marker = uniqueName("waiter");
-      const script = `# ${marker}\nuntil [ -e /shared/go ]; do usleep 200000; done; exit 6`;
+      const script = `# ${marker}\n${awaitFile("/shared/go")}; exit 6`;
       const pod = await node.run(pods.script(script, { volumes: { shared: { hostPath: { path } } } }));
+      await untilContainersWith(node, marker, 1);
       await node.kubelet.stop();
       await node.sh('touch "$1/go"', path);
-      await eventually("it has exited", async () => expect(await processesWith(node, marker)).to.have.lengthOf(0));
+      await untilContainersWith(node, marker, 0);
       await node.kubelet.start();
       await pod.untilPhase("Failed");
 
@@ -121,13 +122,12 @@ describe("PodLifecycle", () => {
       it(`stops a pod that was ${how} while it was down`, async () => {
         const marker = uniqueName("orphan");
         const pod = await node.run(pods.idle({ first: `# ${marker}` }));
+        await untilContainersWith(node, marker, 1);
         await node.kubelet.stop();
         await pod.delete(gracePeriod);
         await node.kubelet.start();
 
-        await eventually("its process is dead", async () =>
-          expect(await processesWith(node, marker)).to.have.lengthOf(0),
-        );
+        await untilContainersWith(node, marker, 0);
         await pod.untilGone();
       });
     }

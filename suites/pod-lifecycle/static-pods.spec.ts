@@ -1,5 +1,5 @@
 import { eventually, expect, pods, useNode, type Pod } from "nodeproof";
-import { processesWith, uniqueName } from "../support/node.js";
+import { uniqueName, untilContainersWith } from "../support/node.js";
 import { writeStaticPod } from "../support/static-pod.js";
 import { restartingPod } from "../support/workloads.js";
 
@@ -12,12 +12,6 @@ describe("PodLifecycle", () => {
   const node = useNode({ kubelet: { syncFrequency: "3s" }, estimate: 10 });
 
   const marked = (marker: string): Pod => pods.idle({ first: `# ${marker}`, spec: { restartPolicy: "Always" } });
-
-  function untilProcesses(marker: string, count: number): Promise<unknown> {
-    return eventually(`${count} such processes run`, async () =>
-      expect(await processesWith(node, marker)).to.have.lengthOf(count),
-    );
-  }
 
   it("runs a static pod and mirrors it, owned by the node", async () => {
     const { metadata } = await (await writeStaticPod(node, restartingPod())).untilMirrored();
@@ -39,20 +33,22 @@ describe("PodLifecycle", () => {
     const [old, next] = [uniqueName("old"), uniqueName("next")];
     const { write, untilMirrored } = await writeStaticPod(node, marked(old));
     await untilMirrored();
+    await untilContainersWith(node, old, 1);
     await write(marked(next));
 
     await untilMirrored(({ spec }) => expect(spec?.containers[0]?.command?.join()).to.include(next));
-    await untilProcesses(next, 1);
-    await untilProcesses(old, 0);
+    await untilContainersWith(node, next, 1);
+    await untilContainersWith(node, old, 0);
   });
 
   it("stops a static pod and removes its mirror when its file is removed", async () => {
     const marker = uniqueName("static");
     const { path, remove, untilMirrored } = await writeStaticPod(node, marked(marker));
     await untilMirrored();
+    await untilContainersWith(node, marker, 1);
     await remove();
 
-    await untilProcesses(marker, 0);
+    await untilContainersWith(node, marker, 0);
     await eventually("the mirror is gone", async () =>
       expect((await node.api.find<Pod>(path))?.status?.phase).to.equal(undefined),
     );
@@ -62,11 +58,12 @@ describe("PodLifecycle", () => {
     const marker = uniqueName("static");
     const { write, remove, untilMirrored } = await writeStaticPod(node, marked(marker));
     const before = await untilMirrored();
+    await untilContainersWith(node, marker, 1);
     await remove();
-    await untilProcesses(marker, 0);
+    await untilContainersWith(node, marker, 0);
     await write(marked(marker));
 
     await untilMirrored((mirror) => expect(containerOf(mirror)).to.not.equal(containerOf(before)));
-    await untilProcesses(marker, 1);
+    await untilContainersWith(node, marker, 1);
   });
 });

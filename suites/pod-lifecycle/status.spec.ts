@@ -1,7 +1,8 @@
 import { eventually, expect, pods, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { processesOf } from "../support/node.js";
 import { MiB } from "../support/units.js";
 import { witness } from "../support/witness.js";
-import { isReady, restartContainer, restartingPod } from "../support/workloads.js";
+import { AWAIT_IDLE, awaitFile, isReady, restartContainer, restartingPod } from "../support/workloads.js";
 
 function isFinished({ status }: Pod): boolean {
   return status?.phase === "Succeeded" || status?.phase === "Failed";
@@ -17,16 +18,15 @@ describe("PodLifecycle", () => {
   /** Every state of a pod that runs until it is ready, then exits, and is then deleted. */
   async function wholeLife(exitCode: number): Promise<Pod[]> {
     const initContainers = [pods.container("init", { script: "true" })];
-    const script = `until [ -e /done ]; do usleep 200000; done; exit ${exitCode}`;
+    const script = `${awaitFile("/done")}; exit ${exitCode}`;
     const pod = await node.run(pods.script(script, { spec: { initContainers } }));
     const history = pod.history();
+    expect(await processesOf(node, pod), "its processes").to.be.above(0);
     await pod.exec(["touch", "/done"]);
     await pod.untilPhase(exitCode === 0 ? "Succeeded" : "Failed");
-    await eventually("the sandbox is gone", async () => {
-      // A cgroup's name has the pod's UID, with underscores under systemd.
-      const members = await node.sh('grep -ls "$1" /proc/[0-9]*/cgroup || true', pod.uid.slice(-12));
-      expect(members, "its processes").to.equal("");
-    });
+    await eventually("the sandbox is gone", async () =>
+      expect(await processesOf(node, pod), "its processes").to.equal(0),
+    );
     return lastWords(pod, history.states.bind(history));
   }
 
@@ -129,10 +129,10 @@ describe("PodLifecycle", () => {
 
     requiring({ versions: ">=1.27" }).it("gives a pod a final phase before it is removed", async () => {
       const pod = await node.run(
-        restartingPod({ first: "trap 'exit 4' TERM; touch /listening", spec: { terminationGracePeriodSeconds: 30 } }),
+        restartingPod({ first: "trap 'exit 4' TERM", spec: { terminationGracePeriodSeconds: 30 } }),
       );
       const history = pod.history();
-      await pod.sh("until [ -e /listening ]; do usleep 50000; done");
+      await pod.sh(AWAIT_IDLE);
       await pod.delete();
       await pod.untilGone();
 

@@ -1,5 +1,5 @@
 import { consistently, expect, pods, present, requiring, useNode, type Summary, type TestPod } from "nodeproof";
-import { BUSY_CORES, busyPod } from "../support/workloads.js";
+import { BUSY_CORES, busyPod, END_LOAD } from "../support/workloads.js";
 import {
   coresGranted,
   cpuReading,
@@ -41,7 +41,7 @@ describe("SummaryAPI", () => {
   it("usageNanoCores follows a known load up and down", async () => {
     const pod = await node.run(busyPod());
     await untilTracked(pod);
-    await pod.sh("for pid in $(pidof sh); do [ $pid = 1 ] || [ $pid = $$ ] || kill $pid || true; done");
+    await pod.sh(END_LOAD);
 
     await untilMeasured("usageNanoCores falls", async () => {
       const { pod: whole, container } = coresOf(await node.summary(), pod);

@@ -2,7 +2,7 @@ import { consistently, expect, pods, requiring, useNode, type TestPod } from "no
 import { uniqueName } from "../support/node.js";
 import { writeStaticPod } from "../support/static-pod.js";
 import { secondsOf } from "../support/units.js";
-import { restartContainer, restartingPod, sidecar, withName } from "../support/workloads.js";
+import { endContainer, restartContainer, restartingPod, sidecar, withName } from "../support/workloads.js";
 import { entriesOf, untilMeasured } from "./readings.js";
 
 describe("SummaryAPI", () => {
@@ -55,7 +55,7 @@ describe("SummaryAPI", () => {
   dropping.it("drops a pod that has finished", async () => {
     const pod = await node.run(pods.idle());
     await untilListed(pod, "main");
-    await pod.exec(["kill", "1"]);
+    await endContainer(pod);
     await pod.untilPhase("Succeeded");
 
     await untilMeasured("the pod is dropped", async () =>

@@ -1,7 +1,6 @@
 import { expect, pods, present, requiring, useNode, type InterfaceStats, type TestPod } from "nodeproof";
 import { untilMeasured } from "./readings.js";
 
-const CONNECTIONS = 5;
 const SENT_BYTES = 4000;
 const MAY_RENAME = { securityContext: { capabilities: { add: ["NET_ADMIN"] } } };
 
@@ -30,11 +29,13 @@ describe("SummaryAPI", () => {
   }
 
   /** Only the requests are large, so that a swap of the two directions shows. */
-  async function sendToNode(pod: TestPod): Promise<void> {
-    const { hostIP } = await pod.status();
-    await pod.sh(
-      `for i in $(seq ${CONNECTIONS}); do head -c ${SENT_BYTES} /dev/zero | timeout 1 nc -w 1 ${hostIP} 10250 >/dev/null & done; wait`,
-    );
+  function sendToNode(pod: TestPod): Promise<void> {
+    return untilMeasured("the pod has sent more than it received", async () => {
+      const hostIP = present((await pod.status()).hostIP, "the node's address");
+      await pod.sh(`head -c ${SENT_BYTES} /dev/zero | timeout 5 nc -w 1 ${hostIP} 10250 >/dev/null || true`);
+      const { rxBytes, txBytes } = await inside(pod, "eth0")();
+      expect(txBytes - rxBytes, "the difference in bytes").to.be.above(2 * SENT_BYTES);
+    });
   }
 
   const inside = (pod: TestPod, name: string) => async (): Promise<Traffic> =>

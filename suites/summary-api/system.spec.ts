@@ -1,6 +1,7 @@
 import { expect, pods, present, requiring, useNode, type ContainerStats } from "nodeproof";
+import { processesOf } from "../support/node.js";
 import { MiB } from "../support/units.js";
-import { busyPod, holdMemory } from "../support/workloads.js";
+import { AWAIT_IDLE, busyPod, holdMemory, holdProcesses } from "../support/workloads.js";
 import { cpuReading, entriesOf, untilMeasured } from "./readings.js";
 
 const SLEEPERS = 10;
@@ -17,14 +18,15 @@ describe("SummaryAPI", () => {
   }
 
   requiring({ versions: ">=1.19" }).it("process_count counts the processes of all of a pod's containers", async () => {
-    const script = `for i in $(seq ${SLEEPERS}); do sleep 600 & done; trap 'exit 0' TERM; wait`;
-    const containers = ["one", "two"].map((name) => pods.container(name, { script }));
-    const pod = await node.run(pods.idle({ spec: { containers } }));
-    const started = 2 * (SLEEPERS + 1);
+    const names = ["one", "two"];
+    const pod = await node.run(pods.idle({ spec: { containers: names.map((name) => pods.container(name)) } }));
+    for (const name of names) await pod.sh(`${AWAIT_IDLE}; ${holdProcesses(SLEEPERS)}`, name);
 
     await untilMeasured("the processes are counted", async () => {
-      // The sandbox's own may count too.
-      expect((await pod.stats()).process_stats?.process_count, "process_count").to.be.within(started, started + 2);
+      const running = await processesOf(node, pod);
+      expect(running, "the processes in the pod's cgroups").to.be.above(names.length * SLEEPERS);
+      // The sandbox's own, one or two, may be left out.
+      expect((await pod.stats()).process_stats?.process_count, "process_count").to.be.within(running - 2, running);
     });
   });
 

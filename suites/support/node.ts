@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { parseQuantity, present, type TestNode } from "nodeproof";
+import { eventually, expect, parseQuantity, present, type TestNode, type TestPod } from "nodeproof";
 
 const SPENT_FOLDERS = "/var/lib/nodeproof-spent";
 
@@ -31,8 +31,23 @@ export async function nodeFolder(node: TestNode): Promise<string> {
   return path;
 }
 
-/** The ids of the processes on the node whose command line has the marker, leaving out the search itself. */
-export async function processesWith(node: TestNode, marker: string): Promise<string[]> {
-  const pattern = `[${marker.charAt(0)}]${marker.slice(1)}`;
-  return (await node.sh('pgrep --full "$1" || true', pattern)).split("\n").filter(Boolean);
+/**
+ * The number of containers that have a process with the marker in its command line. A shell's forks may share its
+ * command line, so processes are not counted. The brackets leave out the search itself.
+ */
+export async function containersWith(node: TestNode, marker: string): Promise<number> {
+  const script = 'for pid in $(pgrep --full "$1"); do readlink /proc/$pid/ns/pid || true; done | sort -u | wc -l';
+  return Number(await node.sh(script, `[${marker.charAt(0)}]${marker.slice(1)}`));
+}
+
+export function untilContainersWith(node: TestNode, marker: string, count: number): Promise<unknown> {
+  return eventually(`${count} containers run ${marker}`, async () =>
+    expect(await containersWith(node, marker), "their number").to.equal(count),
+  );
+}
+
+/** The number of processes in a pod's cgroups, its sandbox's included. */
+export async function processesOf(node: TestNode, pod: TestPod): Promise<number> {
+  // A cgroup's name has the pod's UID, with underscores under systemd.
+  return Number(await node.sh('{ grep -ls "$1" /proc/[0-9]*/cgroup || true; } | wc -l', pod.uid.slice(-12)));
 }

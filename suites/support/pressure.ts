@@ -2,7 +2,7 @@ import { eventually, expect, parseQuantity, pods, present } from "nodeproof";
 import type { Pod, PodOptions, Requirements, Summary, TestNode, TestPod } from "nodeproof";
 import { allocatableOf, capacityOf } from "./node.js";
 import { MiB } from "./units.js";
-import { holdMemory } from "./workloads.js";
+import { holdMemory, holdProcesses } from "./workloads.js";
 
 /** One eviction signal, and a bounded way to make it cross a threshold. */
 export interface Pressure {
@@ -122,7 +122,7 @@ export const PIDS: Pressure = {
   headroom: 400,
   arm: (node) => armBelowNow(node, PIDS),
   available: ({ node: { rlimit } }) => rlimit && Number(rlimit.maxpid) - Number(rlimit.curproc),
-  use: (count) => `for i in $(seq ${count}); do sleep 600 </dev/null >/dev/null 2>&1 & done`,
+  use: holdProcesses,
 };
 
 /**

@@ -1,11 +1,11 @@
 import { eventually, expect, pods, type Pod, type PodOptions, type TestNode } from "nodeproof";
-import { nodeFolder, processesWith, uniqueName } from "./node.js";
+import { containersWith, nodeFolder, uniqueName, untilContainersWith } from "./node.js";
 
 /** A pod that ignores SIGTERM and records, on the node, when that came and how long it lived on. */
 export interface Witness {
   manifest: Pod;
   expectDead: () => Promise<unknown>;
-  /** Waits until its trap is set. */
+  /** Waits until its trap is set and its process can be seen. */
   untilListening: () => Promise<void>;
   untilSignalled: () => Promise<void>;
   stop: () => Promise<unknown>;
@@ -13,15 +13,17 @@ export interface Witness {
   secondsOfGrace: () => Promise<number>;
 }
 
+/** Appends the node's uptime to /record/log four times a second and at each SIGTERM, until /record/stop exists. */
+export const WITNESS_SCRIPT = `
+  record() { read -r uptime rest </proc/uptime; echo "$1 $uptime" >>/record/log; }
+  trap 'record term' TERM
+  until [ -e /record/stop ]; do record beat; sleep 0.25 & wait $!; done`;
+
 export async function witness(node: TestNode, gracePeriod: number, options: PodOptions = {}): Promise<Witness> {
   const marker = uniqueName("witness");
   const path = await nodeFolder(node);
-  const script = `# ${marker}
-    record() { read -r uptime _ </proc/uptime; echo "$1 $uptime" >>/record/log; }
-    trap 'record term' TERM
-    until [ -e /record/stop ]; do record beat; usleep 250000 & wait $!; done`;
   const expectDead = async (): Promise<unknown> =>
-    expect((await processesWith(node, marker)).length > 0, "whether the process lives").to.equal(false);
+    expect((await containersWith(node, marker)) > 0, "whether the process lives").to.equal(false);
   const timesOf = async (kind: string): Promise<number[]> => {
     const lines = (await node.readFile(`${path}/log`)).split("\n").filter((line) => line.startsWith(kind));
     return lines.map((line) => Number(line.split(" ")[1]));
@@ -29,14 +31,17 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
   const untilRecorded = (kind: string, what: string): Promise<void> =>
     eventually(what, async () => void expect(await timesOf(kind)).to.not.have.lengthOf(0));
   return {
-    manifest: pods.script(script, {
+    manifest: pods.script(`# ${marker}${WITNESS_SCRIPT}`, {
       name: "witness",
       ...options,
       volumes: { record: { hostPath: { path } }, ...options.volumes },
       spec: { terminationGracePeriodSeconds: gracePeriod, ...options.spec },
     }),
     expectDead,
-    untilListening: () => untilRecorded("beat", "the witness runs"),
+    async untilListening(): Promise<void> {
+      await untilRecorded("beat", "the witness runs");
+      await untilContainersWith(node, marker, 1);
+    },
     untilSignalled: () => untilRecorded("term", "the witness has had SIGTERM"),
     stop: () => node.sh(`touch ${path}/stop`),
     async secondsOfGrace(): Promise<number> {

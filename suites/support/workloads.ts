@@ -11,16 +11,40 @@ export function logBytes(bytes: number): string {
   return `head -c ${bytes} /dev/zero | tr '\\0' x | fold -w 8000; echo`;
 }
 
+/** Makes a command let go of an exec's streams, of which a shell keeps copies while it runs a redirected builtin. */
+function detached(command: string): string {
+  return `(exec </dev/null >/dev/null 2>&1; ${command})`;
+}
+
 /** A command that leaves a process behind which holds this much anonymous memory: dd's buffer, stuck in a full pipe. */
 export function holdMemory(bytes: number): string {
-  return `(dd if=/dev/zero bs=${bytes} count=1 | sleep 2147483647) </dev/null >/dev/null 2>&1 &`;
+  return `${detached(`dd if=/dev/zero bs=${bytes} count=1 | sleep 2147483647`)} &`;
 }
+
+/** A command that leaves this many processes behind. */
+export function holdProcesses(count: number): string {
+  return detached(`for i in $(seq ${count}); do sleep 600 & done`);
+}
+
+/** A command that waits until a file exists. */
+export function awaitFile(path: string): string {
+  return `until [ -e ${path} ]; do sleep 0.1; done`;
+}
+
+/** A command that waits until an idle container has run its first script, and so has set its traps. */
+export const AWAIT_IDLE: string = awaitFile("/proc/1/fd/9");
+
+/** A command that makes an idle container exit. */
+export const END_IDLE: string = `${AWAIT_IDLE}; kill 1`;
+
+/** A command that ends the load of a busy pod. */
+export const END_LOAD: string = `${AWAIT_IDLE}; kill $(cat /busy.pid)`;
 
 export const BUSY_CORES = 0.1;
 
 /** A pod that wants a whole CPU and is limited to fewer cores. */
 export function busyPod(cores: number = BUSY_CORES): Pod {
-  return pods.guaranteed({ name: "busy", cpu: cores, first: "while :; do :; done &" });
+  return pods.guaranteed({ name: "busy", cpu: cores, first: "while :; do :; done & echo $! >/busy.pid" });
 }
 
 /** A crowded host may give a pod less than BUSY_CORES, and a limit that is not reached throttles nothing. */
@@ -45,10 +69,14 @@ export function untilRestarted(pod: TestPod, container?: string): Promise<void> 
   });
 }
 
+/** Makes an idle container exit. The exec may die with the container, so its exit code says nothing. */
+export async function endContainer(pod: TestPod, container?: string): Promise<void> {
+  await pod.exec(["sh", "-c", END_IDLE], container);
+}
+
 /** Makes an idle container exit, and waits for its successor. */
 export async function restartContainer(pod: TestPod, container?: string): Promise<void> {
-  // The exec may die with the container, so its exit code says nothing. Process 1 has its trap once it has a child.
-  await pod.exec(["sh", "-c", "until pidof sleep; do usleep 50000; done; kill 1"], container);
+  await endContainer(pod, container);
   await untilRestarted(pod, container);
 }
 
