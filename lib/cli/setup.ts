@@ -1,12 +1,16 @@
 import { setUpHost } from "../host/setup.js";
 import type { Verdict } from "../model/verdict.js";
+import { subjectOfVersion } from "../run/subject.js";
+import { versionList } from "./values.js";
 
-export async function setup(signal: AbortSignal): Promise<Verdict> {
+export async function setup({ kubernetes }: { kubernetes?: string }, signal: AbortSignal): Promise<Verdict> {
+  const releases = versionList(kubernetes).map((version) => subjectOfVersion(version, "auto").version);
   let installed = false;
-  await setUpHost((text) => {
+  const say = (text: string): void => {
     installed = true;
     console.log(text);
-  }, signal);
+  };
+  await setUpHost(say, signal, releases.sort((a, b) => a.compare(b)).at(-1));
   console.log(installed ? "set-up is complete" : "nothing is missing");
   return "ok";
 }

@@ -1,9 +1,9 @@
 import { writeFile } from "node:fs/promises";
 import { stringify } from "yaml";
 import { tryExec, type ExecOptions, type ExecResult } from "../base/exec.js";
-import { withLock } from "../base/lock.js";
 import { ensureKind } from "../host/kind-install.js";
 import type { ImageContext } from "../image/store.js";
+import type { KubernetesVersion } from "../model/version.js";
 import type { KindConfig } from "./kind-config.js";
 import { clusterPath, forgetCreator, recordCreator } from "./ownership.js";
 
@@ -13,9 +13,9 @@ export async function runKind(
   { engine, signal, say }: ImageContext,
   args: string[],
   timeoutMs: number,
-  observers: Pick<ExecOptions, "onStart" | "onOutput"> = {},
+  { release, ...observers }: Pick<ExecOptions, "onStart" | "onOutput"> & { release?: KubernetesVersion } = {},
 ): Promise<ExecResult> {
-  const kind = await withLock("kind", signal, () => ensureKind(say, signal));
+  const kind = await ensureKind(say, signal, release);
   const env = { ...engine.env, KIND_EXPERIMENTAL_PROVIDER: "docker", KIND_EXPERIMENTAL_DOCKER_NETWORK: undefined };
   return tryExec(kind, args, { env, signal, timeoutMs, ...observers });
 }
@@ -29,12 +29,12 @@ export async function kindCreate(
   context: ImageContext,
   name: string,
   config: KindConfig,
-  { timeoutMs, onOutput }: { timeoutMs: number; onOutput: ExecOptions["onOutput"] },
+  { timeoutMs, ...options }: { timeoutMs: number; onOutput: ExecOptions["onOutput"]; release?: KubernetesVersion },
 ): Promise<ExecResult> {
   const file = clusterPath(name, "kind.yaml");
   await writeFile(file, stringify(config, { version: "1.1" }));
   const args = ["create", "cluster", "--name", name, "--config", file, "--kubeconfig", kubeconfigOf(name), "--retain"];
-  const result = await runKind(context, args, timeoutMs, { onOutput, onStart: (pid) => recordCreator(name, pid) });
+  const result = await runKind(context, args, timeoutMs, { ...options, onStart: (pid) => recordCreator(name, pid) });
   if (result.exitCode !== -1) await forgetCreator(name);
   return result;
 }

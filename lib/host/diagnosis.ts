@@ -1,14 +1,13 @@
-import { existsSync } from "node:fs";
-import { statfs } from "node:fs/promises";
-import { dirname } from "node:path";
 import { messageOf, NodeproofError } from "../base/errors.js";
-import { tryExec } from "../base/exec.js";
-import { homePath } from "../base/paths.js";
+import { groupBy } from "../base/objects.js";
+import { nonEmptyLines } from "../base/text.js";
 import { versionCatalogue } from "../model/catalogue.js";
 import { KubernetesVersion } from "../model/version.js";
-import { defaultLanes, inotifyLimit, needsCgroupV1Consent, whyUnbootable } from "./capabilities.js";
+import { bootObstacle, defaultLanes, inotifyLimit, needsCgroupV1Consent } from "./capabilities.js";
 import { findCondaClient } from "./conda.js";
 import { withEngine, type Engine, type EngineFacts } from "./engine.js";
+import { freeEngineBytes } from "./engine-disk.js";
+import { findKind, whyTooOld } from "./kind-install.js";
 import { findProgram, isLinuxRoot } from "./programs.js";
 
 export interface Diagnosis {
@@ -31,22 +30,11 @@ function versions(engine: Engine, facts: EngineFacts): Diagnosis[] {
   const known = (engine.sealed ? packages.map(({ version }) => version) : registry).map((text) =>
     KubernetesVersion.of(text),
   );
-  const series = (test: (version: KubernetesVersion) => unknown): string =>
-    [...new Set(known.filter(test).map((each) => each.series))].join(", ");
-  const unbootable = series((version) => whyUnbootable(version, facts));
-  const rows: Diagnosis[] = [
-    { topic: "versions", level: "ok", text: series((version) => !whyUnbootable(version, facts)) },
-  ];
-  if (unbootable) {
-    rows.push(
-      judged(
-        "versions",
-        `${unbootable} need cgroup v1`,
-        false,
-        "Boot the host with systemd.unified_cgroup_hierarchy=0.",
-      ),
-    );
-  }
+  const rows = [...groupBy(known, (version) => bootObstacle(version, facts)?.fix ?? "")].map(([fix, group]) => {
+    const series = [...new Set(group.map((version) => version.series))].join(", ");
+    const obstacle = group[0] && bootObstacle(group[0], facts);
+    return judged("versions", obstacle ? `not ${series}: ${obstacle.message}` : series, !obstacle, fix);
+  });
   if (needsCgroupV1Consent(KubernetesVersion.of("1.35.0"), facts)) {
     rows.push({
       topic: "versions",
@@ -57,20 +45,40 @@ function versions(engine: Engine, facts: EngineFacts): Diagnosis[] {
   return rows;
 }
 
+async function disk(engine: Engine, facts: EngineFacts, signal: AbortSignal): Promise<Diagnosis> {
+  const patterns = ["kindest/node", "nodeproof/*", "busybox"].map((name) => `--filter=reference=${name}`);
+  const [image] = nonEmptyLines(await engine.docker(["image", "ls", "--quiet", ...patterns], { signal }));
+  const bytes = await freeEngineBytes(engine, facts, image, signal);
+  if (bytes === undefined)
+    return judged(
+      "disk",
+      "the engine's disk is on another machine",
+      false,
+      "Pull busybox, through which it is measured.",
+    );
+  return judged(
+    "disk",
+    `${(bytes / GIB).toFixed(0)} GiB free on the engine's disk${facts.localFolder ? `, in ${facts.localFolder}` : ""}`,
+    bytes / GIB >= ENOUGH_DISK_GIB,
+    `Free ${ENOUGH_DISK_GIB} GiB there${engine.sealed ? ", or set NODEPROOF_HOME" : ""}. With less, a run takes fewer lanes.`,
+  );
+}
+
 async function ofEngine(engine: Engine, signal: AbortSignal): Promise<Diagnosis[]> {
   const facts = await engine.facts(signal);
   const where = engine.sealed ? "private and sealed" : engine.env.DOCKER_HOST;
   const memory = facts.memoryBytes / GIB;
   return [
-    { topic: "engine", level: "ok", text: `Docker ${facts.version}, ${where}` },
+    { topic: "engine", level: "ok", text: `Docker ${facts.version}, ${facts.rootless ? "rootless, " : ""}${where}` },
     { topic: "cgroup", level: "ok", text: `v${facts.cgroupVersion}` },
     judged(
       "CPUs",
-      `${facts.cpus}, for ${defaultLanes(facts)} lanes`,
+      `${facts.cpus}, for up to ${defaultLanes(facts)} lanes`,
       facts.cpus >= 2,
       "CPUManager specs skip with one CPU: give the engine two.",
     ),
     judged("memory", `${memory.toFixed(1)} GiB`, memory >= 3, "Give the engine 3 GiB or more."),
+    await disk(engine, facts, signal),
     ...versions(engine, facts),
   ];
 }
@@ -94,18 +102,6 @@ function inotify(): Diagnosis[] {
   });
 }
 
-async function disk(folder: string): Promise<Diagnosis> {
-  if (!existsSync(folder)) return disk(dirname(folder));
-  const { bavail, bsize } = await statfs(folder);
-  const free = (bavail * bsize) / GIB;
-  return judged(
-    "disk",
-    `${free.toFixed(0)} GiB free in ${folder}`,
-    free >= ENOUGH_DISK_GIB,
-    `Free ${ENOUGH_DISK_GIB} GiB, or set NODEPROOF_HOME.`,
-  );
-}
-
 function imageBuilding(): Diagnosis {
   if (!isLinuxRoot()) {
     return judged("packages", "images from packages need root on Linux", false, "Use --image-source registry.");
@@ -121,17 +117,12 @@ function imageBuilding(): Diagnosis {
   );
 }
 
-async function tools(): Promise<Diagnosis[]> {
-  const kind = findProgram("kind");
-  return [
-    judged(
-      "kind",
-      kind ? (await tryExec(kind, ["--version"])).stdout : "not installed",
-      Boolean(kind),
-      "Run `nodeproof setup`.",
-    ),
-    imageBuilding(),
-  ];
+async function kind(): Promise<Diagnosis> {
+  const newest = KubernetesVersion.of(versionCatalogue().registry.at(-1) ?? "");
+  const found = await findKind(newest);
+  if (!found) return judged("kind", "not installed", false, "Run `nodeproof setup`.");
+  const tooOld = whyTooOld(found, newest);
+  return judged("kind", tooOld?.message ?? `kind version ${found.version ?? "unknown"}`, !tooOld, tooOld?.fix ?? "");
 }
 
 export async function diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
@@ -143,5 +134,5 @@ export async function diagnose(signal: AbortSignal): Promise<Diagnosis[]> {
       fix: error instanceof NodeproofError ? error.fix : undefined,
     },
   ]);
-  return [...engine, ...inotify(), await disk(homePath()), ...(await tools())];
+  return [...engine, ...inotify(), await kind(), imageBuilding()];
 }

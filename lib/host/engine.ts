@@ -1,3 +1,4 @@
+import { hostname, release } from "node:os";
 import { exec, tryExec, type ExecOptions, type ExecResult } from "../base/exec.js";
 import { joinPrivateEngine, privateEngineHost, revivePrivateEngine } from "./private-engine.js";
 import { searchPath } from "./programs.js";
@@ -10,6 +11,10 @@ export interface EngineFacts {
   memoryBytes: number;
   /** In Go's terms, such as amd64. */
   architecture: string;
+  /** Present for a rootless engine: whether it may limit memory, processes and CPU shares, as kind requires. */
+  rootless?: { isDelegated: boolean };
+  /** Where it keeps images and volumes, if that is on this machine. */
+  localFolder?: string;
 }
 
 interface DockerInfo {
@@ -18,6 +23,14 @@ interface DockerInfo {
   NCPU: number;
   MemTotal: number;
   Architecture: string;
+  Name: string;
+  KernelVersion: string;
+  DockerRootDir: string;
+  SecurityOptions?: string[] | null;
+  CgroupDriver?: string;
+  MemoryLimit?: boolean;
+  PidsLimit?: boolean;
+  CPUShares?: boolean;
 }
 
 const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64" };
@@ -26,7 +39,7 @@ const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64
 export class Engine {
   /** What kind, testcontainers and the docker command need to reach this engine. */
   readonly env: EngineEnv;
-  /** Whether this is nodeproof's private engine, from which no registry can be reached. */
+  /** Whether this is nodeproof's private engine, which reaches no registry but one on loopback. */
   readonly sealed: boolean;
 
   constructor(env: EngineEnv) {
@@ -50,12 +63,18 @@ export class Engine {
   async facts(signal?: AbortSignal): Promise<EngineFacts> {
     const answer = await this.docker(["info", "--format", "{{json .}}"], { signal, timeoutMs: 30_000 });
     const info = JSON.parse(answer) as DockerInfo;
+    const isRootless = info.SecurityOptions?.some((option) => option.split(",").includes("name=rootless"));
+    const isDelegated =
+      info.CgroupDriver !== "none" && [info.MemoryLimit, info.PidsLimit, info.CPUShares].every(Boolean);
+    const isLocal = info.Name === hostname() && info.KernelVersion === release();
     return {
       version: info.ServerVersion,
       cgroupVersion: info.CgroupVersion === "2" ? 2 : 1,
       cpus: info.NCPU,
       memoryBytes: info.MemTotal,
       architecture: ARCHITECTURES[info.Architecture] ?? info.Architecture,
+      rootless: isRootless ? { isDelegated } : undefined,
+      localFolder: isLocal ? info.DockerRootDir : undefined,
     };
   }
 }

@@ -13,6 +13,8 @@ import { isLinuxRoot, searchPath } from "./programs.js";
 
 const LOCK = "engine";
 const SEAL = ["--iptables=false", "--ip-forward=false", "--ip-masq=false", "--dns=127.0.0.1", "--ip=127.0.0.1"];
+/** dockerd itself is on the host's network. Go uses a proxy for everything but loopback, and nothing listens on port 0. */
+const LOOPBACK_ONLY = ["--http-proxy=http://127.0.0.1:0", "--https-proxy=http://127.0.0.1:0", "--no-proxy=localhost"];
 
 // Under /run, because a socket's path must be short.
 function runPath(...parts: string[]): string {
@@ -69,6 +71,7 @@ async function launch(): Promise<ProcessIdentity> {
     `--userland-proxy-path=${homePath("bin", "docker-proxy")}`,
     "--bridge=none",
     ...SEAL,
+    ...LOOPBACK_ONLY,
   ];
   const log = homePath("engine", "dockerd.log");
   const daemon = identify(startDaemon(homePath("bin", "dockerd"), args, log, { PATH: searchPath() }));

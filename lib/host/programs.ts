@@ -16,11 +16,13 @@ function isExecutable(file: string): boolean {
   }
 }
 
+/** Every program of this name, in the order of the search path. */
+export function findPrograms(name: string): string[] {
+  return [...new Set(searchPath().split(delimiter))].map((folder) => join(folder, name)).filter(isExecutable);
+}
+
 export function findProgram(name: string): string | undefined {
-  return searchPath()
-    .split(delimiter)
-    .map((folder) => join(folder, name))
-    .find(isExecutable);
+  return findPrograms(name)[0];
 }
 
 export function isLinuxRoot(): boolean {

@@ -4,8 +4,9 @@ import { HostError } from "../base/errors.js";
 import { exec } from "../base/exec.js";
 import { withLock } from "../base/lock.js";
 import { homePath } from "../base/paths.js";
+import type { KubernetesVersion } from "../model/version.js";
 import { DEBIAN_KEYRING, withDebianPackages } from "./debian.js";
-import { ensureKind } from "./kind-install.js";
+import { upgradeKind } from "./kind-install.js";
 import { findProgram, isLinuxRoot, searchPath } from "./programs.js";
 import { installTool } from "./tools.js";
 import { findUserEngine } from "./user-engine.js";
@@ -43,8 +44,8 @@ async function installPrivateEngine(say: Say, signal: AbortSignal): Promise<void
   });
 }
 
-/** Installs what this host lacks, saying each thing first. */
-export function setUpHost(say: Say, signal: AbortSignal): Promise<void> {
+/** Installs what this host lacks, with a kind that can boot the release, saying each thing first. */
+export function setUpHost(say: Say, signal: AbortSignal, release?: KubernetesVersion): Promise<void> {
   return withLock("setup", signal, async () => {
     const canInstall = isLinuxRoot() && findProgram("apt-get") !== undefined;
     const needsEngine = (await findUserEngine(signal)) === undefined;
@@ -57,6 +58,6 @@ export function setUpHost(say: Say, signal: AbortSignal): Promise<void> {
     if (canInstall)
       await installSystemPackages([...(needsEngine ? ENGINE_PACKAGES : []), ...IMAGE_PACKAGES], say, signal);
     if (needsEngine) await installPrivateEngine(say, signal);
-    await ensureKind(say, signal);
+    await upgradeKind(say, signal, release);
   });
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { HostError } from "../base/errors.js";
-import { tryExec } from "../base/exec.js";
+import { tryExec, type ExecResult } from "../base/exec.js";
 import { lastLines } from "../base/text.js";
 import { privateEngineHost } from "./private-engine.js";
 import { findProgram, searchPath } from "./programs.js";
@@ -13,6 +13,23 @@ interface DockerContext {
   Endpoints: { docker: { Host: string } };
   TLSMaterial?: { docker?: string[] };
   Storage: { TLSPath: string };
+}
+
+function unsupported(what: string): HostError {
+  return new HostError(`${what}, and nodeproof works only with Docker: install that, or point DOCKER_HOST at it`);
+}
+
+function readContext({ exitCode, stdout, stderr }: ExecResult): DockerContext {
+  try {
+    const [context] = JSON.parse(stdout) as DockerContext[];
+    if (exitCode === 0 && typeof context?.Endpoints.docker.Host === "string") return context;
+  } catch {
+    // Whatever it printed is quoted below.
+  }
+  throw new HostError(
+    `the Docker context cannot be read: ${lastLines(stderr, 1) || `it is ${stdout.replace(/\s+/g, " ").slice(0, 80)}`}`,
+    "Choose one that `docker context ls` shows, or set DOCKER_HOST. Podman is not supported.",
+  );
 }
 
 /**
@@ -28,26 +45,30 @@ export async function findUserEngine(signal?: AbortSignal): Promise<EngineEnv | 
       "Install the Docker client; kind needs it.",
     );
   }
-  const options = { signal, env: { PATH: searchPath() }, timeoutMs: 20_000 };
-  const inspected = await tryExec("docker", ["context", "inspect", "--format", "{{json .}}"], options);
-  if (inspected.exitCode !== 0) {
+  const docker = (...args: string[]): Promise<ExecResult> =>
+    tryExec("docker", args, { signal, env: { PATH: searchPath() }, timeoutMs: 20_000 });
+  const [client, inspected] = await Promise.all([docker("--version"), docker("context", "inspect")]);
+  // Podman and nerdctl can both be installed under this name, and kind tells them from Docker in the same way.
+  if (client.exitCode === 0 && !client.stdout.startsWith("Docker version"))
+    throw unsupported(`the docker command is ${lastLines(client.stdout, 1)}`);
+  const context = readContext(inspected);
+  const host = context.Endpoints.docker.Host;
+  if (host.startsWith("ssh://")) {
     throw new HostError(
-      `the Docker context cannot be read: ${lastLines(inspected.stderr, 1)}`,
-      "Choose one that `docker context ls` shows, or set DOCKER_HOST.",
+      `the engine at ${host} is reached over SSH, which is not supported: run nodeproof on that machine`,
     );
   }
-  const context = JSON.parse(inspected.stdout) as DockerContext;
-  const host = context.Endpoints.docker.Host;
   const chosen = Boolean(process.env.DOCKER_HOST) || context.Name !== "default";
   if (!chosen && !existsSync(host.replace("unix://", ""))) return undefined;
 
-  const answer = await tryExec("docker", ["version", "--format", "{{.Server.Version}}"], options);
+  const answer = await docker("version", "--format", "{{json .Server}}");
   if (answer.exitCode !== 0) {
     throw new HostError(
       `the Docker engine at ${host} does not answer: ${lastLines(answer.stderr, 1)}`,
       "Start it and check your access with `docker version`, or point DOCKER_HOST at another.",
     );
   }
+  if (answer.stdout.includes('"Podman Engine"')) throw unsupported(`the engine at ${host} is Podman`);
   if (!context.TLSMaterial?.docker?.length) return { DOCKER_HOST: host };
   return { DOCKER_HOST: host, DOCKER_TLS_VERIFY: "1", DOCKER_CERT_PATH: join(context.Storage.TLSPath, "docker") };
 }
