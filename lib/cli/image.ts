@@ -2,10 +2,14 @@ import { InputError } from "../base/errors.js";
 import { assertServerTarball, buildFromTarball } from "../cluster/tarball-image.js";
 import { withEngine } from "../host/engine.js";
 import { buildFromPackages } from "../image/from-packages.js";
+import { namesOf, NODE_REPOSITORY } from "../image/references.js";
 import { chooseRelease } from "../image/releases.js";
 import { listTags } from "../image/store.js";
 import { versionCatalogue } from "../model/catalogue.js";
 import type { Verdict } from "../model/verdict.js";
+import { neededImages } from "../run/needed-images.js";
+import { planWithoutEngine } from "./list.js";
+import { parseRunOptions, type RawRunOptions } from "./run-options.js";
 import { existingFile, versionList } from "./values.js";
 
 /** Progress goes to standard error, so that a script can take the image names from standard output. */
@@ -27,7 +31,7 @@ export async function buildImages(
     return "ok";
   }
   const releases = versionList(kubernetes ?? versionCatalogue().default).flatMap(
-    (version) => chooseRelease(version, "packages").packages ?? [],
+    (version) => chooseRelease({ version, source: "packages" }).packages ?? [],
   );
   await withEngine(signal, async (engine) => {
     for (const release of releases) console.log(await buildFromPackages({ engine, signal, say }, release));
@@ -35,16 +39,36 @@ export async function buildImages(
   return "ok";
 }
 
-export async function listImages(signal: AbortSignal): Promise<Verdict> {
+async function listNeeded(raw: RawRunOptions, signal: AbortSignal): Promise<Verdict> {
+  const options = await parseRunOptions(raw);
+  const images = neededImages(await planWithoutEngine(options, signal), options);
+  for (const image of images) console.log(image);
+  if (images.length === 0) say("this selection pulls no image");
+  if ((options.kindConfig?.nodes?.filter(({ role }) => role !== "worker").length ?? 0) > 1)
+    say("kind also pulls its load balancer's image for several control planes, and not through --image-registry");
+  return "ok";
+}
+
+export async function listImages(
+  { needed, ...raw }: RawRunOptions & { needed?: boolean },
+  signal: AbortSignal,
+): Promise<Verdict> {
+  if (needed) return listNeeded(raw, signal);
+  if (Object.keys(raw).some((option) => option !== "imageRegistry"))
+    throw new InputError(
+      "the options of a selection are for `image list --needed`",
+      "Add --needed, or leave them out.",
+    );
+  const { mirror } = await parseRunOptions(raw);
   const { packages, registry } = versionCatalogue();
   await withEngine(signal, async (engine) => {
     const local: string[] = [];
-    for (const repository of ["kindest/node", "nodeproof/node"]) {
+    for (const repository of new Set([NODE_REPOSITORY, ...namesOf(NODE_REPOSITORY, mirror), "nodeproof/node"])) {
       local.push(...(await listTags({ engine, signal, say }, repository)).sort().map((tag) => `${repository}:${tag}`));
     }
     console.log(`On this engine:\n  ${local.join("\n  ") || "none"}`);
     console.log(`From packages: ${packages.map(({ version }) => version).join(", ")}`);
-    if (!engine.sealed) console.log(`From the registry: ${registry.join(", ")}, and other published patches`);
+    if (!engine.sealed) console.log(`From the registry: ${registry.join(", ")}, and any other published release`);
   });
   return "ok";
 }

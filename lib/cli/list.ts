@@ -2,9 +2,9 @@ import { InputError } from "../base/errors.js";
 import { groupBy } from "../base/objects.js";
 import type { Verdict } from "../model/verdict.js";
 import { KubernetesVersion } from "../model/version.js";
-import { discoverSpecs } from "../run/lane-process.js";
-import { assertApplicable, makePlan, select, type PlannedSpec } from "../run/plan.js";
-import { namedSubjects } from "../run/subject.js";
+import { planRun } from "../run/execute.js";
+import type { RunOptions } from "../run/options.js";
+import { assertApplicable, type Plan, type PlannedSpec } from "../run/plan.js";
 import { hardwareOf } from "../spec/requirements.js";
 import { parseRunOptions, type RawRunOptions } from "./run-options.js";
 
@@ -34,11 +34,15 @@ function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: num
   return `  ${id.padEnd(idWidth)}  ${title}${remarks.length > 0 ? `  [${remarks.join(", ")}]` : ""}`;
 }
 
-export async function list(raw: RawRunOptions & { json?: boolean }, signal: AbortSignal): Promise<Verdict> {
-  const options = await parseRunOptions(raw);
-  const selected = select(await discoverSpecs(options.specFiles, signal), options);
-  const plan = makePlan(selected, await namedSubjects(options, versionInTag), options);
+export async function planWithoutEngine(options: RunOptions, signal: AbortSignal): Promise<Plan> {
+  const plan = await planRun(options, signal, versionInTag);
   assertApplicable(plan);
+  for (const text of plan.warnings ?? []) console.error(`warning: ${text}`);
+  return plan;
+}
+
+export async function list(raw: RawRunOptions & { json?: boolean }, signal: AbortSignal): Promise<Verdict> {
+  const plan = await planWithoutEngine(await parseRunOptions(raw), signal);
   if (raw.json) {
     console.log(JSON.stringify(plan.specs.map(asJson), null, 2));
     return "ok";

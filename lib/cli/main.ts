@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // Declares the command line. Each command is loaded only when it runs, so that --help is quick.
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { packageVersion } from "../base/paths.js";
 import { BAD_INPUT, runCommand } from "./exit.js";
 import type { RawRunOptions } from "./run-options.js";
@@ -9,7 +9,9 @@ const OPTIONS = {
   kubernetes: ["<versions>", "such as 1.34, 1.34.3 or 1.21,1.34 (default: what each suite prefers)"],
   image: ["<reference>", "a kind node image"],
   "image-source": ["<source>", "auto, registry or packages (default: auto)"],
+  "image-registry": ["<host[/path]>", "a mirror to pull every image from, in place of Docker Hub"],
   kubelet: ["<file>", "a kubelet binary to put on the workers"],
+  runtime: ["<dir>", "a folder with containerd, its shim, ctr or runc, to put on the workers"],
   "kubelet-config": ["<file>", "kubelet settings to run the specs on"],
   "kind-config": ["<file>", "a kind cluster config to run the specs on"],
   grep: ["<regex>", "only specs whose full title matches"],
@@ -31,6 +33,14 @@ const OPTIONS = {
 type OptionName = keyof typeof OPTIONS;
 const RUN_OPTIONS = Object.keys(OPTIONS) as OptionName[];
 
+function addVersions(value: string, earlier?: string): string {
+  return earlier === undefined ? value : `${earlier},${value}`;
+}
+
+function addPattern(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
 const program = new Command("nodeproof")
   .description("Checks that a kubelet behaves as Kubernetes says it does, on real kind clusters.")
   .version(packageVersion())
@@ -39,7 +49,12 @@ const program = new Command("nodeproof")
 
 function command(parent: Command, usage: string, description: string, options: OptionName[] = []): Command {
   const declared = parent.command(usage).description(description);
-  for (const name of options) declared.option(`--${name} ${OPTIONS[name][0]}`.trim(), OPTIONS[name][1]);
+  for (const name of options) {
+    const option = new Option(`--${name} ${OPTIONS[name][0]}`.trim(), OPTIONS[name][1]);
+    if (name === "kubernetes") option.argParser(addVersions);
+    if (name === "grep" || name === "skip") option.argParser(addPattern);
+    declared.addOption(option);
+  }
   return declared;
 }
 
@@ -54,6 +69,7 @@ command(program, "list", "show the specs that run would select; needs no engine"
 command(program, "verify <file>", "check a kind or kubelet config, and prove it on live nodes; - is standard input", [
   "image",
   "image-source",
+  "image-registry",
   "kubelet",
   "timeout-scale",
   "keep",
@@ -61,15 +77,20 @@ command(program, "verify <file>", "check a kind or kubelet config, and prove it 
 ])
   .option("--offline", "stop before booting")
   .option("--apply", "also put per-node kubelet settings into effect")
-  .option("--kubernetes <version>", "such as 1.34 or 1.34.3")
+  .option("--kubernetes <version>", "such as 1.34 or 1.34.3", addVersions)
   .action((file: string, options: object) =>
     runCommand(async (signal) => (await import("./verify.js")).verify(file, options, signal)),
   );
 
 command(program, "qualify", "compare a candidate with a baseline, and give a verdict", [
   "image-source",
+  "image-registry",
+  "runtime",
+  "kubelet-config",
+  "kind-config",
   "grep",
   "skip",
+  "spec",
   "lanes",
   "timeout-scale",
   "strict",
@@ -89,17 +110,19 @@ command(program, "report <dir...>", "merge shards or nights into one set of repo
 
 const image = command(program, "image", "build and list node images");
 command(image, "build [tarball]", "build node images from packages, or one from a Kubernetes server tarball")
-  .option("--kubernetes <versions>", "the versions to build from packages (default: the newest)")
+  .option("--kubernetes <versions>", "the versions to build from packages (default: the newest)", addVersions)
   .action((tarball: string | undefined, options: object) =>
     runCommand(async (signal) => (await import("./image.js")).buildImages(tarball, options, signal)),
   );
-command(image, "list", "show the node images that are here, and the versions that can be had").action(() =>
-  runCommand(async (signal) => (await import("./image.js")).listImages(signal)),
-);
+command(image, "list", "show the node images that are here, and the versions that can be had", RUN_OPTIONS)
+  .option("--needed", "print the images that run would pull with the same options; needs no engine")
+  .action((options: RawRunOptions & { needed?: boolean }) =>
+    runCommand(async (signal) => (await import("./image.js")).listImages(options, signal)),
+  );
 
-command(program, "setup", "install what is missing").action(() =>
-  runCommand(async (signal) => (await import("./setup.js")).setup(signal)),
-);
+command(program, "setup", "install what is missing")
+  .option("--kubernetes <versions>", "also get a kind that is new enough for these", addVersions)
+  .action((options: object) => runCommand(async (signal) => (await import("./setup.js")).setup(options, signal)));
 command(program, "doctor", "say what this host can run").action(() =>
   runCommand(async (signal) => (await import("./doctor.js")).doctor(signal)),
 );

@@ -4,6 +4,7 @@ import { globSync } from "tinyglobby";
 import { InputError } from "../base/errors.js";
 import type { KindConfig } from "../cluster/kind-config.js";
 import type { RunOptions } from "../run/options.js";
+import { readRuntimeFolder } from "../run/runtime-folder.js";
 import { parseSubjectOptions, type RawSubjectOptions } from "./subject-options.js";
 import { oneOf, pattern, shardOf, timeoutScaleOf, wholeNumber } from "./values.js";
 
@@ -11,8 +12,9 @@ import { oneOf, pattern, shardOf, timeoutScaleOf, wholeNumber } from "./values.j
 export interface RawRunOptions extends RawSubjectOptions {
   kubeletConfig?: string;
   kindConfig?: string;
-  grep?: string;
-  skip?: string;
+  runtime?: string;
+  grep?: string[];
+  skip?: string[];
   spec?: string[];
   shard?: string;
   lanes?: string;
@@ -30,12 +32,15 @@ export interface RawRunOptions extends RawSubjectOptions {
 const REPEATED_ON_RERUN = [
   "image",
   "imageSource",
+  "imageRegistry",
   "kubelet",
+  "runtime",
   "kubeletConfig",
   "kindConfig",
   "spec",
   "realTime",
   "timeoutScale",
+  "reuse",
   "strict",
 ] as const;
 
@@ -87,6 +92,7 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
   const subject = parseSubjectOptions(withImageOf(files?.kindConfig, raw));
   return {
     ...subject,
+    runtime: raw.runtime === undefined ? undefined : await readRuntimeFolder(raw.runtime),
     kindConfig: files?.kindConfig,
     kubeletConfig: files?.kubeletConfig,
     fileWarnings: await files?.warnings(subject),

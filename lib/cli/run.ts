@@ -6,8 +6,7 @@ import { parseRunOptions, type RawRunOptions } from "./run-options.js";
 
 export async function run(raw: RawRunOptions, signal: AbortSignal): Promise<Verdict> {
   const options = await parseRunOptions(raw);
-  // Planning is short, and a run that is interrupted during it still owes its reports.
-  const plan = await planRun(options, options.image ? signal : new AbortController().signal);
+  const plan = await planRun(options, signal);
   assertApplicable(plan);
   const reporter = await openReporter({ folder: chooseReportFolder(raw.reportDir) });
   return verdictOf(await executePlan(plan, options, reporter, signal));

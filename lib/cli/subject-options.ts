@@ -1,12 +1,13 @@
 import { InputError } from "../base/errors.js";
 import { IMAGE_SOURCES } from "../image/releases.js";
 import type { SubjectOptions } from "../run/options.js";
-import { existingFile, oneOf, versionList } from "./values.js";
+import { existingFile, oneOf, registryOf, versionList } from "./values.js";
 
 export interface RawSubjectOptions {
   kubernetes?: string;
   image?: string;
   imageSource?: string;
+  imageRegistry?: string;
   kubelet?: string;
 }
 
@@ -14,6 +15,7 @@ export function parseSubjectOptions({
   kubernetes,
   image,
   imageSource = "auto",
+  imageRegistry,
   kubelet,
 }: RawSubjectOptions): SubjectOptions {
   const versions = versionList(kubernetes);
@@ -34,6 +36,8 @@ export function parseSubjectOptions({
     versions,
     image,
     imageSource: oneOf("--image-source", imageSource, IMAGE_SOURCES),
+    // Empty, as an unset CI input gives it, it is no mirror.
+    mirror: imageRegistry ? registryOf(imageRegistry) : undefined,
     kubelet: kubelet === undefined ? undefined : existingFile("--kubelet", kubelet),
   };
 }

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError, messageOf } from "../base/errors.js";
+import { hostOf } from "../image/references.js";
 import { normaliseVersion } from "../image/releases.js";
 
 export function wholeNumber(option: string, text: string, least: number, most: number): number {
@@ -19,10 +20,20 @@ export function oneOf<Choice extends string>(option: string, text: string, choic
   throw new InputError(`${option} cannot be "${text}"`, `Give one of ${choices.join(", ")}.`);
 }
 
-/** An empty pattern, as an unset CI input gives, is no pattern. */
-export function pattern(option: string, text: string | undefined): RegExp | undefined {
+/** Makes a pattern's numbered references count the groups of the patterns that are put before it. */
+function renumbered(source: string, earlier: string[]): string {
+  const groups = (new RegExp([...earlier, ""].join("|")).exec("")?.length ?? 1) - 1;
+  return source.replace(/\\([1-9]\d*)|\\.|\[(?:\\.|[^\]\\])*\]/gs, (whole, group?: string) =>
+    group ? `\\${Number(group) + groups}` : whole,
+  );
+}
+
+/** One pattern that matches what any of these does. An empty one, as an unset CI input gives, is no pattern. */
+export function pattern(option: string, texts: string[] = []): RegExp | undefined {
   try {
-    return text ? new RegExp(text) : undefined;
+    const sources = texts.filter(Boolean).map((text) => new RegExp(text).source);
+    const joined = sources.map((source, index) => renumbered(source, sources.slice(0, index))).join("|");
+    return joined ? new RegExp(joined) : undefined;
   } catch (error) {
     throw new InputError(
       `${option}: ${messageOf(error)}`,
@@ -39,6 +50,21 @@ export function shardOf(text: string): { index: number; total: number } {
   const [index = 0, total = 0] = /^\d+\/\d+$/.test(text) ? text.split("/").map(Number) : [];
   if (index >= 1 && index <= total && total <= 1000) return { index, total };
   throw new InputError(`--shard cannot be "${text}"`, "Give I/N, with I from 1 to N, such as 2/3.");
+}
+
+/** Reads HOST[:PORT][/PATH]. The engine takes a first part with no dot or port for a user's name on Docker Hub. */
+export function registryOf(text: string): string {
+  const registry = text
+    .trim()
+    .replace(/^https?:\/\//, "")
+    .replace(/\/+$/, "");
+  const isWellFormed = /^([a-z\d][a-z\d.-]*|\[[\da-f:]+\])(:\d+)?(\/[^/]+)*$/i.test(registry);
+  if (isWellFormed && /^[^/]+(\/[a-z\d]+([._-]+[a-z\d]+)*)*$/.test(registry) && hostOf(`${registry}/image`))
+    return registry;
+  throw new InputError(
+    `--image-registry cannot be "${text}"`,
+    "Give HOST[/PATH], where the host has a dot or a port and the path is in lower case, such as mirror.example.com:5000/hub.",
+  );
 }
 
 export function existingFile(what: string, path: string): string {

@@ -4,6 +4,7 @@ import { needsCgroupV1Consent } from "../host/capabilities.js";
 import type { EngineFacts } from "../host/engine.js";
 import type { NodeImage } from "../image/node-image.js";
 import { OWN_REPOSITORY } from "../image/release-layer.js";
+import { ContainerdConfig, type CgroupDriver } from "./containerd-config.js";
 
 export type KindNode = PlainObject & { role?: string; image?: string };
 
@@ -14,10 +15,20 @@ export type KindConfig = PlainObject & {
   containerdConfigPatches?: string[];
 };
 
-export const REGISTRY_HOSTS_FOLDER = "/etc/containerd/certs.d";
+/** The cluster with these KubeletConfiguration fields on every node, over any that it sets itself. */
+export function withKubeletFields(config: KindConfig, fields: PlainObject): KindConfig {
+  const patch = stringify({ kind: "KubeletConfiguration", ...fields });
+  return { ...config, kubeadmConfigPatches: [...(config.kubeadmConfigPatches ?? []), patch] };
+}
 
-/** Lets a spec add a registry mirror without restarting containerd. */
-export const REGISTRY_HOSTS_PATCH = `[plugins."io.containerd.grpc.v1.cri".registry]\nconfig_path = "${REGISTRY_HOSTS_FOLDER}"\n`;
+/** The cluster with this cgroup driver in every kubelet and in every runtime, which must agree from the boot on. */
+export function withCgroupDriver(config: KindConfig, cgroupDriver: CgroupDriver, image: NodeImage): KindConfig {
+  const patch = new ContainerdConfig(image.containerdConfig).cgroupDriverPatch(cgroupDriver);
+  return {
+    ...withKubeletFields(config, { cgroupDriver }),
+    containerdConfigPatches: [...(config.containerdConfigPatches ?? []), patch],
+  };
+}
 
 /** Adds what the image and the host need. These patches come first, so the user's own win. */
 export function completeKindConfig(config: KindConfig, image: NodeImage, facts: EngineFacts): KindConfig {

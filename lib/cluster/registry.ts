@@ -6,7 +6,7 @@ import type { ContainerRuntimeClient, StartedTestContainer } from "testcontainer
 import { HostError, messageOf } from "../base/errors.js";
 import { sha256 } from "../base/text.js";
 import { imageConfig } from "../image/archive.js";
-import { REGISTRY_HOSTS_FOLDER } from "./kind-config.js";
+import { REGISTRY_HOSTS_FOLDER } from "./containerd-config.js";
 import { KIND_NETWORK } from "./kind.js";
 import { COMPANION_LABEL } from "./ownership.js";
 
@@ -52,8 +52,15 @@ export class Registry {
 
   static async start(source: RegistrySource, cluster: string, signal: AbortSignal): Promise<Registry> {
     const { GenericContainer, Wait } = await import("testcontainers");
+    // testcontainers publishes a port on every interface, and this registry takes pushes from anyone.
+    class OnLoopback extends GenericContainer {
+      protected override beforeContainerCreated(): Promise<void> {
+        this.hostConfig.PortBindings = { [`${PORT}/tcp`]: [{ HostIp: "127.0.0.1", HostPort: "0" }] };
+        return Promise.resolve();
+      }
+    }
     try {
-      const container = await new GenericContainer(source.image)
+      const container = await new OnLoopback(source.image)
         .withLabels({ [COMPANION_LABEL]: cluster })
         .withNetworkMode(KIND_NETWORK)
         .withCopyContentToContainer([{ content: JSON.stringify(CONFIG), target: "/registry.yaml" }])

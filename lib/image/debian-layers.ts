@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rename, symlink, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readFile, rename, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { exec } from "../base/exec.js";
 import { withLock } from "../base/lock.js";
@@ -22,15 +22,18 @@ interface Recipe {
 }
 
 async function linkApplets(root: string, signal: AbortSignal): Promise<string[]> {
+  await rename(join(root, "usr/bin"), join(root, "bin"));
   const applets = nonEmptyLines(await exec(join(root, "bin/busybox"), ["--list"], { signal }));
   for (const applet of applets.filter((name) => name !== "busybox"))
     await symlink("busybox", join(root, "bin", applet));
   await mkdir(join(root, "tmp"));
+  await chmod(join(root, "tmp"), 0o1777);
   return ["bin", "tmp"];
 }
 
 const RECIPES = {
-  "busybox-static": { suite: "bookworm", select: linkApplets },
+  // Debian 13 has 1.37, which is the version that is pulled.
+  "busybox-static": { suite: "trixie", select: linkApplets },
   libc6: { suite: "bookworm", select: (root) => ["lib", "lib64"].filter((name) => existsSync(join(root, name))) },
   "docker-registry": { suite: "bookworm", select: () => ["usr/bin"] },
   // Debian 12's etcd 3.4 rejects the flags of newer kubeadms.

@@ -10,6 +10,9 @@ export interface ImageContext {
   engine: Engine;
   signal: AbortSignal;
   say: (text: string) => void;
+  warn?: (text: string) => void;
+  /** The registry, and the path in it, that stands for Docker Hub. */
+  mirror?: string;
 }
 
 export interface LocalImage {

@@ -3,31 +3,42 @@ import { mkdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { withLock } from "../base/lock.js";
 import { homePath } from "../base/paths.js";
+import { shortHash } from "../base/text.js";
 import { goArchitecture } from "../host/kind-install.js";
 import { withScratch } from "../host/scratch.js";
 import { writeImageArchive } from "./archive.js";
 import { debianLayer } from "./debian-layers.js";
-import { tryPull, type NodeImage } from "./node-image.js";
-import { cachedImage, findImage, withStoppedContainer, type ImageContext } from "./store.js";
+import type { NodeImage } from "./node-image.js";
+import { fallBack, obtainImage, PullError } from "./pull.js";
+import { TEST_REGISTRY, WORKLOAD_BUSYBOX } from "./references.js";
+import { cachedImage, withStoppedContainer, type ImageContext, type LocalImage } from "./store.js";
 
-const PUBLIC_BUSYBOX = "busybox:1.36";
-const PUBLIC_REGISTRY = "registry:2.8.3";
-
-/** Whoever runs a node image from packages may have no registry, so none is asked. */
-async function usePublicImage(context: ImageContext, node: NodeImage, reference: string): Promise<boolean> {
-  if (node.etcdTag !== undefined) return false;
-  return (await findImage(context, reference)) !== undefined || (await tryPull(context, reference)) === undefined;
+/** An image whose PATH has a container registry, and that program's name. */
+export interface RegistryImage {
+  image: string;
+  program: string;
 }
 
-/** The tar file of a busybox root filesystem, which every workload runs in. */
-export async function workloadLayer(context: ImageContext, node: NodeImage, architecture: string): Promise<string> {
+async function pulledOrBuilt<T>(
+  context: ImageContext,
+  node: NodeImage,
+  reference: string,
+  ways: { pulled: (image: LocalImage) => T | Promise<T>; built: () => Promise<T> },
+): Promise<T> {
+  // Whoever runs a node image from packages may have no registry, so none is asked unless they named one.
+  if (node.etcdTag !== undefined && context.mirror === undefined) return ways.built();
+  const image = await obtainImage(context, reference);
+  if (!(image instanceof PullError)) return ways.pulled(image);
+  return fallBack(context, image, "Debian's package", ways.built);
+}
+
+async function exportedLayer(context: ImageContext, image: LocalImage): Promise<string> {
   const { engine, signal } = context;
-  const file = homePath("layers", `${PUBLIC_BUSYBOX.replace(":", "-")}-${architecture}.tar`);
-  if (!(await usePublicImage(context, node, PUBLIC_BUSYBOX))) return (await debianLayer("busybox-static", signal)).file;
+  const file = homePath("layers", `busybox-${shortHash(image.id)}.tar`);
   await withLock("layer-busybox", signal, async () => {
     if (existsSync(file)) return;
     await mkdir(homePath("layers"), { recursive: true });
-    await withStoppedContainer(context, PUBLIC_BUSYBOX, file, (container) =>
+    await withStoppedContainer(context, image.id, file, (container) =>
       engine.docker(["export", "--output", `${file}.draft`, container], { signal }),
     );
     await rename(`${file}.draft`, file);
@@ -35,13 +46,16 @@ export async function workloadLayer(context: ImageContext, node: NodeImage, arch
   return file;
 }
 
-/** An image whose PATH has a container registry, and that program's name. */
-export async function registryImage(
-  context: ImageContext,
-  node: NodeImage,
-): Promise<{ image: string; program: string }> {
+/** The tar file of a busybox root filesystem, which every workload runs in. */
+export function workloadLayer(context: ImageContext, node: NodeImage): Promise<string> {
+  return pulledOrBuilt(context, node, WORKLOAD_BUSYBOX, {
+    pulled: (image) => exportedLayer(context, image),
+    built: async () => (await debianLayer("busybox-static", context.signal)).file,
+  });
+}
+
+export async function registryFromPackages(context: ImageContext): Promise<RegistryImage> {
   const { engine, signal } = context;
-  if (await usePublicImage(context, node, PUBLIC_REGISTRY)) return { image: PUBLIC_REGISTRY, program: "registry" };
   const [libc, registry] = await Promise.all([debianLayer("libc6", signal), debianLayer("docker-registry", signal)]);
   const image = `nodeproof/registry:${registry.version}`;
   await cachedImage(context, image, () =>
@@ -54,4 +68,11 @@ export async function registryImage(
     }),
   );
   return { image, program: "docker-registry" };
+}
+
+export function registryImage(context: ImageContext, node: NodeImage): Promise<RegistryImage> {
+  return pulledOrBuilt(context, node, TEST_REGISTRY, {
+    pulled: ({ reference }) => ({ image: reference, program: "registry" }),
+    built: () => registryFromPackages(context),
+  });
 }

@@ -34,6 +34,11 @@ export class KubernetesVersion {
     return semver.satisfies(`${this.series}.${this.patch}`, range);
   }
 
+  /** Negative if this one is older. */
+  compare(other: KubernetesVersion): number {
+    return semver.compare(this.text, other.text);
+  }
+
   toString(): string {
     return this.text;
   }

@@ -1,21 +1,23 @@
 import { InputError, messageOf } from "../base/errors.js";
 import { redact } from "../base/redact.js";
-import { moveAddOnsTo } from "../cluster/add-ons.js";
+import { settleAddOns } from "../cluster/add-ons.js";
 import { Cluster, type BootedCluster } from "../cluster/cluster.js";
-import { loadWorkloadImage, swapKubelet } from "../cluster/provision.js";
-import { defaultLanes } from "../host/capabilities.js";
+import { withCgroupDriver, withKubeletFields, type KindConfig } from "../cluster/kind-config.js";
+import { loadWorkloadImage } from "../cluster/provision.js";
+import { useHostsFolder } from "../cluster/runtime.js";
+import { needsCgroupV1Consent } from "../host/capabilities.js";
 import type { NodeImage } from "../image/node-image.js";
 import { registryImage, workloadLayer } from "../image/support-images.js";
 import type { RunContext } from "./context.js";
-import { Dispatch } from "./dispatch.js";
+import { Dispatch, type Assignment } from "./dispatch.js";
+import { equipWorkers } from "./equip.js";
 import { bugsOf, readKnownBugs } from "./known-bugs.js";
-import type { Attachment } from "./lane/protocol.js";
 import type { PlannedSpec } from "./plan.js";
 import { findReusable, reuseKeyOf } from "./reuse.js";
 import { SpareProcesses } from "./spare-processes.js";
 import { runStep } from "./steps.js";
 import type { Subject } from "./subject.js";
-import { clusterConfig, settingsFor } from "./user-settings.js";
+import { clusterConfig } from "./user-settings.js";
 
 /** The specs of one subject that can share a control plane. */
 export interface ClusterPlan {
@@ -25,6 +27,8 @@ export interface ClusterPlan {
   number: number;
   gates: Record<string, boolean>;
   specs: PlannedSpec[];
+  /** The most workers to boot. */
+  lanes: number;
 }
 
 /** One cluster's life: boot, set-up, specs, and removal. */
@@ -38,11 +42,11 @@ export class ClusterRun {
   private reuseKey: string | undefined;
 
   constructor(context: RunContext, plan: ClusterPlan) {
-    const { options, facts } = context;
+    const { options } = context;
     this.context = context;
     this.plan = plan;
     this.recordSurface = options.surface && plan.number === 1;
-    this.lanes = Math.min(options.lanes ?? defaultLanes(facts), plan.specs.length + Number(this.recordSurface) || 1);
+    this.lanes = Math.min(plan.lanes, plan.specs.length + Number(this.recordSurface) || 1);
     this.processes = new SpareProcesses(options.specFiles, this.lanes);
   }
 
@@ -52,15 +56,14 @@ export class ClusterRun {
     const { recordSurface, processes } = this;
     let wentWrong = false;
     try {
-      const attachments = await this.setUp();
+      const workers = await this.setUp();
       const knownBugs = bugsOf(readKnownBugs(), subject.kubelet?.version ?? image.version, facts.cgroupVersion);
       await new Dispatch(this.context, {
         target: subject.id,
         specs,
         recordSurface,
         knownBugs,
-        baseSettings: settingsFor({}, this.context.userFields, options),
-        attachments,
+        ...workers,
         processes,
       }).run();
     } catch (error) {
@@ -84,61 +87,58 @@ export class ClusterRun {
     return runStep(emit, { id: id + idEnd, target: subject.id, title: title + titleEnd, evidence }, work);
   }
 
-  private async setUp(): Promise<Attachment[]> {
-    const { options, facts, signal, userFields, reportFolder } = this.context;
+  private async setUp(): Promise<Pick<Assignment, "attachments" | "baseSettings">> {
+    const { options, facts, signal, reportFolder } = this.context;
     const { subject, image, specs } = this.plan;
     const { architecture } = facts;
-    const { access, controlPlanes, nodes, registry } = await this.step("cluster-create", "is created", async () => {
-      const layer = await workloadLayer(this.context, image, architecture);
+    const { access, controlPlane, nodes, registry } = await this.step("cluster-create", "is created", async () => {
+      const layer = await workloadLayer(this.context, image);
       const wantsRegistry = specs.some(({ requirements }) => requirements.needs.registry);
       const source = wantsRegistry
         ? { ...(await registryImage(this.context, image)), workloadLayer: layer, architecture }
         : undefined;
-      const booted = await this.boot();
-      const workers = booted.workers.slice(0, this.lanes).map((name) => booted.access.node(name, signal));
-      await loadWorkloadImage(
-        workers.map(({ container }) => container),
-        layer,
-        architecture,
-      );
-      await moveAddOnsTo(booted.controlPlanes[0] ?? "", booted.access.api(signal), options.timeoutScale);
-      return { ...booted, nodes: workers, registry: source };
+      const { access, controlPlanes, workers } = await this.boot();
+      const controlPlane = controlPlanes[0] ?? "";
+      const names = workers.slice(0, this.lanes);
+      const nodes = names.map((name) => access.node(name, signal));
+      const containers = nodes.map(({ container }) => container);
+      await settleAddOns(access.api(signal), { controlPlane, workers: names }, options.timeoutScale);
+      await Promise.all(containers.map(useHostsFolder));
+      await loadWorkloadImage(containers, layer, architecture);
+      return { access, controlPlane, nodes, registry: source };
     });
-
-    const { kubelet } = subject;
-    if (kubelet) {
-      await this.step("kubelet-swap", "runs the given kubelet", () =>
-        Promise.all(nodes.map((node) => swapKubelet(node, kubelet.file))),
-      );
-    }
-    if (Object.keys(userFields).length > 0) {
-      const settings = settingsFor({}, userFields, options);
-      await this.step("kubelet-config", "runs with the given kubelet configuration", async () =>
-        nodes[0]?.control.apply(settings),
-      );
-    }
-    return nodes.map(({ container }, index) => ({
+    const baseSettings = await equipWorkers(this.context, this.plan, nodes, this.step.bind(this));
+    const attachments = nodes.map(({ container }, index) => ({
       cluster: access.address,
       node: container.name,
-      controlPlane: controlPlanes[0] ?? "",
+      controlPlane,
       namespace: `lane-${index + 1}`,
-      version: (kubelet?.version ?? image.version).toString(),
+      version: (subject.kubelet?.version ?? image.version).toString(),
       registry,
       pace: { realTime: options.realTime, timeoutScale: options.timeoutScale },
       reportFolder,
     }));
+    return { attachments, baseSettings };
+  }
+
+  private kindConfig(): KindConfig {
+    const { options, facts, userFields } = this.context;
+    const { subject, image, gates } = this.plan;
+    let config = clusterConfig(options.kindConfig, this.lanes, gates);
+    const { cgroupDriver } = userFields;
+    if (cgroupDriver === "cgroupfs" || cgroupDriver === "systemd")
+      config = withCgroupDriver(config, cgroupDriver, image);
+    // The boot allows for the image's kubelet, which a given one may be newer than.
+    const lacksConsent = needsCgroupV1Consent(subject.version, facts) && !needsCgroupV1Consent(image.version, facts);
+    return lacksConsent ? withKubeletFields(config, { failCgroupV1: false }) : config;
   }
 
   private async boot(): Promise<BootedCluster> {
     const { options, facts } = this.context;
-    const { subject, image, gates } = this.plan;
-    const request = {
-      image,
-      facts,
-      config: clusterConfig(options.kindConfig, this.lanes, gates),
-      onLull: () => this.processes.startAhead(),
-    };
-    this.reuseKey = reuseKeyOf(request, subject.kubelet !== undefined);
+    const { subject, image } = this.plan;
+    const request = { image, facts, config: this.kindConfig(), onLull: () => this.processes.startAhead() };
+    // Another --runtime may not replace each program that this one did.
+    this.reuseKey = reuseKeyOf(request, subject.kubelet !== undefined) + (options.runtime?.sha256 ?? "");
     if (options.reuse) this.processes.startAhead();
     const reused = options.reuse ? await findReusable(this.context, this.reuseKey, this.lanes) : undefined;
     this.cluster = reused?.cluster ?? (await Cluster.claim(this.context, options.timeoutScale));

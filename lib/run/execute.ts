@@ -1,15 +1,17 @@
 import { randomUUID } from "node:crypto";
 import { InputError, InterruptError, messageOf } from "../base/errors.js";
+import { shortHash } from "../base/text.js";
 import { sweepClusters } from "../cluster/ownership.js";
 import { withEngine, type Engine } from "../host/engine.js";
 import { sweepScratch } from "../host/scratch.js";
 import { resolveNodeImage } from "../image/node-image.js";
+import { unprovenNotice } from "../model/catalogue.js";
 import type { Run } from "../model/results.js";
 import type { KubernetesVersion } from "../model/version.js";
 import type { Reporter } from "../report/reporter.js";
 import { notRun } from "./cluster-run.js";
 import { hasBailed, type RunContext } from "./context.js";
-import { discoverSpecs } from "./lane-process.js";
+import { discoverSpecs, emptyFileWarnings } from "./lane-process.js";
 import { Ledger } from "./ledger.js";
 import type { RunOptions } from "./options.js";
 import { makePlan, select, type Plan } from "./plan.js";
@@ -18,22 +20,36 @@ import { runSubject } from "./subject-run.js";
 import { namedSubjects } from "./subject.js";
 import { overriddenFields, userFields } from "./user-settings.js";
 
+const PLANNING_GRACE_MS = 5000;
+
+/** Planning is short, and a run that is interrupted during it still owes its reports. Only a step that hangs is ended. */
+function afterGrace(signal: AbortSignal): AbortSignal {
+  const late = new AbortController();
+  const start = (): void => void setTimeout(() => late.abort(signal.reason), PLANNING_GRACE_MS).unref();
+  if (signal.aborted) start();
+  else signal.addEventListener("abort", start);
+  return late.signal;
+}
+
 /** Checks the options and plans the run. It boots nothing, and needs an engine only to read the version of --image. */
 export async function planRun(
   options: RunOptions,
   signal: AbortSignal,
   imageVersion = (image: string): KubernetesVersion | Promise<KubernetesVersion> =>
-    withEngine(
-      signal,
-      async (engine) => (await resolveNodeImage({ engine, signal, say: () => undefined }, { image })).version,
-    ),
+    withEngine(signal, async (engine) => {
+      const context = { engine, signal, say: console.error, mirror: options.mirror };
+      return (await resolveNodeImage(context, { image })).version;
+    }),
 ): Promise<Plan> {
-  const selected = select(await discoverSpecs(options.specFiles, signal), options);
-  return makePlan(selected, await namedSubjects(options, imageVersion), options);
+  const declared = await discoverSpecs(options.specFiles, afterGrace(signal));
+  const selected = await select(declared, options, afterGrace(signal));
+  const plan = makePlan(selected, await namedSubjects(options, imageVersion), options);
+  const unproven = unprovenNotice(...plan.subjects.map(({ version }) => version));
+  return { ...plan, warnings: [...emptyFileWarnings(options.specFiles, declared), ...(unproven ? [unproven] : [])] };
 }
 
 function announce(
-  { specs, subjects }: Plan,
+  { specs, subjects, warnings = [] }: Plan,
   options: RunOptions,
   { say, warn }: Pick<RunContext, "say" | "warn">,
 ): void {
@@ -49,7 +65,7 @@ function announce(
     specs.flatMap(({ requirements }) => overriddenFields(user, requirements.settings.kubelet ?? {})),
   );
   if (overridden.size > 0) warn(`some specs override your ${[...overridden].join(", ")}; each says so in its notes`);
-  for (const text of options.fileWarnings ?? []) warn(text);
+  for (const text of [...warnings, ...(options.fileWarnings ?? [])]) warn(text);
 }
 
 async function runOnEngine(plan: Plan, engine: Engine, base: Omit<RunContext, "engine" | "facts">): Promise<void> {
@@ -78,7 +94,7 @@ export async function executePlan(
   signal: AbortSignal,
 ): Promise<Run> {
   const { emit, folder } = reporter;
-  const { args, shard, strict } = options;
+  const { args, shard, strict, mirror, runtime, kubeletConfig, kindConfig } = options;
   const ledger = new Ledger(emit, options);
   const say = (text: string): void => emit({ type: "notice", notice: { level: "info", text } });
   const warn = (text: string): void => emit({ type: "notice", notice: { level: "warning", text } });
@@ -92,11 +108,16 @@ export async function executePlan(
       planHash: plan.hash,
       shard,
       strict,
+      configs: (kubeletConfig ?? kindConfig) && {
+        kubelet: kubeletConfig && shortHash(kubeletConfig),
+        kind: kindConfig && shortHash(kindConfig),
+      },
     },
     targets: plan.subjects.map(({ id, version, kubelet }) => ({
       id,
       version: version.toString(),
       kubelet: kubelet && { file: kubelet.file, sha256: kubelet.sha256 },
+      runtime: runtime && { folder: runtime.folder, sha256: runtime.sha256 },
     })),
     planned: plan.specs.map((spec) => spec.case),
   });
@@ -108,7 +129,17 @@ export async function executePlan(
 
   let badInput: InputError | undefined;
   try {
-    const base = { signal, say, warn, emit, options, ledger, reportFolder: folder, userFields: userFields(options) };
+    const base = {
+      signal,
+      say,
+      warn,
+      emit,
+      options,
+      mirror,
+      ledger,
+      reportFolder: folder,
+      userFields: userFields(options),
+    };
     if (plan.specs.length > 0) await withEngine(signal, (engine) => runOnEngine(plan, engine, base));
   } catch (error) {
     if (error instanceof InputError) badInput = error;

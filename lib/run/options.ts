@@ -1,6 +1,7 @@
 import type { PlainObject } from "../base/objects.js";
 import type { KindConfig } from "../cluster/kind-config.js";
 import type { ImageSource } from "../image/releases.js";
+import type { RuntimeFolder } from "./runtime-folder.js";
 
 /** What is to be tested. */
 export interface SubjectOptions {
@@ -8,11 +9,14 @@ export interface SubjectOptions {
   versions: string[];
   image?: string;
   imageSource: ImageSource;
+  /** The registry, and the path in it, that stands for Docker Hub. */
+  mirror?: string;
   /** The absolute path of a kubelet binary. */
   kubelet?: string;
 }
 
 export interface RunOptions extends SubjectOptions {
+  runtime?: RuntimeFolder;
   kubeletConfig?: PlainObject;
   kindConfig?: KindConfig;
   /** What is doubtful in those two files, or was left out of them. */

@@ -5,6 +5,7 @@ import type { PlannedCase } from "../model/results.js";
 import { innermost, resolveRequirements, type ResolvedRequirements } from "../spec/requirements.js";
 import type { DeclaredSpec } from "./lane/protocol.js";
 import type { RunOptions } from "./options.js";
+import { selectTitles } from "./select-titles.js";
 import { takeShard } from "./shard.js";
 import { subjectOfVersion, type Subject } from "./subject.js";
 
@@ -21,6 +22,7 @@ export interface Plan {
   specs: PlannedSpec[];
   /** The first spec of a selection of which none applies to its version. */
   inapplicable?: PlannedSpec;
+  warnings?: string[];
 }
 
 function specId({ suite, title }: Pick<DeclaredSpec, "suite" | "title">): string {
@@ -30,10 +32,19 @@ function specId({ suite, title }: Pick<DeclaredSpec, "suite" | "title">): string
     .slice(0, 40)}-${shortHash(title, 8)}`;
 }
 
-export function select(specs: DeclaredSpec[], { grep, skip }: Pick<RunOptions, "grep" | "skip">): DeclaredSpec[] {
+export async function select(
+  specs: DeclaredSpec[],
+  { grep, skip }: Pick<RunOptions, "grep" | "skip">,
+  signal: AbortSignal,
+): Promise<DeclaredSpec[]> {
   if (specs.length === 0)
     throw new InputError("the spec files declare no spec", "Add a describe block with an it() in it.");
-  const selected = specs.filter(({ title }) => (grep?.test(title) ?? true) && !skip?.test(title));
+  const chosen = await selectTitles(
+    specs.map(({ title }) => title),
+    { grep, skip },
+    signal,
+  );
+  const selected = specs.filter(({ title }) => chosen.has(title));
   if (selected.length > 0) return selected;
   const given = [grep && `--grep ${grep.source}`, skip && `--skip ${skip.source}`].filter(Boolean).join(" with ");
   const suites = [...new Set(specs.map(({ suite }) => suite))].join(", ");

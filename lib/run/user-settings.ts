@@ -1,7 +1,8 @@
 import { parse, stringify } from "yaml";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
-import { REGISTRY_HOSTS_PATCH, type KindConfig, type KindNode } from "../cluster/kind-config.js";
+import type { KindConfig, KindNode } from "../cluster/kind-config.js";
 import { CLOCK_FIELDS, fastClocks } from "../kubelet/clocks.js";
+import { flagName } from "../kubelet/help.js";
 import { askedFields, layerSettings, type KubeletSettings } from "../kubelet/settings.js";
 import type { Pace } from "../spec/scope.js";
 import type { RunOptions } from "./options.js";
@@ -10,14 +11,13 @@ const KUBELET_API = "kubelet.config.k8s.io/v1beta1";
 
 const NO_ELECTION = { extraArgs: { "leader-elect": "false" } };
 
-/** On a busy host these two would lose their leases, exit, and be away for a minute. Later APIs take a list of flags. */
-const NO_ELECTION_PATCHES = ["v1beta2", "v1beta3"].map((api) =>
-  stringify({
-    apiVersion: `kubeadm.k8s.io/${api}`,
-    kind: "ClusterConfiguration",
-    controllerManager: NO_ELECTION,
-    scheduler: NO_ELECTION,
-  }),
+/**
+ * On a busy host these two would lose their leases, exit, and be away for a minute. With no apiVersion the patch fits
+ * every kubeadm API, because a kind that writes v1beta4 turns such a map into that API's list.
+ */
+const NO_ELECTION_PATCH = stringify(
+  { kind: "ClusterConfiguration", controllerManager: NO_ELECTION, scheduler: NO_ELECTION },
+  { aliasDuplicateObjects: false },
 );
 
 function kubeletPatches(owner: PlainObject | undefined): PlainObject[] {
@@ -40,14 +40,14 @@ export function userFields({
   return askedFields(layerSettings(...layers.map((kubelet) => ({ kubelet }))));
 }
 
-/** Fast clocks, then the user's fields, then the spec's. */
-export function settingsFor(spec: KubeletSettings, user: PlainObject, pace: Pace): KubeletSettings {
+/** What the kubelet runs with under each spec's own settings: the fast clocks that it has, then the user's fields. */
+export function baseSettings(user: PlainObject, pace: Pace, kubeletFlags: Set<string>): KubeletSettings {
   // To the kubelet "0s" means unset, and a copy of a node's config.yaml is full of them.
   const chosen = Object.entries(user).filter(([field, value]) => value !== "0s" || !CLOCK_FIELDS.includes(field));
+  const clocks = pace.realTime ? {} : fastClocks(pace.timeoutScale);
   return layerSettings(
-    pace.realTime ? {} : fastClocks(pace.timeoutScale),
+    { ...clocks, flags: clocks.flags?.filter((flag) => kubeletFlags.has(flagName(flag))) },
     { kubelet: Object.fromEntries(chosen) },
-    spec,
   );
 }
 
@@ -69,17 +69,13 @@ export function clusterConfig(
   const own = (user.nodes ?? []).filter(({ role }) => role === "worker");
   const controlPlanes = (user.nodes ?? []).filter(({ role }) => role !== "worker");
   const copy: KindNode = { ...own[0], role: "worker", extraPortMappings: undefined };
-  const patches = user.containerdConfigPatches ?? [];
-  // containerd refuses config_path beside the older way to name mirrors.
-  const setsRegistries = patches.some((patch) => /mirrors|config_path|registry\.configs/.test(patch));
   return {
     ...user,
     featureGates: { ...user.featureGates, ...featureGates },
     kubeadmConfigPatches: [
-      ...(controlPlanes.length > 1 ? [] : NO_ELECTION_PATCHES),
+      ...(controlPlanes.length > 1 ? [] : [NO_ELECTION_PATCH]),
       ...(user.kubeadmConfigPatches ?? []),
     ],
-    containerdConfigPatches: setsRegistries ? patches : [...patches, REGISTRY_HOSTS_PATCH],
     nodes: [
       ...(controlPlanes.length > 0 ? controlPlanes : [{ role: "control-plane" }]),
       ...Array.from({ length: workers }, (_, index) => own[index] ?? copy),

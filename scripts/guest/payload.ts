@@ -4,7 +4,7 @@ import { HostError } from "../../lib/base/errors.js";
 import { exec } from "../../lib/base/exec.js";
 import { homePath, packageRoot } from "../../lib/base/paths.js";
 import { withEngine } from "../../lib/host/engine.js";
-import { ensureKind, goArchitecture } from "../../lib/host/kind-install.js";
+import { ensureKind } from "../../lib/host/kind-install.js";
 import { searchPath } from "../../lib/host/programs.js";
 import { resolveNodeImage } from "../../lib/image/node-image.js";
 import { registryImage, workloadLayer } from "../../lib/image/support-images.js";
@@ -32,7 +32,7 @@ async function saveImages(folder: string, versions: string[], signal: AbortSigna
     for (const version of versions) {
       const image = await resolveNodeImage(context, { version, source: "packages" });
       // These two fill the cache of layers, which the guest gets a copy of.
-      await workloadLayer(context, image, goArchitecture());
+      await workloadLayer(context, image);
       await registryImage(context, image);
       await engine.docker(["save", "--output", join(folder, `${version}.tar`), image.bootable], { signal });
       await writeFile(join(folder, `${version}.tar.name`), image.bootable);

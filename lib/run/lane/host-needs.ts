@@ -1,4 +1,4 @@
-import { REGISTRY_HOSTS_FOLDER } from "../../cluster/kind-config.js";
+import { REGISTRY_HOSTS_FOLDER } from "../../cluster/containerd-config.js";
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import type { Pod } from "../../kubelet/objects.js";
@@ -51,6 +51,6 @@ export async function unmetNeed(
   if (needs.cgroup && needs.cgroup !== node.cgroup)
     return `needs cgroup v${needs.cgroup}, and this host has v${node.cgroup}`;
   if (needs.registry && !node.takesMirrors)
-    return "needs containerd's config_path, which the kind config's registry patches rule out";
+    return "needs containerd's config_path to be /etc/containerd/certs.d, which its registry settings rule out";
   return undefined;
 }

@@ -26,8 +26,12 @@ describe("the plan of the built-in suites", () => {
     expect(suitesOn("1.34")).to.have.lengthOf(7);
   });
 
-  it("gives a spec an id that no selection changes", () => {
-    const focused = planOf(["1.34"], undefined, select(specs, { grep: /metrics\/resource/, skip: /swap/ }));
+  it("gives a spec an id that no selection changes", async () => {
+    const focused = planOf(
+      ["1.34"],
+      undefined,
+      await select(specs, { grep: /metrics\/resource/, skip: /swap/ }, new AbortController().signal),
+    );
 
     expect(focused.specs).to.not.be.empty;
     expect(keysOf(planOf(["1.34"]))).to.include.members(keysOf(focused));
