@@ -22,20 +22,30 @@ export interface StartedRun extends Started {
   endsWith: (exitCode: number) => Promise<Report & Ended>;
 }
 
-/** Holds the host's engine, with the node image on it, for the tests of this block. */
-export function useEngine(): { engine: Engine; image: string } {
-  const held = {} as { engine: Engine; image: string };
+/** Holds what a `with...` function lends, for the tests of this block. */
+export function holdDuringBlock<T>(lend: (use: (value: T) => Promise<void>) => Promise<void>): { value: T } {
+  const held = {} as { value: T };
   let release = (): Promise<void> => Promise.resolve();
   before(async function () {
     // Added last, so that the block's own hooks have removed their clusters, which would keep the engine running.
     this.test?.parent?.afterAll(() => release());
-    held.engine = await new Promise((lend, reject) => {
-      const lent = withEngine(undefined, (engine) => {
-        lend(engine);
+    held.value = await new Promise<T>((resolve, reject) => {
+      const lent: Promise<void> = lend((value) => {
+        resolve(value);
         return new Promise<void>((done) => (release = () => (done(), lent)));
       });
       lent.catch(reject);
     });
+  });
+  return held;
+}
+
+/** Holds the host's engine, with the node image on it, for the tests of this block. */
+export function useEngine(): { engine: Engine; image: string } {
+  const held = {} as { engine: Engine; image: string };
+  const engine = holdDuringBlock<Engine>((use) => withEngine(undefined, use));
+  before(async () => {
+    held.engine = engine.value;
     const built = await runCli(["image", "build", "--kubernetes", VERSION]);
     expect(built.exitCode, built.output).to.equal(0);
     held.image = built.stdout.trim();
