@@ -1,5 +1,6 @@
 export { expect } from "chai";
 
+export { check, checkEach } from "./spec/check.js";
 export { readContract, type Contract } from "./spec/contract.js";
 export { requiring, useNode } from "./spec/declare.js";
 export { expectIncrease, type Increase } from "./spec/increase.js";

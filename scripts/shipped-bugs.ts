@@ -25,7 +25,7 @@ async function runOn(version: string, folder: string): Promise<CaseResult[]> {
 
 function judge({ upstream }: ShippedBug, onBad?: CaseResult, onGood?: CaseResult): Judgement {
   if ([onBad, onGood].some((result) => result?.skippedFor === "host")) return "not on this host";
-  // The catalogue gives a failure this link only if its message is the bug's own.
+  // The catalogue gives a failure this link only if the checks that failed are the bug's own.
   const isThatBug = onBad?.knownBug?.link.endsWith(`/${upstream}`);
   return isThatBug && onGood?.outcome === "passed" ? "caught" : "MISSED";
 }

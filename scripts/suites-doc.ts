@@ -20,6 +20,9 @@ const INTRODUCTION = `# Suites
 
 \`npm run docs:suites\` generates this page from the specs. [Testing](testing.md) says where they have been run.
 A spec with no version range applies to every supported release. One whose needs the host does not meet is skipped.`;
+const KNOWN_BUGS = `A failure counts as a known bug only if \`fixtures/known-bugs.yaml\` lists every check that failed, with the value that it
+observed. An intermittent bug counts only if the spec then passes on a rerun. Ranges above 1.34 come from upstream's issues
+and changelogs, and have not been run.`;
 
 function table(header: string[], rows: string[][]): string {
   const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replace(/[|*<]/g, "\\$&")).join(" | ")} |`;
@@ -42,9 +45,11 @@ function coverageRow({ spec, by, gap }: UpstreamSpec, specs: DeclaredSpec[]): st
 
 function render(specs: DeclaredSpec[]): string {
   const coverage = readFileSync(join(packageRoot, "scripts/upstream-coverage.yaml"), "utf8");
-  const bugs = readKnownBugs().map(({ link, versions, cgroup, summary }) => [
+  const bugs = readKnownBugs().map(({ link, versions, cgroup, intermittent, someKernels, summary }) => [
     `[${link.split("/").at(-1)}](${link})`,
-    cgroup ? `${versions}, cgroup v${cgroup}` : versions,
+    [versions, cgroup && `cgroup v${cgroup}`, someKernels && "some kernels", intermittent && "intermittent"]
+      .filter(Boolean)
+      .join(", "),
     summary,
   ]);
   const sections = [
@@ -54,6 +59,7 @@ function render(specs: DeclaredSpec[]): string {
       table(["Spec", "Versions", "Needs"], own.map(specRow)),
     ]),
     "## Known bugs",
+    KNOWN_BUGS,
     table(["Upstream", "Versions", "What goes wrong"], bugs),
     "## Coverage of upstream's node specs",
     ...Object.entries(parse(coverage) as Record<string, UpstreamSpec[]>).flatMap(([file, upstream]) => [

@@ -36,7 +36,9 @@ export class Scrape {
     const present = this.samples(name).map(seriesKey);
     const seen = present.length === 0 ? "the family is missing" : `it has ${present.slice(0, 8).join(", ")}`;
     const wanted = seriesKey({ name, labels });
-    throw new AssertionError(`expected exactly one series ${wanted} on ${this.source}, but ${seen}`);
+    const error = new AssertionError(`expected exactly one series ${wanted} on ${this.source}, but ${seen}`);
+    // A missing family is a failed check of its name, as in a contract.
+    throw present.length === 0 ? Object.assign(error, { checks: [{ name, observed: "missing" }] }) : error;
   }
 
   value(name: string, labels: Labels = {}): number {

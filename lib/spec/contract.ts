@@ -1,6 +1,8 @@
 import { AssertionError } from "chai";
 import type { Scrape } from "../kubelet/scrape.js";
+import type { FailedCheck } from "../model/results.js";
 import type { KubernetesVersion } from "../model/version.js";
+import { failureOf } from "./check.js";
 import { readContractFile, type FamilyPromise } from "./contract-file.js";
 
 /** What decides which entries apply. A spec's node will do. */
@@ -9,12 +11,16 @@ export interface ContractSubject {
   host: { cgroup: 1 | 2 };
 }
 
-function breachOf({ name, type, labels }: FamilyPromise, scrape: Scrape): string | undefined {
+/** A failed check, named after its family, with the words for the message. */
+type Breach = FailedCheck & { words: string };
+
+function breachesOf({ name, type, labels }: FamilyPromise, scrape: Scrape): Breach[] {
   const family = scrape.families.get(name);
-  if (!family || family.samples.length === 0) return `${name} is missing`;
-  if (family.type !== type) return `${name} is a ${family.type}, not a ${type}`;
-  const lacking = labels.filter((label) => family.samples.some((sample) => !(label in sample.labels)));
-  return lacking.length > 0 ? `${name} lacks the label ${lacking.join(", ")}` : undefined;
+  if (!family || family.samples.length === 0) return [{ name, observed: "missing", words: `${name} is missing` }];
+  if (family.type !== type)
+    return [{ name, observed: `a ${family.type}`, words: `${name} is a ${family.type}, not a ${type}` }];
+  const lacking = labels.filter((label) => family.samples.some((sample) => !(label in sample.labels))).join(", ");
+  return lacking ? [{ name, observed: `without ${lacking}`, words: `${name} lacks the label ${lacking}` }] : [];
 }
 
 /** The metric families that an endpoint promises, in named groups. */
@@ -34,10 +40,15 @@ export class Contract {
       .filter(({ versions, cgroup }) => version.is(versions ?? "*") && (cgroup ?? host.cgroup) === host.cgroup);
     if (due.length === 0) throw new Error(`no entry of ${groups.join(", ")} applies to ${version.toString()}`);
     const breaches = [
-      ...due.flatMap((promise) => breachOf(promise, scrape) ?? []),
-      ...scrape.duplicates.map((series) => `${series} is listed twice`),
+      ...due.flatMap((promise) => breachesOf(promise, scrape)),
+      ...scrape.duplicates.map((name) => ({ name, observed: "listed twice", words: `${name} is listed twice` })),
     ];
-    if (breaches.length > 0) throw new AssertionError(`the contract is broken: ${breaches.join("; ")}`);
+    if (breaches.length === 0) return;
+    const error = new AssertionError(`the contract is broken: ${breaches.map(({ words }) => words).join("; ")}`);
+    throw failureOf(
+      error,
+      breaches.map(({ name, observed }) => ({ name, observed })),
+    );
   }
 
   private promisesOf(group: string): FamilyPromise[] {

@@ -1,7 +1,7 @@
-import { expect } from "chai";
 import { KubeletError } from "../base/errors.js";
 import type { Labels, Scrape } from "../kubelet/scrape.js";
 import { seriesKey } from "../parse/prometheus.js";
+import { check, failureOf } from "./check.js";
 import { consistently, eventually } from "./waits.js";
 
 export interface Increase {
@@ -20,12 +20,16 @@ export async function expectIncrease<T>(increase: Increase, action: () => Promis
   const read = async (): Promise<number> => (await scrape()).total(metric, labels);
   const before = await read();
   const result = await action();
-  const check = async (): Promise<void> => {
+  const hasRisen = async (): Promise<void> => {
     const rise = (await read()) - before;
-    if (rise > by) throw new KubeletError(`expected ${series} to rise by ${by}, but it rose by ${rise}`);
-    expect(rise, `the rise of ${series}`).to.equal(by);
+    const name = `the rise of ${series}`;
+    if (rise > by) {
+      const error = new KubeletError(`expected ${series} to rise by ${by}, but it rose by ${rise}`);
+      throw failureOf(error, [{ name, observed: String(rise) }]);
+    }
+    check(name, rise, (it) => it.to.equal(by));
   };
-  await eventually(`${series} has risen by ${by}`, check, { within: 45 });
-  await consistently(`${series} rises no further`, check, { seconds: holdSeconds });
+  await eventually(`${series} has risen by ${by}`, hasRisen, { within: 45 });
+  await consistently(`${series} rises no further`, hasRisen, { seconds: holdSeconds });
   return result;
 }

@@ -4,10 +4,12 @@ import {
   allCpusBut,
   limitedTo,
   pinnedCpus,
+  placeCheck,
   PRINT_CPUS,
   STATIC_POLICY,
   staysOnCpus,
   untilOnCpus,
+  untilReconciled,
 } from "./static-policy.js";
 
 const NOT_EXCLUSIVE: Record<string, Pod> = {
@@ -62,7 +64,8 @@ describe("CPUManager", () => {
     requiring({ estimate: 14 }).it(`gives a CPU back to the shared pool when its pod ${ending}`, async () => {
       const shared = await node.run(pods.idle());
       const pinned = await node.run(pods.guaranteed({ cpu: 1 }));
-      await untilOnCpus(node, shared, allCpusBut(node, await pinnedCpus(pinned)));
+      const cpus = await pinnedCpus(pinned);
+      await untilOnCpus(node, shared, allCpusBut(node, cpus));
 
       if (ending === "finishes") {
         await endContainer(pinned);
@@ -71,29 +74,37 @@ describe("CPUManager", () => {
         await pinned.delete();
         await pinned.untilGone();
       }
-      await untilOnCpus(node, shared, node.host.cpus);
+      await untilReconciled(node, "the CPU is shared again", () =>
+        placeCheck(node, cpus)("the CPUs of the shared container after the pod's end", shared, "all"),
+      );
     });
   }
 
   it("gives the CPUs of a deleted pod to the next", async () => {
     const free = node.host.cpus.length - 1;
     const first = await node.run(pods.guaranteed({ cpu: free }));
+    const cpus = await pinnedCpus(first, free);
     await first.delete();
     await first.untilGone();
 
-    await pinnedCpus(await node.run(pods.guaranteed({ cpu: free })), free);
+    expect(await pinnedCpus(await node.run(pods.guaranteed({ cpu: free })), free)).to.deep.equal(cpus);
   });
 
-  it("rejects a pod when no exclusive CPU is free, and leaves the holder alone", async () => {
-    const free = node.host.cpus.length - 1;
-    const holder = await node.run(pods.guaranteed({ cpu: free }));
-    const held = await pinnedCpus(holder, free);
-    const { status } = await (await node.submit(pods.guaranteed({ cpu: 1 }))).untilPhase("Failed");
+  // Before 1.18 the CPU manager has no part in admission.
+  requiring({ versions: ">=1.18" }).it(
+    "rejects a pod when no exclusive CPU is free, and leaves the holder alone",
+    async () => {
+      const free = node.host.cpus.length - 1;
+      const holder = await node.run(pods.guaranteed({ cpu: free }));
+      const held = await pinnedCpus(holder, free);
+      const { status } = await (await node.submit(pods.guaranteed({ cpu: 1 }))).untilPhase("Failed");
 
-    // Which of the two admission checks comes first is not documented.
-    expect(status?.reason).to.be.oneOf(["UnexpectedAdmissionError", "OutOfcpu"]);
-    await staysOnCpus(node, holder, held);
-  });
+      // Such a pod also asks for more than is allocatable, so OutOfcpu would say nothing of the CPU manager.
+      expect(status?.reason).to.equal("UnexpectedAdmissionError");
+      expect(status?.message).to.match(/not enough cpus/i);
+      await staysOnCpus(node, holder, held);
+    },
+  );
 
   for (const which of ["first", "last"]) {
     requiring({ needs: { freeCpus: 2 } }).it(

@@ -1,16 +1,29 @@
-import { expect, parseCpuSet, pods, requiring, useNode, type Requirements } from "nodeproof";
+import {
+  consistently,
+  expect,
+  parseCpuSet,
+  pods,
+  requiring,
+  useNode,
+  type Container,
+  type Requirements,
+  type TestPod,
+} from "nodeproof";
 import { restartContainer, restartingPod, sidecar } from "../support/workloads.js";
 import {
   allCpusBut,
   limitedTo,
   pinnedCpus,
+  placeCheck,
   PRINT_CPUS,
   STATIC_POLICY,
   staysOnCpus,
   untilOnCpus,
+  untilReconciled,
   untilSettledOnCpus,
 } from "./static-policy.js";
 
+const PINNED_INIT = pods.container("init", { script: "true", ...limitedTo(1) });
 const ALIGNED = { topologyManagerPolicy: "single-numa-node" };
 const TOPOLOGIES: Record<string, Requirements> = {
   "": {},
@@ -23,6 +36,29 @@ const TOPOLOGIES: Record<string, Requirements> = {
 
 describe("CPUManager", () => {
   const node = useNode({ ...STATIC_POLICY, estimate: 10 });
+
+  /** Restarts a container whose CPU was seen to be exclusive. */
+  async function restartPinned(
+    initContainers?: Container[],
+  ): Promise<{ pod: TestPod; shared: TestPod; cpus: number[] }> {
+    const shared = await node.run(pods.idle());
+    const pod = await node.run(restartingPod({ container: limitedTo(1), spec: { initContainers } }));
+    const cpus = await pinnedCpus(pod);
+    await untilOnCpus(node, shared, allCpusBut(node, cpus));
+    await restartContainer(pod);
+    return { pod, shared, cpus };
+  }
+
+  async function expectExclusiveThroughRestart(initContainers?: Container[]): Promise<void> {
+    const { pod, shared, cpus } = await restartPinned(initContainers);
+    const checkPlace = placeCheck(node, cpus);
+    const isExclusive = async (): Promise<void> => {
+      await checkPlace("the CPUs of the restarted container", pod, "exclusive");
+      await checkPlace("the CPUs of the shared container after the restart", shared, "others");
+    };
+    await untilReconciled(node, "the CPU is exclusive", isExclusive);
+    await consistently("the CPU stays exclusive", isExclusive, { seconds: 2 * node.periods.cpuReconcile });
+  }
 
   for (const [under, topology] of Object.entries(TOPOLOGIES)) {
     requiring(topology).it(`passes an init container's CPU on to the app container${under}`, async () => {
@@ -37,30 +73,25 @@ describe("CPUManager", () => {
       await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, cpus));
     });
 
-    requiring(topology).it(`keeps a CPU exclusive through its container's restart${under}`, async () => {
-      const shared = await node.run(pods.idle());
-      const pod = await node.run(restartingPod({ container: limitedTo(1) }));
-      const cpus = await pinnedCpus(pod);
-      await restartContainer(pod);
-
-      await untilOnCpus(node, shared, allCpusBut(node, cpus));
-      await staysOnCpus(node, pod, cpus);
-    });
+    requiring(topology).it(`keeps a CPU exclusive through its container's restart${under}`, () =>
+      expectExclusiveThroughRestart(),
+    );
   }
 
-  it("keeps a CPU exclusive through the restart of a container that followed an init container", async () => {
-    const shared = await node.run(pods.idle());
-    const initContainers = [pods.container("init", { script: "true", ...limitedTo(1) })];
-    const pod = await node.run(restartingPod({ container: limitedTo(1), spec: { initContainers } }));
-    const cpus = await pinnedCpus(pod);
-    await restartContainer(pod);
+  requiring({ versions: ">=1.18" }).it(
+    "keeps a CPU exclusive through the restart of a container that followed an init container",
+    () => expectExclusiveThroughRestart([PINNED_INIT]),
+  );
 
-    const others = allCpusBut(node, cpus);
-    // Before 1.18 the CPU is shared between two containers' runs, and the loop may act on that only afterwards.
-    if (node.version.is("<1.18")) return untilSettledOnCpus(node, shared, others);
-    await untilOnCpus(node, shared, others);
-    await staysOnCpus(node, shared, others);
-  });
+  // Before 1.18 the CPU is shared between two containers' runs, and the loop may act on that only afterwards.
+  requiring({ versions: "<1.18" }).it(
+    "makes a CPU exclusive again after the restart of a container that followed an init container",
+    async () => {
+      const { shared, cpus } = await restartPinned([PINNED_INIT]);
+
+      await untilSettledOnCpus(node, shared, allCpusBut(node, cpus));
+    },
+  );
 
   requiring({ versions: ">=1.29" }).it("keeps a sidecar's CPU exclusive through its restart", async () => {
     const pod = await node.run(

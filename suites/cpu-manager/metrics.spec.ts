@@ -1,40 +1,44 @@
-import { eventually, expect, expectIncrease, pods, requiring, useNode, type Pod } from "nodeproof";
-import { limitedTo, STATIC_POLICY } from "./static-policy.js";
+import { check, expect, expectIncrease, pods, requiring, useNode, type Pod } from "nodeproof";
+import { limitedTo, pinnedCpus, STATIC_POLICY, untilReconciled } from "./static-policy.js";
 
 describe("CPUManager", () => {
   const node = useNode({ ...STATIC_POLICY, versions: ">=1.32", estimate: 10 });
 
-  function untilGaugesShow(exclusive: number): Promise<void> {
-    const shows = async (): Promise<void> => {
+  function untilGaugesShow(exclusive: number, name = "the exclusive CPUs"): Promise<void> {
+    return untilReconciled(node, `the gauges show ${exclusive} exclusive CPUs`, async () => {
       const scrape = await node.metrics();
-      expect({
-        exclusive: scrape.value("kubelet_cpu_manager_exclusive_cpu_allocation_count"),
-        sharedMillicores: scrape.value("kubelet_cpu_manager_shared_pool_size_millicores"),
-      }).to.deep.equal({ exclusive, sharedMillicores: (node.host.cpus.length - 1 - exclusive) * 1000 });
-    };
-    return eventually(`the gauges show ${exclusive} exclusive CPUs`, shows, {
-      within: 25 + 3 * node.periods.cpuReconcile,
+      const shown = scrape.value("kubelet_cpu_manager_exclusive_cpu_allocation_count");
+      const shared = scrape.value("kubelet_cpu_manager_shared_pool_size_millicores") / 1000;
+      expect(shown + shared, "the exclusive and the shared CPUs together").to.equal(node.host.cpus.length - 1);
+      check(name, shown, (it) => it.to.equal(exclusive));
     });
   }
 
-  async function expectShownWhileHeld(manifest: Pod): Promise<void> {
-    // The gauges add up changes, so they carry any error over from the pods of earlier specs.
-    await node.kubelet.reconfigure({});
+  async function expectShownWhileHeld(manifest: Pod, name?: string): Promise<void> {
     await untilGaugesShow(0);
     const pod = await node.run(manifest);
-    await untilGaugesShow(1);
+    await pinnedCpus(pod);
+    await untilGaugesShow(1, name);
     await pod.delete();
     await untilGaugesShow(0);
   }
 
-  it("shows an exclusive CPU in its gauges for as long as it is held", async () => {
+  async function expectPlainPodShown(): Promise<void> {
+    // The gauges add up changes, so they carry any error over from the pods of earlier specs.
+    await node.kubelet.reconfigure({});
     await expectShownWhileHeld(pods.guaranteed({ cpu: 1 }));
-  });
+  }
 
-  requiring({ estimate: 35 }).it("shows a CPU once in its gauges when an init container passed it on", async () => {
+  it("shows an exclusive CPU in its gauges for as long as it is held", () => expectPlainPodShown());
+
+  requiring({ estimate: 42 }).it("shows a CPU once in its gauges when an init container passed it on", async () => {
+    await expectPlainPodShown();
     const initContainers = [pods.container("init", { script: "true", ...limitedTo(1) })];
 
-    await expectShownWhileHeld(pods.guaranteed({ cpu: 1, spec: { initContainers } }));
+    await expectShownWhileHeld(
+      pods.guaranteed({ cpu: 1, spec: { initContainers } }),
+      "the exclusive CPUs after an init container",
+    );
   });
 
   it("shows an exclusive CPU in its gauges after a kubelet restart", async () => {

@@ -22,6 +22,10 @@ describe("CPUManager", () => {
   });
 
   requiring({ versions: ">=1.33" }).it("lifts the CFS quota of a container with an exclusive CPU", async () => {
+    expect(await quotaOf(await node.run(pods.guaranteed({ cpu: "250m" }))), "a shared container's quota").to.equal(
+      0.25,
+    );
+
     expect(await quotaOf(await node.run(pods.guaranteed({ cpu: 1 })))).to.equal(Infinity);
   });
 

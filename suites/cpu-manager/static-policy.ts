@@ -1,4 +1,5 @@
 import {
+  check,
   consistently,
   eventually,
   expect,
@@ -43,9 +44,13 @@ async function expectCpus(pod: TestPod, cpus: number[], container?: string): Pro
   expect(await pod.cpus(container), `the CPUs of ${pod.name}`).to.deep.equal(cpus);
 }
 
+/** Waits for a few passes of the loop that moves containers and frees CPUs. */
+export function untilReconciled(node: TestNode, what: string, holds: () => Promise<void>): Promise<void> {
+  return eventually(what, holds, { within: 25 + 3 * node.periods.cpuReconcile });
+}
+
 export function untilOnCpus(node: TestNode, pod: TestPod, cpus: number[], container?: string): Promise<void> {
-  const within = 25 + 3 * node.periods.cpuReconcile;
-  return eventually(`${pod.name} runs on CPUs ${cpus.join()}`, () => expectCpus(pod, cpus, container), { within });
+  return untilReconciled(node, `${pod.name} runs on CPUs ${cpus.join()}`, () => expectCpus(pod, cpus, container));
 }
 
 /** Holds over two passes of the loop that would move the container. */
@@ -54,15 +59,38 @@ export function staysOnCpus(node: TestNode, pod: TestPod, cpus: number[], contai
   return consistently(`${pod.name} stays on CPUs ${cpus.join()}`, () => expectCpus(pod, cpus, container), { seconds });
 }
 
+/** Where a container may run, in words that are the same on any host. */
+const PLACES = {
+  exclusive: "the exclusive CPU",
+  others: "every CPU but the exclusive one",
+  all: "every CPU",
+} as const;
+
+/** A named check of where a pod may run, with regard to a CPU that is or was exclusive. */
+export function placeCheck(
+  node: TestNode,
+  exclusive: number[],
+): (name: string, pod: TestPod, place: keyof typeof PLACES) => Promise<void> {
+  const words = new Map<string, string>([
+    [exclusive.join(), PLACES.exclusive],
+    [allCpusBut(node, exclusive).join(), PLACES.others],
+    [node.host.cpus.join(), PLACES.all],
+  ]);
+  return async (name, pod, place) => {
+    const cpus = (await pod.cpus()).join();
+    check(name, words.get(cpus) ?? `CPUs ${cpus}`, (it) => it.to.equal(PLACES[place]));
+  };
+}
+
 /** Waits until the container has been on these CPUs for three passes of that loop, without a break. */
 export function untilSettledOnCpus(node: TestNode, pod: TestPod, cpus: number[]): Promise<void> {
   const seconds = 3 * node.periods.cpuReconcile;
   let since: number | undefined;
-  const check = async (): Promise<void> => {
+  const hasSettled = async (): Promise<void> => {
     const current = await pod.cpus();
     since = current.join() === cpus.join() ? (since ?? Date.now()) : undefined;
     expect(current, `the CPUs of ${pod.name}`).to.deep.equal(cpus);
     expect((Date.now() - (since ?? Date.now())) / 1000, "the seconds on them").to.be.at.least(seconds);
   };
-  return eventually(`${pod.name} settles on CPUs ${cpus.join()}`, check, { within: 25 + 2 * seconds });
+  return eventually(`${pod.name} settles on CPUs ${cpus.join()}`, hasSettled, { within: 25 + 2 * seconds });
 }

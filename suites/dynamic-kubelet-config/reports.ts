@@ -1,4 +1,4 @@
-import { expect, type Labels, type TestNode } from "nodeproof";
+import { checkEach, expect, type Labels, type TestNode } from "nodeproof";
 
 /** One version of one key of a ConfigMap, as the kubelet reports it. */
 export interface Reference {
@@ -51,12 +51,14 @@ export async function expectStatus(node: TestNode, state: ConfigState): Promise<
 
 export async function expectMetrics(node: TestNode, state: ConfigState): Promise<void> {
   const scrape = await node.metrics();
-  const expectGauge = (name: string, labels: Labels, value: number): void => {
+  const gauges = [
+    ...ROLES.map((role) => ({ name: GAUGES[role], labels: labelsOf(state[role]), value: 1 })),
+    { name: "kubelet_node_config_error", labels: {}, value: state.error ? 1 : 0 },
+  ];
+  checkEach(gauges, ({ name, labels, value }) => {
     expect(scrape.sample(name), name).to.deep.include({ labels, value });
     expect(scrape.families.get(name)?.type, `the type of ${name}`).to.equal("gauge");
-  };
-  for (const role of ROLES) expectGauge(GAUGES[role], labelsOf(state[role]), 1);
-  expectGauge("kubelet_node_config_error", {}, state.error ? 1 : 0);
+  });
 }
 
 /** The type and message of each event that announced a restart for a new config, by the event's name. */

@@ -123,10 +123,10 @@ export class Scenario {
 
   async expectReports(state: ConfigState = this.state()): Promise<void> {
     await eventually("the Node's status shows the config", () => expectStatus(this.node, state), { within: 90 });
-    await eventually("the four metrics show the config", () => expectMetrics(this.node, state), { within: 30 });
     await eventually("/configz shows the active config", async () => {
       expect(await this.node.configz()).to.deep.equal(this.active()?.config ?? this.local);
     });
+    await eventually("the four metrics show the config", () => expectMetrics(this.node, state), { within: 30 });
   }
 
   private active(): Source | undefined {

@@ -1,6 +1,7 @@
-import { eventually, expect, pods, requiring, useNode, type Pod } from "nodeproof";
+import { eventually, expect, pods, present, requiring, useNode, type Pod } from "nodeproof";
+import { WITH_START } from "../support/deadlines.js";
 import { nodeTime } from "../support/node.js";
-import { DISK_BYTES, POD_MEMORY } from "../support/pressure.js";
+import { DISK_BYTES, POD_MEMORY, type Pressure } from "../support/pressure.js";
 import { secondsOf } from "../support/units.js";
 import { CRITICAL, holdPressure, untilCondition } from "./outcomes.js";
 
@@ -8,19 +9,26 @@ const REPORTS = [
   { pressure: POD_MEMORY, reason: "HasInsufficientMemory", taint: "node.kubernetes.io/memory-pressure" },
   { pressure: DISK_BYTES, reason: "HasDiskPressure", taint: "node.kubernetes.io/disk-pressure" },
 ];
-const TRANSITION_SECONDS = 15;
+const TRANSITION_SECONDS = 35;
 
 describe("Eviction", () => {
   const node = useNode({ estimate: 16 });
 
-  /** An admitted pod may be evicted at the next pass, so the answer is in its first event. */
-  async function admission(manifest: Pod): Promise<string> {
+  /** An admitted pod may be evicted at the next pass, so the answer is in its events. Another rejection is no answer. */
+  async function admission(manifest: Pod, { condition }: Pressure): Promise<string> {
     const pod = await node.submit(manifest);
-    return eventually(`the kubelet decides on ${pod.name}`, async () => {
-      const [first] = await pod.events();
-      expect(first?.message, "its first event").to.be.a("string");
-      return /The node had condition/.test(first?.message ?? "") ? `rejected as ${first?.reason}` : "admitted";
-    });
+    return eventually(
+      `the kubelet decides on ${pod.name}`,
+      async () => {
+        const events = await pod.events();
+        const answers = events.flatMap(({ reason, message = "", involvedObject }) => {
+          if (message.includes("The node had condition") && message.includes(condition)) return `rejected as ${reason}`;
+          return involvedObject.fieldPath || message.includes("The node was low on resource") ? "admitted" : [];
+        });
+        return present(answers[0], `an answer among the events [${events.map(({ reason }) => reason).join()}]`);
+      },
+      WITH_START,
+    );
   }
 
   for (const { pressure, reason, taint } of REPORTS) {
@@ -48,7 +56,7 @@ describe("Eviction", () => {
       const tolerations = [{ key: "node.kubernetes.io/memory-pressure", operator: "Exists" }];
       const manifests = [pods.idle(), pods.idle({ spec: { tolerations } }), pods.idle({ requests: { memory: "8Mi" } })];
 
-      expect(await Promise.all(manifests.map(admission))).to.deep.equal([
+      expect(await Promise.all(manifests.map((pod) => admission(pod, POD_MEMORY)))).to.deep.equal([
         "rejected as Evicted",
         "admitted",
         "admitted",
@@ -60,23 +68,29 @@ describe("Eviction", () => {
     await holdPressure(node, DISK_BYTES);
     const manifests = [pods.guaranteed({ cpu: "10m" }), pods.idle({ spec: CRITICAL })];
 
-    expect(await Promise.all(manifests.map(admission))).to.deep.equal(["rejected as Evicted", "admitted"]);
+    expect(await Promise.all(manifests.map((pod) => admission(pod, DISK_BYTES)))).to.deep.equal([
+      "rejected as Evicted",
+      "admitted",
+    ]);
   });
 
   requiring({
     ...DISK_BYTES.requirements,
     kubelet: { ...DISK_BYTES.requirements.kubelet, evictionPressureTransitionPeriod: `${TRANSITION_SECONDS}s` },
-    estimate: 36,
+    estimate: 56,
   }).it("recovers from pressure only after the transition period", async () => {
     const holder = await holdPressure(node, DISK_BYTES);
-    const since = async (): Promise<number> => secondsOf((await node.condition("DiskPressure")).lastTransitionTime);
-    const began = await since();
+    const before = Math.floor(await nodeTime(node));
     await holder.sh("rm /scratch/file");
-    await untilCondition(node, "DiskPressure", "False");
+    const after = await nodeTime(node);
+    await untilCondition(node, "DiskPressure", "False", 3 * TRANSITION_SECONDS);
 
-    // The condition turns True up to one status period after the pressure was seen, and times are whole seconds.
-    expect((await since()) - began, "seconds under pressure").to.be.at.least(
-      TRANSITION_SECONDS - node.periods.nodeStatus - 1,
+    // The period runs from the last pass that saw pressure, and its end takes another pass and a status to show.
+    const { eviction, housekeeping, nodeStatus } = node.periods;
+    const recovered = secondsOf((await node.condition("DiskPressure")).lastTransitionTime);
+    expect(recovered - before, "seconds until it recovered").to.be.at.least(TRANSITION_SECONDS - eviction - 1);
+    expect(recovered - after, "seconds until it recovered").to.be.below(
+      TRANSITION_SECONDS + 2 * eviction + housekeeping + nodeStatus,
     );
     await eventually("the taint is gone", async () => {
       expect((await node.object()).spec?.taints?.map(({ key }) => key) ?? []).to.not.include(

@@ -1,7 +1,7 @@
 import { consistently, eventually, expect, expectIncrease, pods, requiring, useNode, type Pod } from "nodeproof";
 import { WITH_START } from "../support/deadlines.js";
 import { allocatableOf } from "../support/node.js";
-import { consumer, DISK_BYTES } from "../support/pressure.js";
+import { consumer, DISK_BYTES, runMeasured, untilEvicted } from "../support/pressure.js";
 import { writeStaticPod } from "../support/static-pod.js";
 import { CRITICAL, expectSurvival, holdPressure, untilCondition } from "./outcomes.js";
 
@@ -9,14 +9,20 @@ describe("Eviction", () => {
   const node = useNode({ estimate: 25 });
 
   requiring(DISK_BYTES.requirements).it("spares a critical pod that causes the pressure", async () => {
-    await expectSurvival(node, await holdPressure(node, DISK_BYTES));
+    const [ordinary] = await runMeasured(node, consumer());
+    const critical = await holdPressure(node, DISK_BYTES);
+    await untilEvicted(ordinary);
+
+    await expectSurvival(node, critical);
   });
 
   requiring(DISK_BYTES.requirements).it("spares a static pod that causes the pressure", async () => {
+    const [ordinary] = await runMeasured(node, consumer());
     const first = DISK_BYTES.use(1.5 * DISK_BYTES.headroom);
     const hog = await writeStaticPod(node, pods.idle({ first, volumes: { scratch: {} } }));
     await untilCondition(node, "DiskPressure", "True", WITH_START.within);
     await hog.untilMirrored();
+    await untilEvicted(ordinary);
 
     const runs = async (): Promise<unknown> =>
       expect((await node.api.get<Pod>(hog.path)).status?.phase).to.equal("Running");

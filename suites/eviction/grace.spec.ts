@@ -1,14 +1,17 @@
-import { eventually, expect, requiring, useNode, type Requirements, type TestPod } from "nodeproof";
+import { check, eventually, expect, requiring, useNode, type Requirements, type TestPod } from "nodeproof";
 import { nodeTime } from "../support/node.js";
 import { consume, consumer, DISK_BYTES, NO_THRESHOLDS, runMeasured, untilEvicted } from "../support/pressure.js";
 import { EMPTY_DIR_LIMIT } from "../support/storage-limits.js";
 import { secondsOf } from "../support/units.js";
-import { witness, type Witness } from "../support/witness.js";
+import { checkGrace, GRACE_SECONDS, witness, type Witness } from "../support/witness.js";
 import { evictionEvent, expectSurvival, untilCondition } from "./outcomes.js";
 
 const LONG_GRACE = 20;
 /** The kubelet gives every container 2 s, and the runtime takes its time on a busy host. */
 const AT_ONCE = 8;
+/** Neither the grace period that is due, nor twice that. */
+const OTHER_GRACE = 3 * GRACE_SECONDS;
+const SOFT_SECONDS = 25;
 
 function softThreshold(gracePeriod: number, evictionMaxPodGracePeriod: number | null = null): Requirements {
   return {
@@ -40,58 +43,74 @@ describe("Eviction", () => {
   async function graceGiven(gracePeriod: number, by: "pressure" | "limit" = "pressure"): Promise<number> {
     const { pod, secondsOfGrace } = await doomedWitness(gracePeriod, by);
     const seconds = await secondsOfGrace();
-    await untilEvicted(pod);
+    const { message } = await untilEvicted(pod);
+    expect(message).to.match(by === "limit" ? EMPTY_DIR_LIMIT.message : /low on resource: ephemeral-storage/);
     return seconds;
   }
 
-  requiring(DISK_BYTES.requirements).it("ignores the pod's grace period at a hard threshold", async () => {
-    expect(await graceGiven(LONG_GRACE), "seconds of grace").to.be.below(AT_ONCE);
-  });
+  async function expectNoGrace(by?: "pressure" | "limit"): Promise<void> {
+    check("seconds of grace", await graceGiven(LONG_GRACE, by), (it) => it.to.be.below(AT_ONCE));
+  }
 
-  it("ignores the pod's grace period at a storage limit", async () => {
-    expect(await graceGiven(LONG_GRACE, "limit"), "seconds of grace").to.be.below(AT_ONCE);
-  });
+  requiring(DISK_BYTES.requirements).it("ignores the pod's grace period at a hard threshold", () => expectNoGrace());
 
-  it("reports a pod as Failed only once its process is dead", async () => {
+  it("ignores the pod's grace period at a storage limit", () => expectNoGrace("limit"));
+
+  requiring({ versions: ">=1.22" }).it("reports a pod as Failed only once its process is dead", async () => {
     const { pod, expectDead } = await doomedWitness(LONG_GRACE, "limit");
     await untilEvicted(pod);
 
-    // Before 1.22 the kubelet writes the status and kills the pod in one step, in that order.
-    await (node.version.is("<1.22")
-      ? eventually("the process dies at once", expectDead, { within: AT_ONCE })
-      : expectDead());
+    await expectDead();
   });
 
-  // The shortest soft grace period is one pass of the loop.
-  requiring({ ...softThreshold(1, 6), estimate: 32 }).it(
-    "cuts the pod's grace period to evictionMaxPodGracePeriod at a soft threshold",
-    async () => expect(await graceGiven(LONG_GRACE), "seconds of grace").to.be.within(4.5, 6 + AT_ONCE),
+  // Before 1.22 the kubelet writes the status and kills the pod in one step, in that order.
+  requiring({ versions: "<1.22" }).it(
+    "kills a pod's process as soon as it has reported the pod as Failed",
+    async () => {
+      const { pod, expectDead } = await doomedWitness(LONG_GRACE, "limit");
+      await untilEvicted(pod);
+
+      await eventually("the process dies at once", expectDead, { within: AT_ONCE });
+    },
   );
 
-  requiring({ ...softThreshold(1, LONG_GRACE), estimate: 32 }).it(
+  // The shortest soft grace period is one pass of the loop.
+  requiring({ ...softThreshold(1, GRACE_SECONDS), estimate: 36 }).it(
+    "cuts the pod's grace period to evictionMaxPodGracePeriod at a soft threshold",
+    async () => checkGrace(await graceGiven(OTHER_GRACE)),
+  );
+
+  requiring({ ...softThreshold(1, OTHER_GRACE), estimate: 36 }).it(
     "keeps a pod's grace period that is below evictionMaxPodGracePeriod at a soft threshold",
-    async () => expect(await graceGiven(6), "seconds of grace").to.be.within(4.5, 6 + AT_ONCE),
+    async () => checkGrace(await graceGiven(GRACE_SECONDS)),
   );
 
   requiring({ ...softThreshold(1), estimate: 28 }).it(
     "gives no grace period at a soft threshold without evictionMaxPodGracePeriod",
-    async () => expect(await graceGiven(LONG_GRACE), "seconds of grace").to.be.below(AT_ONCE),
+    () => expectNoGrace(),
   );
 
-  requiring({ ...softThreshold(15), estimate: 36 }).it(
+  requiring({ ...softThreshold(SOFT_SECONDS), estimate: 46 }).it(
     "evicts at a soft threshold only after its grace period",
     async () => {
       const [hog] = await runMeasured(node, consumer());
-      const began = await nodeTime(node);
+      await untilCondition(node, "DiskPressure", "False");
+      const began = Math.floor(await nodeTime(node));
       await consume(hog, DISK_BYTES);
+      await untilCondition(node, "DiskPressure", "True");
+      const reported = secondsOf((await node.condition("DiskPressure")).lastTransitionTime);
       await untilEvicted(hog);
 
-      const event = await evictionEvent(hog);
-      expect(secondsOf(event.firstTimestamp) - began, "seconds until the eviction").to.be.at.least(15);
+      // The grace period begins between these two moments, at most one status period before the second.
+      const evicted = secondsOf((await evictionEvent(hog)).firstTimestamp);
+      expect(evicted - began, "seconds from the write to the eviction").to.be.at.least(SOFT_SECONDS);
+      expect(evicted - reported, "seconds from the condition to the eviction").to.be.below(
+        2 * SOFT_SECONDS - node.periods.nodeStatus - 1,
+      );
     },
   );
 
-  requiring({ ...softThreshold(25), estimate: 42 }).it(
+  requiring({ ...softThreshold(SOFT_SECONDS), estimate: 42 }).it(
     "evicts nothing for a spike that ends within the soft grace period",
     async () => {
       const [hog] = await runMeasured(node, consumer());

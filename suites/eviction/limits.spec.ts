@@ -2,7 +2,7 @@ import { eventually, expect, pods, requiring, useNode } from "nodeproof";
 import { consumer, untilEvicted } from "../support/pressure.js";
 import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, limitOf, POD_LIMIT, type StorageLimit } from "../support/storage-limits.js";
 import { MiB } from "../support/units.js";
-import { logBytes, sidecar, writeBytes } from "../support/workloads.js";
+import { sidecar, writeBytes } from "../support/workloads.js";
 import { CRITICAL, expectSurvival } from "./outcomes.js";
 
 const EXCEEDED: Record<string, StorageLimit> = {
@@ -10,33 +10,46 @@ const EXCEEDED: Record<string, StorageLimit> = {
   "a container's storage limit with its logs": CONTAINER_LIMIT,
   "a container's storage limit with its writable layer": { ...CONTAINER_LIMIT, exceed: writeBytes("/file", 3 * MiB) },
   "its total storage limit with an emptyDir": POD_LIMIT,
-  "its total storage limit with its hosts file": { ...POD_LIMIT, exceed: writeBytes("/etc/hosts", 3 * MiB) },
 };
 
 describe("Eviction", () => {
   const node = useNode({ estimate: 16 });
 
-  for (const [what, { options, exceed, message }] of Object.entries(EXCEEDED)) {
-    it(`evicts a pod that exceeds ${what}`, async () => {
-      const pod = await node.run(consumer(options));
-      await pod.exec(["sh", "-c", exceed]);
+  async function expectEvicted({ options, exceed, message }: StorageLimit): Promise<void> {
+    const pod = await node.run(consumer(options));
+    await pod.exec(["sh", "-c", exceed]);
 
-      expect((await untilEvicted(pod, { within: 45 })).message).to.match(message);
-    });
+    expect((await untilEvicted(pod, { within: 45 })).message).to.match(message);
   }
 
-  requiring({ versions: ">=1.29", estimate: 30 }).it(
-    "evicts a pod whose sidecar exceeds its storage limit",
-    async () => {
-      const initContainers = [sidecar("side", { resources: limitOf("2Mi") })];
-      const pod = await node.run(consumer({ ...limitOf("20Mi"), spec: { initContainers } }));
-      await pod.exec(["sh", "-c", `(${logBytes(3 * MiB)}) >/proc/1/fd/1`], "side");
+  /** The control exceeds the same kind of limit in the usual way, which shows that such limits are enforced at all. */
+  async function expectEvictedLike(control: StorageLimit, limit: StorageLimit, container?: string): Promise<void> {
+    const pod = await node.run(consumer(limit.options));
+    // On a kubelet that evicts it in time, the exec may die with the pod.
+    const { exitCode } = await pod.exec(["sh", "-c", limit.exceed], container);
+    await expectEvicted(control);
 
-      await untilEvicted(pod, { within: 45 });
-    },
+    const name = exitCode === 0 ? "the state of the pod over its limit" : "the state of the pod whose write failed";
+    expect((await untilEvicted(pod, { within: 35, name })).message).to.match(limit.message);
+  }
+
+  for (const [what, limit] of Object.entries(EXCEEDED)) {
+    it(`evicts a pod that exceeds ${what}`, () => expectEvicted(limit));
+  }
+
+  requiring({ estimate: 20 }).it("evicts a pod that exceeds its total storage limit with its hosts file", () =>
+    expectEvictedLike(POD_LIMIT, { ...POD_LIMIT, exceed: writeBytes("/etc/hosts", 3 * MiB) }),
   );
 
-  requiring({ estimate: 20 }).it("spares pods within their storage limits, and critical pods beyond them", async () => {
+  requiring({ versions: ">=1.29", estimate: 45 }).it("evicts a pod whose sidecar exceeds its storage limit", () => {
+    const initContainers = [sidecar("side", { resources: limitOf("2Mi") })];
+    const options = { ...limitOf("20Mi"), spec: { initContainers } };
+    const message = /Container side exceeded its local ephemeral storage limit "2Mi"/;
+
+    return expectEvictedLike(CONTAINER_LIMIT, { ...CONTAINER_LIMIT, options, message }, "side");
+  });
+
+  requiring({ estimate: 30 }).it("spares pods within their storage limits, and critical pods beyond them", async () => {
     const fill = (bytes: number): string => writeBytes("/scratch/file", bytes);
     const inMemory = { scratch: { emptyDir: { medium: "Memory" } } };
     const spared = await Promise.all([
@@ -48,6 +61,7 @@ describe("Eviction", () => {
     await eventually("every volume is measured", async () => {
       for (const pod of spared) expect((await pod.stats()).volume?.[0]?.usedBytes ?? 0).to.be.above(MiB);
     });
+    await expectEvicted(POD_LIMIT);
 
     await expectSurvival(node, ...spared);
   });

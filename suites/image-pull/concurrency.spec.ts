@@ -1,4 +1,4 @@
-import { consistently, expect, requiring, useNode, type TestPod } from "nodeproof";
+import { consistently, expect, present, requiring, useNode, type TestPod } from "nodeproof";
 import { podOf, reasonsOf, untilPulling } from "./pulls.js";
 
 /** Several times what a pull of the small image takes. */
@@ -7,20 +7,31 @@ const HELD_SECONDS = 4;
 describe("ImagePull", () => {
   const node = useNode({ needs: { registry: true }, estimate: 14 });
 
-  /** Starts pulls that hang on one registry, and then a pull from another. */
-  async function pullBehind(hanging: number): Promise<{ pod: TestPod; release: () => Promise<void> }> {
+  /** Each call of `pullBehind` starts one more pull that hangs on one registry, and then a pull from another. */
+  async function twoRegistries(): Promise<{ pullBehind: () => Promise<TestPod>; release: () => Promise<void> }> {
     const [stuck, free] = [await node.startRegistry(), await node.startRegistry()];
-    const images = await Promise.all(Array.from({ length: hanging }, (_, index) => stuck.push(`slow:${index}`)));
-    const { reference } = await free.push("quick:1");
+    const pairs = await Promise.all(
+      [1, 2].map((tag) => Promise.all([stuck.push(`slow:${tag}`), free.push(`quick:${tag}`)])),
+    );
     await stuck.pause();
-    await Promise.all(images.map(async (image) => untilPulling(await node.submit(podOf(image.reference, "Always")))));
-    const pod = await node.submit(podOf(reference, "Always"));
-    await untilPulling(pod);
-    return { pod, release: () => stuck.resume() };
+    const pull = async (reference: string): Promise<TestPod> => {
+      const pod = await node.submit(podOf(reference, "Always"));
+      await untilPulling(pod);
+      return pod;
+    };
+    const pullBehind = async (): Promise<TestPod> => {
+      const [slow, quick] = present(pairs.shift(), "another pair of images");
+      await pull(slow.reference);
+      return pull(quick.reference);
+    };
+    return { pullBehind, release: () => stuck.resume() };
   }
 
-  async function expectQueuedBehind(hanging: number): Promise<void> {
-    const { pod, release } = await pullBehind(hanging);
+  /** Shows that pulls go on until this many hang, and no further. */
+  async function expectQueuedBehind(hanging: 1 | 2): Promise<void> {
+    const { pullBehind, release } = await twoRegistries();
+    if (hanging === 2) await (await pullBehind()).untilRunning();
+    const pod = await pullBehind();
     const waits = async (): Promise<unknown> => expect(reasonsOf(await pod.events())).to.not.include("Pulled");
     await consistently("the last pull waits", waits, { seconds: HELD_SECONDS });
     await release();
@@ -35,8 +46,8 @@ describe("ImagePull", () => {
   requiring({ kubelet: { serializeImagePulls: false, maxParallelImagePulls: null } }).it(
     "a parallel pull overtakes one that hangs",
     async () => {
-      const { pod, release } = await pullBehind(1);
-      await pod.untilRunning();
+      const { pullBehind, release } = await twoRegistries();
+      await (await pullBehind()).untilRunning();
       await release();
     },
   );

@@ -1,4 +1,13 @@
-import { eventually, expect, expectIncrease, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import {
+  consistently,
+  eventually,
+  expect,
+  expectIncrease,
+  requiring,
+  useNode,
+  type Pod,
+  type TestPod,
+} from "nodeproof";
 import { WITH_START } from "../support/deadlines.js";
 import { markerOf, podOf, reasonsOf, startEvents, untilPulling } from "./pulls.js";
 
@@ -34,36 +43,39 @@ describe("ImagePull", () => {
     ["kubelet_runtime_operations_duration_seconds", PULLS.labels, undefined],
     ["kubelet_image_pull_duration_seconds", {}, ">=1.30"],
   ] as const) {
-    requiring({ versions, estimate: 12 }).it(`${metric} has the duration of a cold pull, once`, async () => {
+    requiring({ versions, estimate: 16 }).it(`${metric} has the duration of a cold pull, once`, async () => {
       const registry = await node.startRegistry();
       const { reference } = await registry.push("app:1");
       const total = async (): Promise<number> => (await node.metrics()).total(`${metric}_sum`, labels);
       const before = await total();
-      const began = Date.now();
-      let held = 0;
-      await expectIncrease({ ...PULLS, metric: `${metric}_count`, labels, by: 1 }, async () => {
+      const { held, whole } = await expectIncrease({ ...PULLS, metric: `${metric}_count`, labels, by: 1 }, async () => {
         await registry.pause();
+        const began = Date.now();
         const pod = await node.submit(podOf(reference, "IfNotPresent"));
         await untilPulling(pod);
         const pulling = Date.now();
-        await eventually("the pull has hung for two seconds", () => expect(Date.now() - pulling).to.be.above(2000));
+        // The hold is most of the whole, on a slow host too, so that twice the duration does not fit.
+        const seconds = 4 + (2 * (pulling - began)) / 1000;
+        const hangs = async (): Promise<unknown> => expect(reasonsOf(await pod.events())).to.not.include("Pulled");
+        await consistently("the pull hangs", hangs, { seconds });
         await registry.resume();
-        held = (Date.now() - pulling) / 1000;
-        await pod.untilRunning();
+        await eventually("the pull ends", async () => expect(reasonsOf(await pod.events())).to.include("Pulled"));
+        return { held: seconds, whole: (Date.now() - began) / 1000 };
       });
 
       // The event comes just before the pull begins.
-      expect((await total()) - before, "the pull's seconds").to.be.within(held / 2, (Date.now() - began) / 1000);
+      expect((await total()) - before, "the pull's seconds").to.be.within(0.75 * held, whole);
     });
   }
 
   requiring({ estimate: 12 }).it("a pre-pulled image starts with no pull", async () => {
     const registry = await node.startRegistry();
     const { reference } = await registry.push("app:1");
-    await timedRun("Cold", podOf(reference, "IfNotPresent"));
+    const pulls = { ...PULLS, metric: "kubelet_runtime_operations_total" };
+    await expectIncrease({ ...pulls, by: 1, holdSeconds: 0 }, () => timedRun("Cold", podOf(reference, "IfNotPresent")));
     await registry.pause();
 
-    await expectIncrease({ ...PULLS, metric: "kubelet_runtime_operations_total", by: 0 }, async () => {
+    await expectIncrease({ ...pulls, by: 0 }, async () => {
       const events = await startEvents(await timedRun("Pre-pulled", podOf(reference, "IfNotPresent")));
       expect(reasonsOf(events)).to.deep.equal(["Pulled", "Created", "Started"]);
       expect(events[0]?.message).to.include("already present on machine");
@@ -100,7 +112,11 @@ describe("ImagePull", () => {
     const pod = await node.submit(podOf(reference, "Never"));
     await untilWaiting(pod, "ErrImageNeverPull");
 
-    expect(reasonsOf(await pod.events())).to.not.include("Pulling");
+    await eventually("its events say so, and name no pull", async () => {
+      expect(reasonsOf(await pod.events()))
+        .to.include("ErrImageNeverPull")
+        .and.to.not.include("Pulling");
+    });
   });
 
   requiring({ estimate: 18 }).it(

@@ -1,4 +1,4 @@
-import { expect, useNode, type KubeletSettings } from "nodeproof";
+import { check, checkEach, expect, useNode, type KubeletSettings } from "nodeproof";
 
 type Fields = Record<string, unknown>;
 
@@ -79,7 +79,11 @@ describe("KubeletConfig", () => {
 
   for (const { does, file, dropIn, merged = dropIn } of KINDS_OF_FIELD) {
     it(`takes a drop-in that ${does}`, async () => {
-      expect(await configWith({ "10.conf": dropIn }, { kubelet: file })).to.deep.include(merged);
+      const config = await configWith({ "10.conf": dropIn }, { kubelet: file });
+
+      checkEach(Object.entries(merged), ([field, value]) =>
+        check(field, config[field], (it) => it.to.deep.equal(value)),
+      );
     });
   }
 

@@ -1,17 +1,20 @@
-import { expect, pods, present, requiring, useNode } from "nodeproof";
+import { check, checkEach, expect, pods, present, requiring, useNode } from "nodeproof";
 import { capacityOf, nodeTime } from "../support/node.js";
 import { MiB, secondsOf } from "../support/units.js";
 import { busyPod, holdMemory, runtimeIdOf, throttledPod } from "../support/workloads.js";
-import { CADVISOR, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
+import { CADVISOR, expectAnswer, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
   const node = useNode({ estimate: 7 });
 
   requiring({ estimate: 2 }).it("machine_* give the node's CPUs and memory", async () => {
-    const scrape = await node.metrics(CADVISOR);
+    const facts = { machine_cpu_cores: node.host.cpus.length, machine_memory_bytes: await capacityOf(node, "memory") };
+    const scrape = await untilScraped(node, CADVISOR, "answers", (answer) => {
+      expectAnswer(answer, CADVISOR);
+      return answer;
+    });
 
-    expect(scrape.value("machine_cpu_cores"), "machine_cpu_cores").to.equal(node.host.cpus.length);
-    expect(scrape.value("machine_memory_bytes"), "machine_memory_bytes").to.equal(await capacityOf(node, "memory"));
+    checkEach(Object.entries(facts), ([metric, value]) => expect(scrape.value(metric), metric).to.equal(value));
   });
 
   it("/metrics/cadvisor names a container's real id and image", async () => {
@@ -91,8 +94,13 @@ describe("Metrics", () => {
     const began = await nodeTime(node);
 
     await untilScraped(node, RESOURCE, "has a current sample", (scrape) => {
-      const { timestampMs = Infinity } = scrape.sample("container_start_time_seconds", labelsOf(pod));
-      expect(timestampMs / 1000, "the timestamp of container_start_time_seconds").to.be.at.least(began);
+      // A sample without a timestamp gets that of the scrape.
+      const { value, timestampMs = Infinity } = scrape.sample("container_start_time_seconds", labelsOf(pod));
+      const stamp = timestampMs / 1000;
+      const past = Math.abs(stamp - value) < 1 ? "the container's start" : `${stamp}`;
+      check("the timestamp of container_start_time_seconds", stamp >= began ? "current" : past, (it) =>
+        it.to.equal("current"),
+      );
     });
   });
 
@@ -100,15 +108,20 @@ describe("Metrics", () => {
     "container_pressure_* are left out unless they are measured",
     async () => {
       const pod = await node.run(throttledPod());
+      const isMeasured = (await node.sh("cat /sys/fs/cgroup/cpu.pressure 2>/dev/null || true")) !== "";
 
-      await untilScraped(node, CADVISOR, "has no idle pressure for a throttled container", (scrape) => {
-        expect(scrape.value("container_cpu_cfs_throttled_periods_total", labelsOf(pod))).to.be.above(5);
-        const waits = scrape.samples("container_pressure_cpu_waiting_seconds_total", labelsOf(pod));
-        expect(
-          waits.map(({ value }) => value),
-          "the seconds that it waited for a CPU",
-        ).to.not.include(0);
-      });
+      await untilScraped(
+        node,
+        CADVISOR,
+        `has ${isMeasured ? "the" : "no"} pressure of a throttled container`,
+        (scrape) => {
+          expect(scrape.value("container_cpu_cfs_throttled_periods_total", labelsOf(pod))).to.be.above(5);
+          const waited = scrape.samples("container_pressure_cpu_waiting_seconds_total", labelsOf(pod))[0]?.value;
+          if (isMeasured)
+            expect(present(waited, "its pressure"), "the seconds that it waited for a CPU").to.be.above(0);
+          else check("the pressure that the kernel does not measure", waited, (it) => it.to.equal(undefined));
+        },
+      );
     },
   );
 
@@ -118,7 +131,9 @@ describe("Metrics", () => {
       scrape.sample("prober_probe_total", { pod_uid: pod.uid, result: "successful" }),
     );
 
-    expect(labels).to.include(labelsOf(pod));
+    checkEach(Object.entries(labelsOf(pod)), ([label, value]) =>
+      check(`the label ${label}`, labels[label], (it) => it.to.equal(value)),
+    );
   });
 
   requiring({ estimate: 10 }).it(

@@ -1,7 +1,17 @@
-import { claimLocalVolume, eventually, expect, pods, requiring, useNode, type MetricsEndpoint } from "nodeproof";
+import {
+  claimLocalVolume,
+  eventually,
+  expect,
+  pods,
+  requiring,
+  useNode,
+  type MetricsEndpoint,
+  type TestPod,
+} from "nodeproof";
 import {
   CADVISOR,
   contractOf,
+  expectAnswer,
   labelsOf,
   measuredPod,
   PROBES,
@@ -34,8 +44,11 @@ const WITH_A_POD: Promised[] = [
 describe("Metrics", () => {
   const node = useNode({ estimate: 8 });
 
-  const untilKept = ({ endpoint, group }: Promised): Promise<void> =>
-    untilScraped(node, endpoint, "keeps its contract", (scrape) => contractOf(endpoint).check(scrape, node, [group]));
+  const untilKept = ({ endpoint, group }: Promised, pod?: TestPod): Promise<void> =>
+    untilScraped(node, endpoint, "keeps its contract", (scrape) => {
+      expectAnswer(scrape, endpoint, pod);
+      contractOf(endpoint).check(scrape, node, [group]);
+    });
 
   for (const promised of FROM_START_UP) {
     const { endpoint, group, versions } = promised;
@@ -48,10 +61,13 @@ describe("Metrics", () => {
   for (const promised of WITH_A_POD) {
     const { endpoint, group, versions } = promised;
     requiring({ versions }).it(`${endpoint} has the "${group}" families before and after a restart`, async () => {
-      await node.run(measuredPod());
-      await untilKept(promised);
+      const pod = await node.run(measuredPod());
+      await eventually("the Summary has the pod", async () => {
+        expect(await pod.containerStats()).to.have.nested.property("logs.usedBytes");
+      });
+      await untilKept(promised, pod);
       await node.kubelet.restart();
-      await untilKept(promised);
+      await untilKept(promised, pod);
     });
   }
 

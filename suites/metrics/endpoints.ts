@@ -1,7 +1,17 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { eventually, expect, pods, readContract } from "nodeproof";
-import type { Contract, Labels, MetricsEndpoint, Pod, PodOptions, Scrape, TestNode, TestPod } from "nodeproof";
+import type {
+  Container,
+  Contract,
+  Labels,
+  MetricsEndpoint,
+  Pod,
+  PodOptions,
+  Scrape,
+  TestNode,
+  TestPod,
+} from "nodeproof";
 
 export const CADVISOR = "/metrics/cadvisor";
 export const RESOURCE = "/metrics/resource";
@@ -20,19 +30,37 @@ export function endpointsOf(node: TestNode): MetricsEndpoint[] {
   return ["/metrics", CADVISOR, PROBES, ...(node.version.is(">=1.18") ? ([RESOURCE] as const) : [])];
 }
 
+export const PROBED: Partial<Container> = {
+  readinessProbe: { exec: { command: ["true"] }, periodSeconds: 2, timeoutSeconds: 10 },
+};
+
 /** A pod that gives every family of the contracts' `pods` groups a series. */
 export function measuredPod(options: PodOptions & { first?: string } = {}): Pod {
   return pods.guaranteed({
     cpu: "500m",
     first: "echo started",
     volumes: { scratch: {} },
-    container: { readinessProbe: { exec: { command: ["true"] }, periodSeconds: 2, timeoutSeconds: 10 } },
+    container: PROBED,
     ...options,
   });
 }
 
 export function labelsOf({ namespace, name }: TestPod, container = "main"): Labels {
   return { namespace, pod: name, container };
+}
+
+/**
+ * Asserts that an endpoint has its most basic series: those of a measured pod, where it has such. Only then does it
+ * mean anything that another series is absent.
+ */
+export function expectAnswer(scrape: Scrape, endpoint: MetricsEndpoint, pod?: TestPod): void {
+  const basics: Partial<Record<MetricsEndpoint, [string, Labels?]>> = {
+    [CADVISOR]: ["container_memory_working_set_bytes", pod && labelsOf(pod)],
+    [RESOURCE]: [`${pod ? "container" : "node"}_memory_working_set_bytes`, pod && labelsOf(pod)],
+    [PROBES]: ["prober_probe_total", pod && { pod_uid: pod.uid }],
+  };
+  const [name, labels] = basics[endpoint] ?? ["kubelet_runtime_operations_total"];
+  expect(scrape.samples(name, labels).length, `the series of ${name} on ${endpoint}`).to.be.above(0);
 }
 
 /** While a cgroup comes or goes, cAdvisor may answer with no container at all, and says so in container_scrape_error. */

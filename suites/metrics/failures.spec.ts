@@ -1,5 +1,5 @@
 import { eventually, expect, expectIncrease, pods, requiring, useNode } from "nodeproof";
-import type { Increase, Labels, Pod } from "nodeproof";
+import type { Increase, Labels, Pod, Scrape } from "nodeproof";
 import { STATIC_POLICY } from "../cpu-manager/static-policy.js";
 import { WITH_START } from "../support/deadlines.js";
 import {
@@ -12,6 +12,7 @@ import {
   untilEvicted,
 } from "../support/pressure.js";
 import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../support/storage-limits.js";
+import { expectAnswer } from "./endpoints.js";
 
 const REJECTIONS: Record<string, Pod> = {
   OutOfmemory: pods.idle({ requests: { memory: "1Pi" } }),
@@ -21,9 +22,15 @@ const REJECTIONS: Record<string, Pod> = {
 describe("Metrics", () => {
   const node = useNode({ estimate: 18 });
 
+  async function scrape(): Promise<Scrape> {
+    const answer = await node.metrics();
+    expectAnswer(answer, "/metrics");
+    return answer;
+  }
+
   /** The family as a whole is checked too, so that a second count under another label shows. */
   function expectOneMore(metric: string, labels: Labels, failure: () => Promise<unknown>): Promise<unknown> {
-    const family: Increase = { scrape: () => node.metrics(), metric, by: 1 };
+    const family: Increase = { scrape, metric, by: 1 };
     return expectIncrease(family, () => expectIncrease({ ...family, labels, holdSeconds: 0 }, failure));
   }
 
@@ -39,13 +46,13 @@ describe("Metrics", () => {
     });
   }
 
-  for (const { signal, options, exceed } of [EMPTY_DIR_LIMIT, CONTAINER_LIMIT, POD_LIMIT]) {
+  for (const { signal, options, exceed, message } of [EMPTY_DIR_LIMIT, CONTAINER_LIMIT, POD_LIMIT]) {
     it(`kubelet_evictions counts one eviction for ${signal}`, async () => {
       const pod = await node.run(consumer(options));
 
       await expectOneMore("kubelet_evictions", { eviction_signal: signal }, async () => {
         await pod.exec(["sh", "-c", exceed]);
-        await untilEvicted(pod);
+        expect((await untilEvicted(pod)).message).to.match(message);
       });
     });
   }
@@ -54,7 +61,8 @@ describe("Metrics", () => {
     "counts one pinning error for a pod that gets no CPU",
     async () => {
       await expectOneMore("kubelet_cpu_manager_pinning_errors_total", {}, async () => {
-        await (await node.submit(pods.guaranteed({ cpu: node.host.cpus.length }))).untilPhase("Failed");
+        const pod = await node.submit(pods.guaranteed({ cpu: node.host.cpus.length }));
+        expect((await pod.untilPhase("Failed")).status?.reason).to.equal("UnexpectedAdmissionError");
       });
     },
   );

@@ -1,4 +1,6 @@
 import {
+  check,
+  checkEach,
   claimLocalVolume,
   eventually,
   expect,
@@ -12,7 +14,7 @@ import {
 import { nodeTime } from "../support/node.js";
 import { KiB, MiB } from "../support/units.js";
 import { logBytes, writeBytes } from "../support/workloads.js";
-import { labelsOf, untilScraped } from "./endpoints.js";
+import { expectAnswer, labelsOf, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
   const node = useNode({ estimate: 8 });
@@ -58,7 +60,8 @@ describe("Metrics", () => {
     const gauge = node.version.is("<1.19") ? "kubelet_running_pod_count" : "kubelet_running_pods";
 
     await untilScraped(node, "/metrics", "counts the running pods", async (metrics) => {
-      expect(metrics.value(gauge) - (await runningPods()).length, `the excess of ${gauge}`).to.equal(0);
+      const excess = metrics.value(gauge) - (await runningPods()).length;
+      check(`the excess of ${gauge}`, excess, (it) => it.to.equal(0));
     });
   });
 
@@ -96,8 +99,12 @@ describe("Metrics", () => {
 
   it("kubelet_container_log_filesystem_used_bytes is the size of a container's log", async () => {
     const pod = await node.run(pods.idle({ first: logBytes(MiB) }));
+    await eventually("the Summary has the log", async () => {
+      expect((await pod.containerStats()).logs?.usedBytes).to.be.at.least(MiB);
+    });
 
     await untilScraped(node, "/metrics", "has the log's size", (metrics) => {
+      expectAnswer(metrics, "/metrics");
       const used = metrics.value("kubelet_container_log_filesystem_used_bytes", { ...labelsOf(pod), uid: pod.uid });
       expect(used).to.be.within(MiB, MiB + 128 * KiB);
     });
@@ -111,13 +118,17 @@ describe("Metrics", () => {
     await node.sh('mount -t tmpfs -o size=8m,nr_inodes=100 claim "$1"', folder.spec.local.path);
     const volumes = { data: { persistentVolumeClaim: { claimName } } };
     const pod = await node.run(pods.idle({ volumes, first: writeBytes("/data/file", 3 * MiB) }));
-    await eventually("the Summary has the claim", async () => expect(await pod.stats()).to.have.property("volume"));
+    await eventually("the Summary has the claim", async () =>
+      expect(await pod.stats()).to.have.nested.property("volume[0].usedBytes", 3 * MiB),
+    );
 
     await untilScraped(node, "/metrics", "has the claim's figures", (metrics) => {
       const labels = { namespace: node.namespace, persistentvolumeclaim: claimName };
-      const figures = ["capacity_bytes", "used_bytes", "available_bytes", "inodes", "inodes_used", "inodes_free"];
-      const values = figures.map((figure) => metrics.value(`kubelet_volume_stats_${figure}`, labels));
-      expect(values, figures.join()).to.deep.equal([8 * MiB, 3 * MiB, 5 * MiB, 100, 2, 98]);
+      const bytes = { capacity_bytes: 8 * MiB, used_bytes: 3 * MiB, available_bytes: 5 * MiB };
+      expectAnswer(metrics, "/metrics");
+      checkEach(Object.entries({ ...bytes, inodes: 100, inodes_used: 2, inodes_free: 98 }), ([figure, value]) =>
+        expect(metrics.value(`kubelet_volume_stats_${figure}`, labels), figure).to.equal(value),
+      );
     });
   });
 });

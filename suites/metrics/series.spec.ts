@@ -1,16 +1,16 @@
-import { claimLocalVolume, consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
-import type { MetricsEndpoint, Sample, Scrape } from "nodeproof";
+import { check, claimLocalVolume, consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import type { MetricsEndpoint, Sample, Scrape, TestPod } from "nodeproof";
 import { uniqueName } from "../support/node.js";
 import { witness } from "../support/witness.js";
 import { restartContainer, withName } from "../support/workloads.js";
 import {
   CADVISOR,
   endpointsOf,
-  labelsOf,
+  expectAnswer,
   measuredPod,
+  PROBED,
   PROBES,
   RESOURCE,
-  untilScraped,
   wholeScrape,
 } from "./endpoints.js";
 
@@ -26,29 +26,47 @@ function samplesOf(scrapes: Scrape[], types?: string[]): Sample[] {
 describe("Metrics", () => {
   const node = useNode();
 
-  const scrapeAll = (endpoints = endpointsOf(node)): Promise<Scrape[]> =>
-    Promise.all(endpoints.map((endpoint) => wholeScrape(node, endpoint)));
+  /** Fails on an endpoint that does not list the pod, since an empty answer has no wrong series either. */
+  function scrapeAll(pod: TestPod, endpoints = endpointsOf(node)): Promise<Scrape[]> {
+    return eventually(`the endpoints list ${pod.name}`, () =>
+      Promise.all(
+        endpoints.map(async (endpoint) => {
+          const scrape = await wholeScrape(node, endpoint);
+          expectAnswer(scrape, endpoint, pod);
+          return scrape;
+        }),
+      ),
+    );
+  }
 
-  function expectNoDuplicates(endpoints?: MetricsEndpoint[]): Promise<void> {
-    const check = async (): Promise<unknown> =>
-      expect((await scrapeAll(endpoints)).flatMap(({ duplicates }) => duplicates).join(), "the duplicates").to.equal(
-        "",
+  function expectNoDuplicates(pod: TestPod, endpoints?: MetricsEndpoint[], role = "the pod"): Promise<void> {
+    const hasNone = async (): Promise<void> => {
+      const duplicates = (await scrapeAll(pod, endpoints)).flatMap((scrape) => scrape.duplicates);
+      const others = duplicates.filter((series) => !series.includes(`"${pod.name}"`));
+      expect(others.join(), "the duplicates").to.equal("");
+      check(`whether a series of ${role} is listed twice`, duplicates.length > 0, (it) =>
+        it.to.equal(false, `${duplicates.join()} are listed twice`),
       );
-    return consistently("no series is listed twice", check, { seconds: node.periods.housekeeping });
+    };
+    return consistently("no series is listed twice", hasNone, { seconds: node.periods.housekeeping });
   }
 
   it("lists no series twice after a container's restart", async () => {
-    await restartContainer(await node.run(measuredPod({ spec: { restartPolicy: "Always" } })));
+    const pod = await node.run(measuredPod({ spec: { restartPolicy: "Always" } }));
+    await restartContainer(pod);
 
-    await expectNoDuplicates();
+    await expectNoDuplicates(pod);
   });
 
   describe("while a pod's namesake is still stopping,", () => {
+    useNode({ estimate: 16 });
+
     async function expectNoDuplicatesOn(endpoints: MetricsEndpoint[]): Promise<void> {
       const name = uniqueName("namesake");
-      const { manifest, untilListening, untilSignalled, stop } = await witness(node, 60);
+      const { manifest, untilListening, untilSignalled, stop } = await witness(node, 120, { container: PROBED });
       const first = await node.run(withName(manifest, name));
       await untilListening();
+      await expectNoDuplicates(first, endpoints);
       // A forced deletion alone would end the pod within two seconds, mostly before its successor runs.
       await first.delete();
       await untilSignalled();
@@ -58,7 +76,7 @@ describe("Metrics", () => {
         await eventually("its successor is measured", async () => {
           expect(await second.containerStats()).to.have.nested.property("memory.workingSetBytes");
         });
-        await expectNoDuplicates(endpoints);
+        await expectNoDuplicates(second, endpoints, "the two namesakes");
       } finally {
         await stop();
       }
@@ -73,12 +91,12 @@ describe("Metrics", () => {
 
   requiring({ estimate: 14 }).it("lists no series twice when two pods share a claim", async () => {
     const volumes = { data: { persistentVolumeClaim: { claimName: await claimLocalVolume(node) } } };
-    const sharers = await Promise.all([node.run(pods.idle({ volumes })), node.run(pods.idle({ volumes }))]);
+    const sharers = await Promise.all([node.run(measuredPod({ volumes })), node.run(pods.idle({ volumes }))]);
     await eventually("both pods' volumes are measured", async () => {
       for (const pod of sharers) expect(await pod.stats()).to.have.property("volume");
     });
 
-    await expectNoDuplicates();
+    await expectNoDuplicates(sharers[0]);
   });
 
   requiring({ estimate: 16 }).it("has no counter that falls while pods come and go", async () => {
@@ -90,7 +108,7 @@ describe("Metrics", () => {
         : labels.pod !== leaver.name;
     const highest = new Map<string, number>();
     const expectNoFall = async (): Promise<void> => {
-      const counters = samplesOf(await scrapeAll(), ["counter", "histogram"]);
+      const counters = samplesOf(await scrapeAll(stayer), ["counter", "histogram"]);
       // Go's own histograms may have no sum, which they give as NaN.
       for (const sample of counters.filter(lasts).filter(({ value }) => !Number.isNaN(value))) {
         expect(sample.value, keyOf(sample)).to.be.at.least(highest.get(keyOf(sample)) ?? 0);
@@ -98,25 +116,23 @@ describe("Metrics", () => {
       }
     };
     await expectNoFall();
+    expect([...highest.keys()].join(), "the counters").to.include("container_cpu_usage_seconds_total");
     await leaver.delete();
 
     await consistently("no counter falls", expectNoFall, { seconds: 2 * node.periods.housekeeping });
   });
 
-  for (const [endpoint, metric, versions] of [
-    [CADVISOR, "container_memory_working_set_bytes", undefined],
-    [RESOURCE, "container_memory_working_set_bytes", ">=1.18"],
-    [PROBES, "prober_probe_total", undefined],
-  ] as const) {
+  for (const [endpoint, versions] of [[CADVISOR], [RESOURCE, ">=1.18"], [PROBES]] as const) {
     requiring({ versions }).it(`${endpoint} drops the series of a deleted pod`, async () => {
-      const pod = await node.run(withName(measuredPod(), uniqueName("leaver")));
-      const isListed = (scrape: Scrape): unknown =>
-        expect(scrape.samples(metric, labelsOf(pod))).to.not.have.lengthOf(0);
-      await untilScraped(node, endpoint, "has the pod", isListed);
+      const leaver = withName(measuredPod(), uniqueName("leaver"));
+      const [pod, stayer] = await Promise.all([node.run(leaver), node.run(measuredPod())]);
+      const seriesOfPod = (scrapes: Scrape[]): Sample[] =>
+        samplesOf(scrapes).filter(({ labels }) => labels.pod === pod.name);
+      expect(seriesOfPod(await scrapeAll(pod, [endpoint])).length, "the series that name the pod").to.be.above(0);
       await pod.delete();
 
       await eventually("no series names the pod", async () => {
-        const left = samplesOf([await wholeScrape(node, endpoint)]).filter(({ labels }) => labels.pod === pod.name);
+        const left = seriesOfPod(await scrapeAll(stayer, [endpoint]));
         expect([...new Set(left.map(({ name }) => name))].join(), "the families that do").to.equal("");
       });
     });

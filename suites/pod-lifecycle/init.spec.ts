@@ -1,7 +1,14 @@
-import { eventually, expect, pods, requiring, useNode, type Container, type TestPod } from "nodeproof";
+import { check, eventually, expect, pods, present, requiring, useNode, type Container, type TestPod } from "nodeproof";
 import { WITH_START } from "../support/deadlines.js";
 import { nodeFolder } from "../support/node.js";
-import { awaitFile, restartContainer, restartingPod, sidecar } from "../support/workloads.js";
+import {
+  awaitFile,
+  endContainer,
+  restartContainer,
+  restartingPod,
+  sidecar,
+  untilRestarted,
+} from "../support/workloads.js";
 
 const volumeMounts = [{ name: "log", mountPath: "/log" }];
 
@@ -98,19 +105,31 @@ describe("PodLifecycle", () => {
 
     requiring({ estimate: 12 }).it("restarts a main container that exits after a restart of the kubelet", async () => {
       const startupProbe = { exec: { command: ["true"] }, periodSeconds: 1, timeoutSeconds: 30 };
-      const pod = await node.run(restartingPod({ spec: { initContainers: [sidecar("side", { startupProbe })] } }));
+      const runWith = (side: Container): Promise<TestPod> =>
+        node.run(restartingPod({ spec: { initContainers: [side] } }));
+      const [control, pod] = await Promise.all([runWith(sidecar("side")), runWith(sidecar("side", { startupProbe }))]);
       await node.kubelet.restart();
+      await restartContainer(control);
+      await endContainer(pod);
 
-      await restartContainer(pod);
+      await eventually("the container is restarted", async () => {
+        const { restartCount, state, lastState } = await pod.containerStatus();
+        present(state?.terminated ?? lastState?.terminated, "its exit");
+        check("the restarts beside a sidecar with a startup probe", restartCount, (it) => it.to.be.above(0));
+      });
+      await untilRestarted(pod);
     });
 
     it("stops sidecars after the main container, in reverse order", async () => {
       const path = await nodeFolder(node);
-      const onTerm = (name: string): string =>
-        `trap 'sleep 1; echo ${name} >>/log/stops; exit 0' TERM; echo >>/log/traps; sleep 600 & wait`;
-      const initContainers = ["one", "two"].map((name) => sidecar(name, { script: onTerm(name), volumeMounts }));
+      // Stopped all at once, they would end in the opposite order.
+      const onTerm = (name: string, seconds: number): string =>
+        `trap 'sleep ${seconds}; echo ${name} >>/log/stops; exit 0' TERM; echo >>/log/traps; sleep 600 & wait`;
+      const initContainers = ["one", "two"].map((name, index) =>
+        sidecar(name, { script: onTerm(name, 2 * index), volumeMounts }),
+      );
       const spec = { initContainers, terminationGracePeriodSeconds: 60 };
-      const pod = await node.run(pods.script(onTerm("main"), { volumes: { log: { hostPath: { path } } }, spec }));
+      const pod = await node.run(pods.script(onTerm("main", 4), { volumes: { log: { hostPath: { path } } }, spec }));
       await eventually("all listen", async () => expect(Number(await pod.sh("cat /log/traps | wc -l"))).to.equal(3));
       await pod.delete();
       await pod.untilGone();

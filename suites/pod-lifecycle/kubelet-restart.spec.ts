@@ -1,11 +1,24 @@
-import { consistently, eventually, expect, pods, present, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import {
+  check,
+  consistently,
+  eventually,
+  expect,
+  pods,
+  present,
+  requiring,
+  useNode,
+  type Pod,
+  type TestPod,
+} from "nodeproof";
 import { allocatableOf, nodeFolder, nodeTime, uniqueName, untilContainersWith } from "../support/node.js";
 import { secondsOf } from "../support/units.js";
 import { awaitFile, restartingPod, untilReady } from "../support/workloads.js";
 import { switchboard } from "./probe.js";
 
 function phasesIn(states: Pod[]): string {
-  return [...new Set(states.map(({ status }) => status?.phase))].join();
+  return [...new Set(states.map(({ status }) => [status?.phase, status?.reason].filter(Boolean).join(" for ")))].join(
+    ", then ",
+  );
 }
 
 describe("PodLifecycle", () => {
@@ -18,22 +31,29 @@ describe("PodLifecycle", () => {
       await node.run(pods.idle({ name: "newcomer" }));
     }
 
+    /** The pods are given by their role, and checked in that order. */
     async function expectStaysFinished(
-      pod: TestPod,
+      roles: Record<string, TestPod>,
       phase: "Succeeded" | "Failed",
       meanwhile?: () => Promise<unknown>,
     ): Promise<void> {
-      const { metadata } = await pod.untilPhase(phase);
-      const history = pod.history();
+      const watched = await Promise.all(
+        Object.entries(roles).map(async ([role, pod]) => {
+          await pod.untilPhase(phase);
+          return { role, history: pod.history() };
+        }),
+      );
       await meanwhile?.();
       await restartAndSettle();
 
-      const stays = (): void => {
-        const states = history.states();
-        const since = states.findIndex((state) => state.metadata?.resourceVersion === metadata?.resourceVersion);
-        expect(phasesIn(states.slice(since)), "its phases").to.equal(phase);
+      const stay = (): void => {
+        for (const { role, history } of watched) {
+          const states = history.states();
+          const since = states.findIndex(({ status }) => status?.phase === phase);
+          check(`the phases of ${role}`, phasesIn(states.slice(since)), (it) => it.to.equal(phase));
+        }
       };
-      await consistently(`it stays ${phase}`, stays, { seconds: 2 });
+      await consistently(`it stays ${phase}`, stay, { seconds: 2 });
     }
 
     it("leaves a running pod's container and IP as they are", async () => {
@@ -72,7 +92,7 @@ describe("PodLifecycle", () => {
         const pod = await node.submit(
           pods.script(`echo >>/log/runs; ${script}`, { volumes: { log: { hostPath: { path } } } }),
         );
-        await expectStaysFinished(pod, phase);
+        await expectStaysFinished({ "the pod": pod }, phase);
 
         expect(await node.sh('wc -l <"$1/runs"', path), "its runs").to.equal("1");
       });
@@ -87,8 +107,13 @@ describe("PodLifecycle", () => {
       // The restart makes the kubelet read the Node anew, so that it cannot judge the pod by a stale copy.
       await node.kubelet.restart();
       const pod = await node.submit(pods.script("true", { spec: { nodeSelector: { [label]: "set" } } }));
+      const control = await node.submit(pods.script("true"));
 
-      await expectStaysFinished(pod, "Succeeded", () => setLabel(null));
+      await expectStaysFinished(
+        { "a pod without a selector": control, "the pod with the selector": pod },
+        "Succeeded",
+        () => setLabel(null),
+      );
     });
 
     it("does not count a finished pod's requests against a running one", async () => {
@@ -143,12 +168,19 @@ describe("PodLifecycle", () => {
         expect(secondsOf((await node.condition("Ready")).lastHeartbeatTime)).to.be.below(now);
         return now;
       });
+      const down = await nodeTime(node);
       await node.kubelet.start();
+      await eventually("the kubelet renews its lease", async () => {
+        const path = `/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/${node.name}`;
+        const { spec } = await node.api.get<{ spec: { renewTime?: string } }>(path);
+        expect(secondsOf(spec.renewTime), "its last renewal").to.be.above(down);
+      });
 
       const reported = async (): Promise<void> => {
         const { status, lastHeartbeatTime } = await node.condition("Ready");
-        expect(secondsOf(lastHeartbeatTime) - stopped, "seconds from the stop to the last heartbeat").to.be.at.least(0);
         expect(status).to.equal("True");
+        const isNew = secondsOf(present(lastHeartbeatTime, "the heartbeat")) >= stopped;
+        check("whether the last heartbeat is newer than the stop", isNew, (it) => it.to.equal(true));
       };
       await eventually("the Ready condition has a new heartbeat", reported, { within: 25 });
     });

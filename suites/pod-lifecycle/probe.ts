@@ -1,4 +1,4 @@
-import { eventually, expect, type Container, type TestNode } from "nodeproof";
+import { check, eventually, type Container, type TestNode } from "nodeproof";
 import { nodeFolder } from "../support/node.js";
 
 type Probe = NonNullable<Container["readinessProbe"]>;
@@ -11,8 +11,8 @@ export interface Switchboard {
   pass: (name: string) => Promise<unknown>;
   fail: (name: string) => Promise<unknown>;
   runs: (name: string) => Promise<number>;
-  /** Waits until a probe has run this many more times. */
-  untilRun: (name: string, times: number, within?: number) => Promise<void>;
+  /** Waits until a probe has run this many more times. `when` tells its check from a spec's others. */
+  untilRun: (name: string, times: number, options?: { within?: number; when?: string }) => Promise<void>;
 }
 
 /** Every probe fails until it is told to pass. */
@@ -33,10 +33,10 @@ export async function switchboard(node: TestNode): Promise<Switchboard> {
     pass: (name) => node.sh('touch "$1"', `${path}/${name}.passes`),
     fail: (name) => node.sh('rm -f "$1"', `${path}/${name}.passes`),
     runs,
-    async untilRun(name, times, within): Promise<void> {
+    async untilRun(name, times, { within, when = "from now" } = {}): Promise<void> {
       const before = await runs(name);
-      const hasRun = async (): Promise<unknown> =>
-        expect((await runs(name)) - before, "its new runs").to.be.at.least(times);
+      const hasRun = async (): Promise<void> =>
+        check(`the runs of the ${name} probe ${when}`, (await runs(name)) - before, (it) => it.to.be.at.least(times));
       await eventually(`the ${name} probe has run ${times} more times`, hasRun, { within });
     },
   };

@@ -54,27 +54,33 @@ describe("PodLifecycle", () => {
   });
 
   it("fails a pod that may not restart when its liveness probe fails", async () => {
-    const { volumes, probe } = await switchboard(node);
-    const pod = await node.submit(
-      pods.script("trap 'exit 7' TERM; sleep 600 & wait", { volumes, container: { livenessProbe: probe("liveness") } }),
-    );
+    const { volumes, probe, pass, fail, untilRun } = await switchboard(node);
+    await pass("liveness");
+    const [first, spec] = ["trap 'exit 7' TERM", { terminationGracePeriodSeconds: 30 }];
+    const pod = await node.run(pods.idle({ volumes, first, spec, container: { livenessProbe: probe("liveness") } }));
+    await untilRun("liveness", 2);
+    await fail("liveness");
     await pod.untilPhase("Failed");
 
-    expect(await pod.containerStatus()).to.include({ restartCount: 0, ready: false });
+    const status = await pod.containerStatus();
+    expect(status).to.include({ restartCount: 0, ready: false });
+    expect(status.state?.terminated?.exitCode, "the exit code of its trap for SIGTERM").to.equal(7);
   });
 
   requiring({ versions: ">=1.20" }).it("counts an exec probe that outlasts its timeout as failed", async () => {
-    const livenessProbe = {
-      exec: { command: ["sleep", "600"] },
-      periodSeconds: 1,
-      timeoutSeconds: 1,
-      failureThreshold: 1,
-    };
-    const pod = await node.submit(restartingPod({ container: { livenessProbe } }));
+    const slow = { exec: { command: ["sh", "-c", "sleep 4"] }, periodSeconds: 1, failureThreshold: 1 };
+    const containers = [
+      pods.container("hasty", { livenessProbe: { ...slow, timeoutSeconds: 1 } }),
+      pods.container("patient", { readinessProbe: { ...slow, timeoutSeconds: 60 } }),
+    ];
+    const pod = await node.submit(restartingPod({ spec: { containers } }));
     await pod.untilPhase("Running");
+    await eventually("the same probe passes when it is given the time", async () =>
+      expect((await pod.containerStatus("patient")).ready).to.equal(true),
+    );
 
     await eventually("the container is restarted", async () => {
-      expect((await pod.containerStatus()).restartCount, "its restarts").to.be.above(0);
+      expect((await pod.containerStatus("hasty")).restartCount, "its restarts").to.be.above(0);
     });
   });
 
@@ -106,29 +112,33 @@ describe("PodLifecycle", () => {
     const spec = { terminationGracePeriodSeconds: 120 };
     const pod = await node.run(pods.idle({ spec, volumes, first, container: { readinessProbe: probe("readiness") } }));
     await untilReady(pod);
+    await untilRun("readiness", 2);
     await pod.delete();
     await eventually("the container got SIGTERM", async () =>
       expect((await pod.exec(["ls", "/probes/term"])).exitCode).to.equal(0),
     );
 
-    await untilRun("readiness", 4);
+    await untilRun("readiness", 4, { when: "after SIGTERM" });
   });
 
   requiring({ versions: ">=1.21" }).it(
     "does not cut a terminating pod's grace period short for its liveness probe",
     async () => {
-      const { volumes, probe, pass, runs } = await switchboard(node);
+      const { volumes, probe, pass, runs, untilRun } = await switchboard(node);
       await pass("liveness");
-      const first = "trap 'rm /probes/liveness.passes; sleep 4; echo >/probes/finished.runs; exit 0' TERM";
+      const first =
+        "trap 'rm /probes/liveness.passes; cp /probes/liveness.runs /probes/early.runs; sleep 8; echo >/probes/finished.runs; exit 0' TERM";
       const spec = { terminationGracePeriodSeconds: 60 };
-      const pod = await node.run(
-        restartingPod({ volumes, first, spec, container: { livenessProbe: probe("liveness") } }),
-      );
-      await eventually("the probe runs", async () => expect(await runs("liveness")).to.be.above(0));
+      // A kill for the probe would otherwise grant the pod's own grace period, and look like none.
+      const livenessProbe = probe("liveness", { terminationGracePeriodSeconds: 1 });
+      const pod = await node.run(restartingPod({ volumes, first, spec, container: { livenessProbe } }));
+      await untilRun("liveness", 2);
       await pod.delete();
       await pod.untilGone();
 
       expect(await runs("finished"), "the times that it finished its shutdown").to.equal(1);
+      // Older releases ignore a probe's own grace period, so the probe must also have stopped. One run may be under way.
+      expect((await runs("liveness")) - (await runs("early")), "the probe's runs after SIGTERM").to.be.at.most(1);
     },
   );
 });

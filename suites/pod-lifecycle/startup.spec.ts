@@ -39,6 +39,7 @@ describe("PodLifecycle", () => {
       ),
     );
     const before = await runs("startup");
+    expect(before, "its runs").to.be.above(0);
     await untilRun("readiness", 3);
 
     expect((await runs("startup")) - before, "its further runs").to.equal(0);
@@ -61,14 +62,15 @@ describe("PodLifecycle", () => {
   });
 
   requiring({ estimate: 12 }).it("runs the startup probe again after a container's restart", async () => {
-    const { volumes, probe, pass, fail, untilRun } = await switchboard(node);
+    const { volumes, probe, pass, fail, runs, untilRun } = await switchboard(node);
     await pass("startup");
     const pod = await node.run(restartingPod({ volumes, container: { startupProbe: probe("startup", PATIENT) } }));
     await untilStarted(pod);
+    expect(await runs("startup"), "its runs before the restart").to.be.above(0);
     await fail("startup");
     await restartContainer(pod);
 
-    await untilRun("startup", 2);
+    await untilRun("startup", 2, { when: "after the restart" });
     expect((await pod.containerStatus()).started, "whether it has started").to.equal(false);
   });
 
@@ -81,7 +83,7 @@ describe("PodLifecycle", () => {
         volumeMounts: [{ name: "probes", mountPath: "/probes" }],
       });
       const pod = await node.submit(pods.idle({ volumes, spec: { initContainers: [side] } }));
-      await untilRun("startup", 3, WITH_START.within);
+      await untilRun("startup", 3, WITH_START);
 
       expect((await pod.containerStatus()).state, "the main container's state").to.have.property("waiting");
       await pass("startup");

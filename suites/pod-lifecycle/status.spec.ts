@@ -1,7 +1,7 @@
-import { eventually, expect, pods, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { check, checkEach, eventually, expect, pods, requiring, useNode, type Pod, type TestPod } from "nodeproof";
 import { processesOf } from "../support/node.js";
 import { MiB } from "../support/units.js";
-import { witness } from "../support/witness.js";
+import { checkGrace, GRACE_SECONDS, witness } from "../support/witness.js";
 import { AWAIT_IDLE, awaitFile, isReady, restartContainer, restartingPod } from "../support/workloads.js";
 
 function isFinished({ status }: Pod): boolean {
@@ -53,17 +53,25 @@ describe("PodLifecycle", () => {
     const finished = (await wholeLife(3)).filter(isFinished);
     const running = finished.filter(({ status }) => status?.containerStatuses?.some(({ state }) => state?.running));
 
+    expect(finished.length, "the updates that are finished").to.be.above(0);
     expect(finished.filter(isReady).length, "the updates that are finished and ready").to.equal(0);
     expect(running.length, "the updates that are finished with a running container").to.equal(0);
   });
 
-  it("keeps a pod's IP and start time in every update once it has them", async () => {
-    const states = await wholeLife(0);
+  requiring({ estimate: 14 }).it("keeps a pod's IP and start time in every update once it has them", async () => {
+    // A field that is lost in a race shows in only some lives.
+    const lives = await Promise.all(Array.from({ length: 4 }, () => wholeLife(0)));
 
-    for (const field of ["podIP", "startTime"] as const) {
-      const values = states.map(({ status }) => status?.[field] ?? "none");
-      expect(distinct(values).slice(1).join(), `the values of ${field}`).to.match(/^(?!none)[^,]+$/);
-    }
+    checkEach(lives, (states) => {
+      checkEach(["startTime", "podIP"] as const, (field) => {
+        const values = states.map(({ status }) => status?.[field]);
+        expect(new Set(values.filter(Boolean)).size, `the number of values of ${field}`).to.equal(1);
+        const gap = states.slice(values.findIndex(Boolean)).findIndex(({ status }) => !status?.[field]);
+        const hasEnded = states[values.findIndex(Boolean) + gap]?.status?.containerStatuses?.[0]?.state?.terminated;
+        const lost = hasEnded ? "lost when the pod ends" : "lost while the pod runs";
+        check(field, gap < 0 ? "kept" : lost, (it) => it.to.equal("kept"));
+      });
+    });
   });
 
   it("reports the exit code and termination message of a container's last instance", async () => {
@@ -99,22 +107,24 @@ describe("PodLifecycle", () => {
   });
 
   it("fails a pod whose container exceeds its memory limit", async () => {
-    const pod = await node.submit(
-      pods.script(`exec dd if=/dev/zero of=/dev/null bs=${64 * MiB} count=1`, { limits: { memory: "32Mi" } }),
-    );
+    // The runtime can miss the kernel's notice if the container has only just started, or is gone at once.
+    const exceed = `dd if=/dev/zero of=/dev/null bs=${64 * MiB} count=1`;
+    const script = `${awaitFile("/go")}; ${exceed}; code=$?; sleep 2; exit $code`;
+    const pod = await node.run(pods.script(script, { limits: { memory: "32Mi" } }));
+    await pod.exec(["touch", "/go"]);
     await pod.untilPhase("Failed");
 
-    expect(await pod.containerStatus()).to.have.nested.property("state.terminated.exitCode", 137);
+    expect((await pod.containerStatus()).state?.terminated).to.include({ exitCode: 137, reason: "OOMKilled" });
   });
 
   describe("on deletion", () => {
-    requiring({ estimate: 12 }).it("gives a container its grace period between SIGTERM and SIGKILL", async () => {
-      const { manifest, untilListening, secondsOfGrace } = await witness(node, 5);
+    requiring({ estimate: 17 }).it("gives a container its grace period between SIGTERM and SIGKILL", async () => {
+      const { manifest, untilListening, secondsOfGrace } = await witness(node, GRACE_SECONDS);
       const pod = await node.run(manifest);
       await untilListening();
       await pod.delete();
 
-      expect(await secondsOfGrace(), "seconds of grace").to.be.within(3.5, 13);
+      checkGrace(await secondsOfGrace());
     });
 
     it("removes a pod only once its process is dead", async () => {

@@ -1,9 +1,11 @@
 import { consistently, expect, pods, present, requiring, useNode, type Summary, type TestPod } from "nodeproof";
+import { nodeTime } from "../support/node.js";
 import { BUSY_CORES, busyPod, END_LOAD } from "../support/workloads.js";
 import {
   coresGranted,
   cpuReading,
   cpuSecondsInside,
+  cpuSecondsOfCgroup,
   entriesOf,
   expectSampledByCadvisor,
   untilMeasured,
@@ -63,22 +65,27 @@ describe("SummaryAPI", () => {
     await consistently("every caller sees the load", allAgree, { seconds: 2 * node.periods.housekeeping });
   });
 
-  it("usageCoreNanoSeconds is the CPU time that the container's processes used", async () => {
-    const pod = await node.run(busyPod());
-    const used = await untilMeasured("the container has worked", async () => {
-      const seconds = await cpuSecondsInside(pod);
-      expect(seconds, "its CPU time").to.be.above(0.3);
-      return seconds;
-    });
-    const reported = await untilMeasured("the Summary catches up", async () => {
-      const { seconds } = cpuReading((await pod.containerStats()).cpu, "the container");
-      expect(seconds, "the reported CPU time").to.be.at.least(used);
-      return seconds;
-    });
+  requiring({ estimate: 14 }).it(
+    "usageCoreNanoSeconds is the CPU time that the container's processes used",
+    async () => {
+      const pod = await node.run(busyPod());
+      const used = await untilMeasured("the container has worked", async () => {
+        const seconds = await cpuSecondsInside(pod);
+        expect(seconds, "its CPU time").to.be.above(0.6);
+        return seconds;
+      });
+      const measured = await nodeTime(node);
+      const reported = await untilMeasured("the Summary catches up", async () => {
+        const { at, seconds } = cpuReading((await pod.containerStats()).cpu, "the container");
+        expect(at, "the time of its sample").to.be.above(measured);
+        expect(seconds, "the reported CPU time").to.be.at.least(used);
+        return seconds;
+      });
 
-    // The cgroup also paid for the start of the container and for each exec.
-    expect(reported, "the reported CPU time").to.be.below(2 * (await cpuSecondsInside(pod)) + 0.5);
-  });
+      // The cgroup also paid for the start of the container and for each exec.
+      expect(reported, "the reported CPU time").to.be.at.most(await cpuSecondsOfCgroup(pod));
+    },
+  );
 
   requiring({ estimate: 14 }).it("cumulative CPU never falls, not even across a restart of the kubelet", async () => {
     const [pod, leaver] = await Promise.all([node.run(busyPod()), node.run(busyPod())]);

@@ -22,6 +22,15 @@ describe("SummaryAPI", () => {
     );
   }
 
+  /** A Summary that has lost all its pods does not count. */
+  function untilDropped(pod: TestPod, stayer: TestPod): Promise<void> {
+    return untilMeasured("the pod is dropped", async () => {
+      const summary = await node.summary();
+      expect(entriesOf(summary, stayer), "the entries of the pod that stays").to.have.lengthOf(1);
+      expect(entriesOf(summary, pod), "its entries").to.have.lengthOf(0);
+    });
+  }
+
   it("lists a restarted container once, as its new instance", async () => {
     const pod = await node.run(restartingPod());
     await untilListed(pod, "main");
@@ -53,25 +62,21 @@ describe("SummaryAPI", () => {
   });
 
   dropping.it("drops a pod that has finished", async () => {
-    const pod = await node.run(pods.idle());
+    const [pod, stayer] = await Promise.all([node.run(pods.idle()), node.run(pods.idle())]);
     await untilListed(pod, "main");
     await endContainer(pod);
     await pod.untilPhase("Succeeded");
 
-    await untilMeasured("the pod is dropped", async () =>
-      expect(entriesOf(await node.summary(), pod)).to.have.lengthOf(0),
-    );
+    await untilDropped(pod, stayer);
   });
 
   it("drops a pod that was deleted", async () => {
-    const pod = await node.run(pods.idle());
+    const [pod, stayer] = await Promise.all([node.run(pods.idle()), node.run(pods.idle())]);
     await untilListed(pod, "main");
     await pod.delete();
     await pod.untilGone();
 
-    await untilMeasured("the pod is dropped", async () =>
-      expect(entriesOf(await node.summary(), pod)).to.have.lengthOf(0),
-    );
+    await untilDropped(pod, stayer);
   });
 
   it("lists a recreated pod under its new UID only", async () => {

@@ -45,6 +45,12 @@ export async function cpuSecondsInside(pod: TestPod): Promise<number> {
   return Number(ticks) / 100;
 }
 
+/** The CPU time of all processes that a container has ever had, as its own cgroup shows it. */
+export async function cpuSecondsOfCgroup(pod: TestPod): Promise<number> {
+  const v2 = `awk '$1 == "usage_usec" { print $2 "000" }' cpu.stat`;
+  return Number(await pod.sh(`cd /sys/fs/cgroup; cat cpuacct/cpuacct.usage 2>/dev/null || ${v2}`)) / 1e9;
+}
+
 /** The cores that a container's processes have had since its start. It is read from outside, as an exec would use some. */
 export async function coresGranted(node: TestNode, pod: TestPod): Promise<number> {
   const id = await runtimeIdOf(pod);

@@ -1,7 +1,7 @@
-import { claimLocalVolume, expect, pods, requiring, useNode, type PodOptions, type PodStats } from "nodeproof";
+import { check, claimLocalVolume, expect, pods, requiring, useNode, type PodOptions, type PodStats } from "nodeproof";
 import { nodeFolder, uniqueName } from "../support/node.js";
 import { KiB, MiB } from "../support/units.js";
-import { logBytes, restartContainer, restartingPod, writeBytes } from "../support/workloads.js";
+import { AWAIT_IDLE, logBytes, restartContainer, restartingPod, writeBytes } from "../support/workloads.js";
 import { untilMeasured } from "./readings.js";
 
 const WRITTEN = 2 * MiB;
@@ -35,15 +35,17 @@ describe("SummaryAPI", () => {
   });
 
   function expectOnce(bytes: number | undefined, what: string): void {
-    expect(bytes ?? 0, what).to.be.within(WRITTEN, WRITTEN + OVERHEAD);
+    check(what, bytes ?? 0, (it) => it.to.be.within(WRITTEN, WRITTEN + OVERHEAD));
   }
 
   for (const [place, { write, used, estimate }] of Object.entries(EPHEMERAL)) {
     requiring({ estimate }).it(`counts the bytes in ${place} once, as ephemeral storage`, async () => {
-      const pod = await node.run(pods.idle({ ...withScratch({}), first: write }));
+      const pod = await node.run(pods.idle({ ...withScratch({}), first: `${write} || exit` }));
+      await pod.sh(AWAIT_IDLE);
 
       await untilMeasured("the bytes are measured", async () => {
         const stats = await pod.stats();
+        expect(stats.volume?.[0]?.usedBytes, "the bytes of its volume").to.be.a("number");
         if (used) expectOnce(used(stats), `the bytes in ${place}`);
         expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
       });
@@ -63,9 +65,11 @@ describe("SummaryAPI", () => {
   it("gives the ephemeral storage of a pod that has no volume", async () => {
     const pod = await node.run(pods.idle({ first: logBytes(WRITTEN) }));
 
-    await untilMeasured("the log is measured", async () =>
-      expectOnce((await pod.stats())["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage"),
-    );
+    await untilMeasured("the log is measured", async () => {
+      const stats = await pod.stats();
+      expectOnce(stats.containers?.[0]?.logs?.usedBytes, "the bytes in its log");
+      expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
+    });
   });
 
   it("does not count memory-backed and hostPath volumes as ephemeral storage", async () => {
@@ -73,15 +77,15 @@ describe("SummaryAPI", () => {
       memory: { emptyDir: { medium: "Memory" } },
       host: { hostPath: { path: await nodeFolder(node) } },
     };
-    const first = `${writeBytes("/host/file", WRITTEN)}; ${writeBytes("/memory/file", WRITTEN)}`;
-    const pod = await node.run(pods.idle({ ...withScratch({ volumes }), first }));
-    const stats = await untilMeasured("the volume in memory is measured", async () => {
-      const stats = await pod.stats();
-      expectOnce(stats.volume?.find(({ name }) => name === "memory")?.usedBytes, "its bytes");
-      return stats;
-    });
+    const pod = await node.run(pods.idle(withScratch({ volumes })));
+    await pod.sh(["host", "memory", "scratch"].map((volume) => writeBytes(`/${volume}/file`, WRITTEN)).join("; "));
 
-    expect(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage").to.be.below(OVERHEAD);
+    await untilMeasured("only the volume on disk counts", async () => {
+      const stats = await pod.stats();
+      for (const volume of ["memory", "scratch"])
+        expectOnce(stats.volume?.find(({ name }) => name === volume)?.usedBytes, `the bytes in ${volume}`);
+      expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
+    });
   });
 
   it("counts the inodes of an emptyDir, and follows it when files are removed", async () => {
@@ -115,13 +119,15 @@ describe("SummaryAPI", () => {
     async () => {
       const claimName = await claimLocalVolume(node);
       const volumes = { data: { persistentVolumeClaim: { claimName } } };
-      const pod = await node.run(pods.idle({ ...withScratch({ volumes }), first: writeBytes("/data/file", WRITTEN) }));
+      const pod = await node.run(pods.idle(withScratch({ volumes })));
+      await pod.sh(`${writeBytes("/data/file", WRITTEN)}; ${writeBytes("/scratch/file", WRITTEN)}`);
 
       await untilMeasured("the claim is measured", async () => {
         const stats = await pod.stats();
         const claims = stats.volume?.flatMap(({ name, pvcRef }) => (pvcRef ? [{ name, pvcRef }] : []));
         expect(claims).to.deep.equal([{ name: "data", pvcRef: { name: claimName, namespace: node.namespace } }]);
-        expect(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage").to.be.below(OVERHEAD);
+        expectOnce(stats.volume?.find(({ name }) => name === "scratch")?.usedBytes, "the bytes in its emptyDir");
+        expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
       });
     },
   );

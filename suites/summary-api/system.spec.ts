@@ -1,8 +1,8 @@
-import { expect, pods, present, requiring, useNode, type ContainerStats } from "nodeproof";
+import { check, expect, pods, present, requiring, useNode, type ContainerStats } from "nodeproof";
 import { processesOf } from "../support/node.js";
 import { MiB } from "../support/units.js";
 import { AWAIT_IDLE, busyPod, holdMemory, holdProcesses } from "../support/workloads.js";
-import { cpuReading, entriesOf, untilMeasured } from "./readings.js";
+import { cpuReading, entriesOf, expectSampledByCadvisor, untilMeasured } from "./readings.js";
 
 const SLEEPERS = 10;
 
@@ -25,8 +25,11 @@ describe("SummaryAPI", () => {
     await untilMeasured("the processes are counted", async () => {
       const running = await processesOf(node, pod);
       expect(running, "the processes in the pod's cgroups").to.be.above(names.length * SLEEPERS);
+      const summary = await node.summary();
+      expectSampledByCadvisor(summary, pod);
+      const count = entriesOf(summary, pod)[0]?.process_stats?.process_count;
       // The sandbox's own, one or two, may be left out.
-      expect((await pod.stats()).process_stats?.process_count, "process_count").to.be.within(running - 2, running);
+      check("process_count", count, (it) => it.to.be.within(running - 2, running));
     });
   });
 

@@ -1,4 +1,4 @@
-import { eventually, expect, parseQuantity, pods, present } from "nodeproof";
+import { check, eventually, expect, parseQuantity, pods, present } from "nodeproof";
 import type { Pod, PodOptions, Requirements, Summary, TestNode, TestPod } from "nodeproof";
 import { allocatableOf, capacityOf } from "./node.js";
 import { MiB } from "./units.js";
@@ -166,15 +166,19 @@ export async function consumeMeasured(pod: TestPod, pressure: Pressure, share: n
   });
 }
 
-/** By default it allows for an earlier victim, on whose clean-up the kubelet may spend 30 s. */
+/** By default it allows for an earlier victim, on whose clean-up the kubelet may spend 30 s. `name` is the check's. */
 export function untilEvicted(
   pod: TestPod,
-  { meanwhile, within = 90 }: { meanwhile?: () => Promise<void>; within?: number } = {},
+  {
+    meanwhile,
+    within = 90,
+    name = "the pod's state",
+  }: { meanwhile?: () => Promise<void>; within?: number; name?: string } = {},
 ): Promise<NonNullable<Pod["status"]>> {
   const isEvicted = async (): Promise<NonNullable<Pod["status"]>> => {
     await meanwhile?.();
     const status = await pod.status();
-    expect(`${status.phase}, ${status.reason ?? "with no reason"}`).to.equal("Failed, Evicted");
+    check(name, `${status.phase}, ${status.reason ?? "with no reason"}`, (it) => it.to.equal("Failed, Evicted"));
     return status;
   };
   return eventually(`${pod.name} is evicted`, isEvicted, { within });

@@ -1,16 +1,24 @@
-import { eventually, expect, pods, type Pod, type PodOptions, type TestNode } from "nodeproof";
+import { check, eventually, expect, pods, type Pod, type PodOptions, type TestNode } from "nodeproof";
 import { containersWith, nodeFolder, uniqueName, untilContainersWith } from "./node.js";
 
 /** A pod that ignores SIGTERM and records, on the node, when that came and how long it lived on. */
 export interface Witness {
   manifest: Pod;
-  expectDead: () => Promise<unknown>;
+  expectDead: () => Promise<void>;
   /** Waits until its trap is set and its process can be seen. */
   untilListening: () => Promise<void>;
   untilSignalled: () => Promise<void>;
   stop: () => Promise<unknown>;
   /** Waits for its death, and returns the seconds since its first SIGTERM: 0 if it had none. */
   secondsOfGrace: () => Promise<number>;
+}
+
+/** A grace period so long that the delays of a busy host stay well short of doubling it. */
+export const GRACE_SECONDS = 10;
+
+/** A busy host delays the record of SIGTERM a little, and the runtime's SIGKILL by more. */
+export function checkGrace(seconds: number): void {
+  check("seconds of grace", seconds, (it) => it.to.be.within(0.8 * GRACE_SECONDS, 1.7 * GRACE_SECONDS));
 }
 
 /** Appends the node's uptime to /record/log four times a second and at each SIGTERM, until /record/stop exists. */
@@ -22,8 +30,9 @@ export const WITNESS_SCRIPT = `
 export async function witness(node: TestNode, gracePeriod: number, options: PodOptions = {}): Promise<Witness> {
   const marker = uniqueName("witness");
   const path = await nodeFolder(node);
-  const expectDead = async (): Promise<unknown> =>
-    expect((await containersWith(node, marker)) > 0, "whether the process lives").to.equal(false);
+  const lives = async (): Promise<boolean> => (await containersWith(node, marker)) > 0;
+  const expectDead = async (): Promise<void> =>
+    check("whether the process lives", await lives(), (it) => it.to.equal(false));
   const timesOf = async (kind: string): Promise<number[]> => {
     const lines = (await node.readFile(`${path}/log`)).split("\n").filter((line) => line.startsWith(kind));
     return lines.map((line) => Number(line.split(" ")[1]));
