@@ -1,9 +1,9 @@
-import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { parse } from "yaml";
 import { z } from "zod";
 import { InputError, messageOf } from "../base/errors.js";
 import { versionRange } from "../model/requirements.js";
+import { readTextFileSync } from "../parse/text-file.js";
 
 const promiseSchema = z.strictObject({
   name: z.string(),
@@ -19,9 +19,10 @@ export type FamilyPromise = z.infer<typeof promiseSchema>;
 
 export function readContractFile(file: string | URL): Record<string, FamilyPromise[]> {
   const path = file instanceof URL ? fileURLToPath(file) : file;
+  const { text } = readTextFileSync(path);
   let content: unknown;
   try {
-    content = parse(readFileSync(path, "utf8").replace(/^\uFEFF/, ""), { merge: true });
+    content = parse(text, { merge: true });
   } catch (error) {
     throw new InputError(`cannot read the contract ${path}: ${messageOf(error).split("\n")[0]}`, FORMAT);
   }

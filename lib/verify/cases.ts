@@ -44,18 +44,18 @@ export class Cases {
     }));
   }
 
-  /** Warnings and notes; and before a boot the errors too, which the results will repeat with the proof. */
-  notices(isBooting: boolean): Notice[] {
-    return distinct(this.plan.findings).flatMap((finding): Notice[] => {
-      if (isError(finding)) return isBooting ? [{ level: "info", text: this.located(finding) }] : [];
-      return [{ level: finding.severity === "warning" ? "warning" : "info", text: this.describe(finding) }];
-    });
+  /** Warnings and notes. Errors are told by the results. */
+  notices(): Notice[] {
+    return distinct(this.plan.findings)
+      .filter((finding) => !isError(finding))
+      .map((finding) => ({ level: finding.severity === "warning" ? "warning" : "info", text: this.describe(finding) }));
   }
 
   /** `unproven` says why a node has no observation. Without it none was asked for, and the offline checks decide. */
   results(seen: Map<string, Observation>, unproven?: string): CaseResult[] {
+    const toldBy = new Map<string, string>();
     const ofSettings = this.plan.nodes.flatMap(({ name, settings }) =>
-      settings.map((setting) => this.resultOf(name, setting, seen.get(name), unproven)),
+      settings.map((setting) => this.resultOf(name, setting, seen.get(name), unproven, toldBy)),
     );
     const onSettings = this.plan.nodes.flatMap(({ name, settings }) =>
       settings.flatMap((one) => this.errorsOn(name, one)),
@@ -92,6 +92,7 @@ export class Cases {
     setting: Setting,
     observation: Observation | undefined,
     unproven: string | undefined,
+    toldBy: Map<string, string>,
   ): CaseResult {
     const proof = observation && prove(setting, observation);
     const all = distinct(this.errorsOn(node, setting));
@@ -102,7 +103,7 @@ export class Cases {
     const result = { ...this.identity(node, nameOf(setting)), seconds: 0, notes };
     if (errors.length > 0 || proof?.state === "differs") {
       const reasons = errors.length > 0 ? errors : [this.findingOf(node, setting, proof!)];
-      const message = reasons.map((finding) => this.describe(finding)).join("\n");
+      const message = [...new Set(reasons.map((finding) => this.tellOnce(finding, result.title, toldBy)))].join("\n");
       return {
         ...result,
         outcome: "failed",
@@ -123,6 +124,14 @@ export class Cases {
     }
     const overruled = all.map((finding) => `in effect by another route, or as the default: ${this.located(finding)}`);
     return { ...result, outcome: "passed", notes: [...notes, ...(proof.why ? [proof.why] : []), ...overruled] };
+  }
+
+  /** One mistake may fail many settings on many nodes. The first case tells it, and the others point there. */
+  private tellOnce(finding: Finding, title: string, toldBy: Map<string, string>): string {
+    const first = toldBy.get(this.located(finding));
+    if (first) return `${this.file}:${lineOf(finding)}: the same cause as for ${first}`;
+    toldBy.set(this.located(finding), title);
+    return this.describe(finding);
   }
 
   private findingOf(node: string, setting: Setting, { why, fix }: Proof): Finding {

@@ -1,9 +1,10 @@
 import type { KubernetesVersion } from "../model/version.js";
 import { checkName } from "./check-name.js";
 import { typeMismatch } from "./check-shape.js";
+import { whyBadTaint } from "./check-taints.js";
 import { factsOf } from "./facts.js";
 import { editsBetween, nearest, show, type Finding } from "./finding.js";
-import { aboutFlag, normalFlag, pairsOf, typedValue } from "./flags.js";
+import { aboutFlag, isAddress, isLabel, normalFlag, pairsOf, taintsOf, typedValue } from "./flags.js";
 import type { Located } from "./located.js";
 import type { Setting } from "./plan.js";
 
@@ -14,7 +15,6 @@ const LABELS_OF_THE_KUBELET = [
   /^beta\.kubernetes\.io\/(?:os|arch|instance-type)$/,
   /^(?:topology|failure-domain\.beta)\.kubernetes\.io\/(?:zone|region)$/,
 ];
-const LABEL_WORD = /^[a-z0-9](?:[\w.-]{0,61}[a-z0-9])?$/i;
 
 /** kind hands a node's labels to its kubelet, which may not give itself a role. */
 export function checkLabel(key: string, value: string, at: Located): Finding[] {
@@ -22,7 +22,7 @@ export function checkLabel(key: string, value: string, at: Located): Finding[] {
     const fix = "Set it with kubectl label once the node is up, or use a prefix of your own.";
     return [{ severity: "fatal", at, message: `a kubelet refuses to give its node the label ${show(key)}`, fix }];
   }
-  if (LABEL_WORD.test(key.replace(/^[^/]+\//, "")) && (value === "" || LABEL_WORD.test(value))) return [];
+  if (isLabel(key, value)) return [];
   const fix = "Use up to 63 letters, digits, dots, hyphens and underscores on each side of the =.";
   return [{ severity: "fatal", at, message: `${show(`${key}=${value}`)} is not a valid label`, fix }];
 }
@@ -35,6 +35,27 @@ function suggestFlag(name: string, version: KubernetesVersion): { meant?: string
   const fields = factsOf("KubeletConfiguration", version).names();
   const field = fields.find((candidate) => editsBetween(name, candidate) === 0);
   return field ? { meant: field, fix: `Set the field ${field} in a KubeletConfiguration patch.` } : { meant };
+}
+
+/** A flag that holds a map needs < between a signal and its threshold, and = in every other pair. */
+function checkPairs(name: string, text: string, at: Located, version: KubernetesVersion): Finding[] {
+  const { field = [] } = aboutFlag(name, version);
+  const isMap = factsOf("KubeletConfiguration", version)
+    .about(`${field.join(".")}.*`)
+    .some((type) => type === "string" || type === "bool");
+  if (!isMap && name !== "node-labels") return [];
+  const sign = name === "eviction-hard" || name === "eviction-soft" ? "<" : "=";
+  const wrong = text.split(",").find((pair) => pair !== "" && !pair.includes(sign));
+  if (wrong === undefined) return [];
+  const message = `the kubelet refuses --${name}: it needs ${sign} in each pair, and ${show(wrong)} has none`;
+  const mended = wrong.replace(/[<>=:]+/, sign);
+  return [{ severity: "fatal", at, message, fix: `Write ${mended === wrong ? `NAME${sign}VALUE` : show(mended)}.` }];
+}
+
+function checkNodeAddress(text: string, at: Located): Finding[] {
+  const wrong = text.split(",").find((address) => text !== "" && !isAddress(address.trim()));
+  const message = `--node-ip holds ${show(wrong)}, which is no IP address`;
+  return wrong === undefined ? [] : [{ severity: "error", at, message, fix: "Remove the flag: kind sets it." }];
 }
 
 /** What would make the kubelet refuse one of kubeadm's kubeletExtraArgs. */
@@ -50,6 +71,13 @@ export function checkFlag({ path: [name = ""], asked, at }: Setting, version: Ku
     typedValue(asked, type),
   );
   if (expected) findings.push({ severity: "fatal", at, message: `${label} must be ${expected}, not ${show(asked)}` });
+  findings.push(...checkPairs(normalFlag(name), asked, at, version));
+  // Before 1.23 this flag had no field, through which the rules see it.
+  const isBareTaints = normalFlag(name) === "register-with-taints" && !aboutFlag(name, version).field;
+  for (const why of isBareTaints ? taintsOf(asked).map(whyBadTaint) : []) {
+    if (why) findings.push({ severity: "fatal", at, ...why });
+  }
+  if (normalFlag(name) === "node-ip") findings.push(...checkNodeAddress(asked, at));
   if (normalFlag(name) !== "node-labels") return findings;
   return [...findings, ...pairsOf(asked).flatMap(([key, value]) => checkLabel(key, value, at))];
 }

@@ -1,8 +1,10 @@
 import type { KubernetesVersion } from "../model/version.js";
 import { checkShape } from "./check-shape.js";
 import { holds } from "./config-paths.js";
-import { factsOf } from "./facts.js";
+import { argsPaths, isArgsField, takesArgLists, withArgMaps } from "./extra-args.js";
+import { factsOf, type Facts } from "./facts.js";
 import { chooseFrom, listOf, nearest, show, unread, type Finding } from "./finding.js";
+import { kubeadmApiVersion } from "./kind-defaults.js";
 import { FLAGS_PATH, flagsOf, isRegistration, KUBELET, reads, type KindNode } from "./kind-nodes.js";
 import type { Edit } from "./kind-patches.js";
 import { checkKubeletShape } from "./plan-kubelet.js";
@@ -29,7 +31,31 @@ function holdsAnyway(edit: Edit, node: KindNode, { first }: Scene): boolean {
   const { kind } = edit.patch;
   const document = isRegistration(kind) ? node.documents.get(node.registration) : first.documents.get(kind);
   const settings = fieldSettings(edit.content);
-  return !!document && settings.length > 0 && settings.every(({ path, asked }) => holds(document, path, asked));
+  return (
+    !!document && settings.length > 0 && settings.every(({ path, asked }) => holds(withArgMaps(document), path, asked))
+  );
+}
+
+/**
+ * A file that serves several releases has one patch for each kubeadm API. This finds the one that stands in for an
+ * unmatched patch here.
+ */
+export function twinOf({ patch, content, isMatched }: Edit, node: KindNode): Edit | undefined {
+  if (isMatched || !/^kubeadm\.k8s\.io\/v1(alpha|beta)\d$/.test(patch.apiVersion)) return undefined;
+  const isAlike = (other: Edit): boolean =>
+    fieldSettings(content).some(({ path }) => other.content.at(...path) !== undefined);
+  const siblings = [...node.clusterEdits, ...node.ownEdits].filter(
+    (other) => other.isMatched && other.patch.kind === patch.kind && other.patch.apiVersion !== "",
+  );
+  // An operation of a JSON patch for another API cannot be followed, so there is no telling what it sets.
+  return siblings.find((other) => (patch.operations ? other.patch.operations : isAlike(other)));
+}
+
+function argsFix({ header }: Edit["patch"], right: string): string {
+  const isList = (path: string[]): boolean => Array.isArray(header.at(...path)?.value);
+  const paths = argsPaths(header).filter((path) => isList(path) !== takesArgLists(right));
+  const form = takesArgLists(right) ? "a list of name and value" : "NAME: VALUE entries";
+  return paths.length > 0 ? ` Also write ${listOf(paths.map((path) => path.join(".")))} as ${form}.` : "";
 }
 
 function whyUnmatched(edit: Edit, { first, version }: Scene): Pick<Finding, "message" | "fix" | "line"> {
@@ -42,7 +68,7 @@ function whyUnmatched(edit: Edit, { first, version }: Scene): Pick<Finding, "mes
     return {
       line: (header.at("apiVersion") ?? header.at("version") ?? header).line,
       message: `kind writes its ${kind} for ${version.series} as ${right}, not ${show(apiVersion)}, ${ignored}`,
-      fix: `Write ${written}, or leave ${operations ? "both" : "it"} out.`,
+      fix: `Write ${written}, or leave ${operations ? "both" : "it"} out.${argsFix(edit.patch, right)}`,
     };
   }
   const line = (header.at("kind") ?? header).line;
@@ -64,6 +90,35 @@ function whyUnread({ patch: { kind } }: Edit, node: KindNode): Pick<Finding, "me
   return { message, fix: "Move the patch to the top-level kubeadmConfigPatches." };
 }
 
+/** The fields of the kubeadm API that kind writes, with flags as the mapping that the checks read. */
+function kubeadmFacts(kind: string, version: KubernetesVersion): Facts {
+  const facts = factsOf(kind, version);
+  const about = (name: string): (string | undefined)[] => {
+    const [last = "", parent = ""] = name.split(".").reverse();
+    if (isArgsField(parent)) return ["string"];
+    return facts.about(name).map((type) => type && (isArgsField(last) ? "map" : type));
+  };
+  return { ...facts, about };
+}
+
+/** Flags that kind leaves out when it merges a patch into v1beta4. */
+function checkDroppedArgs({ patch, content, isMatched }: Edit, version: KubernetesVersion): Finding[] {
+  if (!isMatched || patch.operations || !takesArgLists(kubeadmApiVersion(version))) return [];
+  return argsPaths(patch.header).flatMap((path): Finding[] => {
+    const [written, at] = [patch.header.at(...path)!, content.at(...path)!];
+    const field = path.join(".");
+    if (written.isMap && patch.apiVersion) {
+      const message = `in a v1beta4 patch ${field} is a list, so kind silently drops this mapping`;
+      const fix = "Write a list of name and value, or leave the apiVersion out.";
+      return [{ severity: "error", at, isObstacle: true, message, fix }];
+    }
+    const message = `kind silently drops an entry of ${field} that has no name`;
+    return written.items
+      .filter((item) => typeof item.at("name")?.value !== "string")
+      .map((item) => ({ severity: "error", at: item.start(), message, fix: "Write it as {name: FLAG, value: TEXT}." }));
+  });
+}
+
 function checkContent(edit: Edit, isRead: boolean, version: KubernetesVersion): Finding[] {
   const { kind, apiVersion } = edit.patch;
   // kind strips the metadata that its older releases needed.
@@ -73,7 +128,7 @@ function checkContent(edit: Edit, isRead: boolean, version: KubernetesVersion): 
   const findings =
     kind === KUBELET
       ? checkKubeletShape(content, version)
-      : checkShape(content, { facts: factsOf(kind, version), unknownField: "error" });
+      : checkShape(content, { facts: kubeadmFacts(kind, version), unknownField: "error" });
   return isRead && edit.isMatched ? findings : unread(findings);
 }
 
@@ -81,7 +136,12 @@ function checkContent(edit: Edit, isRead: boolean, version: KubernetesVersion): 
 function checkEdit(edit: Edit, scope: KindNode[], scene: Scene, isApplied: boolean): Finding[] {
   const { content: at, patch } = edit;
   const isRead = scope.some((node) => reads(node, patch.kind)) || (isApplied && patch.kind === KUBELET);
-  const findings = checkContent(edit, isRead, scene.version);
+  const twin = twinOf(edit, scope[0]!);
+  if (twin) {
+    const message = `on ${scene.version.series} kind passes over this patch, and takes the one for ${twin.patch.apiVersion}`;
+    return [{ severity: "note", at: patch.header.start(), message }];
+  }
+  const findings = [...checkContent(edit, isRead, scene.version), ...checkDroppedArgs(edit, scene.version)];
   const isHarmless = scope.some((node) => holdsAnyway(edit, node, scene));
   if (!edit.isMatched) {
     findings.push({ severity: isHarmless ? "warning" : "error", at, isObstacle: true, ...whyUnmatched(edit, scene) });

@@ -49,7 +49,7 @@ function typeFix(type: string, at: Located, path: string[]): string {
     return 'A patch is a string: put "|" before it, and its lines below.';
   }
   if (type === "map" && at.items[0]?.at("name")) {
-    return "A list of name and value is kubeadm's v1beta4, which kind does not write. Write NAME: VALUE entries.";
+    return "A list of name and value is kubeadm's v1beta4, which kind writes only from 1.36 on. Write NAME: VALUE entries.";
   }
   if (typeof value === "object") return `Write ${TYPES[type]![0]}, and check the indentation.`;
   if (type === "string") return `Put it in quotes: ${JSON.stringify(at.spelling?.text ?? show(value))}.`;

@@ -3,6 +3,7 @@ import { InputError, InterruptError, messageOf } from "../base/errors.js";
 import { shortHash } from "../base/text.js";
 import { sweepClusters } from "../cluster/ownership.js";
 import { withEngine } from "../host/engine.js";
+import { unprovenNotice } from "../model/catalogue.js";
 import type { Emit } from "../model/events.js";
 import type { Notice, Run } from "../model/results.js";
 import { openReporter } from "../report/reporter.js";
@@ -69,7 +70,9 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
   emit({ type: "run-started", header: { ...header, command: "verify", strict: false }, targets: [target], planned });
 
   const isBooting = !request.offline && isWorthBooting(plan);
-  cases.notices(isBooting).forEach(notify);
+  const unprovenRelease = unprovenNotice(version);
+  if (unprovenRelease) notify({ level: "warning", text: unprovenRelease });
+  cases.notices().forEach(notify);
   const seen = new Map<string, Observation>();
   let unproven = request.offline ? undefined : "not proven: fix the errors first, as nothing was booted";
   let badInput: InputError | undefined;
@@ -78,7 +81,8 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
       const { LiveProof } = await import("./live.js");
       const say = (text: string): void => notify({ level: "info", text });
       const isWrong = (): boolean => cases.results(seen).some(({ outcome }) => outcome === "failed");
-      const base = { signal, say, emit, options: request, reportFolder: reporter.folder };
+      const warn = (text: string): void => notify({ level: "warning", text });
+      const base = { signal, say, warn, mirror: request.mirror, emit, options: request, reportFolder: reporter.folder };
       await onEngine(base, (context) => new LiveProof(context, plan, release, seen).run(isWrong));
     }
   } catch (error) {

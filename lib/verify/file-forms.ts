@@ -1,9 +1,9 @@
 import { InputError } from "../base/errors.js";
+import { unreadable, type TextFile } from "../parse/text-file.js";
 import { defaultVersion, factsOf } from "./facts.js";
 import { editsBetween, listOf, nearest, show } from "./finding.js";
-import { Budget, MAX_NODES, pastLimit, unreadable } from "./limits.js";
+import { Budget, MAX_NODES, pastLimit } from "./limits.js";
 import type { Located } from "./located.js";
-import type { Source } from "./source.js";
 import { readEmbeddedYaml, readYaml } from "./yaml-values.js";
 
 export interface UserFile {
@@ -41,21 +41,28 @@ function hasKubeletFields(document: Located): boolean {
   return known.length > 0 && known.length >= document.entries.length / 3;
 }
 
+/** KubeletConfiguration or a slip for it, but not one of the real kinds that resemble it. */
+function isKubeletKind(kind: string, apiVersion: string): boolean {
+  if (/openshift/.test(apiVersion)) return false;
+  if (editsBetween(kind, "KubeletConfiguration") <= 3) return !/^kubeadm/i.test(kind);
+  const isOfTheKubelet = /^kube?let/i.test(kind) || apiVersion.startsWith("kubelet.");
+  return (
+    isOfTheKubelet && nearest(kind, ["KubeletConfiguration", "CredentialProviderConfig"]) === "KubeletConfiguration"
+  );
+}
+
 /** Goes by more than `kind`, so that a slip in the header is reported as that and not as a foreign file. */
 function classify(document: Located): "cluster" | "kubelet" | "other" {
   const [kind, apiVersion] = [document.textAt("kind"), document.textAt("apiVersion")];
   if (/^kind\.(x-k8s|sigs\.k8s)\.io/.test(apiVersion) && !kind.endsWith("Configuration")) return "cluster";
   if (kind === "Cluster") return /^$|^kind|^v\d/.test(apiVersion) ? "cluster" : "other";
-  if (kind)
-    return nearest(kind, ["KubeletConfiguration"]) && /^kubelet/i.test(kind) && !/openshift/.test(apiVersion)
-      ? "kubelet"
-      : "other";
+  if (kind) return isKubeletKind(kind, apiVersion) ? "kubelet" : "other";
   if (ONLY_IN_KIND.some((key) => document.at(key))) return "cluster";
   return apiVersion.startsWith("kubelet.") || hasKubeletFields(document) ? "kubelet" : "other";
 }
 
 /** Finds the config among the documents of a file. */
-export function recogniseFile({ name, text }: Source): UserFile {
+export function recogniseFile({ name, text }: TextFile): UserFile {
   const budget = new Budget(name);
   const outer = readYaml(text, budget);
   if (outer.length === 0) throw new InputError(`${name} is empty`, EXPECTED);

@@ -1,8 +1,10 @@
+import { isIP } from "node:net";
 import { mergePatch, type PlainObject } from "../base/objects.js";
 import type { KubernetesVersion } from "../model/version.js";
 import { nested } from "./config-paths.js";
 import { factsOf } from "./facts.js";
 
+const LABEL_WORD = /^[a-z0-9](?:[\w.-]{0,61}[a-z0-9])?$/i;
 const TRUE = /^(1|t|T|true|TRUE|True)$/;
 const FALSE = /^(0|f|F|false|FALSE|False)$/;
 
@@ -23,6 +25,15 @@ export function typedValue(text: string, type = "string"): unknown {
   return /^(u?int|float)/.test(type) && text.trim() !== "" && Number.isFinite(Number(text)) ? Number(text) : text;
 }
 
+/** The kubelet reads an IPv4 address with leading zeros too. */
+export function isAddress(text: string): boolean {
+  return isIP(text.replace(/(?<=^|\.)0+(?=\d)/g, "")) !== 0;
+}
+
+export function isLabel(key: string, value: string): boolean {
+  return LABEL_WORD.test(key.replace(/^[^/]+\//, "")) && (value === "" || LABEL_WORD.test(value));
+}
+
 /** Reads a=1,b=2, and the eviction flags' a<1,b<2. */
 export function pairsOf(text: string): [string, string][] {
   const parts = text.split(",").filter((part) => part.trim() !== "");
@@ -38,6 +49,10 @@ function taintOf(text: string): PlainObject {
   return { key, ...(value && { value }), effect };
 }
 
+export function taintsOf(text: string): PlainObject[] {
+  return text.split(",").filter(Boolean).map(taintOf);
+}
+
 /** The value that a flag gives its field. Undefined for the few that have a syntax of their own. */
 export function fieldValueOf(field: string[], text: string, version: KubernetesVersion): unknown {
   const typeOf = (...suffix: string[]): string | undefined =>
@@ -45,7 +60,7 @@ export function fieldValueOf(field: string[], text: string, version: KubernetesV
       .about([...field, ...suffix].join("."))
       .find(Boolean);
   const items = text.split(",").filter(Boolean);
-  if (field[0] === "registerWithTaints") return items.map(taintOf);
+  if (field[0] === "registerWithTaints") return taintsOf(text);
   if (typeOf() === "list") return typeOf("[]") === "string" ? items : undefined;
   if (typeOf() !== "map") return typedValue(text, typeOf());
   if (typeOf("*") === "list") return undefined;

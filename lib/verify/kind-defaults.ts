@@ -1,7 +1,9 @@
 import type { PlainObject } from "../base/objects.js";
+import { kubeadmApiOf } from "../model/kind-version.js";
 import type { KubernetesVersion } from "../model/version.js";
+import { takesArgLists, withArgLists } from "./extra-args.js";
 
-// What kind 0.31 generates for each node before it applies patches (its pkg/cluster/internal/kubeadm/config.go).
+// What kind 0.31 to 0.33 generate for each node before it applies patches (its pkg/cluster/internal/kubeadm/config.go).
 
 export const KIND_API_VERSION = "kind.x-k8s.io/v1alpha4";
 export const KUBELET_API_VERSION = "kubelet.config.k8s.io/v1beta1";
@@ -15,8 +17,17 @@ export interface ClusterTraits {
   featureGates?: PlainObject;
 }
 
+/** What kind puts in `networking` where a config leaves it out. */
+export function clusterDefaults(ipFamily: string): Record<"apiServerAddress" | "podSubnet" | "serviceSubnet", string> {
+  const ipv4 = { apiServerAddress: "127.0.0.1", podSubnet: "10.244.0.0/16", serviceSubnet: "10.96.0.0/16" };
+  const ipv6 = { apiServerAddress: "::1", podSubnet: "fd00:10:244::/56", serviceSubnet: "fd00:10:96::/112" };
+  if (ipFamily !== "dual") return ipFamily === "ipv6" ? ipv6 : ipv4;
+  const both = (key: "podSubnet" | "serviceSubnet"): string => `${ipv4[key]},${ipv6[key]}`;
+  return { ...ipv4, podSubnet: both("podSubnet"), serviceSubnet: both("serviceSubnet") };
+}
+
 export function kubeadmApiVersion(version: KubernetesVersion): string {
-  return `kubeadm.k8s.io/${version.is("<1.23") ? "v1beta2" : "v1beta3"}`;
+  return `kubeadm.k8s.io/${kubeadmApiOf(version)}`;
 }
 
 /** The documents of a node's kubeadm config, by kind. */
@@ -80,9 +91,10 @@ export function kindDocuments(
       conntrack: { maxPerCore: 0 },
     },
   };
+  const written = takesArgLists(apiVersion) ? withArgLists : structuredClone<PlainObject>;
   return new Map(
     Object.entries(documents).flatMap(([kind, content]) =>
-      content ? [[kind, structuredClone({ kind, metadata: { name: "config" }, ...content })]] : [],
+      content ? [[kind, written({ kind, metadata: { name: "config" }, ...content })]] : [],
     ),
   );
 }

@@ -66,6 +66,12 @@ function checkPort(parent: Located | undefined, key: string): Finding[] {
   return [refusal(at, `kind refuses ${key}: ${at.value}`, "Use a port up to 65535.")];
 }
 
+function checkAddress(parent: Located, key: string): Finding[] {
+  const text = parent.textAt(key);
+  if (text === "" || isIP(text)) return [];
+  return [refusal(parent.at(key)!, `${key} must be an IP address, not ${show(text)}`, "Write one such as 127.0.0.1.")];
+}
+
 function checkSubnet(networking: Located | undefined, key: string): Finding[] {
   if (!networking?.textAt(key)) return [];
   const family = networking.textAt("ipFamily") || "ipv4";
@@ -84,6 +90,7 @@ function checkNode(node: Located): Finding[] {
     ...(node.at("extraMounts")?.items ?? []).flatMap((mount) => checkChoice(mount, "propagation", propagations)),
     ...(node.at("extraPortMappings")?.items ?? []).flatMap((port) => [
       ...checkChoice(port, "protocol", ["TCP", "UDP", "SCTP"], port.textAt("protocol").toUpperCase()),
+      ...checkAddress(port, "listenAddress"),
       ...checkPort(port, "containerPort"),
       ...checkPort(port, "hostPort"),
     ]),

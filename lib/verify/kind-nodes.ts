@@ -1,6 +1,7 @@
 import { isPlainObject, mergePatch, type PlainObject } from "../base/objects.js";
 import type { KubernetesVersion } from "../model/version.js";
 import { valueAt } from "./config-paths.js";
+import { argsByName } from "./extra-args.js";
 import type { Finding } from "./finding.js";
 import { normalFlag } from "./flags.js";
 import { GENERATED, kindDocuments } from "./kind-defaults.js";
@@ -69,10 +70,16 @@ export function reads(node: KindNode, kind: string): boolean {
   return isRegistration(kind) ? kind === node.registration : node.isFirst;
 }
 
+/** The last place where the file's patches set a path of one of the node's documents. */
+export function placeOf({ clusterEdits, ownEdits }: KindNode, kind: string, path: string[]): Located | undefined {
+  const edits = [...clusterEdits, ...ownEdits].filter(({ isMatched, patch }) => isMatched && patch.kind === kind);
+  return edits.findLast(({ content }) => content.at(...path))?.content.at(...path);
+}
+
 /** The kubelet's extra flags. One that kind sets and no patch touches has the value GENERATED. */
 export function flagsOf({ documents, registration }: KindNode): Map<string, string> {
   const flags = valueAt(documents.get(registration), FLAGS_PATH);
-  const entries = Object.entries(isPlainObject(flags) ? flags : { "provider-id": GENERATED });
+  const entries = Object.entries(flags ? argsByName(flags) : { "provider-id": GENERATED });
   return new Map(
     entries.map(([name, value]) => [normalFlag(name), typeof value === "string" ? value : JSON.stringify(value)]),
   );

@@ -1,12 +1,13 @@
 import jsonPatch, { type Operation } from "fast-json-patch";
-import { isPlainObject, mergePatch, type PlainObject } from "../base/objects.js";
+import { isPlainObject, type PlainObject } from "../base/objects.js";
 import { difference, nested, valueAt } from "./config-paths.js";
+import { mergeAsKind, takesArgLists, withArgMaps, withLocatedArgMaps } from "./extra-args.js";
 import { show, type Finding } from "./finding.js";
 import type { Budget } from "./limits.js";
 import { Located } from "./located.js";
 import { readEmbeddedYaml } from "./yaml-values.js";
 
-// Mirrors kind 0.31's pkg/internal/patch.
+// Mirrors kind's pkg/internal/patch.
 
 /** One document of a merge patch, or one JSON 6902 patch. */
 export interface Patch {
@@ -14,6 +15,8 @@ export interface Patch {
   apiVersion: string;
   /** Where its kind and apiVersion are written. */
   header: Located;
+  /** What a merge patch asks for, with its flags by name. Set once, so that all nodes share its places. */
+  content?: Located;
   /** Absent for a merge patch, which is its own header. */
   operations?: Located[];
 }
@@ -72,7 +75,7 @@ function operate(document: PlainObject, operation: Located): PlainObject | undef
 
 /** An operation that writes what is there already changes nothing, but still asks for that value. */
 function asMergePatch(before: PlainObject, after: PlainObject, operation: Located): PlainObject {
-  const changes = difference(before, after);
+  const changes = difference(withArgMaps(before), withArgMaps(after));
   const path = operation.textAt("path").split("/").slice(1).map(jsonPatch.unescapePathComponent);
   const isRestated = Object.keys(changes).length === 0 && operation.textAt("op") !== "test" && path.length > 0;
   return isRestated && valueAt(after, path) !== undefined ? nested(path, valueAt(after, path)) : changes;
@@ -97,8 +100,12 @@ export function applyPatch(
   budget.spendOnChecks(patch.header);
   let document = documents.get(patch.kind) ?? {};
   const isMatched = documents.has(patch.kind) && ["", document.apiVersion].includes(patch.apiVersion);
-  const contents = patch.operations ? [] : [patch.header];
-  if (!patch.operations) document = mergePatch(document, patch.header.value as PlainObject);
+  const contents: Located[] = [];
+  if (!patch.operations) {
+    const hasLists = takesArgLists(patch.apiVersion || document.apiVersion) || !isMatched;
+    contents.push((patch.content ??= hasLists ? withLocatedArgMaps(patch.header) : patch.header));
+    document = mergeAsKind(document, patch.header.value as PlainObject);
+  }
   for (const operation of patch.operations ?? []) {
     const after = operate(document, operation);
     if (after) contents.push(Located.derived(asMergePatch(document, after, operation), operation.line));

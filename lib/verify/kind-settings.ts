@@ -1,4 +1,4 @@
-import { intendedKind, type Scene } from "./check-patches.js";
+import { intendedKind, twinOf, type Scene } from "./check-patches.js";
 import { startsWith } from "./config-paths.js";
 import type { Finding } from "./finding.js";
 import { FLAGS_PATH, isRegistration, KUBELET, reads, type KindNode } from "./kind-nodes.js";
@@ -48,7 +48,9 @@ export function askedOf(node: KindNode, cluster: Located, scene: Scene, findings
   const shared = overlay(gates, fold(node.clusterEdits.filter(isSound), findings), findings);
   const sound = [...overlay(shared, fold(node.ownEdits.filter(isSound), findings)), ...labels];
   const astray = fold(
-    [...node.clusterEdits.filter((edit) => !isForOthers(edit)), ...node.ownEdits].filter((edit) => !isSound(edit)),
+    [...node.clusterEdits.filter((edit) => !isForOthers(edit)), ...node.ownEdits].filter(
+      (edit) => !isSound(edit) && !twinOf(edit, node),
+    ),
   );
   return { settings: overlay(astray, sound).sort((a, b) => a.at.line - b.at.line), sound: new Set(sound) };
 }

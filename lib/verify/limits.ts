@@ -1,16 +1,12 @@
-import { InputError } from "../base/errors.js";
+import type { InputError } from "../base/errors.js";
+import { MAX_BYTES, unreadable } from "../parse/text-file.js";
 
-export const MAX_BYTES = 2 ** 20;
 export const MAX_DEPTH = 32;
 export const MAX_VALUES = 20_000;
 export const MAX_NODES = 64;
 const MAX_CHECKED = 3000;
 
 const SMALLER = "No kind or kubelet config needs that much. Check that this is the right file.";
-
-export function unreadable(file: string, line: number, cause: string, fix?: string): InputError {
-  return new InputError(`${file}:${line}: ${cause}`, fix);
-}
 
 export function pastLimit(file: string, line: number, what: string): InputError {
   return unreadable(file, line, `${what}, which is the limit`, SMALLER);

@@ -1,8 +1,13 @@
 import { HostError, InputError } from "../base/errors.js";
 import { Cluster } from "../cluster/cluster.js";
+import { ContainerdConfig } from "../cluster/containerd-config.js";
 import type { EvidenceFolder } from "../cluster/evidence-folder.js";
+import { withCgroupDriver, type KindConfig } from "../cluster/kind-config.js";
 import { swapKubelet } from "../cluster/provision.js";
+import { readSoftware } from "../cluster/software.js";
+import { needsCgroupV1Consent } from "../host/capabilities.js";
 import type { EngineFacts } from "../host/engine.js";
+import { ensureKind } from "../host/kind-install.js";
 import type { ImageSource } from "../image/releases.js";
 import { resolveNodeImage, type NodeImage } from "../image/node-image.js";
 import type { ImageContext } from "../image/store.js";
@@ -57,10 +62,11 @@ export class LiveProof {
       type: "target-updated",
       target: { id, version, image: image.reference, imageDigest: image.digest },
     });
+    const config = this.bootConfig(image);
     const cluster = (this.cluster = await Cluster.claim(context, context.options.timeoutScale));
     let hasFailed = true;
     try {
-      const work = (): Promise<void> => this.bootAndObserve(cluster, image);
+      const work = (): Promise<void> => this.bootAndObserve(cluster, image, config);
       if (needsApprovals(plan))
         context.say("nodeproof approves the kubelets' serving certificates, which kind leaves to you");
       await (needsApprovals(plan) ? whileApprovingCertificates(context, cluster.name, work) : work());
@@ -74,6 +80,7 @@ export class LiveProof {
   private async findImage(): Promise<NodeImage> {
     const { context } = this;
     const { subject, standIn } = this.release;
+    if (!subject.kubelet) await ensureKind(context.say, context.signal, subject.version);
     const build = (version: string): Promise<NodeImage> => {
       context.say(`Kubernetes ${version}, built from packages, stands in for the image that the file names`);
       return resolveNodeImage(context, { version, source: "packages" });
@@ -85,12 +92,32 @@ export class LiveProof {
     });
   }
 
-  private async bootAndObserve(cluster: Cluster, image: NodeImage): Promise<void> {
-    const { facts, signal } = this.context;
-    const { kubelet } = this.release.subject;
+  private bootConfig(image: NodeImage): KindConfig {
+    const { facts, warn } = this.context;
+    const { form, given, cluster, nodes, version } = this.plan;
+    // The boot allows for the image's kubelet, which a given one may be newer than.
+    const lacksConsent = needsCgroupV1Consent(version, facts) && !needsCgroupV1Consent(image.version, facts);
+    const fields = { ...removalOf(blindingFields(given)), ...(lacksConsent && { failCgroupV1: false }) };
+    const config: KindConfig = Object.keys(fields).length > 0 ? withKubeletPatch(cluster, fields) : cluster;
+
+    const runtime = new ContainerdConfig(image.containerdConfig);
+    const driver = nodes.find(({ change }) => change?.cgroupDriver)?.change?.cgroupDriver ?? given.cgroupDriver;
+    if ((driver !== "cgroupfs" && driver !== "systemd") || driver === runtime.cgroupDriver) return config;
+    if (form === "kubelet") return withCgroupDriver(config, driver, image);
+    // A kind config is booted as plain kind would boot it.
+    if (!config.containerdConfigPatches?.some((patch) => patch.includes("SystemdCgroup"))) {
+      const mismatch = `cgroupDriver is ${driver}, but the image's containerd uses ${runtime.cgroupDriver}, and the two must agree`;
+      warn?.(`${mismatch}\nFix: Add this to containerdConfigPatches:\n${runtime.cgroupDriverPatch(driver).trim()}`);
+    }
+    return config;
+  }
+
+  private async bootAndObserve(cluster: Cluster, image: NodeImage, config: KindConfig): Promise<void> {
+    const { facts, signal, emit } = this.context;
+    const { id, kubelet } = this.release.subject;
+    const isOfLaterMinor = (kubelet?.version?.minor ?? 0) > image.version.minor;
     const { form, given, version } = this.plan;
     const atBoot = blindingFields(given);
-    const config = atBoot.size > 0 ? withKubeletPatch(this.plan.cluster, removalOf(atBoot)) : this.plan.cluster;
     for (const { name, overrides = [] } of this.plan.nodes) {
       for (const [setting, reason] of overrides) this.context.say(`${name} boots without ${setting}: ${reason}`);
     }
@@ -103,7 +130,15 @@ export class LiveProof {
     for (const { name, change, overrides = [] } of nodes) {
       const node = access.node(`${cluster.name}-${name}`, signal);
       if (kubelet)
-        await this.step(`${name}-kubelet`, `runs the given kubelet on ${name}`, () => swapKubelet(node, kubelet.file));
+        await this.step(`${name}-kubelet`, `runs the given kubelet on ${name}`, () =>
+          swapKubelet(node, kubelet.file, { isOfLaterMinor }),
+        );
+      if (name === nodes[0]!.name) {
+        const software = await this.step(`${name}-software`, `names the software of ${name}`, () =>
+          readSoftware(node.container),
+        );
+        emit({ type: "target-updated", target: { id, software } });
+      }
       const applied =
         change &&
         (await this.step(`${name}-apply`, `restarts ${name} with its settings`, () => applyChange(node, change, form)));

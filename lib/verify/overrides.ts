@@ -8,7 +8,6 @@ export type Overrides = Map<string, string>;
 const OWN_RUNTIME = "it must name the node's own container runtime";
 const BOUND_TO_THE_NODE: Record<string, string> = {
   "authentication.x509.clientCAFile": "the API server must be able to sign in to the kubelet",
-  cgroupDriver: "it must match the container runtime of kind's node",
   cgroupRoot: "kind keeps a node's pods in a cgroup of their own",
   containerRuntimeEndpoint: OWN_RUNTIME,
   imageServiceEndpoint: OWN_RUNTIME,

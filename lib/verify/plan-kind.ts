@@ -1,7 +1,10 @@
 import type { PlainObject } from "../base/objects.js";
 import type { KubernetesVersion } from "../model/version.js";
+import { checkComponents } from "./check-components.js";
 import { checkContainerdPatches } from "./check-containerd.js";
+import { checkHostPorts, checkPodSubnet } from "./check-network.js";
 import { checkPatches, type Scene } from "./check-patches.js";
+import { checkTaints } from "./check-taints.js";
 import { difference } from "./config-paths.js";
 import { factsOf } from "./facts.js";
 import type { UserFile } from "./file-forms.js";
@@ -50,12 +53,18 @@ export function planKind(file: UserFile, cluster: Located, version: KubernetesVe
   const findings = [
     ...checkKindFile(cluster, elsewhere),
     ...checkContainerdPatches(cluster),
+    ...checkHostPorts(cluster),
     ...checkStrayDocuments(file),
   ];
   const nodes = simulateKind(cluster, version, file.budget, findings);
   const first = nodes.find(({ isFirst }) => isFirst) ?? nodes[0]!;
   const scene = { nodes, first, version };
-  findings.push(...checkPatches(scene, isApplied));
+  findings.push(
+    ...checkPatches(scene, isApplied),
+    ...checkComponents(scene),
+    ...checkPodSubnet(cluster, scene),
+    ...nodes.flatMap(checkTaints),
+  );
 
   const asked = new Map(nodes.map((node) => [node, askedOf(node, cluster, scene, findings)]));
   const ofFirst = asked.get(first)!;

@@ -1,5 +1,6 @@
-import { isPlainObject, type PlainObject } from "../base/objects.js";
+import type { PlainObject } from "../base/objects.js";
 import { valueAt } from "./config-paths.js";
+import { argsByName } from "./extra-args.js";
 import { normalFlag, typedValue } from "./flags.js";
 import { withNodePatch } from "./kind-edit.js";
 import { FLAGS_PATH, type KindNode } from "./kind-nodes.js";
@@ -24,7 +25,7 @@ export function hidingRegistration({ documents, registration }: KindNode): Overr
   const document = documents.get(registration);
   const flags = valueAt(document, FLAGS_PATH);
   const overrides: Overrides = new Map(valueAt(document, NAME.split(".")) ? [[NAME, SAME_NAME]] : []);
-  for (const [flag, text] of Object.entries(isPlainObject(flags) ? flags : {})) {
+  for (const [flag, text] of Object.entries(argsByName(flags))) {
     const reason = whyUnreachable(normalFlag(flag), String(text));
     if (reason) overrides.set(`--${flag}`, reason);
   }
@@ -37,6 +38,7 @@ export function withReachableNodes(config: PlainObject, nodes: KindNode[]): Plai
     const names = [...hidingRegistration(node).keys()];
     if (names.length === 0) return edited;
     const flags = names.filter((name) => name !== NAME).map((name): [string, null] => [name.slice(2), null]);
+    // kind reads a mapping of flags for every kubeadm API, as long as the patch names none.
     const nodeRegistration = { name: null, kubeletExtraArgs: Object.fromEntries(flags) };
     return withNodePatch(edited, index, { kind: node.registration, nodeRegistration });
   }, config);

@@ -37,7 +37,9 @@ export async function chooseKubelet(
   cluster: Located | undefined,
   signal: AbortSignal,
 ): Promise<Release> {
-  const { versions, imageSource, offline } = options;
+  const { versions, mirror, offline } = options;
+  // Offline no image is needed, so it does not matter which source has one.
+  const imageSource = offline ? "auto" : options.imageSource;
   const named = (cluster?.at("nodes")?.items ?? []).flatMap((node) =>
     node.textAt("image") ? [node.at("image")!] : [],
   );
@@ -46,10 +48,13 @@ export async function chooseKubelet(
   const byDefault = (): Subject => subjectOfVersion(versionCatalogue().default, imageSource);
   const versionOf = async (image: string): Promise<KubernetesVersion> => {
     if (tagged || offline) return tagged ?? byDefault().version;
-    return (await withEngine(signal, (engine) => resolveNodeImage({ engine, signal, say: () => undefined }, { image })))
-      .version;
+    return (
+      await withEngine(signal, (engine) =>
+        resolveNodeImage({ engine, signal, mirror, say: () => undefined }, { image }),
+      )
+    ).version;
   };
-  const [subject = byDefault()] = await namedSubjects({ ...options, image }, versionOf);
+  const [subject = byDefault()] = await namedSubjects({ ...options, image, imageSource }, versionOf);
   const mayBuild = !options.image && imageSource !== "registry" && OFFICIAL_IMAGE.test(image ?? "");
   const message = `every node is verified on ${image ? show(image) : `Kubernetes ${subject.id}`}, not on this image`;
   return {

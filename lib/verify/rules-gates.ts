@@ -1,5 +1,6 @@
 import { isZero } from "../parse/config-meaning.js";
 import { checkName } from "./check-name.js";
+import type { Facts } from "./facts.js";
 import { nearest, show } from "./finding.js";
 import type { KubeletView } from "./kubelet-view.js";
 
@@ -17,6 +18,14 @@ const GATE_OF_FIELD: Record<string, string> = {
   tracing: "KubeletTracing",
 };
 
+/** Why a gate cannot have this value. One that an earlier minor locked is still locked, or gone. */
+export function whyLocked(gates: Facts, name: string, value: unknown): string | undefined {
+  const [, state, lock] = gates.about(name)[0]?.split(" ") ?? [];
+  return lock && value === (state === "off")
+    ? `${gates.owner} has the feature gate ${name} locked ${state}`
+    : undefined;
+}
+
 function checkGate(view: KubeletView, name: string, value: unknown): void {
   const path = ["featureGates", name];
   const at = view.origin(path);
@@ -24,11 +33,8 @@ function checkGate(view: KubeletView, name: string, value: unknown): void {
   const suggest = (): { meant?: string } => ({ meant: nearest(name, view.gates.names()) });
   view.findings.push(...checkName(view.gates, { name, noun: "feature gate", at, severity: "fatal", suggest }));
   if (typeof value === "string") view.refuse([path], `the feature gate ${show(name)} must be true or false`);
-  // A gate that an earlier minor locked is still locked, or gone.
-  const [, state, lock] = view.gates.about(name)[0]?.split(" ") ?? [];
-  if (lock && value === (state === "off")) {
-    view.refuse([path], `${view.gates.owner} has the feature gate ${name} locked ${state}`, "Remove it.");
-  }
+  const locked = whyLocked(view.gates, name, value);
+  if (locked) view.refuse([path], locked, "Remove it.");
 }
 
 function needGate(view: KubeletView, field: string, gate: string, severity: "fatal" | "error" = "fatal"): void {

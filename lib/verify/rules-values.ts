@@ -1,6 +1,8 @@
 import { parseCpuSet } from "../parse/cpuset.js";
 import { tryParse } from "../parse/error.js";
+import { whyBadTaint } from "./check-taints.js";
 import { chooseFrom, show, showPath } from "./finding.js";
+import { isAddress } from "./flags.js";
 import type { KubeletView } from "./kubelet-view.js";
 
 // The values that a kubelet refuses. Its binary does not list them, so the nightly tests try each on a real one.
@@ -45,6 +47,8 @@ const ENFORCED = [
   "none",
   ...["system", "kube"].flatMap((a) => [`${a}-reserved`, `${a}-reserved-compressible`]),
 ];
+/** Wider than any one release, whose kubelet has the last word. */
+const NAMESPACED_SYSCTL = /^(kernel[./](shm|msg|sem|domainname)|(fs[./]mqueue|net|user)[./])[\w./-]*\*?$/;
 const QUANTITY_FIX = "Write a number and a suffix, such as 500m, 512Mi or 1G.";
 
 function checkChoice(view: KubeletView, field: string, value: unknown, choices: string[]): void {
@@ -69,6 +73,26 @@ function checkReservations(view: KubeletView, field: string): void {
   }
 }
 
+const textsIn = (view: KubeletView, field: string): string[] =>
+  view.list(field).filter((item) => typeof item === "string");
+
+/** The kubelet starts without such an address, and /configz still shows it. */
+function checkNameServers(view: KubeletView): void {
+  for (const address of textsIn(view, "clusterDNS").filter((text) => !isAddress(text))) {
+    const message = `clusterDNS holds ${show(address)}, which is no IP address, so the kubelet drops it`;
+    view.report("error", ["clusterDNS"], message, "Write a list with one bare IP address in each item.");
+  }
+}
+
+function checkSysctls(view: KubeletView): void {
+  const field = "allowedUnsafeSysctls";
+  for (const name of textsIn(view, field).filter((text) => !NAMESPACED_SYSCTL.test(text))) {
+    const fix =
+      "Name one sysctl an item, under net, kernel.shm*, kernel.msg*, kernel.sem or fs.mqueue. Set others on the node.";
+    view.refuse([field], `${field} holds ${show(name)}, which is not a namespaced sysctl`, fix);
+  }
+}
+
 /** Values that are wrong whatever the other fields say. */
 export function checkValues(view: KubeletView): void {
   for (const [field, choices] of Object.entries(CHOICES)) checkChoice(view, field, view.value(field), choices);
@@ -81,6 +105,11 @@ export function checkValues(view: KubeletView): void {
     const value = view.number(field);
     const range = highest === Infinity ? `at least ${lowest}` : `from ${lowest} to ${highest}`;
     if (value < lowest || value > highest) view.refuse([field], `${field} must be ${range}, not ${value}`);
+  }
+  checkNameServers(view);
+  checkSysctls(view);
+  for (const why of view.list("registerWithTaints").map(whyBadTaint)) {
+    if (why) view.refuse(["registerWithTaints"], why.message, why.fix);
   }
   checkReservations(view, "kubeReserved");
   checkReservations(view, "systemReserved");

@@ -3,10 +3,10 @@ import { InputError } from "../base/errors.js";
 import type { PlainObject } from "../base/objects.js";
 import { redact } from "../base/redact.js";
 import type { KindConfig } from "../cluster/kind-config.js";
+import { KubernetesVersion } from "../model/version.js";
 import type { SubjectOptions } from "../run/options.js";
 import { userFields } from "../run/user-settings.js";
 import { valueAt } from "./config-paths.js";
-import { defaultVersion } from "./facts.js";
 import type { UserFile } from "./file-forms.js";
 import { distinct, lineOf, type Finding } from "./finding.js";
 import { aboutFlag } from "./flags.js";
@@ -29,6 +29,8 @@ export interface RunFiles {
 }
 
 const NO_CNI = "networking.disableDefaultCNI";
+/** A run boots one file on several releases, and each kubeadm API may have a patch of its own. */
+const ONE_RELEASE_OF_EACH_API = ["1.22.0", "1.23.0", "1.36.0"];
 
 function unreachableFields(config: PlainObject): Overrides {
   const overrides = blindingFields(config);
@@ -38,10 +40,12 @@ function unreachableFields(config: PlainObject): Overrides {
 
 function runnableCluster(file: UserFile): [KindConfig, Overrides] {
   const given = kindConfigOf(file);
-  const nodes = simulateKind(file.cluster!, defaultVersion(), new Budget(file.name), []);
+  const simulations = ONE_RELEASE_OF_EACH_API.map((version) =>
+    simulateKind(file.cluster!, KubernetesVersion.of(version), new Budget(file.name), []),
+  );
   const fields = unreachableFields(userFields({ kindConfig: given }));
-  const overrides = new Map([...fields, ...nodes.flatMap((node) => [...hidingRegistration(node)])]);
-  const reachable = withReachableNodes(given, nodes);
+  const overrides = new Map([...fields, ...simulations.flat().flatMap((node) => [...hidingRegistration(node)])]);
+  const reachable = simulations.reduce(withReachableNodes, given);
   const config = fields.size > 0 ? withKubeletPatch(reachable, removalOf(fields)) : reachable;
   if (valueAt(config, NO_CNI.split(".")) === true) overrides.set(NO_CNI, "specs need a pod network");
   return [withoutOverrides(config, new Map([[NO_CNI, ""]])), overrides];

@@ -1,16 +1,15 @@
 import { InputError } from "../base/errors.js";
 import { mergePatch, type PlainObject } from "../base/objects.js";
+import { readTextFile, unreadable } from "../parse/text-file.js";
 import { checkContainerdPatches } from "./check-containerd.js";
 import { recogniseFile, type UserFile } from "./file-forms.js";
-import { lineOf } from "./finding.js";
+import { isError, lineOf } from "./finding.js";
 import { checkKindFile, decodeKindFile } from "./kind-file.js";
 import { readPatches } from "./kind-patches.js";
-import { unreadable } from "./limits.js";
-import { readSource } from "./source.js";
 
 /** Reads a kind or kubelet config in any of its forms. The path "-" is standard input. */
 export async function readUserFile(path: string, signal?: AbortSignal): Promise<UserFile> {
-  return recogniseFile(await readSource(path, signal));
+  return recogniseFile(await readTextFile(path, { signal }));
 }
 
 /** The settings of a kubelet config, without its kind and apiVersion. */
@@ -27,7 +26,7 @@ export function kindConfigOf({ name, cluster, budget }: UserFile): PlainObject {
   const refusals = [...checkKindFile(cluster), ...checkContainerdPatches(cluster)];
   const owners = [cluster, ...(cluster.at("nodes")?.items.filter(({ isMap }) => isMap) ?? [])];
   const patches = owners.map((owner) => readPatches(owner, budget, refusals).filter(({ operations }) => !operations));
-  const [refusal] = refusals;
+  const refusal = refusals.find(isError);
   if (refusal) throw unreadable(name, lineOf(refusal), refusal.message, refusal.fix);
   const config = decodeKindFile(cluster);
   for (const [index, owner] of [config, ...((config.nodes ?? []) as PlainObject[])].entries()) {

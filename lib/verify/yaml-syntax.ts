@@ -1,5 +1,6 @@
 import { Composer, Lexer, LineCounter, Parser, type CST, type Document } from "yaml";
-import { MAX_DEPTH, MAX_VALUES, pastLimit, unreadable } from "./limits.js";
+import { unreadable } from "../parse/text-file.js";
+import { MAX_DEPTH, MAX_VALUES, pastLimit } from "./limits.js";
 
 export type LineAt = (offset: number) => number;
 

@@ -1,6 +1,7 @@
 import { isAlias, isMap, isScalar, visit, type Alias, type Document, type Node, type Scalar, type YAMLMap } from "yaml";
 import { quoted } from "../parse/error.js";
-import { unreadable, type Budget } from "./limits.js";
+import { unreadable } from "../parse/text-file.js";
+import type { Budget } from "./limits.js";
 import { Located } from "./located.js";
 import { plainScalar } from "./yaml-scalar.js";
 import { parseSyntax, type LineAt } from "./yaml-syntax.js";

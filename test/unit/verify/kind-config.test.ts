@@ -246,9 +246,9 @@ describe("the offline checks of a kind config", () => {
     expect(check(CLUSTER + text, { version: "1.23.6" }).findings).to.deep.equal([]);
   });
 
-  it("only warns of a patch for another version when its twin matches", () => {
+  it("only notes a patch for another version when its twin matches", () => {
     const twins = ["v1beta2", "v1beta3"].map((api) => `apiVersion: kubeadm.k8s.io/${api}\n${flags("Init", "v: '4'")}`);
-    expect(onlyFinding(patches("", ...twins))).to.match(/^warning 5/);
+    expect(onlyFinding(patches("", ...twins))).to.match(/^note 5/);
   });
 
   it("refuses patches that multiply, by copying or over many nodes", () => {
