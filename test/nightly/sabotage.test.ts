@@ -27,6 +27,12 @@ describe("a sabotaged kubelet", () => {
     return file;
   }
 
+  function configWith(fields: string): string {
+    const file = join(temporaryFolder(), "wrong.yaml");
+    writeFileSync(file, `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n${fields}\n`);
+    return file;
+  }
+
   async function runFailing(titles: string[], ...args: string[]): Promise<Report> {
     const folder = temporaryFolder();
     const options = ["--image-source", "packages", "--lanes", "4", "--report-dir", folder];
@@ -48,13 +54,24 @@ describe("a sabotaged kubelet", () => {
     expectFailure(report, SABOTAGED.DynamicKubeletConfig, /kubelet_node_config_assigned.* the family is missing/);
   });
 
+  it("fails a spec whose control does not work, although the spec has a known bug or its outcome is right", async () => {
+    const sidecar = "Eviction evicts a pod whose sidecar exceeds its storage limit";
+    const spared = "Eviction spares pods within their storage limits, and critical pods beyond them";
+    const quota = "CPUManager lifts the CFS quota of a container with an exclusive CPU";
+    const config = configWith("localStorageCapacityIsolation: false\ncpuCFSQuota: false");
+    const report = await runFailing([sidecar, spared, quota], "--kubernetes", "1.34.3", "--kubelet-config", config);
+
+    for (const title of [sidecar, spared]) expectFailure(report, title, /the pod's state: expected 'Running/);
+    expectFailure(report, quota, /a shared container's quota/);
+  });
+
   describe("of 1.34.3", () => {
     const FAILURES = {
       KubeletConfig: ["ignores a field", /podPidsLimit/],
       Metrics: ["loses a metric", /kubelet_pleg_relist_duration_seconds is missing/],
       SummaryAPI: ["loses a field", /memory\.rssBytes/],
       CPUManager: ["sets no CFS quota", /expected Infinity to equal 0\.5/],
-      Eviction: ["measures no volume", /is evicted; last saw: expected 'Running/],
+      Eviction: ["measures no volume", /is evicted; last saw: the pod's state: expected 'Running/],
     } as const;
     const suites = Object.keys(FAILURES) as (keyof typeof FAILURES)[];
     let report: Report;
@@ -65,9 +82,7 @@ describe("a sabotaged kubelet", () => {
         "pleg_relist_duration_seconds",
         'json:"rssBytes',
       ]);
-      const config = join(temporaryFolder(), "wrong.yaml");
-      const header = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
-      writeFileSync(config, `${header}cpuCFSQuota: false\nvolumeStatsAggPeriod: 1h\n`);
+      const config = configWith("cpuCFSQuota: false\nvolumeStatsAggPeriod: 1h");
       const titles = suites.map((suite) => SABOTAGED[suite]);
       report = await runFailing(titles, "--kubelet", kubelet, "--kubelet-config", config);
     });
