@@ -1,6 +1,7 @@
 // Writes fixtures/kubelet-facts/ from the real kubelet and kubeadm of each minor in fixtures/versions.yaml.
 // Usage: npx tsx scripts/kubelet-facts.ts [FOLDER...]
 // A folder that holds both binaries stands in for the package of its minor, or adds a minor that has no package.
+// from-source.yaml and gate-dependencies.json are written from the source, and are left as they are.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { exec, tryExec } from "../lib/base/exec.js";
@@ -8,7 +9,7 @@ import { fixturePath } from "../lib/base/paths.js";
 import { withCondaPackages } from "../lib/host/conda.js";
 import { versionCatalogue } from "../lib/model/catalogue.js";
 import { KubernetesVersion } from "../lib/model/version.js";
-import { kubeadmApiVersion } from "../lib/verify/kind-defaults.js";
+import { KUBEADM_KINDS, kubeadmReads } from "../lib/verify/facts.js";
 import { readFlags } from "./kubelet-facts-flags.js";
 import { readGates } from "./kubelet-facts-gates.js";
 import { memoryAtHelp } from "./kubelet-facts-memory.js";
@@ -21,6 +22,19 @@ interface Release {
   tables: Record<string, Facts>;
 }
 
+/** kubeadm's documents in each API version that a kind writes for this release. */
+function kubeadmTables(kubeadm: GoTypes, version: KubernetesVersion): Record<string, Facts> {
+  const older = version.is("<1.23") ? "v1beta2" : "v1beta3";
+  const describe = (api: string, kind: string): Facts =>
+    kubeadmReads(`kubeadm.k8s.io/${api}`, version) ? kubeadm.describe(`${api}.${kind}`) : {};
+  return Object.fromEntries(
+    KUBEADM_KINDS.flatMap((kind) => [
+      [kind, describe(older, kind)],
+      [`${kind}.v1beta4`, describe("v1beta4", kind)],
+    ]),
+  );
+}
+
 async function inspect(folder: string): Promise<Release> {
   const kubelet = join(folder, "kubelet");
   const version = KubernetesVersion.of((await exec(kubelet, ["--version"])).replace("Kubernetes ", ""));
@@ -28,7 +42,6 @@ async function inspect(folder: string): Promise<Release> {
   const memory = await memoryAtHelp(kubelet);
   const fields = new GoTypes(memory).describe("v1beta1.KubeletConfiguration");
   const kubeadm = new GoTypes(await memoryAtHelp(join(folder, "kubeadm")));
-  const api = kubeadmApiVersion(version).split("/")[1]!;
   console.log(`read ${version.toString()}`);
   return {
     version,
@@ -36,9 +49,7 @@ async function inspect(folder: string): Promise<Release> {
       KubeletConfiguration: fields,
       gates: readGates(memory, stdout + stderr, version.minor),
       flags: await readFlags(kubelet, memory, stdout + stderr, Object.keys(fields)),
-      ClusterConfiguration: kubeadm.describe(`${api}.ClusterConfiguration`),
-      InitConfiguration: kubeadm.describe(`${api}.InitConfiguration`),
-      JoinConfiguration: kubeadm.describe(`${api}.JoinConfiguration`),
+      ...kubeadmTables(kubeadm, version),
       KubeProxyConfiguration: kubeadm.describe("v1alpha1.KubeProxyConfiguration"),
     },
   };
