@@ -2,9 +2,14 @@ import { InputError } from "../base/errors.js";
 import type { Verdict } from "../model/verdict.js";
 import { readAcceptances } from "../qualify/accept.js";
 import { runQualification, type SideRequest } from "../qualify/qualify.js";
+import type { Selector } from "../qualify/side.js";
 import { readSource, type Source } from "../qualify/source.js";
 import { chooseReportFolder } from "../report/folder.js";
 import { publish } from "../report/publish.js";
+import { discoverSpecs } from "../run/lane-process.js";
+import type { RunOptions } from "../run/options.js";
+import { selectTitles } from "../run/select-titles.js";
+import type { RunFiles } from "../verify/run-files.js";
 import { parseRunOptions, type RawRunOptions } from "./run-options.js";
 
 export interface RawQualifyOptions extends RawRunOptions {
@@ -13,26 +18,88 @@ export interface RawQualifyOptions extends RawRunOptions {
   accept?: string;
 }
 
-async function sideRequest(source: Source, raw: RawRunOptions): Promise<SideRequest> {
+const NO_FILES = { kubeletConfig: undefined, kindConfig: undefined };
+
+function configOptions(raw: RawRunOptions): Record<string, string | undefined> {
+  return { "--kubelet-config": raw.kubeletConfig, "--kind-config": raw.kindConfig };
+}
+
+function refuseIdleOptions(raw: RawQualifyOptions, sides: Source[]): void {
+  if ((raw.imageSource ?? "auto") !== "auto" && !sides.some((side) => "version" in side)) {
+    throw new InputError("--image-source is for a side that is a version, and neither is", "Leave it out.");
+  }
+  const [idle] =
+    Object.entries({ ...configOptions(raw), "--runtime": raw.runtime }).find(([, value]) => value !== undefined) ?? [];
+  if (idle && sides.every((side) => "folder" in side)) {
+    throw new InputError(
+      `${idle} is for a side that is run, and both are stored folders`,
+      "Leave it out, or name a version or an image as a side.",
+    );
+  }
+  const piped = Object.entries({ ...configOptions(raw), "--accept": raw.accept }).flatMap(([name, file]) =>
+    file === "-" ? name : [],
+  );
+  if (piped.length > 1) {
+    throw new InputError(`${piped.join(" and ")} each name standard input`, "Give files to all but one of them.");
+  }
+}
+
+async function sideRequest(source: Source, raw: RawRunOptions, files: RunFiles | undefined): Promise<SideRequest> {
   if ("folder" in source) return source.folder;
   const subject = "image" in source ? { image: source.image, imageSource: undefined } : { kubernetes: source.version };
-  // Without a surface there is no verdict, however few specs are selected.
-  return { ...(await parseRunOptions({ ...raw, ...subject })), surface: true };
+  const options = await parseRunOptions({ ...raw, ...subject, ...NO_FILES });
+  const configArgs = Object.entries(configOptions(raw)).flatMap(([name, file]) =>
+    file === undefined ? [] : [name, file],
+  );
+  return {
+    ...options,
+    kindConfig: files?.kindConfig,
+    kubeletConfig: files?.kubeletConfig,
+    fileWarnings: await files?.warnings(options),
+    rerunArgs: [...options.rerunArgs, ...configArgs],
+    // Without a surface there is no verdict, however few specs are selected.
+    surface: true,
+  };
+}
+
+/** Reads the configs once for both sides, as a pipe allows. Each side has its own image, whatever a kind config names. */
+async function readSharedFiles(raw: RawRunOptions): Promise<RunFiles | undefined> {
+  if (raw.kindConfig === undefined && raw.kubeletConfig === undefined) return undefined;
+  const files = await (await import("../verify/run-files.js")).readRunFiles(raw);
+  const nodes = files.kindConfig?.nodes ?? [];
+  const images = [...new Set(nodes.flatMap(({ image }) => image ?? []))];
+  if (images.length === 0) return files;
+  const warning = `--kind-config names the image ${images.join(" and ")}, but each side boots its own`;
+  return {
+    ...files,
+    kindConfig: { ...files.kindConfig, nodes: nodes.map((node) => ({ ...node, image: undefined })) },
+    warnings: async (subject) => [warning, ...(await files.warnings(subject))],
+  };
+}
+
+function selectorOf({ grep, skip, specFiles }: RunOptions, signal: AbortSignal): Selector {
+  return async (titles) => {
+    const declared = specFiles && new Set((await discoverSpecs(specFiles, signal)).map(({ title }) => title));
+    return selectTitles(
+      titles.filter((title) => declared?.has(title) ?? true),
+      { grep, skip },
+      signal,
+    );
+  };
 }
 
 export async function qualify(raw: RawQualifyOptions, signal: AbortSignal): Promise<Verdict> {
   const baseline = readSource("--baseline", raw.baseline);
   const candidate = readSource("--candidate", raw.candidate);
-  if ((raw.imageSource ?? "auto") !== "auto" && !("version" in baseline || "version" in candidate)) {
-    throw new InputError("--image-source is for a side that is a version, and neither is", "Leave it out.");
-  }
-  const { grep, skip, strict } = await parseRunOptions(raw);
+  refuseIdleOptions(raw, [baseline, candidate]);
+  const common = await parseRunOptions({ ...raw, ...NO_FILES });
+  const files = await readSharedFiles(raw);
   const folder = chooseReportFolder(raw.reportDir);
   const request = {
-    baseline: await sideRequest(baseline, raw),
-    candidate: await sideRequest(candidate, raw),
-    isSelected: (title: string): boolean => (grep?.test(title) ?? true) && !skip?.test(title),
-    rules: { strict, acceptances: raw.accept === undefined ? [] : await readAcceptances(raw.accept) },
+    baseline: await sideRequest(baseline, raw, files),
+    candidate: await sideRequest(candidate, raw, files),
+    select: selectorOf(common, signal),
+    rules: { strict: common.strict, acceptances: raw.accept === undefined ? [] : await readAcceptances(raw.accept) },
     folder,
   };
   return publish(folder, await runQualification(request, signal));

@@ -31,10 +31,15 @@ export type Finding = z.infer<typeof findingSchema>;
 
 const sideSchema = z.object({ label: z.string(), runs: z.array(z.string()) });
 
+/** One way in which the two sides were set up differently, such as their runtime. It has no effect on the verdict. */
+const differenceSchema = z.object({ what: z.string(), baseline: z.string(), candidate: z.string() });
+export type Difference = z.infer<typeof differenceSchema>;
+
 export const qualificationSchema = z.object({
   verdict: z.enum(["qualified", "rejected", "inconclusive"]),
   baseline: sideSchema,
   candidate: sideSchema,
+  differences: z.array(differenceSchema).optional(),
   findings: z.array(findingSchema),
 });
 export type Qualification = z.infer<typeof qualificationSchema>;

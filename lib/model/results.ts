@@ -169,7 +169,7 @@ export const resultsSchema = z.object({
   formatVersion: z.literal(FORMAT_VERSION),
   tool: z.object({ name: z.literal("nodeproof"), version: z.string() }),
   runs: z.array(runSchema),
-  /** Present after a merge. Its gaps are the shards that were missing or doubled. */
+  /** Present after a merge. Its gaps are the shards that were missing, doubled or of different builds. */
   merge: z.object({ gaps: z.array(z.string()) }).optional(),
   qualification: qualificationSchema.optional(),
 });

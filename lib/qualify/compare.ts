@@ -2,12 +2,24 @@ import { effectOf, type Finding, type Qualification } from "../model/qualificati
 import type { Surface, Target } from "../model/results.js";
 import { uniteSurfaces } from "../model/surface.js";
 import { KubernetesVersion } from "../model/version.js";
+import { kubeletName } from "../report/kubelet-name.js";
+import { testedIn, valuesOf } from "../report/traits.js";
 import { stableSurface } from "../spec/surface-stable.js";
 import { type Acceptance, applyAcceptances } from "./accept.js";
-import { cgroupDoubt, doubt, doubtsAbout } from "./doubts.js";
+import { differencesBetween } from "./differences.js";
+import {
+  cgroupDoubt,
+  doubt,
+  doubtsAbout,
+  leftOut,
+  mixedBuilds,
+  remark,
+  sharedRunDoubts,
+  unprovenDoubts,
+} from "./doubts.js";
 import { compareOutcomes } from "./outcomes.js";
-import { pairTargets } from "./pairs.js";
-import { casesOf, type Side, targetsOf } from "./side.js";
+import { type Pair, pairTargets } from "./pairs.js";
+import { casesOf, runsOn, type Side, targetsOf } from "./side.js";
 import { compareSurfaces } from "./surfaces.js";
 
 export interface Rules {
@@ -27,57 +39,65 @@ function leapRemark(before: Target, after: Target): Finding[] {
   if (from === undefined || to === undefined || to - from < 2) return [];
   const detail =
     "what was deprecated in a release between the two counts as lost here; accept it, or go one minor at a time";
-  return [{ kind: "remark", name: `${to - from} minors apart`, detail }];
+  return [remark(`${to - from} minors apart`, detail)];
 }
 
-function comparePair(baseline: Side, candidate: Side, [before, after]: [Target, Target], strict: boolean): Finding[] {
-  const outcomes = compareOutcomes(casesOf(baseline, before), casesOf(candidate, after), strict);
+function compareSurfacesOf(baseline: Side, candidate: Side, [before, after]: Pair): Finding[] {
   const [was, is] = [surfaceOf(baseline, before), surfaceOf(candidate, after)];
-  if (!was || !is) return [...outcomes, doubt(`${was ? "candidate" : "baseline"} surface`, "was not recorded")];
+  if (!was || !is) return [doubt(`${was ? "candidate" : "baseline"} surface`, "was not recorded")];
   const changes = compareSurfaces(was, is);
-  return [...outcomes, ...changes, ...(changes.some(({ kind }) => kind === "loss") ? leapRemark(before, after) : [])];
+  return [...changes, ...(changes.some(({ kind }) => kind === "loss") ? leapRemark(before, after) : [])];
+}
+
+function comparePair(baseline: Side, candidate: Side, pair: Pair, strict: boolean): Finding[] {
+  const [before, after] = pair;
+  const judging = { strict, isOwnKubelet: after.kubelet !== undefined };
+  const outcomes = compareOutcomes(casesOf(baseline, before), casesOf(candidate, after), judging);
+  const isMixed = valuesOf(testedIn(runsOn(candidate, [after])), "cgroup version").length > 1;
+  const hidden =
+    isMixed && outcomes.some(({ kind }) => kind === "unstable")
+      ? [doubt("candidate hosts", "it ran on both cgroup versions, so an unstable spec may always fail on one of them")]
+      : [];
+  return [...outcomes, ...hidden, ...compareSurfacesOf(baseline, candidate, pair)];
 }
 
 /** Compares outcomes and surfaces, and gives the verdict. */
 export function compareSides(baseline: Side, candidate: Side, { acceptances, strict }: Rules): Qualification {
   const { pairs, onlyBaseline, onlyCandidate } = pairTargets(targetsOf(baseline), targetsOf(candidate));
-  const cgroups = cgroupDoubt(baseline, candidate);
-  const differences = pairs.flatMap((pair) =>
-    comparePair(baseline, candidate, pair, strict).map((finding) =>
-      pairs.length > 1 ? { ...finding, detail: `${pair[0].id} to ${pair[1].id}: ${finding.detail}` } : finding,
-    ),
-  );
+  const [before, after] = [pairs.map(([target]) => target), pairs.map(([, target]) => target)];
+  const compared = pairs.map((pair) => {
+    const [was, is] = [runsOn(baseline, [pair[0]]), runsOn(candidate, [pair[1]])];
+    const prefix = pairs.length > 1 ? `${kubeletName(pair[0])} to ${kubeletName(pair[1])}: ` : "";
+    const cgroups = cgroupDoubt(was, is);
+    const own = [...(cgroups ? [cgroups] : []), ...comparePair(baseline, candidate, pair, strict)];
+    return {
+      findings: own.map((finding) => ({ ...finding, detail: prefix + finding.detail })),
+      differences: differencesBetween(was, is).map((difference) => ({ ...difference, what: prefix + difference.what })),
+      rejects: !cgroups && applyAcceptances(own, acceptances).some((finding) => effectOf(finding) === "rejects"),
+    };
+  });
+  const rejected = compared.some(({ rejects }) => rejects);
   const findings = applyAcceptances(
     [
-      ...(cgroups ? [cgroups] : []),
       ...(pairs.length === 0 ? [doubt("kubelets", "there are no two to compare")] : []),
-      ...doubtsAbout(
-        "baseline",
-        baseline,
-        pairs.flatMap(([target]) => casesOf(baseline, target)),
-      ),
-      ...doubtsAbout(
-        "candidate",
-        candidate,
-        pairs.flatMap(([, target]) => casesOf(candidate, target)),
-      ),
+      ...sharedRunDoubts(baseline, candidate),
+      ...doubtsAbout("baseline", baseline, before),
+      ...doubtsAbout("candidate", candidate, after),
+      ...mixedBuilds(runsOn(baseline, before), runsOn(candidate, after), baseline.gaps),
+      ...(rejected ? [] : unprovenDoubts(candidate, after)),
       ...onlyCandidate.map(({ id }) => doubt(`candidate ${id}`, "has no baseline to be compared with")),
-      ...onlyBaseline.map(({ id }): Finding => ({
-        kind: "remark",
-        name: `baseline ${id}`,
-        detail: "has no candidate, and is left out",
-      })),
-      ...differences,
+      ...leftOut(baseline, onlyBaseline),
+      ...compared.flatMap((pair) => pair.findings),
     ],
     acceptances,
   );
-  const effects = new Set(findings.map(effectOf));
-  const rejected = effects.has("rejects") && !cgroups;
+  const isUndecided = findings.some((finding) => effectOf(finding) !== "none");
   const summarise = ({ label, runs }: Side): Qualification["baseline"] => ({ label, runs: runs.map(({ id }) => id) });
   return {
-    verdict: rejected ? "rejected" : effects.has("undecides") ? "inconclusive" : "qualified",
+    verdict: rejected ? "rejected" : isUndecided ? "inconclusive" : "qualified",
     baseline: summarise(baseline),
     candidate: summarise(candidate),
+    differences: pairs.length > 0 ? compared.flatMap((pair) => pair.differences) : undefined,
     findings,
   };
 }

@@ -1,24 +1,34 @@
 import { groupBy } from "../base/objects.js";
 import type { Finding } from "../model/qualification.js";
-import type { CaseResult } from "../model/results.js";
+import type { CaseResult, Run, Target } from "../model/results.js";
+import { applicableSpecs, areAllSkipped } from "../model/verdict.js";
+import { buildDifferences, buildGaps } from "../report/builds.js";
+import { kubeletName } from "../report/kubelet-name.js";
 import { describeRun } from "../report/shards.js";
 import { oneLine } from "../report/text.js";
-import type { Side } from "./side.js";
+import { testedIn, valuesOf } from "../report/traits.js";
+import { newestFirst } from "./pairs.js";
+import { casesOf, type Side, targetsOf } from "./side.js";
 
 export function doubt(name: string, detail: string): Finding {
   return { kind: "doubt", name, detail };
 }
 
-/** What keeps one side's results from being a whole answer. `cases` are those of its kubelets that are compared. */
-export function doubtsAbout(role: "baseline" | "candidate", { runs, gaps }: Side, cases: CaseResult[]): Finding[] {
+export function remark(name: string, detail: string): Finding {
+  return { kind: "remark", name, detail };
+}
+
+/** What keeps one side's results from being a whole answer. `targets` are those of its kubelets that are compared. */
+export function doubtsAbout(role: "baseline" | "candidate", side: Side, targets: Target[]): Finding[] {
+  const { runs, gaps } = side;
+  const cases = targets.flatMap((target) => casesOf(side, target));
   const cutShort = runs.filter(({ finishedAt, interruptedBy }) => !finishedAt || interruptedBy);
   const errors = groupBy(
     cases.filter(({ outcome }) => outcome === "error"),
     ({ problem }) => problem?.message ?? "",
   );
-  const specs = cases.filter(({ kind, skippedFor }) => kind === "spec" && skippedFor !== "version");
-  const noneRan = specs.length > 0 && specs.every(({ outcome }) => outcome === "skipped");
-  const stopped = specs.some(({ skippedFor }) => skippedFor === "stopped");
+  const untested = targets.filter((target) => areAllSkipped(applicableSpecs(casesOf(side, target))));
+  const stopped = cases.some(({ skippedFor }) => skippedFor === "stopped");
   return [
     ...(runs.length === 0 ? [doubt(`${role} run`, "did not take place")] : []),
     ...gaps.map((gap) => doubt(`${role} shards`, gap)),
@@ -34,21 +44,67 @@ export function doubtsAbout(role: "baseline" | "candidate", { runs, gaps }: Side
         `${first?.title}${others.length > 0 ? ` and ${others.length} more` : ""}: ${oneLine(message, 300)}`,
       ),
     ),
-    ...(noneRan ? [doubt(`${role} specs`, "none of them ran")] : []),
-    ...(stopped && !noneRan && cutShort.length === 0
+    ...untested.map((target) => doubt(`${role} specs`, `none of them ran on ${kubeletName(target)}`)),
+    ...(stopped && untested.length === 0 && cutShort.length === 0
       ? [doubt(`${role} specs`, "the run stopped before all of them ran")]
       : []),
   ];
 }
 
 /** Much of what a kubelet does and exposes follows the cgroup version, so no difference across two is its own. */
-export function cgroupDoubt(baseline: Side, candidate: Side): Finding | undefined {
-  const versions = ({ runs }: Side): string =>
-    [...new Set(runs.flatMap(({ host }) => (host ? `v${host.cgroupVersion}` : [])))].sort().join(" and ");
-  const [before, after] = [versions(baseline), versions(candidate)];
+export function cgroupDoubt(baseline: Run[], candidate: Run[]): Finding | undefined {
+  const [before, after] = [baseline, candidate].map((runs) => valuesOf(testedIn(runs), "cgroup version").join(" and "));
   if (!before || !after || before === after) return undefined;
   return doubt(
     "cgroup version",
     `the baseline ran on cgroup ${before} and the candidate on ${after}, which may explain any difference`,
   );
+}
+
+/** A run agrees with itself, whatever the kubelet did. */
+export function sharedRunDoubts(baseline: Side, candidate: Side): Finding[] {
+  return candidate.runs
+    .filter(({ id }) => baseline.runs.some((run) => run.id === id))
+    .map((run) => doubt("both sides", `${describeRun(run)} is on both sides, so it is compared with itself`));
+}
+
+/** One build's pass would hide another's failure, and its metrics the other's loss. A baseline may span builds. */
+export function mixedBuilds(baseline: Run[], candidate: Run[], statedGaps: string[]): Finding[] {
+  const lenient = { trustTags: true };
+  const gaps = buildGaps(baseline, lenient);
+  return [
+    ...gaps.filter((gap) => !statedGaps.includes(gap)).map((gap) => doubt("baseline shards", gap)),
+    ...(gaps.length > 0 ? [] : buildDifferences(baseline, lenient)).map((text) =>
+      remark("baseline builds", `it merges different builds: ${text}`),
+    ),
+    ...buildDifferences(candidate).map((text) => doubt("candidate builds", `it merges different builds: ${text}`)),
+  ];
+}
+
+/** An older kubelet may be left behind. The newest is what the candidate is meant to replace. */
+export function leftOut(baseline: Side, unpaired: Target[]): Finding[] {
+  const selected = targetsOf(baseline).filter((target) =>
+    casesOf(baseline, target).some(({ kind }) => kind === "spec"),
+  );
+  const [newest] = selected.sort(newestFirst);
+  const isCompared = selected.some(
+    ({ id, version }) => version === newest?.version && !unpaired.some((one) => one.id === id),
+  );
+  return unpaired.map(({ id, version }) =>
+    version === newest?.version && !isCompared
+      ? doubt(`baseline ${id}`, "is the baseline's newest kubelet, and has no candidate to be compared with")
+      : remark(`baseline ${id}`, "has no candidate, and is left out"),
+  );
+}
+
+/** Failures and skips that are alike on both sides show nothing to work. */
+export function unprovenDoubts(candidate: Side, targets: Target[]): Finding[] {
+  const hasPassed = ({ outcome }: CaseResult): boolean => outcome === "passed" || outcome === "flaky";
+  const specsOf = (target: Target): CaseResult[] => applicableSpecs(casesOf(candidate, target));
+  const due = targets.filter((target) => specsOf(target).length > 0);
+  if (due.length === 0)
+    return targets.length > 0 ? [doubt("candidate specs", "none of them applies, so none passed")] : [];
+  return due
+    .filter((target) => !specsOf(target).some(hasPassed) && !areAllSkipped(specsOf(target)))
+    .map((target) => doubt("candidate specs", `none of them passed on ${kubeletName(target)}`));
 }

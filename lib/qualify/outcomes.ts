@@ -2,6 +2,16 @@ import { groupBy } from "../base/objects.js";
 import type { Finding, FindingKind } from "../model/qualification.js";
 import type { CaseResult } from "../model/results.js";
 import { oneLine } from "../report/text.js";
+import { isSameFailure } from "./same-failure.js";
+
+export interface Judging {
+  /** Whether a spec that became unstable is a regression. */
+  strict: boolean;
+  /** The catalogue of known bugs relabels no failure of a binary given with --kubelet. */
+  isOwnKubelet: boolean;
+}
+
+type Judgement = [FindingKind, detail: string];
 
 type State = "passes" | "unstable" | "fails" | "skipped" | "unknown" | "absent";
 
@@ -25,7 +35,23 @@ function why(results: CaseResult[]): string {
   return oneLine(problem?.message ?? "no reason was given", 300) + (knownBug ? ` (known bug ${knownBug.link})` : "");
 }
 
-function judge(before: CaseResult[], after: CaseResult[], strict: boolean): [FindingKind, string] | undefined {
+/** A failure on the baseline excuses only the same failure on the candidate. */
+function judgeFailures(before: CaseResult[], after: CaseResult[], { isOwnKubelet }: Judging): Judgement {
+  const known = before.filter(({ outcome }) => outcome === "known-bug");
+  const novel = after.filter((result) => !before.some((earlier) => isSameFailure(earlier, result)));
+  const change = `failed with: ${why(before)}; now fails with: ${why(novel)}`;
+  const isOtherBug = ({ outcome, knownBug }: CaseResult): boolean =>
+    outcome === "failed" || known.every((earlier) => earlier.knownBug?.link !== knownBug?.link);
+  if (known.length > 0 && novel.length === after.length && novel.every(isOtherBug))
+    return ["regression", `a known bug turned into another failure: it ${change}`];
+  if (novel.some(({ outcome }) => outcome === "failed" || known.length > 0))
+    return ["doubt", `fails on both sides, but not alike: it ${change}`];
+  if (known.length > 0 && !isOwnKubelet && after.some(({ outcome }) => outcome === "failed"))
+    return ["doubt", `was a known bug, and now is a failure that the catalogue does not excuse: ${why(after)}`];
+  return ["failing", `fails on both sides: ${why(after)}`];
+}
+
+function judge(before: CaseResult[], after: CaseResult[], judging: Judging): Judgement | undefined {
   const [was, is] = [stateOf(before), stateOf(after)];
   const passed = was === "passes" || was === "unstable";
   if (was === "absent" || is === "absent") {
@@ -36,18 +62,18 @@ function judge(before: CaseResult[], after: CaseResult[], strict: boolean): [Fin
     const times = after.filter(isFailure).length;
     if (passed)
       return ["regression", `passed, and now fails${times > 1 ? ` ${times} times in a row` : ""}: ${why(after)}`];
-    if (was === "fails") return ["failing", `fails on both sides: ${why(after)}`];
+    if (before.some(isFailure)) return judgeFailures(before.filter(isFailure), after.filter(isFailure), judging);
     // A new feature that fails has no past to regress from, but nothing vouches for it either.
-    if (was === "skipped" && !after.some(({ outcome }) => outcome === "known-bug")) {
+    if (was === "skipped" && after.some(({ outcome }) => outcome === "failed")) {
       return ["doubt", `was skipped on the baseline, and fails on the candidate: ${why(after)}`];
     }
     return ["failing", `has no result on the baseline, and fails on the candidate: ${why(after)}`];
   }
   if (is === "skipped" && passed) return ["doubt", `passed, and is now skipped: ${why(after)}`];
-  if (is === "unknown" && passed && after.some(isFailure))
+  if (is === "unknown" && after.some(isFailure))
     return ["doubt", `failed once, and its rerun gave no answer: ${why(after)}`];
   if (is === "unstable") {
-    return strict && was === "passes"
+    return judging.strict && was === "passes"
       ? ["regression", "passed, and now passes only at times"]
       : ["unstable", "passes only at times on the candidate"];
   }
@@ -58,7 +84,7 @@ function judge(before: CaseResult[], after: CaseResult[], strict: boolean): [Fin
 }
 
 /** Compares what the specs did on two kubelets. Errors are no outcomes to compare: see doubts.ts. */
-export function compareOutcomes(baseline: CaseResult[], candidate: CaseResult[], strict: boolean): Finding[] {
+export function compareOutcomes(baseline: CaseResult[], candidate: CaseResult[], judging: Judging): Finding[] {
   const specs = (results: CaseResult[]): Map<string, CaseResult[]> =>
     groupBy(
       results.filter(({ kind }) => kind === "spec"),
@@ -66,7 +92,7 @@ export function compareOutcomes(baseline: CaseResult[], candidate: CaseResult[],
     );
   const [before, after] = [specs(baseline), specs(candidate)];
   const findings = [...new Map([...before, ...after])].flatMap(([id, [result]]): Finding[] => {
-    const judged = judge(before.get(id) ?? [], after.get(id) ?? [], strict);
+    const judged = judge(before.get(id) ?? [], after.get(id) ?? [], judging);
     return judged ? [{ kind: judged[0], name: `spec ${result?.title}`, detail: judged[1], spec: id }] : [];
   });
   // A step fails, as opposed to erring, when the kubelet under test does not start.

@@ -1,8 +1,10 @@
 import type { Target } from "../model/results.js";
 import { KubernetesVersion } from "../model/version.js";
 
+export type Pair = [baseline: Target, candidate: Target];
+
 export interface Pairing {
-  pairs: [baseline: Target, candidate: Target][];
+  pairs: Pair[];
   onlyBaseline: Target[];
   onlyCandidate: Target[];
 }
@@ -11,12 +13,15 @@ function seriesOf({ version }: Target): string {
   return KubernetesVersion.parse(version)?.series ?? version;
 }
 
+export function newestFirst(a: Target, b: Target): number {
+  return b.version.localeCompare(a.version, "en", { numeric: true });
+}
+
 /** A stored side may hold several kubelets. Equal ids pair first, then equal minors, then what is left, newest first. */
 export function pairTargets(baseline: Target[], candidate: Target[]): Pairing {
-  const newestFirst = (a: Target, b: Target): number => b.version.localeCompare(a.version, "en", { numeric: true });
   const before = new Set(baseline.toSorted(newestFirst));
   const after = new Set(candidate.toSorted(newestFirst));
-  const pairs: Pairing["pairs"] = [];
+  const pairs: Pair[] = [];
   for (const keyOf of [({ id }: Target): string => id, seriesOf, (): string => ""]) {
     for (const target of after) {
       const partner = [...before].find((other) => keyOf(other) === keyOf(target));

@@ -12,7 +12,7 @@ import { executePlan, planRun } from "../run/execute.js";
 import type { RunOptions } from "../run/options.js";
 import { assertApplicable, type Plan } from "../run/plan.js";
 import { compareSides, type Rules } from "./compare.js";
-import { labelOf, type Side, storedSide } from "./side.js";
+import { labelOf, type Selector, type Side, storedSide, storedTitles } from "./side.js";
 
 /** A stored report folder, or the options of a run that is still to be made. */
 export type SideRequest = string | RunOptions;
@@ -20,16 +20,18 @@ export type SideRequest = string | RunOptions;
 export interface QualifyRequest {
   baseline: SideRequest;
   candidate: SideRequest;
-  /** Selects among stored specs, as --grep and --skip do among those to run. */
-  isSelected: (title: string) => boolean;
+  select: Selector;
   rules: Rules;
   folder: string;
 }
 
 type Prepared = { from: string; side: Side } | { options: RunOptions; plan: Plan; side: Side };
 
-async function prepare(request: SideRequest, { isSelected }: QualifyRequest, signal: AbortSignal): Promise<Prepared> {
-  if (typeof request === "string") return { from: request, side: await storedSide(request, isSelected) };
+async function prepare(request: SideRequest, { select }: QualifyRequest, signal: AbortSignal): Promise<Prepared> {
+  if (typeof request === "string") {
+    const titles = await select(await storedTitles(request));
+    return { from: request, side: await storedSide(request, (title) => titles.has(title)) };
+  }
   const label = request.image ?? request.versions.join();
   return { options: request, plan: await planRun(request, signal), side: { label, runs: [], gaps: [] } };
 }

@@ -1,14 +1,16 @@
 import { dirname, join } from "node:path";
 import { groupBy } from "../base/objects.js";
-import type { Qualification } from "../model/qualification.js";
-import { findingDetail, findingGroups } from "./findings.js";
+import { effectOf, type Qualification } from "../model/qualification.js";
+import { DIFFERENCES_TITLE, findingDetail, findingGroups, NO_DIFFERENCE } from "./findings.js";
 import { describeRate, flakeRates, flakeSummary } from "./flakes.js";
-import { describeProblem, problemOf } from "./problem.js";
+import { PASSED } from "./headline.js";
+import { describeProblem, problemOf, quoteClues } from "./problem.js";
 import { defuse, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
 import { duration, indent, oneLine, plural, printable } from "./text.js";
 import { byCause, countsLine, type Entry, outcomeName, secondsOf, type View } from "./view.js";
 
 const MAX_MINOR_FINDINGS = 15;
+const MAX_CLUES = 10;
 const VERDICT_STYLES = { ok: "green", wrong: "red", "no-answer": "yellow" } as const;
 
 function evidenceLines(paths: string[], folder: string): string[] {
@@ -26,6 +28,7 @@ function failureBlock(group: Entry[], folder: string, output: Output): string {
   const titles = group.slice(0, 5).map((entry) => `${label} ${oneLine(`${entry.result.title} [${entry.column}]`)}`);
   const details = [
     ...(problem ? [describeProblem(problem, 3000)] : []),
+    ...quoteClues(result, MAX_CLUES, 3000),
     ...(result.knownBug ? [`known bug: ${oneLine(result.knownBug.link)}`] : []),
     ...evidenceLines(result.artifacts ?? [], folder).map((line) => `evidence: ${oneLine(line)}`),
     ...(result.rerun ? [`rerun:    ${printable(result.rerun)}`] : []),
@@ -48,6 +51,34 @@ function findingBlocks(qualification: Qualification): string[] {
         ...(rest > 0 ? [`  and ${rest} more in the report`] : []),
       ].join("\n");
     });
+}
+
+function differenceBlocks({ differences }: Qualification): string[] {
+  if (!differences) return [];
+  const lines = differences.map(
+    ({ what, baseline, candidate }) => `  ${oneLine(`${what}: ${baseline} → ${candidate}`)}`,
+  );
+  return [lines.length > 0 ? [DIFFERENCES_TITLE, ...lines].join("\n") : NO_DIFFERENCE];
+}
+
+/** The candidate's last failure of each spec that rejects it. */
+function regressionBlocks(
+  { entries }: View,
+  { findings, candidate }: Qualification,
+  folder: string,
+  output: Output,
+): string[] {
+  const specs = new Set(findings.filter((finding) => effectOf(finding) === "rejects").map(({ spec }) => spec));
+  const failed = entries.filter(
+    ({ run, result }) =>
+      candidate.runs.includes(run.id) &&
+      specs.has(result.id) &&
+      result.outcome !== "passed" &&
+      result.outcome !== "skipped",
+  );
+  return [...groupBy(failed, ({ column, result }) => `${column}\n${result.id}`).values()].map((same) =>
+    failureBlock(same.slice(-1), folder, output),
+  );
 }
 
 function runBlocks(view: View, folder: string, output: Output): string[] {
@@ -76,9 +107,16 @@ export function printClosing(view: View, folder: string, output: Output): void {
   const seconds = runs.length === 1 ? secondsOf(runs[0]!) : undefined;
   const time = seconds === undefined ? "" : ` in ${duration(seconds)}`;
   const headline = paint(output, "bold", paint(output, VERDICT_STYLES[view.verdict], `${view.headline}:`));
-  const reason = view.verdict === "no-answer" ? ` ${view.reason}` : "";
+  const reason = view.verdict === "wrong" || view.headline === PASSED ? "" : ` ${oneLine(view.reason)}`;
   const blocks = [
-    ...(qualification ? findingBlocks(qualification) : runBlocks(view, folder, output)),
+    ...(qualification
+      ? [
+          ...regressionBlocks(view, qualification, folder, output),
+          ...differenceBlocks(qualification),
+          ...findingBlocks(qualification),
+        ]
+      : runBlocks(view, folder, output)),
+    view.software.map(({ column, text }) => oneLine(`Kubelet ${column}: ${text}`)).join("\n"),
     `${headline} ${qualification ? oneLine(view.reason) : `${countsLine(view)}${time}.${reason}`}\nReports: ${folder}`,
   ];
   output.write(`\n${defuse(blocks.filter((block) => block !== "").join("\n\n"))}\n`);

@@ -1,8 +1,14 @@
-import { type Finding, type FindingKind, findingKindSchema, type Qualification } from "../model/qualification.js";
+import {
+  type Difference,
+  type Finding,
+  type FindingKind,
+  findingKindSchema,
+  type Qualification,
+} from "../model/qualification.js";
 import { plural } from "./text.js";
 
 const TITLES: Record<FindingKind, string> = {
-  regression: "Specs that passed and now fail",
+  regression: "Specs with a new failure",
   loss: "Vanished or changed type, without deprecation",
   doubt: "Reasons for doubt",
   fix: "Fixed",
@@ -14,6 +20,14 @@ const TITLES: Record<FindingKind, string> = {
   addition: "Added",
   remark: "Remarks",
 };
+
+export const DIFFERENCES_TITLE = "How the sides differ";
+export const NO_DIFFERENCE = "The two sides are alike in all that was recorded of them.";
+export const DIFFERENCES_HEAD = ["What", "Baseline", "Candidate"];
+
+export function differenceRow({ what, baseline, candidate }: Difference): string[] {
+  return [what, baseline, candidate];
+}
 
 export interface FindingGroup {
   title: string;

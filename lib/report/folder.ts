@@ -7,7 +7,7 @@ import { renderHtml } from "./html/page.js";
 import { JUNIT_FILE, junitFiles } from "./junit.js";
 import { renderMarkdown } from "./markdown.js";
 import { MARKS } from "./marks.js";
-import { parseResults, RESULTS_FILE } from "./stored.js";
+import { parseResults, RESULTS_FILE, resultsText } from "./stored.js";
 import type { View } from "./view.js";
 
 const FIX = "Choose another folder with --report-dir.";
@@ -66,7 +66,7 @@ export async function refuseForeignReports(folder: string): Promise<void> {
 /** Renders every report from the results and replaces each file atomically. One that fails does not stop the others. */
 export async function writeReports(folder: string, view: View): Promise<void> {
   const files = new Map([
-    [RESULTS_FILE, `${JSON.stringify(view.results, undefined, 1)}\n`],
+    [RESULTS_FILE, resultsText(view.results)],
     ...junitFiles(view.results),
     ["summary.md", renderMarkdown(view)],
     ["index.html", renderHtml(view)],

@@ -4,8 +4,10 @@ import { effectOf, type Qualification } from "../model/qualification.js";
 import type { CaseResult, Problem, Results, Run } from "../model/results.js";
 import { countsAsFailure } from "../model/verdict.js";
 import { findingDetail } from "./findings.js";
-import { describeProblem, problemOf } from "./problem.js";
+import { kubeletName, kubeletVersion, targetOf } from "./kubelet-name.js";
+import { describeProblem, problemOf, quoteClues } from "./problem.js";
 import { oneLine, printable } from "./text.js";
+import { type Tested, testedIn, type Trait, valuesOf } from "./traits.js";
 
 export const JUNIT_FILE = /^junit_nodeproof_\d+\.xml$/;
 
@@ -13,6 +15,7 @@ interface Remark {
   element: "failure" | "error" | "skipped" | `${"flaky" | "rerun"}${"Failure" | "Error"}`;
   type: string;
   problem: Problem;
+  clues?: string[];
 }
 
 interface TestCase {
@@ -42,9 +45,10 @@ function remarksOf(result: CaseResult, strict: boolean): Remark[] {
       problem: attempt.problem,
     }),
   );
-  if (countsAsFailure(result, strict)) return [{ element: "failure", type: outcome, problem }, ...attempts];
+  const clues = quoteClues(result);
+  if (countsAsFailure(result, strict)) return [{ element: "failure", type: outcome, problem, clues }, ...attempts];
   if (outcome === "passed" || outcome === "flaky") return attempts;
-  return [{ element: outcome === "error" ? "error" : "skipped", type: outcome, problem }, ...attempts];
+  return [{ element: outcome === "error" ? "error" : "skipped", type: outcome, problem, clues }, ...attempts];
 }
 
 function outputOf({ outcome, notes = [], artifacts = [], rerun }: CaseResult): string {
@@ -61,18 +65,39 @@ function harnessSuite(timestamp: string, problems: [name: string, message: strin
   return cases.length > 0 ? [{ name: "nodeproof", timestamp, properties: {}, cases }] : [];
 }
 
+const SOFTWARE_PROPERTIES: Record<string, Trait> = {
+  "kubelet.version": "kubelet",
+  runtime: "runtime",
+  "runtime.oci": "OCI runtime",
+  kernel: "kernel",
+  "cgroup.driver": "cgroup driver",
+};
+
+function softwareProperties(tested: Tested[], prefix = ""): TestSuite["properties"] {
+  return Object.fromEntries(
+    Object.entries(SOFTWARE_PROPERTIES).map(([name, trait]) => [
+      prefix + name,
+      valuesOf(tested, trait).join(", ") || undefined,
+    ]),
+  );
+}
+
 function suitesOfRun(run: Run): TestSuite[] {
   const undotted = (text: string): string => text.replaceAll(".", "_");
   const suites = [...groupBy(run.cases, ({ target }) => target)].map(([id, cases]): TestSuite => {
-    const target = run.targets.find((candidate) => candidate.id === id);
+    const target = targetOf(run, id);
+    // CI systems follow a test by its name, so names keep the id. The suite says when another kubelet ran under it.
+    const isSwapped = target.kubelet && kubeletVersion(target) !== id;
     return {
-      name: `Kubernetes ${id}`,
+      name: `Kubernetes ${id}${isSwapped ? ` with kubelet ${kubeletName(target)}` : ""}`,
       timestamp: run.startedAt,
       properties: {
-        "kubernetes.version": target?.version,
-        image: target?.image,
-        "image.digest": target?.imageDigest,
-        "kubelet.sha256": target?.kubelet?.sha256,
+        "kubernetes.version": target.version,
+        image: target.image,
+        "image.digest": target.imageDigest,
+        "kubelet.sha256": target.kubelet?.sha256,
+        "runtime.sha256": target.runtime?.sha256,
+        ...softwareProperties([{ run, target }]),
         "cgroup.version": run.host?.cgroupVersion,
         engine: run.host?.engine,
         shard: run.shard && `${run.shard.index}/${run.shard.total}`,
@@ -92,7 +117,10 @@ function suitesOfRun(run: Run): TestSuite[] {
   return [...suites, ...harnessSuite(run.startedAt, [["nodeproof runs to its end", why]])];
 }
 
-function suiteOfQualification({ verdict, baseline, candidate, findings }: Qualification, timestamp: string): TestSuite {
+function suiteOfQualification(qualification: Qualification, runs: Run[], timestamp: string): TestSuite {
+  const { verdict, baseline, candidate, findings, differences = [] } = qualification;
+  const softwareOf = (side: "baseline" | "candidate"): TestSuite["properties"] =>
+    softwareProperties(testedIn(runs.filter(({ id }) => qualification[side].runs.includes(id))), `${side}.`);
   const testCase = (name: string, effect: ReturnType<typeof effectOf>, message: string): TestCase => ({
     name,
     classname: "qualify",
@@ -107,7 +135,13 @@ function suiteOfQualification({ verdict, baseline, candidate, findings }: Qualif
   return {
     name: `Qualification of ${candidate.label}`,
     timestamp,
-    properties: { baseline: baseline.label, candidate: candidate.label },
+    properties: {
+      baseline: baseline.label,
+      candidate: candidate.label,
+      ...softwareOf("baseline"),
+      ...softwareOf("candidate"),
+      ...Object.fromEntries(differences.map((one) => [`difference.${one.what}`, `${one.baseline} → ${one.candidate}`])),
+    },
     cases: [
       testCase("the candidate qualifies", overall, `${verdict}: ${candidate.label} against ${baseline.label}`),
       ...findings.map((finding) => testCase(finding.name, effectOf(finding), findingDetail(finding))),
@@ -144,7 +178,7 @@ function toXml(suites: TestSuite[]): string {
     const suite = root.ele("testsuite", { name: attribute(name), ...counts, timestamp: attribute(timestamp) });
     const list = suite.ele("properties");
     for (const [key, value] of Object.entries(properties)) {
-      if (value !== undefined) list.ele("property", { name: key, value: attribute(String(value)) });
+      if (value !== undefined) list.ele("property", { name: attribute(key), value: attribute(String(value)) });
     }
     const uses = new Map<string, number>();
     for (const { name, classname, seconds, remarks, output } of cases) {
@@ -156,8 +190,10 @@ function toXml(suites: TestSuite[]): string {
         classname: attribute(classname),
         time: Math.max(0, seconds).toFixed(3),
       });
-      for (const { element, type, problem } of remarks) {
-        const text = [describeProblem(problem), ...(problem.stack ? [printable(problem.stack)] : [])].join("\n\n");
+      for (const { element, type, problem, clues = [] } of remarks) {
+        const text = [describeProblem(problem), ...clues, ...(problem.stack ? [printable(problem.stack)] : [])].join(
+          "\n\n",
+        );
         node.ele(element, { type, message: attribute(problem.message) }).txt(literal(text));
       }
       if (output) node.ele("system-out").txt(literal(printable(output)));
@@ -171,7 +207,7 @@ export function junitFiles({ runs, merge, qualification }: Results): [name: stri
   const timestamp = runs[0]?.startedAt ?? new Date().toISOString();
   const gaps = (merge?.gaps ?? []).map((gap): [string, string] => ["every shard is there once", gap]);
   const files = qualification
-    ? [[suiteOfQualification(qualification, timestamp)]]
+    ? [[suiteOfQualification(qualification, runs, timestamp)]]
     : [...runs.map(suitesOfRun), ...(gaps.length > 0 ? [harnessSuite(timestamp, gaps)] : [])];
   return files.map((suites, index) => [`junit_nodeproof_${String(index + 1).padStart(2, "0")}.xml`, toXml(suites)]);
 }

@@ -1,10 +1,17 @@
 import { groupBy } from "../base/objects.js";
 import type { Qualification } from "../model/qualification.js";
-import { findingDetail, findingGroups } from "./findings.js";
+import {
+  differenceRow,
+  DIFFERENCES_HEAD,
+  DIFFERENCES_TITLE,
+  findingDetail,
+  findingGroups,
+  NO_DIFFERENCE,
+} from "./findings.js";
 import { describeRate, flakeRates, flakeSummary } from "./flakes.js";
-import { describeProblem, problemOf } from "./problem.js";
+import { describeProblem, problemOf, quoteClues } from "./problem.js";
 import { oneLine, printable } from "./text.js";
-import { countsLine, type Entry, outcomeName, OUTCOMES, type View } from "./view.js";
+import { countName, countsLine, type Entry, outcomeName, OUTCOMES, type View } from "./view.js";
 
 export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
 
@@ -43,6 +50,7 @@ function failure({ result, column }: Entry): string[] {
   const problem = problemOf(result);
   const lines = [
     ...(problem ? [describeProblem(problem, 1500)] : []),
+    ...quoteClues(result, 3, 500),
     ...(result.knownBug ? [`known bug: ${oneLine(result.knownBug.link)}`] : []),
     ...(result.artifacts ?? []).slice(0, 12).map((path) => `evidence: ${oneLine(path)}`),
     ...(result.rerun ? [`rerun:    ${printable(result.rerun, 2000)}`] : []),
@@ -62,7 +70,14 @@ function findings(qualification: Qualification): string[] {
   );
 }
 
-function countsTable({ entries, columns }: View): string[] {
+function differences({ differences }: Qualification): string[] {
+  if (!differences) return [];
+  const blocks = table(DIFFERENCES_HEAD, differences.map(differenceRow));
+  return section(DIFFERENCES_TITLE, blocks.length > 0 ? blocks : [NO_DIFFERENCE]);
+}
+
+function countsTable(view: View): string[] {
+  const { entries, columns } = view;
   const checks = groupBy(
     entries.filter(({ result }) => result.kind !== "step"),
     ({ column }) => column,
@@ -70,7 +85,7 @@ function countsTable({ entries, columns }: View): string[] {
   const row = (column: string): number[] =>
     OUTCOMES.map((outcome) => (checks.get(column) ?? []).filter(({ result }) => result.outcome === outcome).length);
   return table(
-    ["Kubernetes", ...OUTCOMES.map(outcomeName)],
+    ["Kubernetes", ...OUTCOMES.map((outcome) => countName(view, outcome))],
     columns.map((column) => [column, ...row(column)]),
   );
 }
@@ -98,7 +113,11 @@ export function renderMarkdown(view: View): string {
       .slice(0, MAX_ROWS)
       .map((notice) => `> ${notice.level === "warning" ? "**Warning:** " : ""}${text(notice.text)}`),
     ...countsTable(view),
-    ...(results.qualification ? findings(results.qualification) : []),
+    ...table(
+      ["Kubelet", "Ran on"],
+      view.software.map(({ column, text }) => [column, text]),
+    ),
+    ...(results.qualification ? [...findings(results.qualification), ...differences(results.qualification)] : []),
     ...section("Failures", [
       ...failures.slice(0, MAX_FAILURES).flatMap(failure),
       ...more(failures.length, MAX_FAILURES),

@@ -1,5 +1,6 @@
 import { InputError } from "../base/errors.js";
 import type { Results, Run } from "../model/results.js";
+import { buildGaps } from "./builds.js";
 import { copyEvidence } from "./evidence.js";
 import { prepareFolder, refuseAsOutput } from "./folder.js";
 import { describeRun, shardGaps } from "./shards.js";
@@ -32,5 +33,5 @@ export async function mergeFolders(folders: string[], output: string): Promise<R
   const qualification = inputs[0]?.[1].qualification;
   if (qualification) return resultsOf([...runs.values()], { qualification });
   const inOrder = [...runs.values()].sort((a, b) => a.startedAt.localeCompare(b.startedAt));
-  return resultsOf(inOrder, { merge: { gaps: [...shardGaps(inOrder), ...doubled] } });
+  return resultsOf(inOrder, { merge: { gaps: [...shardGaps(inOrder), ...buildGaps(inOrder), ...doubled] } });
 }

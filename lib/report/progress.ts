@@ -1,6 +1,7 @@
 import { createLogUpdate } from "log-update";
 import type { RunEvent } from "../model/events.js";
-import type { CaseResult } from "../model/results.js";
+import type { CaseResult, Run } from "../model/results.js";
+import { kubeletName, targetOf } from "./kubelet-name.js";
 import { caseKey } from "./recorder.js";
 import { defuse, isInteractive, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
 import { duration, oneLine, plural, printable } from "./text.js";
@@ -21,8 +22,13 @@ export class Progress {
   private readonly live: ReturnType<typeof createLogUpdate> | undefined;
   private timer: NodeJS.Timeout | undefined;
   private total = 0;
+  private isOffline = false;
 
-  constructor(private readonly output: Output) {
+  /** `run` is kept up to date by its owner, and gives the names of its kubelets. */
+  constructor(
+    private readonly output: Output,
+    private readonly run: Pick<Run, "targets">,
+  ) {
     if (isInteractive(output)) this.live = createLogUpdate(output, { showCursor: true });
   }
 
@@ -31,14 +37,15 @@ export class Progress {
       case "run-started": {
         event.planned.forEach((planned) => this.pending.add(caseKey(planned)));
         this.total = this.pending.size;
-        const { command, shard } = event.header;
-        const targets = oneLine(event.targets.map(({ id }) => id).join(", "));
+        const { command, shard, args } = event.header;
+        this.isOffline = command === "verify" && args.includes("--offline");
+        const targets = oneLine(event.targets.map((target) => kubeletName(target)).join(", "));
         const where = (targets && ` on Kubernetes ${targets}`) + (shard ? `, shard ${shard.index}/${shard.total}` : "");
         if (this.live) this.timer = setInterval(() => this.draw(), 250).unref();
         return this.print(`${plural(this.total, command === "verify" ? "check" : "spec")}${where}`);
       }
       case "case-started": {
-        const title = `${oneLine(event.case.title)} [${oneLine(event.case.target)}]`;
+        const title = `${oneLine(event.case.title)} [${this.nameOf(event.case.target)}]`;
         this.running.set(caseKey(event.case), { title, lane: event.lane, since: Date.now() });
         this.activities.delete(event.lane);
         if (!this.live && event.case.kind === "step") this.print(`${"started".padEnd(9)} ${title}`);
@@ -74,10 +81,15 @@ export class Progress {
     this.pending.delete(key);
     // These come by the hundred, and the closing report sums them up.
     if (skippedFor === "version" || skippedFor === "stopped") return;
-    const label = paint(this.output, OUTCOME_STYLES[outcome], outcomeName(outcome).padEnd(9));
+    const name = this.isOffline && outcome === "passed" ? "checked" : outcomeName(outcome);
+    const label = paint(this.output, OUTCOME_STYLES[outcome], name.padEnd(9));
     const remark = outcome === "skipped" ? oneLine(problem?.message ?? "") : duration(result.seconds);
-    const suffix = paint(this.output, "dim", `[${oneLine(result.target)}] (${remark})`);
+    const suffix = paint(this.output, "dim", `[${this.nameOf(result.target)}] (${remark})`);
     this.print(`${label} ${oneLine(result.title)} ${suffix}`);
+  }
+
+  private nameOf(target: string): string {
+    return oneLine(kubeletName(targetOf(this.run, target)));
   }
 
   private print(line: string): void {

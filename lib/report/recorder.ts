@@ -48,6 +48,10 @@ export class Recorder {
     }
   }
 
+  get targets(): Run["targets"] {
+    return this.run.targets;
+  }
+
   snapshot(): Run {
     return { ...this.run, notices: [...this.run.notices], cases: [...this.cases.values()] };
   }

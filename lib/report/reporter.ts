@@ -7,6 +7,7 @@ import { PacedWriter } from "./paced.js";
 import { Progress } from "./progress.js";
 import { Recorder } from "./recorder.js";
 import { removeStale } from "./stale.js";
+import { storable } from "./storable.js";
 import { resultsOf } from "./stored.js";
 import type { Output } from "./terminal.js";
 import { type View, viewOf } from "./view.js";
@@ -36,7 +37,7 @@ export async function openReporter({
   const folder = resolve(options.folder);
   await prepareFolder(folder);
   const recorder = new Recorder();
-  const progress = new Progress(output);
+  const progress = new Progress(output, recorder);
   const view = (): View => viewOf(resultsOf([recorder.snapshot()]));
   const files = new PacedWriter(async () => writeReports(folder, view()));
   // An earlier run's reports stay until this one has begun.
@@ -69,7 +70,10 @@ export async function openReporter({
 
   return {
     folder,
-    emit: (event: RunEvent) => void (closing ?? observers.forEach((observe) => observe(event))),
+    emit: (event: RunEvent) => {
+      if (closing) return;
+      for (const sound of storable(event)) observers.forEach((observe) => observe(sound));
+    },
     close: () => (closing ??= close()),
   };
 }

@@ -12,6 +12,11 @@ export function resultsOf(runs: Run[], rest: Pick<Results, "merge" | "qualificat
   return { formatVersion: FORMAT_VERSION, tool: { name: "nodeproof", version: packageVersion() }, runs, ...rest };
 }
 
+/** The text of a results.json. Results that could not be read back are a bug of ours, and never replace a sound file. */
+export function resultsText(results: Results): string {
+  return `${JSON.stringify(resultsSchema.parse(results), undefined, 1)}\n`;
+}
+
 /** Reads the text of a results.json, or says whether it is damaged, foreign or newer. */
 export function parseResults(text: string, file: string): Results {
   const damaged = (cause: string): InputError =>

@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 
-// What XML 1.0 forbids, lone surrogates included, and the other controls, which a terminal would obey.
-const UNPRINTABLE = /[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/gu;
+// What XML 1.0 forbids, lone surrogates included, the other controls, which a terminal would obey, and what
+// separates lines or turns the direction of text.
+const UNPRINTABLE = /[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]|[\u2028-\u202e\u2066-\u2069]/gu;
 
 /** Makes text from pods, logs and titles printable anywhere. Escaping is left to each format. */
 export function printable(text: string, limit = 16_000): string {

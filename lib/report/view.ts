@@ -1,9 +1,12 @@
 import { groupBy } from "../base/objects.js";
 import { type CaseResult, type Notice, type Outcome, type Results, type Run } from "../model/results.js";
 import { countsAsFailure, overallVerdict, type Verdict } from "../model/verdict.js";
-import { describeQualification } from "./findings.js";
+import { buildDifferences } from "./builds.js";
+import { isOffline, wordVerdict } from "./headline.js";
+import { kubeletName, targetOf } from "./kubelet-name.js";
 import { UNFINISHED } from "./recorder.js";
 import { plural } from "./text.js";
+import { describeSoftware, testedIn } from "./traits.js";
 
 /** A result in its place in a report. */
 export interface Entry {
@@ -11,7 +14,7 @@ export interface Entry {
   index: number;
   run: Run;
   result: CaseResult;
-  /** The kubelet that it is about: the target, and whatever else tells it from the report's other ones. */
+  /** The kubelet that it is about: the version that ran, and whatever else tells it from the report's other ones. */
   column: string;
 }
 
@@ -19,12 +22,14 @@ export interface Entry {
 export interface View {
   results: Results;
   verdict: Verdict;
-  /** One or two words. */
+  /** A few words. */
   headline: string;
   /** A sentence that backs the headline. */
   reason: string;
   entries: Entry[];
   columns: string[];
+  /** What each column's kubelet ran on, where that is known. */
+  software: { column: string; text: string }[];
   /** Specs and settings, and those steps that went wrong. */
   counts: [Outcome, number][];
   /** Failures, then errors. Cases that never finished are only counted, in the notices. */
@@ -42,11 +47,18 @@ export function outcomeName(outcome: Outcome): string {
   return outcome.replace("-", " ");
 }
 
-export function countsLine({ counts }: View): string {
-  const parts = counts.map(([outcome, count]) =>
-    outcome === "error" || outcome === "known-bug" ? plural(count, outcomeName(outcome)) : `${count} ${outcome}`,
+/** What a count of this outcome is called. A setting that no kubelet has seen did not pass anything. */
+export function countName({ results: { runs } }: View, outcome: Outcome): string {
+  return outcome === "passed" && runs.every(isOffline) ? "checked offline" : outcomeName(outcome);
+}
+
+export function countsLine(view: View): string {
+  const parts = view.counts.map(([outcome, count]) =>
+    outcome === "error" || outcome === "known-bug"
+      ? plural(count, outcomeName(outcome))
+      : `${count} ${countName(view, outcome)}`,
   );
-  return parts.join(", ") || "no specs";
+  return parts.join(", ") || (view.results.runs[0]?.command === "verify" ? "no settings" : "no specs");
 }
 
 function isUnfinished(result: CaseResult): boolean {
@@ -64,46 +76,46 @@ export function byCause(failures: Entry[]): Entry[][] {
   return [...groupBy(failures, causeOf).values()];
 }
 
-function entriesOf({ runs, qualification }: Results): Entry[] {
+type ColumnOf = (run: Run, target: string) => string;
+
+function columnNamer({ runs, qualification }: Results): ColumnOf {
   const mixedHosts = new Set(runs.flatMap(({ host }) => host?.cgroupVersion ?? [])).size > 1;
-  let index = 0;
-  return runs.flatMap((run) => {
+  return (run, target) => {
     const sides = (["baseline", "candidate"] as const).filter((side) => qualification?.[side].runs.includes(run.id));
-    const remarks = [...sides, ...(mixedHosts && run.host ? [`cgroup v${run.host.cgroupVersion}`] : [])];
-    const suffix = remarks.length > 0 ? ` (${remarks.join(", ")})` : "";
-    return run.cases.map((result) => ({ index: index++, run, result, column: result.target + suffix }));
-  });
+    const cgroup = mixedHosts && run.host ? [`cgroup v${run.host.cgroupVersion}`] : [];
+    return kubeletName(targetOf(run, target), ...sides, ...cgroup);
+  };
+}
+
+function entriesOf(runs: Run[], columnOf: ColumnOf): Entry[] {
+  let index = 0;
+  return runs.flatMap((run) =>
+    run.cases.map((result) => ({ index: index++, run, result, column: columnOf(run, result.target) })),
+  );
+}
+
+function softwareOf(runs: Run[], columnOf: ColumnOf): View["software"] {
+  return [...groupBy(testedIn(runs), ({ run, target }) => columnOf(run, target.id))]
+    .map(([column, tested]) => ({ column, text: describeSoftware(tested) }))
+    .filter(({ text }) => text !== "");
 }
 
 function noticesOf({ runs, merge }: Results, entries: Entry[]): Notice[] {
   const unfinished = entries.filter(({ result }) => isUnfinished(result)).length;
-  const warnings = [...(merge?.gaps ?? []), ...(unfinished > 0 ? [`${plural(unfinished, "case")} ${UNFINISHED}`] : [])];
+  // Nights may well be of different builds, but a flake rate across them means something else.
+  const builds = merge?.gaps.length === 0 ? buildDifferences(runs, { trustTags: true }) : [];
+  const warnings = [
+    ...(merge?.gaps ?? []),
+    ...builds.map((text) => `The runs are of different builds: ${text}.`),
+    ...(unfinished > 0 ? [`${plural(unfinished, "case")} ${UNFINISHED}`] : []),
+  ];
   const all = [...warnings.map((text): Notice => ({ level: "warning", text })), ...runs.flatMap((run) => run.notices)];
   return [...new Map(all.map((notice) => [notice.text, notice])).values()];
 }
 
-function judge(results: Results, verdict: Verdict, failures: Entry[]): [headline: string, reason: string] {
-  const { runs, merge, qualification } = results;
-  if (qualification) {
-    const headlines = { ok: "Qualified", wrong: "Rejected", "no-answer": "Inconclusive" };
-    return [headlines[verdict], describeQualification(qualification)];
-  }
-  const failed = failures.filter(({ result }) => result.outcome !== "error").length;
-  if (verdict === "wrong") return ["Failed", `${plural(failed, "check")} of the kubelet failed.`];
-  if (verdict === "ok") {
-    const empty = runs.every(({ cases }) => cases.length === 0);
-    return ["Passed", empty ? "There was nothing to run." : "The kubelet did nothing unexpected."];
-  }
-  const signal = runs.find((run) => run.interruptedBy)?.interruptedBy;
-  if (signal) return ["Interrupted", `The run was stopped by ${signal}.`];
-  if (runs.some((run) => !run.finishedAt)) return ["Unfinished", "The run was killed, or is still going."];
-  if (merge?.gaps.length) return ["No answer", "Shards are missing or doubled."];
-  if (failures.length > 0) return ["No answer", `${plural(failures.length, "error")} left the question open.`];
-  return ["No answer", "None of the specs could run."];
-}
-
 export function viewOf(results: Results): View {
-  const entries = entriesOf(results);
+  const columnOf = columnNamer(results);
+  const entries = entriesOf(results.runs, columnOf);
   const having = (...outcomes: Outcome[]): Entry[] => entries.filter(({ result }) => outcomes.includes(result.outcome));
   const failures = [
     ...entries.filter(({ run, result }) => countsAsFailure(result, run.strict)),
@@ -114,7 +126,7 @@ export function viewOf(results: Results): View {
   const reasonOf = ({ result }: Entry): string => result.problem?.message ?? "no reason was given";
   const skips = groupBy(having("skipped"), (entry) => `${entry.column}\n${reasonOf(entry)}`);
   const verdict = overallVerdict(results);
-  const [headline, reason] = judge(results, verdict, failures);
+  const [headline, reason] = wordVerdict(results, verdict);
   const columns = [...new Set(entries.map(({ column }) => column))];
   return {
     results,
@@ -123,6 +135,7 @@ export function viewOf(results: Results): View {
     reason,
     entries,
     columns: results.qualification ? columns : columns.sort(new Intl.Collator("en", { numeric: true }).compare),
+    software: softwareOf(results.runs, columnOf),
     counts: OUTCOMES.map((outcome): [Outcome, number] => [outcome, having(outcome).filter(isCounted).length]).filter(
       ([, count]) => count > 0,
     ),

@@ -68,7 +68,17 @@ export function webLink(address: string): Markup {
 
 /** All that is known of one result. */
 export function caseCard({ result, column }: Entry): Markup {
-  const { outcome, knownBug, rerun, waits = [], plots = [], notes = [], artifacts = [], earlierAttempts = [] } = result;
+  const {
+    outcome,
+    knownBug,
+    rerun,
+    waits = [],
+    plots = [],
+    notes = [],
+    artifacts = [],
+    earlierAttempts = [],
+    clues = [],
+  } = result;
   const cause = problemOf(result);
   const part = (title: string, items: Content[]): Content =>
     items.length > 0 &&
@@ -82,6 +92,13 @@ export function caseCard({ result, column }: Entry): Markup {
       <small>${facts}</small>
     </header>
     ${knownBug && html`<p>${knownBug.summary} ${webLink(knownBug.link)}</p>`} ${cause && problem(cause)}
+    ${clues.map(
+      ({ source, text }) =>
+        html`<figure class="clue">
+          <figcaption>${source}</figcaption>
+          <pre>${text}</pre>
+        </figure>`,
+    )}
     ${plots.length > 0 && html`<div class="plots">${plots.map(plot)}</div>`} ${part("Waits", waits.map(wait))}
     ${part(
       "Notes",

@@ -1,9 +1,17 @@
 import { groupBy } from "../../base/objects.js";
 import { shellQuote } from "../../base/text.js";
-import { findingDetail, findingGroups } from "../findings.js";
+import {
+  differenceRow,
+  DIFFERENCES_HEAD,
+  DIFFERENCES_TITLE,
+  findingDetail,
+  findingGroups,
+  NO_DIFFERENCE,
+} from "../findings.js";
 import { describeRate, flakeRates, flakeSummary } from "../flakes.js";
 import { duration, plural } from "../text.js";
-import { byCause, type Entry, outcomeName, secondsOf, type View } from "../view.js";
+import { describeSoftware } from "../traits.js";
+import { byCause, countName, type Entry, secondsOf, type View } from "../view.js";
 import { caseCard, plot, webLink } from "./case.js";
 import { type Content, html, type Markup, section, table } from "./markup.js";
 import { badge } from "./outcome.js";
@@ -30,9 +38,10 @@ export function verdict(view: View): Markup {
         <h1>${view.headline}</h1>
         <p>${view.reason}</p>
         <small>${facts.filter(Boolean).join(" · ")}</small>
+        ${view.software.map(({ column, text }) => html`<small class="software">Kubelet ${column}: ${text}</small>`)}
       </div>
       <ul>
-        ${counts.map(([outcome, count]) => html`<li class="${outcome}"><b>${count}</b> ${outcomeName(outcome)}</li>`)}
+        ${counts.map(([outcome, count]) => html`<li class="${outcome}"><b>${count}</b> ${countName(view, outcome)}</li>`)}
       </ul>
       <div class="shares">
         ${counts.map(([outcome, count]) => html`<i class="${outcome}" style="flex:${count}"></i>`)}
@@ -55,7 +64,15 @@ export function changes({ results: { qualification }, entries }: View): Content 
       ${table(["What", "Detail"], rows)}
     </details>`;
   });
-  return section("changes", "Changes", groups.length > 0 ? groups : html`<p>Outcomes and surfaces are the same.</p>`);
+  const { differences } = qualification;
+  return section("changes", "Changes", [
+    groups.length > 0 ? groups : html`<p>Outcomes and surfaces are the same.</p>`,
+    differences &&
+      html`<details class="panel differences" open>
+        <summary>${DIFFERENCES_TITLE}</summary>
+        ${differences.length > 0 ? table(DIFFERENCES_HEAD, differences.map(differenceRow)) : html`<p>${NO_DIFFERENCE}</p>`}
+      </details>`,
+  ]);
 }
 
 export function failures({ failures, results: { qualification } }: View): Content {
@@ -121,10 +138,14 @@ export function plots({ entries }: View): Content {
 export function runs({ results, skips }: View): Content {
   const rows = results.runs.map((run) => {
     const { host, targets, args } = run;
-    const images = targets.map(({ image, imageDigest, kubelet }) =>
-      [image, imageDigest, kubelet && `kubelet sha256:${kubelet.sha256}`].map(
-        (line) => line && html`<div><code>${line}</code></div>`,
-      ),
+    const images = targets.map((target) =>
+      [
+        target.image,
+        target.imageDigest,
+        target.kubelet && `kubelet sha256:${target.kubelet.sha256}`,
+        target.runtime && `runtime sha256:${target.runtime.sha256}`,
+        describeSoftware([{ run, target }]),
+      ].map((line) => line && html`<div><code>${line}</code></div>`),
     );
     const machine = host && `${plural(host.cpus, "CPU")}, cgroup v${host.cgroupVersion}, ${host.engine}`;
     return [runName(run), html`<code>${["nodeproof", ...args].map(shellQuote).join(" ")}</code>`, machine, images];

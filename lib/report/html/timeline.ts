@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/objects.js";
 import type { Run } from "../../model/results.js";
+import { kubeletName, kubeletVersion, targetOf } from "../kubelet-name.js";
 import { duration } from "../text.js";
 import { type Entry, outcomeName, type View } from "../view.js";
 import { type Content, html, type Markup, section } from "./markup.js";
@@ -9,7 +10,7 @@ const OPEN_RUNS = 3;
 
 export function runName({ targets, shard, startedAt }: Run): string {
   const time = `${startedAt.slice(0, 16).replace("T", " ")} UTC`;
-  return [targets.map(({ id }) => id).join(", "), shard && `shard ${shard.index}/${shard.total}`, time]
+  return [targets.map((target) => kubeletName(target)).join(", "), shard && `shard ${shard.index}/${shard.total}`, time]
     .filter(Boolean)
     .join(" · ");
 }
@@ -32,7 +33,8 @@ function chart(run: Run, entries: Entry[]): Markup {
       ${percent(seconds) > 5 && title}
     </button>`;
   };
-  const laneOf = ({ result }: Entry): string => [result.target, result.lane].filter(Boolean).join(" ");
+  const laneOf = ({ result }: Entry): string =>
+    [kubeletVersion(targetOf(run, result.target)), result.lane].filter(Boolean).join(" ");
   const lanes = [...groupBy(entries, laneOf)]
     .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
     .map(

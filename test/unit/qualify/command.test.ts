@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
-import type { Run } from "../../../lib/model/results.js";
+import type { Outcome, Run } from "../../../lib/model/results.js";
 import { readResults } from "../../../lib/report/stored.js";
 import { runCli } from "../../support/cli.js";
 import { result, run, store, surface, useScratch } from "../report/samples.js";
@@ -45,12 +45,34 @@ describe("nodeproof qualify", () => {
     expect((await readResults(path("out"))).qualification?.verdict).to.equal("inconclusive");
   });
 
+  it("selects stored specs by --spec, and by --grep with all their repeats", async () => {
+    writeFileSync(path("a.spec.mjs"), 'describe("Suite", () => void it("a", () => undefined));');
+    expect((await against(run([result("a"), result("b", "failed")]), "--spec", "a.spec.mjs")).exitCode).to.equal(0);
+
+    const twice = (second: Outcome) => [run([result("a"), result("a (repeat 2)", second)])];
+    const sides = [store(path("old"), twice("passed")), store(path("new"), twice("failed"))] as const;
+    expect((await qualify(...sides, "--grep", "a$")).exitCode).to.equal(1);
+  });
+
+  it("says how the sides differ in every format, and why a spec rejects", async () => {
+    const clues = [{ source: "kubelet log", text: "no such handler" }];
+    const host = { cgroupVersion: 2 as const, cpus: 64, engine: "e" };
+    const { stdout } = await against(run([result("a"), result("b", "failed", { clues })], { host }));
+    expect(stdout).to.include("How the sides differ\n  CPUs: 2 → 64").and.include("| no such handler");
+    expect(readFileSync(path("out/summary.md"), "utf8")).to.include("| CPUs | 2 | 64 |");
+    expect(readFileSync(path("out/index.html"), "utf8")).to.include("<td>CPUs</td><td>2</td><td>64</td>");
+    expect(readFileSync(path("out/junit_nodeproof_01.xml"), "utf8")).to.include('"difference.CPUs" value="2 → 64"');
+  });
+
   const refusals: [[string, string, ...string[]], string][] = [
     [["good", "nowhere"], "not a version, an image with a tag, or a folder"],
     [["good", "1.34.3", "--accept", "none.yaml"], "--accept none.yaml cannot be read"],
-    [["good", "1.99"], "no node image for Kubernetes 1.99"],
+    [["good", "1.12"], "no node image for Kubernetes 1.12"],
     [["damaged", "1.34.3"], "results.json is damaged"],
     [["good", "good", "--image-source", "packages"], "--image-source is for a side that is a version"],
+    [["good", "good", "--kubelet-config", "k.yaml"], "--kubelet-config is for a side that is run"],
+    [["good", "1.34.3", "--kind-config", "none.yaml"], "none.yaml"],
+    [["good", "1.34.3", "--kind-config", "-", "--accept", "-"], "each name standard input"],
     [["1.33.4", "1.34.0", "--grep", "DynamicKubeletConfig"], "no selected spec applies"],
   ];
   for (const [args, cause] of refusals) {

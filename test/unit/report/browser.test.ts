@@ -8,7 +8,7 @@ import { resultsOf } from "../../../lib/report/stored.js";
 import { printable } from "../../../lib/report/text.js";
 import { viewOf } from "../../../lib/report/view.js";
 import { launchChromium } from "./chromium.js";
-import { NASTY, result, richFailure, run, useScratch } from "./samples.js";
+import { NASTY, result, richFailure, run, target, useScratch } from "./samples.js";
 
 describe("index.html in Chromium", () => {
   const path = useScratch();
@@ -56,6 +56,14 @@ describe("index.html in Chromium", () => {
     await page.getByRole("link", { name: "kubelet.txt" }).click();
     await page.waitForURL(/kubelet\.txt$/);
     expect(await texts("body")).to.eql(["the journal"]);
+  });
+
+  it("quotes a failure's clues as text, and names the kubelet that ran", async () => {
+    const clues = [{ source: NASTY, text: `one\n${NASTY}` }];
+    await open(resultsOf([run([richFailure({ clues })], { targets: [target()] })]));
+    expect(await texts(".clue > *")).to.eql([printable(NASTY), printable(`one\n${NASTY}`)]);
+    expect(await page.getByText("Kubelet 1.34.3: containerd 2.1.9, runc 1.3.6").isVisible()).to.equal(true);
+    expect([await page.locator("img").count(), complaints]).to.eql([0, []]);
   });
 
   it("filters by words, outcome, suite and difference", async () => {

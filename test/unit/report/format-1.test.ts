@@ -6,6 +6,7 @@ import { readResults } from "../../../lib/report/stored.js";
 import { runCli } from "../../support/cli.js";
 import { expectValidReports, readReport } from "../../support/report.js";
 import { temporaryFolder } from "../../support/temporary.js";
+import { store } from "./samples.js";
 
 /** A real run on 1.34.0. It is never edited: every later release must open it. */
 const STORED = join(packageRoot, "test/fixtures/results-v1");
@@ -27,9 +28,16 @@ describe("a results.json of format version 1", () => {
   });
 
   it("serves as a side of a qualification", async () => {
-    const sides = ["--baseline", STORED, "--candidate", STORED];
-    const { exitCode, output } = await runCli(["qualify", ...sides, "--report-dir", temporaryFolder()]);
+    const against = (candidate: string) =>
+      runCli(["qualify", "--baseline", STORED, "--candidate", candidate, "--report-dir", temporaryFolder()]);
+    const later = store(
+      temporaryFolder(),
+      (await readResults(STORED)).runs.map((run) => ({ ...run, id: "later" })),
+    );
+    const [other, itself] = await Promise.all([against(later), against(STORED)]);
 
-    expect(exitCode, output).to.equal(0);
+    expect(other.exitCode, other.output).to.equal(0);
+    expect(other.stdout).to.include("Kubelet 1.34.0 (baseline): cgroup v1, cgroup driver systemd");
+    expect(itself.exitCode, itself.output).to.equal(3);
   });
 });

@@ -8,7 +8,7 @@ import { mergeFolders } from "../../../lib/report/merge.js";
 import { publish } from "../../../lib/report/publish.js";
 import { resultsOf } from "../../../lib/report/stored.js";
 import { viewOf } from "../../../lib/report/view.js";
-import { Capture, rejection, result, run, store, useScratch } from "./samples.js";
+import { Capture, OTHER_BUILDS, rejection, result, run, SOFTWARE, store, target, useScratch } from "./samples.js";
 
 describe("merging reports", () => {
   const path = useScratch();
@@ -32,6 +32,10 @@ describe("merging reports", () => {
     ["a shard that ran twice", [shard(1), shard(1), shard(2)], /Shard 1\/2 .* 2 times/],
     ["a copy of a shard", [same, same, shard(2)], /shard 1\/2 .* doubled/],
   ];
+  for (const [trait, other] of OTHER_BUILDS) {
+    const words = new RegExp(`different builds: the ${trait}.* in shard 1/2, but .* in shard 2/2`);
+    gaps.push([`shards that differ in their ${trait}`, [shard(1, { targets: [target()] }), shard(2, other)], words]);
+  }
   for (const [what, runs, words] of gaps) {
     it(`notices ${what}, in every format`, async () => {
       const output = new Capture();
@@ -45,6 +49,35 @@ describe("merging reports", () => {
         expect(readFileSync(path("out", name), "utf8")).to.match(words);
     });
   }
+
+  it("takes images from packages for one build by their tag, if the nodes' software was recorded", async () => {
+    const on = (index: number, software?: typeof SOFTWARE): Run =>
+      shard(index, {
+        host: { cgroupVersion: 2, cpus: index, engine: "e" },
+        targets: [
+          target({ imageDigest: `sha256:${index}`, software: software && { ...software, kernel: `6.${index}` } }),
+        ],
+      });
+    const results = await merge(on(1, SOFTWARE), on(2, SOFTWARE));
+    expect([overallVerdict(results), viewOf(results).notices]).to.eql(["ok", []]);
+    expect(overallVerdict(await merge(on(1), on(2)))).to.equal("no-answer");
+  });
+
+  it("joins whole nights of different builds, and says so", async () => {
+    const night = (sha256: string): Run[] =>
+      [1, 2].map((index) => shard(index, { targets: [target({ kubelet: { file: "/k", sha256 } })] }));
+    const { verdict, notices } = viewOf(await merge(...night("aa"), ...night("bb")));
+    expect(verdict).to.equal("ok");
+    expect(notices[0]?.text).to.include("different builds: the kubelet binary of 1.34.3 is sha256:aa and sha256:bb");
+  });
+
+  it("is not spoilt by a shard of only skips, which never learnt its image", async () => {
+    const idle = shard(2, {
+      cases: [result("b", "skipped", { skippedFor: "host" })],
+      targets: [{ id: "1.34.3", version: "1.34.9" }],
+    });
+    expect(overallVerdict(await merge(shard(1, { targets: [target()] }), idle))).to.equal("ok");
+  });
 
   it("lets a failure outrank a missing shard", async () => {
     expect(overallVerdict(await merge(shard(1, { cases: [result("a", "failed")] })))).to.equal("wrong");

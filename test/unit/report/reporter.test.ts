@@ -8,7 +8,18 @@ import { overallVerdict, verdictOf } from "../../../lib/model/verdict.js";
 import { PacedWriter } from "../../../lib/report/paced.js";
 import { chooseReportFolder, openReporter, type Reporter } from "../../../lib/report/reporter.js";
 import { readResults } from "../../../lib/report/stored.js";
-import { Capture, rejection, result, richFailure, run, STARTED, store, useScratch } from "./samples.js";
+import {
+  Capture,
+  NASTY,
+  rejection,
+  result,
+  richFailure,
+  run,
+  SOFTWARE,
+  STARTED,
+  store,
+  useScratch,
+} from "./samples.js";
 
 describe("the reporter", () => {
   const path = useScratch();
@@ -145,6 +156,63 @@ describe("the reporter", () => {
     expect(output.text)
       .to.not.match(/^\s*::/m)
       .and.not.include("\u001b");
+  });
+
+  it("quotes clues in every format, as text", async () => {
+    const clues = [
+      { source: "events of pod a\u001b]0;x\u0007", text: `no user namespaces\r\u009b2J\u202e\n::error::${NASTY}` },
+    ];
+    await finish(await start([]), [result("a", "failed", { clues })]);
+    for (const text of [output.text, read("junit_nodeproof_01.xml"), read("summary.md")]) {
+      expect(text).to.match(/events of pod a:\n +\| no user namespaces.*\n +\| ::error::/);
+      expect(text.replaceAll("\n", "")).to.not.match(/[\p{Cc}\u202e]/u);
+    }
+  });
+
+  it("names the kubelet that ran, and its software, in every format", async () => {
+    const reporter = await start([result("a")]);
+    const swapped = {
+      version: "1.34.0",
+      kubelet: { file: "/k", sha256: "ab" },
+      software: { ...SOFTWARE, kubelet: "1.34.0" },
+    };
+    reporter.emit({ type: "target-updated", target: { id: "1.34.3", ...swapped } });
+    output.text = "";
+    await finish(reporter, [result("a", "failed")]);
+    for (const text of [output.text, read("summary.md"), read("index.html")]) {
+      expect(text).to.include("1.34.0 (own binary)").and.not.include("1.34.3");
+      expect(text).to.include("containerd 2.1.9, runc 1.3.6, kernel 6.12.4, cgroup driver systemd");
+    }
+    const properties = [...read("junit_nodeproof_01.xml").matchAll(/<property name="(.*?)" value="(.*?)"/g)];
+    expect(Object.fromEntries(properties.map(([, name, value]) => [name, value]))).to.include({
+      "kubelet.version": "1.34.0",
+      runtime: "containerd 2.1.9",
+      "runtime.oci": "runc 1.3.6",
+      kernel: "6.12.4",
+      "cgroup.driver": "systemd",
+    });
+  });
+
+  it("writes no results.json that it could not read, whatever a spec hands over", async () => {
+    const plots = [{ kind: "signal", title: "t", unit: "count", threshold: NaN, points: [], moments: [] }];
+    const odd = [
+      { notes: [42] },
+      { notes: [1n] },
+      { plots },
+      { seconds: NaN },
+      { extra: 1n },
+      { outcome: "failed", problem: { message: null } },
+    ];
+    const reporter = await start([]);
+    reporter.emit({ type: "host-known", host: { cgroupVersion: 2, cpus: NaN, engine: "e" } });
+    await finish(
+      reporter,
+      odd.map((rest, index) => result(`s${index}`, "passed", rest as Partial<CaseResult>)),
+    );
+    const { cases, notices } = (await readResults(path("out"))).runs[0]!;
+    expect(cases.map(({ outcome }) => outcome)).to.eql([...Array(5).fill("passed"), "failed"]);
+    expect(notices).to.have.lengthOf(6);
+    expect(notices[1]?.text).to.include('leaves out the notes of "Suite s0"');
   });
 
   it("shows lanes and their waits in a terminal", async () => {

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Writable } from "node:stream";
-import type { CaseResult, Outcome, Results, Run, Surface } from "../../../lib/model/results.js";
+import type { CaseResult, Outcome, Results, Run, Surface, Target } from "../../../lib/model/results.js";
 import { resultsOf } from "../../../lib/report/stored.js";
 
 export const STARTED = "2026-01-05T02:00:00.000Z";
@@ -34,6 +34,33 @@ export function surface(rest: Partial<Surface> = {}): Surface {
     ...rest,
   };
 }
+
+export const SOFTWARE = {
+  kubelet: "1.34.3",
+  runtime: "containerd 2.1.9",
+  ociRuntime: "runc 1.3.6",
+  kernel: "6.12.4",
+  cgroupDriver: "systemd",
+};
+
+/** A target that has booted, from an image that was built from packages. */
+export function target(rest: Partial<Target> = {}): Target {
+  const image = { image: "nodeproof/node:v1.34.3-0123abcd", imageDigest: "sha256:one" };
+  return { id: "1.34.3", version: "1.34.3", ...image, software: SOFTWARE, surface: surface(), ...rest };
+}
+
+/** What makes a run with `target()` one of another build, by the trait that reports name. */
+export const OTHER_BUILDS: [string, Partial<Run>][] = [
+  ["kubelet of", { targets: [target({ version: "1.34.2", software: { ...SOFTWARE, kubelet: "1.34.2" } })] }],
+  ["kubelet binary", { targets: [target({ kubelet: { file: "/k", sha256: "ab" } })] }],
+  ["image of", { targets: [target({ image: "nodeproof/node:v1.34.3-4567cdef" })] }],
+  ["image digest", { targets: [target({ image: "kindest/node:v1.34.3", imageDigest: "sha256:two" })] }],
+  ["runtime of", { targets: [target({ software: { ...SOFTWARE, runtime: "containerd 1.7.0" } })] }],
+  ["OCI runtime", { targets: [target({ software: { ...SOFTWARE, ociRuntime: "runc 1.1.0" } })] }],
+  ["runtime binaries", { targets: [target({ runtime: { folder: "/r", sha256: "cd" } })] }],
+  ["kubelet config", { targets: [target()], configs: { kubelet: "ef" } }],
+  ["kind config", { targets: [target()], args: ["run", "--kind-config=old.yaml"] }],
+];
 
 let runs = 0;
 

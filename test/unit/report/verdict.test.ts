@@ -1,0 +1,63 @@
+import { expect } from "chai";
+import type { CaseResult, Run } from "../../../lib/model/results.js";
+import { resultsOf } from "../../../lib/report/stored.js";
+import { countsLine, viewOf } from "../../../lib/report/view.js";
+import { result, run, target } from "./samples.js";
+
+const skip = (skippedFor: CaseResult["skippedFor"], target = "1.34.3"): CaseResult =>
+  result(`skip-${skippedFor}`, "skipped", { skippedFor, target });
+const shard = (index: number): Partial<Run> => ({ shard: { index, total: 2 } });
+const pass = result("a");
+
+function said(runs: Run[]): string {
+  const view = viewOf(resultsOf(runs));
+  return `${view.verdict} ${view.headline}: ${countsLine(view)}. ${view.reason}`;
+}
+
+describe("the verdict of runs", () => {
+  const oldBooted = [target(), target({ id: "1.17.0", version: "1.17.0", software: undefined })];
+  const own = [target({ kubelet: { file: "/k", sha256: "ab" } })];
+  const table: [string, Run[], RegExp][] = [
+    ["some skips", [run([pass, skip("host")])], /^ok Passed/],
+    ["a target that the host cannot run", [run([pass, skip("host", "1.17.0")])], /^no-answer .* run on 1\.17\.0\./],
+    ["such a target in a merge", [run([pass]), run([skip("host", "1.17.0")])], /^no-answer .* run on 1\.17\.0\./],
+    ["such a target in a shard", [run([pass, skip("host", "1.17.0")], shard(1))], /^no-answer/],
+    [
+      "a shard with a few skips of a booted target",
+      [run([pass, skip("host", "1.17.0")], { ...shard(1), targets: oldBooted })],
+      /^ok/,
+    ],
+    ["another binary that never ran", [run([pass]), run([skip("host")], { targets: own })], /^no-answer .*own binary/],
+    ["a target to which no spec applies", [run([pass, skip("version", "1.17.0")])], /^ok Passed/],
+    ["a shard of only skips, alone", [run([skip("host")], { ...shard(1), targets: [target()] })], /^no-answer/],
+    ["a shard of only skips, merged", [run([skip("host")], shard(1)), run([pass], shard(2))], /^ok Passed/],
+    [
+      "shards that all hold only skips",
+      [run([skip("host")], shard(1)), run([skip("version")], shard(2))],
+      /^no-answer/,
+    ],
+    ["an empty shard", [run([], shard(1))], /^ok Nothing to run/],
+    ["a shard in which no spec applies", [run([skip("version")], shard(1))], /^ok Nothing to run/],
+    ["a run in which no spec applies", [run([skip("version")])], /^no-answer/],
+    ["a merge in which no spec applies", [run([skip("version")], shard(1)), run([], shard(2))], /^no-answer/],
+    ["a run that stopped early", [run([pass, skip("stopped")])], /^no-answer/],
+    ["a hang-up", [run([pass], { interruptedBy: "SIGHUP" })], /^no-answer Interrupted.*SIGHUP/],
+    ["a failure beside a target that never ran", [run([result("a", "failed"), skip("host", "1.17.0")])], /^wrong/],
+  ];
+  for (const [what, runs, words] of table) it(`judges ${what}`, () => expect(said(runs)).to.match(words));
+});
+
+describe("the verdict of verify", () => {
+  const setting = (from: CaseResult): CaseResult => ({ ...from, kind: "setting" });
+  const boot = result("boot", "passed", { kind: "step" });
+  const table: [string, CaseResult[], Partial<Run>, RegExp][] = [
+    ["a proven setting", [boot, setting(pass), setting(skip("host"))], {}, /^ok Passed/],
+    ["an offline check", [setting(pass)], { host: undefined }, /^ok No errors found: 1 checked offline/],
+    ["a file without settings", [boot], {}, /^ok Nothing proven: no settings/],
+    ["only overridden settings", [boot, setting(skip("host"))], {}, /^ok Nothing proven/],
+    ["a setting that was never looked at", [boot, setting(pass), setting(skip("stopped"))], {}, /^no-answer/],
+  ];
+  for (const [what, cases, rest, words] of table) {
+    it(`words ${what}`, () => expect(said([run(cases, { command: "verify", ...rest })])).to.match(words));
+  }
+});
