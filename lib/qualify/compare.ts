@@ -45,6 +45,8 @@ function leapRemark(before: Target, after: Target): Finding[] {
 function compareSurfacesOf(baseline: Side, candidate: Side, [before, after]: Pair): Finding[] {
   const [was, is] = [surfaceOf(baseline, before), surfaceOf(candidate, after)];
   if (!was || !is) return [doubt(`${was ? "candidate" : "baseline"} surface`, "was not recorded")];
+  if (Object.keys({ ...was.metrics, ...was.summary }).length === 0)
+    return [doubt("baseline surface", "is empty, so it cannot show a loss")];
   const changes = compareSurfaces(was, is);
   return [...changes, ...(changes.some(({ kind }) => kind === "loss") ? leapRemark(before, after) : [])];
 }

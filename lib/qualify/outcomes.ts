@@ -2,7 +2,8 @@ import { groupBy } from "../base/objects.js";
 import type { Finding, FindingKind } from "../model/qualification.js";
 import type { CaseResult } from "../model/results.js";
 import { oneLine } from "../report/text.js";
-import { isSameFailure } from "./same-failure.js";
+import { readKnownBugs } from "../run/known-bugs.js";
+import { likeness } from "./likeness.js";
 
 export interface Judging {
   /** Whether a spec that became unstable is a regression. */
@@ -35,18 +36,22 @@ function why(results: CaseResult[]): string {
   return oneLine(problem?.message ?? "no reason was given", 300) + (knownBug ? ` (known bug ${knownBug.link})` : "");
 }
 
+/** A spec that met an intermittent bug can pass, so it must not fail for good. */
+function isIntermittent({ knownBug }: CaseResult): boolean {
+  return readKnownBugs().some(({ link, intermittent }) => intermittent && link === knownBug?.link);
+}
+
 /** A failure on the baseline excuses only the same failure on the candidate. */
 function judgeFailures(before: CaseResult[], after: CaseResult[], { isOwnKubelet }: Judging): Judgement {
   const known = before.filter(({ outcome }) => outcome === "known-bug");
-  const novel = after.filter((result) => !before.some((earlier) => isSameFailure(earlier, result)));
+  const novel = after.filter((result) => before.every((earlier) => likeness(earlier, result) !== "same"));
   const change = `failed with: ${why(before)}; now fails with: ${why(novel)}`;
-  const isOtherBug = ({ outcome, knownBug }: CaseResult): boolean =>
-    outcome === "failed" || known.every((earlier) => earlier.knownBug?.link !== knownBug?.link);
-  if (known.length > 0 && novel.length === after.length && novel.every(isOtherBug))
+  if (known.length > 0 && after.every((result) => before.every((earlier) => likeness(earlier, result) === "other")))
     return ["regression", `a known bug turned into another failure: it ${change}`];
   if (novel.some(({ outcome }) => outcome === "failed" || known.length > 0))
     return ["doubt", `fails on both sides, but not alike: it ${change}`];
-  if (known.length > 0 && !isOwnKubelet && after.some(({ outcome }) => outcome === "failed"))
+  const isUnexcused = known.length > 0 && after.some(({ outcome }) => outcome === "failed");
+  if (isUnexcused && (!isOwnKubelet || known.some(isIntermittent)))
     return ["doubt", `was a known bug, and now is a failure that the catalogue does not excuse: ${why(after)}`];
   return ["failing", `fails on both sides: ${why(after)}`];
 }

@@ -2,6 +2,7 @@ import { expect } from "chai";
 import type { Qualification } from "../../../lib/model/qualification.js";
 import type { CaseResult, Outcome, Run } from "../../../lib/model/results.js";
 import { compareSides } from "../../../lib/qualify/compare.js";
+import { readKnownBugs } from "../../../lib/run/known-bugs.js";
 import { OTHER_BUILDS, result, run, SOFTWARE, surface, target } from "../report/samples.js";
 
 function compare(baseline: Run[], candidate: Run[], ...accepted: string[]): Qualification {
@@ -45,11 +46,18 @@ describe("qualifying a spec that fails on both sides", () => {
   }
 
   it("knows that the catalogue relabels nothing under --kubelet", () => {
-    const own = (message: string): Run[] => [
-      run([control, failure("failed", message)], { targets: [target({ kubelet: { file: "/k", sha256: "ab" } })] }),
+    const own = (message: string, checks?: string[]): Run[] => [
+      run([control, failure("failed", message, undefined, checks)], {
+        targets: [target({ kubelet: { file: "/k", sha256: "ab" } })],
+      }),
     ];
     expect(compare([run([control, known])], own(LOST_LATER)).verdict).to.equal("qualified");
     expect(compare([run([control, known])], own(OTHER)).verdict).to.equal("rejected");
+    expect(compare([run([control, named])], own(`${LOST}\nA remark.`, ["x"])).verdict).to.equal("qualified");
+    expect(compare([run([control, known])], own("no x", ["x"])).verdict).to.equal("inconclusive");
+
+    const race = failure("known-bug", LOST, readKnownBugs().find(({ intermittent }) => intermittent)!.link);
+    expect(compare([run([control, race])], own(LOST)).verdict).to.equal("inconclusive");
   });
 
   it("doubts another failure that its rerun did not confirm", () => {
@@ -79,6 +87,11 @@ describe("qualifying without proof", () => {
     const side = (): Run[] => [run([on("1.33.4"), on("1.34.3", "failed")])];
     expect(said(side(), side())).to.match(/^inconclusive.*none of them passed on 1\.34\.3/s);
     expect(said([run([on("1.34.3")])], [run([on("1.34.3", "failed")])], "spec *")).to.match(/^inconclusive/);
+  });
+
+  it("is inconclusive when the baseline exposed nothing that could be lost", () => {
+    const empty = good({ targets: [target({ surface: surface({ metrics: {}, summary: {} }) })] });
+    expect(said([empty], [good()])).to.match(/^inconclusive.*baseline surface/s);
   });
 
   it("is inconclusive when a run is on both sides", () => {
