@@ -43,7 +43,7 @@ function checkPairs(name: string, text: string, at: Located, version: Kubernetes
   const isMap = factsOf("KubeletConfiguration", version)
     .about(`${field.join(".")}.*`)
     .some((type) => type === "string" || type === "bool");
-  if (!isMap && name !== "node-labels") return [];
+  if (!isMap) return [];
   const sign = name === "eviction-hard" || name === "eviction-soft" ? "<" : "=";
   const wrong = text.split(",").find((pair) => pair !== "" && !pair.includes(sign));
   if (wrong === undefined) return [];

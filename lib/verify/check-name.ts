@@ -1,4 +1,4 @@
-import { inspectedAround, type Facts } from "./facts.js";
+import { knownAround, type Facts } from "./facts.js";
 import { editsBetween, show, type Finding } from "./finding.js";
 import type { Located } from "./located.js";
 
@@ -17,7 +17,7 @@ export interface NameQuery {
 }
 
 function wasBackportedPerhaps({ version }: Facts, firstMinor: number): boolean {
-  const [inspected] = version ? inspectedAround(version) : [];
+  const [inspected] = version ? knownAround(version) : [];
   return !!version && !!inspected && version.patch > inspected.patch && firstMinor > version.minor;
 }
 

@@ -22,7 +22,7 @@ export interface Scene {
 export function intendedKind({ patch, content }: Edit, version: KubernetesVersion): string | undefined {
   if (patch.kind) return nearest(patch.kind, KINDS);
   const keys = content.entries.map(([key]) => key).filter((key) => key !== "apiVersion" && key !== "metadata");
-  const fitting = KINDS.filter((kind) => keys.every((key) => factsOf(kind, version).about(key).some(Boolean)));
+  const fitting = KINDS.filter((kind) => keys.every((key) => kubeadmFacts(kind, version).about(key).some(Boolean)));
   return fitting.length === 1 ? fitting[0] : undefined;
 }
 
@@ -31,9 +31,8 @@ function holdsAnyway(edit: Edit, node: KindNode, { first }: Scene): boolean {
   const { kind } = edit.patch;
   const document = isRegistration(kind) ? node.documents.get(node.registration) : first.documents.get(kind);
   const settings = fieldSettings(edit.content);
-  return (
-    !!document && settings.length > 0 && settings.every(({ path, asked }) => holds(withArgMaps(document), path, asked))
-  );
+  if (edit.patch.operations && settings.length === 0) return false;
+  return !!document && settings.every(({ path, asked }) => holds(withArgMaps(document), path, asked));
 }
 
 /**
@@ -92,7 +91,7 @@ function whyUnread({ patch: { kind } }: Edit, node: KindNode): Pick<Finding, "me
 
 /** The fields of the kubeadm API that kind writes, with flags as the mapping that the checks read. */
 function kubeadmFacts(kind: string, version: KubernetesVersion): Facts {
-  const facts = factsOf(kind, version);
+  const facts = factsOf(kind, version, kubeadmApiVersion(version));
   const about = (name: string): (string | undefined)[] => {
     const [last = "", parent = ""] = name.split(".").reverse();
     if (isArgsField(parent)) return ["string"];
@@ -117,6 +116,13 @@ function checkDroppedArgs({ patch, content, isMatched }: Edit, version: Kubernet
       .filter((item) => typeof item.at("name")?.value !== "string")
       .map((item) => ({ severity: "error", at: item.start(), message, fix: "Write it as {name: FLAG, value: TEXT}." }));
   });
+}
+
+/** A file with a cluster-wide patch for each way to register is right, even while it lists no node that joins. */
+export function isForLaterNodes({ patch }: Edit, { first }: Scene): boolean {
+  const isShared = first.clusterEdits.some((other) => other.patch === patch);
+  const hasInit = first.clusterEdits.some((other) => other.isMatched && other.patch.kind === "InitConfiguration");
+  return patch.kind === "JoinConfiguration" && isShared && hasInit;
 }
 
 function checkContent(edit: Edit, isRead: boolean, version: KubernetesVersion): Finding[] {
@@ -145,7 +151,7 @@ function checkEdit(edit: Edit, scope: KindNode[], scene: Scene, isApplied: boole
   const isHarmless = scope.some((node) => holdsAnyway(edit, node, scene));
   if (!edit.isMatched) {
     findings.push({ severity: isHarmless ? "warning" : "error", at, isObstacle: true, ...whyUnmatched(edit, scene) });
-  } else if (!isRead && !isHarmless && patch.kind !== KUBELET) {
+  } else if (!isRead && !isHarmless && patch.kind !== KUBELET && !isForLaterNodes(edit, scene)) {
     const line = patch.header.at("kind")?.line;
     findings.push({ severity: "error", at, line, isObstacle: true, ...whyUnread(edit, scope[0]!) });
   }

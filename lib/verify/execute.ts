@@ -10,9 +10,8 @@ import { openReporter } from "../report/reporter.js";
 import type { RunOptions, SubjectOptions } from "../run/options.js";
 import { reportStepError } from "../run/steps.js";
 import { Cases } from "./cases.js";
-import type { LiveContext } from "./live.js";
+import type { Learnt, LiveContext } from "./live.js";
 import { isWorthBooting, planFile } from "./plan-file.js";
-import type { Observation } from "./proof.js";
 import { chooseKubelet } from "./release.js";
 import { readUserFile } from "./user-files.js";
 
@@ -73,7 +72,8 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
   const unprovenRelease = unprovenNotice(version);
   if (unprovenRelease) notify({ level: "warning", text: unprovenRelease });
   cases.notices().forEach(notify);
-  const seen = new Map<string, Observation>();
+  const learnt: Learnt = { refusals: [], seen: new Map() };
+  const { seen } = learnt;
   let unproven = request.offline ? undefined : "not proven: fix the errors first, as nothing was booted";
   let badInput: InputError | undefined;
   try {
@@ -83,7 +83,7 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
       const isWrong = (): boolean => cases.results(seen).some(({ outcome }) => outcome === "failed");
       const warn = (text: string): void => notify({ level: "warning", text });
       const base = { signal, say, warn, mirror: request.mirror, emit, options: request, reportFolder: reporter.folder };
-      await onEngine(base, (context) => new LiveProof(context, plan, release, seen).run(isWrong));
+      await onEngine(base, (context) => new LiveProof(context, plan, release, learnt).run(isWrong));
     }
   } catch (error) {
     unproven = `not proven: ${signal.aborted ? messageOf(signal.reason) : "the node did not come up"}`;
@@ -92,7 +92,8 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
       reportStepError(emit, { id: "engine", target: id, title: "has an engine" }, error);
   }
 
-  for (const result of cases.results(seen, unproven)) emit({ type: "case-finished", result });
+  const judged = new Cases({ ...plan, findings: [...plan.findings, ...learnt.refusals] }, file.name, id);
+  for (const result of judged.results(seen, unproven)) emit({ type: "case-finished", result });
   cases.tables(seen).forEach(notify);
   if (request.offline) notify({ level: "info", text: "checked offline: no setting was proven on a live kubelet" });
   const interruptedBy = signal.reason instanceof InterruptError ? signal.reason.signal : undefined;

@@ -1,4 +1,4 @@
-import { intendedKind, twinOf, type Scene } from "./check-patches.js";
+import { intendedKind, isForLaterNodes, twinOf, type Scene } from "./check-patches.js";
 import { startsWith } from "./config-paths.js";
 import type { Finding } from "./finding.js";
 import { FLAGS_PATH, isRegistration, KUBELET, reads, type KindNode } from "./kind-nodes.js";
@@ -28,8 +28,10 @@ export function askedOf(node: KindNode, cluster: Located, scene: Scene, findings
   const isSound = ({ isMatched, patch }: Edit): boolean =>
     isMatched && (patch.kind === KUBELET || reads(node, patch.kind));
   // A cluster-wide InitConfiguration or JoinConfiguration is for the nodes that read it, if there are any.
-  const isForOthers = ({ patch: { kind } }: Edit): boolean =>
-    isRegistration(kind) && !reads(node, kind) && scene.nodes.some((other) => reads(other, kind));
+  const isForOthers = (edit: Edit, { kind } = edit.patch): boolean =>
+    isRegistration(kind) &&
+    !reads(node, kind) &&
+    (scene.nodes.some((other) => reads(other, kind)) || isForLaterNodes(edit, scene));
   const fold = (edits: Edit[], warnings?: Finding[]): Setting[] =>
     edits.reduce<Setting[]>((all, edit) => overlay(all, settingsOf(edit, scene), warnings), []);
 

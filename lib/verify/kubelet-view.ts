@@ -83,7 +83,7 @@ export class KubeletView {
     const blanket = stage === "alpha" ? "AllAlpha" : stage === "beta" ? "AllBeta" : "";
     const asked = this.value(["featureGates", name]) ?? this.value(["featureGates", blanket]);
     if (!stage || asked !== undefined) return !!stage && asked === false;
-    return (this.gates.isInspected || specs.length > 1) && specs.every((spec) => spec?.includes(" off"));
+    return (this.gates.isOfThisMinor || specs.length > 1) && specs.every((spec) => spec?.includes(" off"));
   }
 
   /** Where the file sets the field: the nearest setting at, below or above it. */

@@ -14,6 +14,8 @@ import type { ImageContext } from "../image/store.js";
 import type { Emit } from "../model/events.js";
 import type { RunOptions } from "../run/options.js";
 import { runStep } from "../run/steps.js";
+import type { Finding } from "./finding.js";
+import { judgeFile } from "./judge/judge.js";
 import { withKubeletPatch } from "./kind-edit.js";
 import { applyChange, observe } from "./observe.js";
 import { blindingFields, removalOf } from "./overrides.js";
@@ -29,12 +31,18 @@ export interface LiveContext extends ImageContext {
   options: Pick<RunOptions, "keep" | "timeoutScale"> & { imageSource: ImageSource };
 }
 
+export interface Learnt {
+  /** What the real programs refused before a boot. */
+  refusals: Finding[];
+  seen: Map<string, Observation>;
+}
+
 function needsApprovals({ given, nodes }: Plan): boolean {
   const hasFlag = nodes.some(({ settings }) => settings.some(({ path }) => path[0] === "rotate-server-certificates"));
   return hasFlag || [given, ...nodes.map(({ change }) => change)].some((config) => config?.serverTLSBootstrap === true);
 }
 
-/** Boots what a plan describes and looks at each node. What goes wrong is reported as a step, and thrown. */
+/** Has the real programs judge a plan, boots it and looks at each node. A step that goes wrong is reported, and thrown. */
 export class LiveProof {
   private cluster: Cluster | undefined;
 
@@ -42,19 +50,13 @@ export class LiveProof {
     private readonly context: LiveContext,
     private readonly plan: Plan,
     private readonly release: Release,
-    /** Filled node by node, so that what was seen outlasts a later failure. */
-    private readonly seen: Map<string, Observation>,
+    /** Filled as it goes, so that what was seen outlasts a later failure. */
+    private readonly learnt: Learnt,
   ) {}
 
   /** `isWrong` tells, once the nodes have been seen, whether any setting failed. */
   async run(isWrong: () => boolean): Promise<void> {
     const { context, plan } = this;
-    if (context.engine.sealed && plan.nodes.some(({ name }) => name === "control-plane2")) {
-      throw new HostError(
-        "several control planes need kind's load balancer image, and the private engine reaches no registry",
-        "Use a Docker engine of your own, or check the file with --offline.",
-      );
-    }
     const image = await this.step("node-image", "has a node image", () => this.findImage());
     const { id, kubelet } = this.release.subject;
     const version = (kubelet?.version ?? image.version).toString();
@@ -63,6 +65,18 @@ export class LiveProof {
       target: { id, version, image: image.reference, imageDigest: image.digest },
     });
     const config = this.bootConfig(image);
+    const { facts, options } = context;
+    const hearing = { plan, config, image, facts, kubelet: kubelet?.file, timeoutScale: options.timeoutScale };
+    this.learnt.refusals = await this.step("judge", "has its programs read the file", () =>
+      judgeFile(context, hearing),
+    );
+    if (this.learnt.refusals.length > 0) return;
+    if (context.engine.sealed && plan.nodes.some(({ name }) => name === "control-plane2")) {
+      throw new HostError(
+        "several control planes need kind's load balancer image, and the private engine reaches no registry",
+        "Use a Docker engine of your own, or check the file with --offline.",
+      );
+    }
     const cluster = (this.cluster = await Cluster.claim(context, context.options.timeoutScale));
     let hasFailed = true;
     try {
@@ -143,7 +157,7 @@ export class LiveProof {
         change &&
         (await this.step(`${name}-apply`, `restarts ${name} with its settings`, () => applyChange(node, change, form)));
       const known = { version, overrides: new Map([...atBoot, ...overrides, ...(applied ?? [])]) };
-      this.seen.set(
+      this.learnt.seen.set(
         name,
         await this.step(`${name}-read`, `shows the configuration of ${name}`, () =>
           observe(node, known, this.folder(name)),

@@ -5,6 +5,7 @@ import { saveEvidence, type EvidenceFolder } from "../cluster/evidence-folder.js
 import { CONFIG_FILE } from "../kubelet/node-files.js";
 import type { KubernetesVersion } from "../model/version.js";
 import { valueAt } from "./config-paths.js";
+import { complaintsIn } from "./dropped.js";
 import { blindingFields, foreignFields, replacingThresholds, withoutOverrides, type Overrides } from "./overrides.js";
 import type { Plan } from "./plan.js";
 import { parseCommandLine, type Observation } from "./proof.js";
@@ -31,16 +32,17 @@ export async function observe(
   known: { version: KubernetesVersion; overrides: Overrides },
   evidence: EvidenceFolder,
 ): Promise<Observation> {
-  const [effective, file, commandLine, node] = await Promise.all([
+  const [effective, file, commandLine, node, journal] = await Promise.all([
     endpoints.configz(),
     container.readFile(CONFIG_FILE),
     control.service.commandLine(),
     api.get<PlainObject>(`/api/v1/nodes/${endpoints.name}`),
+    control.service.journal(),
   ]);
   const artifacts = await saveEvidence(evidence, {
     "configz.json": () => ({ ...effective, staticPodURLHeader: undefined }),
     "command-line.txt": () => commandLine.replace(/^(--manifest-url-header)=.*/gm, "$1"),
-    "kubelet.log": () => control.service.journal(),
+    "kubelet.log": () => journal,
   });
   const labels = (valueAt(node, ["metadata", "labels"]) ?? {}) as Record<string, string>;
   return {
@@ -49,6 +51,7 @@ export async function observe(
     file: parse(file) as PlainObject,
     flags: parseCommandLine(commandLine),
     labels,
+    complaints: complaintsIn(journal),
     artifacts,
   };
 }

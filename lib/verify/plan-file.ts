@@ -1,4 +1,4 @@
-import { inspectedAround } from "./facts.js";
+import { isFromSource, knownAround } from "./facts.js";
 import type { UserFile } from "./file-forms.js";
 import { isError, listOf, show, type Finding } from "./finding.js";
 import { planKind } from "./plan-kind.js";
@@ -11,12 +11,15 @@ function remarks(
   { subject: { version }, isGuessed }: Release,
 ): Finding[] {
   const at = (cluster ?? kubeletConfigs[0]!).start();
-  const around = inspectedAround(version).map(({ series }) => series);
+  const around = knownAround(version);
+  const sources = around.map((one) =>
+    isFromSource(one) ? `what was read in the source of ${one.series}` : one.series,
+  );
   const messages = [
     isGuessed && `the image's tag names no version, so the file is checked against ${version.series}`,
     !!cluster?.textAt("name") && "nodeproof boots the cluster under a name of its own",
-    !around.includes(version.series) &&
-      `no kubelet ${version.series} was inspected, so names are checked against ${listOf(around)}; only a boot can settle the rest`,
+    !around.some((one) => one.minor === version.minor && !isFromSource(one)) &&
+      `no kubelet ${version.series} was inspected, so names are checked against ${listOf(sources)}; only a boot can settle the rest`,
   ];
   const skipped = cluster ? [] : others.filter((other) => other.textAt("kind"));
   return [

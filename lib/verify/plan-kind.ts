@@ -11,11 +11,11 @@ import type { UserFile } from "./file-forms.js";
 import { show, type Finding } from "./finding.js";
 import { withKubeletPatch, withoutKubeletJsonPatches } from "./kind-edit.js";
 import { checkKindFile, decodeKindFile } from "./kind-file.js";
-import { KUBELET, simulateKind } from "./kind-nodes.js";
+import { KUBELET, reads, simulateKind, type KindNode } from "./kind-nodes.js";
 import { askedOf } from "./kind-settings.js";
 import type { Located } from "./located.js";
 import { judgeKubelet, planNode } from "./plan-node.js";
-import type { Plan } from "./plan.js";
+import { fieldSettings, type Plan, type Setting } from "./plan.js";
 import { withReachableNodes } from "./reachable.js";
 
 /** kind reads one document, so kubeadm's and the kubelet's own do nothing beside it. */
@@ -40,6 +40,20 @@ function checkStrayDocuments({ kubeletConfigs, others }: UserFile): Finding[] {
 function withoutLeak(config: PlainObject, { first }: Scene): PlainObject {
   const undo = difference(first.documents.get(KUBELET)!, first.shared);
   return withKubeletPatch(withoutKubeletJsonPatches(config), undo);
+}
+
+function clusterSettingsOf(cluster: Located, nodes: KindNode[]): Setting[] {
+  const edits = nodes.flatMap((node) =>
+    [...node.clusterEdits, ...node.ownEdits].filter(
+      ({ isMatched, patch }) => isMatched && patch.kind !== KUBELET && reads(node, patch.kind),
+    ),
+  );
+  const ofKind = [cluster, ...nodes.flatMap(({ at }) => at ?? [])].flatMap(fieldSettings);
+  const isHolder = ({ path: [key = ""] }: Setting): boolean => key === "nodes" || key.includes("ConfigPatches");
+  return [
+    ...[...new Set(edits.map(({ content }) => content))].flatMap(fieldSettings),
+    ...ofKind.filter((one) => !isHolder(one)),
+  ];
 }
 
 /** Works out what each kubelet of a kind config is asked for and what it will get. */
@@ -84,6 +98,8 @@ export function planKind(file: UserFile, cluster: Located, version: KubernetesVe
     nodes: nodes.map((node) => planNode({ node, scene, given, asked: asked.get(node)!, ofFirst, isApplied }, findings)),
     findings,
     given,
+    clusterSettings: clusterSettingsOf(cluster, nodes),
+    start: cluster.start(),
     cluster: isHeldBack && isBootable ? withoutLeak(config, scene) : config,
   };
 }

@@ -69,6 +69,8 @@ export function planKubelet({ kubeletConfigs, isConfigz, budget }: UserFile, ver
     findings: [...findings, ...checkKubelet(change, settings, version)],
     nodes: [{ name: "worker", settings, change }],
     given: {},
+    clusterSettings: [],
+    start: kubeletConfigs[0]!.start(),
     cluster: { nodes: [{ role: "control-plane" }, { role: "worker" }] },
   };
 }

@@ -24,11 +24,16 @@ export interface NodeContext {
   isApplied: boolean;
 }
 
+const STEERS_THE_KUBELET = /\/(bin|default)\/kube(let|adm)$|kubelet\.service/;
+
 /** Whether the node's kubelet also reads files that the kind config only names. */
-function hasUnseenConfig(node: KindNode): boolean {
+export function hasUnseenConfig(node: KindNode): boolean {
   const flags = flagsOf(node);
   const patches = valueAt(node.documents.get(node.registration), ["patches", "directory"]);
-  return Boolean(patches) || flags.has("config") || flags.has("config-dir");
+  const isMounted = (node.at?.at("extraMounts")?.items ?? []).some((mount) =>
+    STEERS_THE_KUBELET.test(mount.textAt("containerPath")),
+  );
+  return isMounted || Boolean(patches) || flags.has("config") || flags.has("config-dir");
 }
 
 /** Judges a KubeletConfiguration together with the node's flags. */

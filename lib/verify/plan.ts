@@ -36,6 +36,10 @@ export interface Plan {
   cluster: PlainObject;
   /** The KubeletConfiguration that every node will boot with, as far as the file decides it. */
   given: PlainObject;
+  /** What a kind config asks of kind, kubeadm and the control plane. A boot does not prove these. */
+  clusterSettings: Setting[];
+  /** The place for a finding about the file as a whole. */
+  start: Located;
 }
 
 export function nameOf({ form, path }: Pick<Setting, "form" | "path">): string {

@@ -2,6 +2,7 @@ import type { PlainObject } from "../base/objects.js";
 import type { KubernetesVersion } from "../model/version.js";
 import { asksForDefault } from "../parse/config-meaning.js";
 import { holds, startsWith, valueAt } from "./config-paths.js";
+import { complaintOn, type Complaint } from "./dropped.js";
 import { show } from "./finding.js";
 import { aboutFlag, fieldValueOf, normalFlag } from "./flags.js";
 import type { Overrides } from "./overrides.js";
@@ -17,6 +18,8 @@ export interface Observation {
   flags: Map<string, string>;
   labels: Record<string, string>;
   overrides: Overrides;
+  /** From the kubelet's log. */
+  complaints?: Complaint[];
   artifacts: string[];
 }
 
@@ -103,12 +106,19 @@ function proveFlag({ path: [name = ""], asked }: Setting, seen: Observation): Pr
   return { state: "differs", effective: valueAt(seen.effective, field), why };
 }
 
-/** Compares one setting with what its node shows. */
-export function prove(setting: Setting, seen: Observation): Proof {
+function compare(setting: Setting, seen: Observation): Proof {
   if (setting.form === "field") return proveField(setting, seen);
   if (setting.form === "flag") return proveFlag(setting, seen);
   const effective = valueAt(seen.labels, setting.path);
   return effective === setting.asked
     ? { state: "applied", effective }
     : { state: "differs", effective, why: "the Node does not have it" };
+}
+
+/** Compares one setting with what its node shows. */
+export function prove(setting: Setting, seen: Observation): Proof {
+  const proof = compare(setting, seen);
+  const complaint = proof.state === "applied" && !setting.isLeak && complaintOn(setting, seen.complaints ?? []);
+  if (!complaint) return proof;
+  return { ...proof, state: "differs", why: `the kubelet shows the value but does not use it, and logs ${complaint}` };
 }

@@ -1,6 +1,6 @@
 import { isZero } from "../parse/config-meaning.js";
 import { checkName } from "./check-name.js";
-import type { Facts } from "./facts.js";
+import { gateDependencies, type Facts } from "./facts.js";
 import { nearest, show } from "./finding.js";
 import type { KubeletView } from "./kubelet-view.js";
 
@@ -43,8 +43,25 @@ function needGate(view: KubeletView, field: string, gate: string, severity: "fat
   view.report(severity, [field], message, `Add featureGates: {${gate}: true}.`);
 }
 
+/** From 1.35 a kubelet refuses a gate that is on while one that it depends on is off. */
+function checkDependencies(view: KubeletView): void {
+  for (const [gate, needed] of Object.entries(gateDependencies(view.version))) {
+    const off = view.gates.about(gate)[0] && !view.isGateOff(gate) && needed.find((name) => view.isGateOff(name));
+    if (!off) continue;
+    const places = [gate, off, "AllAlpha", "AllBeta"].map((name) => ["featureGates", name]);
+    const severity = view.gates.isOfThisMinor ? "fatal" : "warning";
+    view.report(
+      severity,
+      places,
+      `the feature gate ${gate} is on and needs ${off}, which is off`,
+      "Turn both on, or both off.",
+    );
+  }
+}
+
 export function checkGates(view: KubeletView): void {
   for (const [name, value] of view.entries("featureGates")) checkGate(view, name, value);
+  checkDependencies(view);
   for (const [field, gate] of Object.entries(GATE_OF_FIELD)) {
     if (!isZero(field, view.value(field))) needGate(view, field, gate);
   }

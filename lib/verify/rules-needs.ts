@@ -57,7 +57,7 @@ function checkCgroups(view: KubeletView): void {
     }
   }
   if (enforced.includes("none") && enforced.length > 1) view.refuse([field], `in ${field}, none must stand alone`);
-  if (view.value("cgroupsPerQOS") === false && enforced.length > 0) {
+  if (view.value("cgroupsPerQOS") === false && enforced.some((name) => name !== "none")) {
     view.refuse(["cgroupsPerQOS"], `cgroupsPerQOS: false needs an empty ${field}`, `Add ${field}: [].`);
   }
   if (view.value("systemCgroups") && !view.value("cgroupRoot")) {

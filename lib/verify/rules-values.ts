@@ -84,6 +84,14 @@ function checkNameServers(view: KubeletView): void {
   }
 }
 
+/** The kubelet's validation wants an absolute path, but its loader has by then made one, in a place that nobody chose. */
+function checkLogsFolder(view: KubeletView): void {
+  const folder = view.value("podLogsDir");
+  if (typeof folder !== "string" || folder === "" || /^([/\\]|[a-z]:)/i.test(folder)) return;
+  const message = `podLogsDir must be an absolute path: ${show(folder)} silently puts the logs beside the kubelet's config file`;
+  view.refuse(["podLogsDir"], message, "Write the whole path, such as /var/log/pods.");
+}
+
 function checkSysctls(view: KubeletView): void {
   const field = "allowedUnsafeSysctls";
   for (const name of textsIn(view, field).filter((text) => !NAMESPACED_SYSCTL.test(text))) {
@@ -107,6 +115,7 @@ export function checkValues(view: KubeletView): void {
     if (value < lowest || value > highest) view.refuse([field], `${field} must be ${range}, not ${value}`);
   }
   checkNameServers(view);
+  checkLogsFolder(view);
   checkSysctls(view);
   for (const why of view.list("registerWithTaints").map(whyBadTaint)) {
     if (why) view.refuse(["registerWithTaints"], why.message, why.fix);

@@ -95,22 +95,29 @@ describe("nodeproof verify on real clusters", function () {
     }
   });
 
-  // No host has this CPU, but only a kubelet can know that.
-  const absentCpu = "reservedSystemCPUs: '8000'";
+  it("quotes a kubelet that refuses a config before any cluster is created", async () => {
+    const { exitCode, output, caseOf } = await verify(["-", ...VERSION], `${KUBELET}containerLogMaxWorkers: 0`);
+    expect(exitCode, output).to.equal(1);
+    expect(caseOf("worker/containerLogMaxWorkers")!.problem!.message).to.include("must be greater than or equal to 1");
+    expect(caseOf("cluster-create")).to.equal(undefined);
+  });
+
+  // No host has this much memory, but a kubelet finds that out only on a real node.
+  const absentMemory = "systemReserved: {memory: 900Ti}";
 
   it("quotes a kubelet that refuses a kind config, without waiting for kind to give up", async () => {
-    const { exitCode, output, caseOf } = await verify(["-", ...VERSION], CLUSTER + patches("", fields(absentCpu)));
+    const { exitCode, output, caseOf } = await verify(["-", ...VERSION], CLUSTER + patches("", fields(absentMemory)));
     expect(exitCode, output).to.equal(1);
-    expect(caseOf("cluster-create")!.problem!.message).to.match(/does not start: .*not a subset of online-cpus/);
+    expect(caseOf("cluster-create")!.problem!.message).to.match(/does not start: .*Node Allocatable/);
     expect(caseOf("cluster-delete")!.outcome).to.equal("passed");
   });
 
   it("quotes a kubelet that refuses a kubelet config, and keeps the failed cluster; its own files then verify", async () => {
-    const result = await verify(["-", "--keep", "failed", ...VERSION], KUBELET + absentCpu);
+    const result = await verify(["-", "--keep", "failed", ...VERSION], KUBELET + absentMemory);
     const copies: string[] = [];
     await withKeptWorker(result, async ({ container, control, endpoints }) => {
       expect(result.exitCode, result.output).to.equal(1);
-      expect(result.caseOf("worker-apply")!.problem!.message).to.include("not a subset of online-cpus");
+      expect(result.caseOf("worker-apply")!.problem!.message).to.include("Node Allocatable");
       await control.apply({});
       copies.push(await container.readFile(CONFIG_FILE), await endpoints.text("/configz"));
     });
