@@ -1,3 +1,4 @@
+import { HostError } from "../../base/errors.js";
 import { groupBy, mergePatch, type PlainObject } from "../../base/objects.js";
 import { canonicalJson } from "../../base/text.js";
 import { completeKindConfig, type KindConfig } from "../../cluster/kind-config.js";
@@ -137,10 +138,16 @@ export async function judgeFile(context: ImageContext, hearing: Hearing): Promis
   const judge = new Judge(hearing);
   const inNode = withThrowAwayNode(context, hearing.image.bootable, async (shell) =>
     (await Promise.all([judge.ofKubeadm(shell), judge.ofKubelets(shell)])).flat(),
-  );
+  ).catch((error: unknown): Finding[] => {
+    if (!(error instanceof HostError)) throw error;
+    context.warn?.(
+      `only the boot can judge the file, because the image's programs could not be asked: ${error.message}`,
+    );
+    return [];
+  });
   const [ofKind, ofNode] = await Promise.allSettled([judge.ofKind(context), inNode]);
   if (ofKind.status === "rejected") throw ofKind.reason;
   if (ofNode.status === "rejected") throw ofNode.reason;
-  // The others would only repeat what kind or kubeadm stops at.
+  // The others would only repeat what kind stops at.
   return ofKind.value.length > 0 ? ofKind.value : ofNode.value;
 }
