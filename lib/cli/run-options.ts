@@ -6,7 +6,7 @@ import type { KindConfig } from "../cluster/kind-config.js";
 import type { RunOptions } from "../run/options.js";
 import { readRuntimeFolder } from "../run/runtime-folder.js";
 import { parseSubjectOptions, type RawSubjectOptions } from "./subject-options.js";
-import { oneOf, pattern, shardOf, timeoutScaleOf, wholeNumber } from "./values.js";
+import { oneOf, patterns, shardOf, timeoutScaleOf, wholeNumber } from "./values.js";
 
 /** The options of `run`, as commander hands them over. */
 export interface RawRunOptions extends RawSubjectOptions {
@@ -96,8 +96,8 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
     kindConfig: files?.kindConfig,
     kubeletConfig: files?.kubeletConfig,
     fileWarnings: await files?.warnings(subject),
-    grep: pattern("--grep", raw.grep),
-    skip: pattern("--skip", raw.skip),
+    grep: patterns("--grep", raw.grep),
+    skip: patterns("--skip", raw.skip),
     specFiles: raw.spec && [...new Set(raw.spec.flatMap(findSpecFiles))],
     shard: raw.shard === undefined ? undefined : shardOf(raw.shard),
     lanes: raw.lanes === undefined ? undefined : wholeNumber("--lanes", raw.lanes, 1, 64),

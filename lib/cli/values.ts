@@ -20,20 +20,10 @@ export function oneOf<Choice extends string>(option: string, text: string, choic
   throw new InputError(`${option} cannot be "${text}"`, `Give one of ${choices.join(", ")}.`);
 }
 
-/** Makes a pattern's numbered references count the groups of the patterns that are put before it. */
-function renumbered(source: string, earlier: string[]): string {
-  const groups = (new RegExp([...earlier, ""].join("|")).exec("")?.length ?? 1) - 1;
-  return source.replace(/\\([1-9]\d*)|\\.|\[(?:\\.|[^\]\\])*\]/gs, (whole, group?: string) =>
-    group ? `\\${Number(group) + groups}` : whole,
-  );
-}
-
-/** One pattern that matches what any of these does. An empty one, as an unset CI input gives, is no pattern. */
-export function pattern(option: string, texts: string[] = []): RegExp | undefined {
+/** An empty pattern, as an unset CI input gives, is no pattern. */
+export function patterns(option: string, texts: string[] = []): RegExp[] {
   try {
-    const sources = texts.filter(Boolean).map((text) => new RegExp(text).source);
-    const joined = sources.map((source, index) => renumbered(source, sources.slice(0, index))).join("|");
-    return joined ? new RegExp(joined) : undefined;
+    return texts.filter(Boolean).map((text) => new RegExp(text));
   } catch (error) {
     throw new InputError(
       `${option}: ${messageOf(error)}`,

@@ -52,8 +52,8 @@ async function findRelease(context: ImageContext, request: ReleaseRequest): Prom
     if (ofSeries) return ofSeries;
   }
   const official = registry === undefined ? undefined : await findPulled(context, officialImage(registry));
-  // Whoever names a mirror wants its image, and not one that was once built here.
-  if (official || packages === undefined || (registry && context.mirror)) return official;
+  // A mirror's image, or one of the kubelet's own minor, is better than one that was once built here.
+  if (official || packages === undefined || (registry && (context.mirror ?? request.orEarlier))) return official;
   return findImage(context, await packagesImageTag(packages));
 }
 

@@ -22,8 +22,9 @@ export interface RunOptions extends SubjectOptions {
   /** What is doubtful in those two files, or was left out of them. */
   fileWarnings?: string[];
 
-  grep?: RegExp;
-  skip?: RegExp;
+  /** A spec is selected if any of `grep` matches, or there is none, and none of `skip` does. */
+  grep: RegExp[];
+  skip: RegExp[];
   /** The user's own spec files, in place of the built-in suites. */
   specFiles?: string[];
   shard?: { index: number; total: number };

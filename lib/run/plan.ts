@@ -46,7 +46,9 @@ export async function select(
   );
   const selected = specs.filter(({ title }) => chosen.has(title));
   if (selected.length > 0) return selected;
-  const given = [grep && `--grep ${grep.source}`, skip && `--skip ${skip.source}`].filter(Boolean).join(" with ");
+  const given = [...grep.map(({ source }) => `--grep ${source}`), ...skip.map(({ source }) => `--skip ${source}`)].join(
+    " with ",
+  );
   const suites = [...new Set(specs.map(({ suite }) => suite))].join(", ");
   throw new InputError(
     `${given} selects no spec`,

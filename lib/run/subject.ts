@@ -56,7 +56,8 @@ async function subjectOfKubelet(file: string, options: SubjectOptions, image: Su
   const [named] = options.versions;
   const { isUnstamped, said, ...asked } = await askVersion(file);
   const newest = KubernetesVersion.of(versionCatalogue().registry.at(-1) ?? "");
-  const version = asked.version ?? (isUnstamped && !image && !named ? newest : undefined);
+  const version =
+    asked.version ?? (isUnstamped && !image && (named ?? newest.series) === newest.series ? newest : undefined);
 
   let cluster = image;
   if (named && !(version && isAhead(version) && named === version.series))

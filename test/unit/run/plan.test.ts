@@ -30,7 +30,7 @@ describe("the plan of the built-in suites", () => {
     const focused = planOf(
       ["1.34"],
       undefined,
-      await select(specs, { grep: /metrics\/resource/, skip: /swap/ }, new AbortController().signal),
+      await select(specs, { grep: [/metrics\/resource/], skip: [/swap/] }, new AbortController().signal),
     );
 
     expect(focused.specs).to.not.be.empty;
