@@ -23,6 +23,10 @@ jobs:
         include:
           - { kubernetes: "1.35", source: registry, shard: 1 }
           - { kubernetes: "1.35", source: registry, shard: 2 }
+          - { kubernetes: "1.36", source: registry, shard: 1 }
+          - { kubernetes: "1.36", source: registry, shard: 2 }
+          - { kubernetes: "1.37", source: registry, shard: 1 }
+          - { kubernetes: "1.37", source: registry, shard: 2 }
     env:
       KUBERNETES: ${{ matrix.kubernetes }}
       SOURCE: ${{ matrix.source }}
@@ -33,6 +37,7 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/prepare
       - run: npm ci
+      - run: .github/as-root node dist/lib/cli/main.js setup --kubernetes "$KUBERNETES"
       - name: Run the shard
         timeout-minutes: 50
         run: >-
