@@ -41,7 +41,7 @@ function cannotRead(name: string, error: unknown): InputError {
   return new InputError(`${name} cannot be read: ${cause}`, "Give the path of a readable file.");
 }
 
-function lineAt(text: string, index: number): number {
+export function lineAt(text: string, index: number): number {
   return text.slice(0, Math.max(index, 0)).split(/\r*\n|\r/).length;
 }
 

@@ -1,9 +1,9 @@
-import { parse } from "yaml";
 import { z } from "zod";
-import { InputError, messageOf } from "../base/errors.js";
+import { InputError } from "../base/errors.js";
 import { escapeRegExp } from "../base/text.js";
 import { effectOf, type Finding } from "../model/qualification.js";
 import { readTextFile } from "../parse/text-file.js";
+import { parseYamlFile } from "../parse/yaml-file.js";
 
 const text = z.string({ error: "is needed, as text" }).trim().min(1, "is empty");
 const acceptancesSchema = z.array(
@@ -18,13 +18,7 @@ export type Acceptance = z.infer<typeof acceptancesSchema>[number];
 export async function readAcceptances(file: string): Promise<Acceptance[]> {
   const fix =
     'Give a YAML list of entries such as { change: "metric /metrics kubelet_running_pods", reason: "why that is fine" }.';
-  const source = await readTextFile(file, { name: `--accept ${file}` });
-  let data: unknown;
-  try {
-    data = parse(source.text, { merge: true });
-  } catch (error) {
-    throw new InputError(`--accept ${file} cannot be read: ${messageOf(error).split("\n")[0]}`, fix);
-  }
+  const data = parseYamlFile(await readTextFile(file, { name: `--accept ${file}` }));
   const parsed = acceptancesSchema.safeParse(data ?? []);
   if (parsed.success) return parsed.data;
   const { path, message } = parsed.error.issues[0]!;

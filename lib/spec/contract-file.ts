@@ -1,9 +1,9 @@
 import { fileURLToPath } from "node:url";
-import { parse } from "yaml";
 import { z } from "zod";
-import { InputError, messageOf } from "../base/errors.js";
+import { InputError } from "../base/errors.js";
 import { versionRange } from "../model/requirements.js";
 import { readTextFileSync } from "../parse/text-file.js";
+import { parseYamlFile } from "../parse/yaml-file.js";
 
 const promiseSchema = z.strictObject({
   name: z.string(),
@@ -19,14 +19,7 @@ export type FamilyPromise = z.infer<typeof promiseSchema>;
 
 export function readContractFile(file: string | URL): Record<string, FamilyPromise[]> {
   const path = file instanceof URL ? fileURLToPath(file) : file;
-  const { text } = readTextFileSync(path);
-  let content: unknown;
-  try {
-    content = parse(text, { merge: true });
-  } catch (error) {
-    throw new InputError(`cannot read the contract ${path}: ${messageOf(error).split("\n")[0]}`, FORMAT);
-  }
-  const parsed = contractSchema.safeParse(content);
+  const parsed = contractSchema.safeParse(parseYamlFile(readTextFileSync(path)));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map((issue) => `${issue.path.join(".") || "the file"}: ${issue.message}`);
   throw new InputError(`${path} is no contract: ${problems.slice(0, 5).join("; ")}`, FORMAT);

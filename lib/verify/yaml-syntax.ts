@@ -1,22 +1,12 @@
 import { Composer, Lexer, LineCounter, Parser, type CST, type Document } from "yaml";
 import { unreadable } from "../parse/text-file.js";
+import { diagnose } from "../parse/yaml-file.js";
 import { MAX_DEPTH, MAX_VALUES, pastLimit } from "./limits.js";
 
 export type LineAt = (offset: number) => number;
 
 /** Comments, blanks and punctuation are tokens too. */
 const MAX_TOKENS = 10 * MAX_VALUES;
-
-const FIXES: Record<string, string> = {
-  TAB_AS_INDENT: "Indent with spaces.",
-  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation here, and put a value that holds ": " in quotes.',
-};
-
-/** Text that is often copied along with a config. It confuses the parser some lines away from where it stands. */
-const STRAY_TEXT: [pattern: RegExp, cause: string, fix: string][] = [
-  [/^```/m, "a Markdown code fence", "Remove the lines of backticks."],
-  [/^ *\/[/*]/m, "a comment that neither YAML nor JSON allows", "Remove it, or begin it with #."],
-];
 
 /** Feeds the parser token by token, to stop at a limit before the rest of the text costs time or stack. */
 function* boundedTokens(text: string, file: string, parser: Parser, lineAt: LineAt): Generator<CST.Token> {
@@ -45,11 +35,8 @@ export function parseSyntax(
   for (const document of new Composer({ schema: "failsafe", uniqueKeys: false }).compose(tokens, true, text.length)) {
     const [error] = document.errors;
     if (error) {
-      const [pattern, stray, remedy] = STRAY_TEXT.find(([candidate]) => candidate.test(text)) ?? [];
-      if (pattern && stray) throw unreadable(file, lineAt(text.search(pattern)), stray, remedy);
-      const cause = `not valid YAML or JSON: ${error.message.slice(0, 200)}`;
-      const fix = FIXES[error.code] ?? "Check the indentation, quotes and brackets on this line and the one before.";
-      throw unreadable(file, lineAt(error.pos[0]), cause, fix);
+      const { offset, cause, fix } = diagnose(text, error);
+      throw unreadable(file, lineAt(offset), cause, fix);
     }
     documents.push(document);
   }

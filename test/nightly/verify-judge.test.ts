@@ -79,7 +79,7 @@ const KIND_CONFIGS: [name: string, text: string, finding?: RegExp][] = [
   ],
 ];
 
-for (const version of ["1.34.3", "1.21.2"]) {
+for (const version of ["1.34.3", "1.21.2", "1.18.2"]) {
   describe(`what the programs of ${version} say of a file before a boot`, function () {
     this.timeout(900_000);
 

@@ -33,7 +33,7 @@ export interface KubeletCase {
 function standingAlone(config: PlainObject): PlainObject {
   const isByWebhook = [undefined, "", "Webhook"].includes(valueAt(config, ["authorization", "mode"]) as string);
   return mergePatch(config, {
-    authentication: { webhook: { enabled: false }, x509: null },
+    authentication: { anonymous: { enabled: true }, webhook: { enabled: false }, x509: null },
     ...(isByWebhook && { authorization: { mode: "AlwaysAllow" } }),
     ...(config.cgroupDriver === "systemd" && { cgroupDriver: "cgroupfs" }),
     ...(Boolean(config.cgroupRoot) && { cgroupRoot: "/" }),
@@ -47,7 +47,7 @@ function standingAlone(config: PlainObject): PlainObject {
 
 /** Flags that would undo `standingAlone`. */
 const NEEDS_A_NODE =
-  /^(authentication-token-webhook=|authorization-mode=Webhook$|cgroup-driver=systemd$|(cgroup-root|fail-swap-on|kubeconfig|bootstrap-kubeconfig|manifest-url|container-runtime-endpoint|image-service-endpoint|cloud-provider(?!=external))(=|$))/;
+  /^((anonymous-auth|authentication-token-webhook|client-ca-file)=|authorization-mode=Webhook$|cgroup-driver=systemd$|(cgroup-root|fail-swap-on|kubeconfig|bootstrap-kubeconfig|manifest-url|container-runtime-endpoint|image-service-endpoint|cloud-provider(?!=external))(=|$))/;
 
 /** What a node's kubelet is started with, as far as it can be without the node. */
 export function kubeletCase(node: KindNode, config: PlainObject, version: KubernetesVersion): KubeletCase {

@@ -6,6 +6,8 @@ const KLOG_PREFIX = /^[IWEF]\d{4} [\d:.]+ +\d+ \S+\] /;
 const FATAL =
   /^(F\d{4} |[Ee]rror: )|"command failed"|^(E\d{4} .*\] |\{.*"msg":)"Failed to (run|load|validate|parse|set|construct)\b/;
 const CHATTER = /^([IW]\d{4} |\[[\w-]+\] [A-Z]|To see the stack trace|Flag --)/;
+/** Older kubeadms end a failed validation with 3, and klog ends a program with 255. */
+const ERROR_CODES = [1, 2, 3, 255];
 const LONGEST = 1500;
 
 /** What the throw-away container lacks and a real node has: files, mounts, privileges, cgroups, a network, a cluster. */
@@ -43,7 +45,7 @@ function lastWords(output: string): string {
 
 /** The words of a program that refused its configuration. A crash, a time-out or a lack of the container's is none. */
 export function refusalIn({ exitCode, output }: { exitCode: number; output: string }): string | undefined {
-  if (![1, 2, 255].includes(exitCode) || /^(panic: |fatal error: )/m.test(output)) return undefined;
+  if (!ERROR_CODES.includes(exitCode) || /^(panic: |fatal error: )/m.test(output)) return undefined;
   const words = lastWords(output);
   return words === "" || LACK.test(words) ? undefined : words;
 }
