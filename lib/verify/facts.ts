@@ -1,6 +1,6 @@
 import { versionCatalogue } from "../model/catalogue.js";
 import { KubernetesVersion } from "../model/version.js";
-import { knownReleases, readTable, tableOf, valueIn, type KnownRelease, type Table } from "./fact-tables.js";
+import { knownReleases, readTable, tableOf, valueIn, type Table } from "./fact-tables.js";
 
 /** What the checks ask about the names of one kind, such as fields or gates, on one version. */
 export interface Facts {
@@ -33,23 +33,11 @@ const KUBEADM_APIS = new Map([
 const views = new Map<string, Facts>();
 let dependencies: Table | undefined;
 
-function around({ minor }: KubernetesVersion, releases: KnownRelease[]): KubernetesVersion[] {
-  const versions = releases.map(({ version }) => version);
+/** The releases whose binaries or source the facts come from: the one of this minor, or else its neighbours. */
+export function knownAround({ minor }: KubernetesVersion): KubernetesVersion[] {
+  const versions = knownReleases().map(({ version }) => version);
   const sides = [versions.findLast((one) => one.minor <= minor), versions.find((one) => one.minor >= minor)];
   return [...new Set(sides)].filter((side) => side !== undefined);
-}
-
-/** The releases whose binaries or source the facts come from: the one of this minor, or else its neighbours. */
-export function knownAround(version: KubernetesVersion): KubernetesVersion[] {
-  return around(version, knownReleases());
-}
-
-/** The same among the releases whose binaries scripts/kubelet-facts.ts read. */
-export function inspectedAround(version: KubernetesVersion): KubernetesVersion[] {
-  return around(
-    version,
-    knownReleases().filter(({ source }) => !source),
-  );
 }
 
 /** Whether the facts of this very minor were read in its source, for want of binaries. */
