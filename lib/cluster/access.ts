@@ -1,11 +1,13 @@
 import type { ContainerRuntimeClient } from "testcontainers";
+import { connectEngine } from "../host/testcontainers.js";
 import type { EngineEnv } from "../host/user-engine.js";
 import { KubeApi } from "../kubelet/api.js";
 import { Connection } from "../kubelet/connection.js";
 import { KubeletControl } from "../kubelet/control.js";
 import { KubeletEndpoints } from "../kubelet/endpoints.js";
+import { controlPlaneFault } from "./control-plane.js";
 import { KeptShells } from "./kept-shell.js";
-import { connectEngine, NodeContainer } from "./node-container.js";
+import { NodeContainer } from "./node-container.js";
 
 /** All that another process needs to work with a cluster. */
 export interface ClusterAddress {
@@ -53,6 +55,10 @@ export class ClusterAccess {
     const api = this.api(signal);
     const container = new NodeContainer(this.client, name, signal, timeoutScale, this.shells.get(name));
     const endpoints = new KubeletEndpoints(api, name);
-    return { api, container, endpoints, control: new KubeletControl(container, endpoints, timeoutScale) };
+    const controlPlane = new NodeContainer(this.client, `${this.address.name}-control-plane`, signal, timeoutScale);
+    const control = new KubeletControl(container, endpoints, timeoutScale, (criteria) =>
+      controlPlaneFault(controlPlane, criteria),
+    );
+    return { api, container, endpoints, control };
   }
 }

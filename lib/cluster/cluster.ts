@@ -1,18 +1,23 @@
 import { stripVTControlCharacters } from "node:util";
+import { parse, parseAllDocuments } from "yaml";
 import { sharedController } from "../base/abort.js";
 import { HostError, messageOf } from "../base/errors.js";
-import { whyUnbootable } from "../host/capabilities.js";
+import { bootObstacle } from "../host/capabilities.js";
 import type { EngineFacts } from "../host/engine.js";
+import { connectEngine } from "../host/testcontainers.js";
 import type { NodeImage } from "../image/node-image.js";
 import type { ImageContext } from "../image/store.js";
 import { CONFIG_FILE } from "../kubelet/node-files.js";
+import { CRASH_LOOP } from "../kubelet/readiness.js";
+import { rememberHeaders } from "../kubelet/secrets.js";
 import { KubeletService, lastFatalError } from "../kubelet/service.js";
 import { ClusterAccess } from "./access.js";
-import { firstRefusal } from "./boot-watch.js";
+import { firstCrashLoop } from "./boot-watch.js";
+import { controlPlaneFault, readControlPlane } from "./control-plane.js";
 import { saveEvidence, type EvidenceFolder } from "./evidence-folder.js";
 import { completeKindConfig, type KindConfig } from "./kind-config.js";
 import { kindCreate, kubeconfigOf } from "./kind.js";
-import { connectEngine, NodeContainer } from "./node-container.js";
+import { NodeContainer } from "./node-container.js";
 import {
   adoptCluster,
   claimCluster,
@@ -27,6 +32,7 @@ const UPDATE_SECONDS = 30;
 const EVIDENCE_SECONDS = 20;
 /** What kind prints once every node exists, before it starts the first kubelet. */
 const NODES_UP = "Starting control-plane";
+const CONTROL_PLANE = /-control-plane\d*$/;
 /** Sixteen times a worker's, because every lane waits on the one API server. */
 const CONTROL_PLANE_CPU_SHARES = 16 * 1024;
 
@@ -74,15 +80,16 @@ export class Cluster {
 
   /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
   async boot({ image, facts, config, onLull }: BootRequest): Promise<BootedCluster> {
-    const { engine, signal } = this.context;
-    const obstacle = whyUnbootable(image.version, facts);
-    if (obstacle) throw new HostError(obstacle, "Use a host that was booted with systemd.unified_cgroup_hierarchy=0.");
-    await this.create(completeKindConfig(config, image, facts), onLull);
+    const { signal } = this.context;
+    const obstacle = bootObstacle(image.version, facts);
+    if (obstacle) throw obstacle;
+    for (const patch of [config, ...(config.nodes ?? [])].flatMap(
+      ({ kubeadmConfigPatches }) => kubeadmConfigPatches ?? [],
+    ))
+      for (const document of parseAllDocuments(String(patch), { logLevel: "silent" })) rememberHeaders(document.toJS());
+    await this.create(completeKindConfig(config, image, facts), image.version, onLull);
 
     const booted = await this.connect();
-    // An engine that may not set shares, as a rootless one, only makes the run slower.
-    const shares = ["update", `--cpu-shares=${CONTROL_PLANE_CPU_SHARES}`, ...booted.controlPlanes];
-    await engine.tryDocker(shares, { signal, timeoutMs: this.scaledMs(UPDATE_SECONDS) });
     await Promise.all(
       [...booted.controlPlanes, ...booted.workers].map(async (node) => {
         const { control } = booted.access.node(node, signal);
@@ -102,18 +109,22 @@ export class Cluster {
         engine: engine.env,
         timeoutScale: this.timeoutScale,
       }),
-      controlPlanes: nodes.filter((node) => /-control-plane\d*$/.test(node)),
+      controlPlanes: nodes.filter((node) => CONTROL_PLANE.test(node)),
       workers: nodes.filter((node) => /-worker\d*$/.test(node)),
     };
   }
 
-  /** Saves kind's output and each node's journal and kubelet configuration. */
+  /** Saves kind's output and each node's journal and kubelet configuration, and the logs of control plane pods that ended. */
   async saveBootEvidence(folder: EvidenceFolder): Promise<string[]> {
     const sources: Record<string, () => unknown> = { "kind.log": () => this.kindOutput };
     for (const node of await this.reachableNodes()) {
       const role = node.name.slice(this.name.length + 1);
       sources[`${role}-journal.log`] = () => node.sh("journalctl --no-pager --lines=3000");
-      sources[`${role}-kubelet-config.yaml`] = () => node.readFile(CONFIG_FILE);
+      const config = node.readFile(CONFIG_FILE);
+      await config.then((text) => rememberHeaders(parse(text))).catch(() => undefined);
+      sources[`${role}-kubelet-config.yaml`] = () => config;
+      for (const { name, endings, lastOutput } of await readControlPlane(node).catch(() => []))
+        if (endings > 0) sources[`${role}-${name}.log`] = () => lastOutput;
       sources[`${role}-console.log`] = async () => {
         const { stdout, stderr } = await this.context.engine.tryDocker(["logs", node.name], {
           timeoutMs: this.scaledMs(EVIDENCE_SECONDS),
@@ -140,18 +151,24 @@ export class Cluster {
     return seconds * this.timeoutScale * 1000;
   }
 
-  private async create(config: KindConfig, onLull: BootRequest["onLull"]): Promise<void> {
+  private async create(
+    config: KindConfig,
+    release: NodeImage["version"],
+    onLull: BootRequest["onLull"],
+  ): Promise<void> {
     const ended = sharedController();
     const signal = AbortSignal.any([this.context.signal, ended.signal]);
     const onNodesUp = (): void => {
-      firstRefusal(this.context.engine, this.name, this.timeoutScale, signal).then(
-        (refusal) => ended.abort(refusal),
+      firstCrashLoop(this.context.engine, this.name, this.timeoutScale, signal).then(
+        (crashLoop) => ended.abort(crashLoop),
         () => undefined,
       );
+      this.favourControlPlanes(signal).catch(() => undefined);
       onLull?.();
     };
     try {
       const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {
+        release,
         timeoutMs: this.scaledMs(BOOT_SECONDS),
         onOutput: (text) => {
           const wereUp = this.kindOutput.includes(NODES_UP);
@@ -165,11 +182,21 @@ export class Cluster {
     }
   }
 
+  /** An engine that may not set shares, as a rootless one, only makes the run slower. */
+  private async favourControlPlanes(signal: AbortSignal): Promise<void> {
+    const { engine } = this.context;
+    const controlPlanes = (await containersOf(engine, this.name)).filter((node) => CONTROL_PLANE.test(node));
+    const shares = ["update", `--cpu-shares=${CONTROL_PLANE_CPU_SHARES}`, ...controlPlanes];
+    await engine.tryDocker(shares, { signal, timeoutMs: this.scaledMs(UPDATE_SECONDS) });
+  }
+
   private async bootFailure(stderr: string): Promise<Error> {
     const lines = stderr.split("\n");
     const kindsError = lines.filter((line) => /^(ERROR|error[ :]|docker: )|no answer within/.test(line)).slice(0, 3);
     const details = kindsError.length > 0 ? kindsError : lines.slice(-3);
     for (const node of await this.reachableNodes()) {
+      const fault = await controlPlaneFault(node, { endings: CRASH_LOOP, since: 0 }).catch(() => undefined);
+      if (fault) return fault;
       const service = new KubeletService(node);
       const journal = await service.journal().catch(messageOf);
       if (/^[EF]\d{4} /m.test(journal))

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { PassThrough, type Duplex } from "node:stream";
 import type { ContainerRuntimeClient } from "testcontainers";
@@ -62,6 +63,8 @@ export class KeptShells {
     const container = this.containers.getById(this.node);
     const exec = await container.exec({ Cmd: ["sh"], AttachStdin: true, AttachStdout: true });
     const stream = await exec.start({ hijack: true, stdin: true });
+    // It outlives the spec that happened to open it, and is none of that spec's unfinished work.
+    (stream as Partial<Socket>).unref?.();
     const stdout = new PassThrough();
     this.containers.dockerode.modem.demuxStream(stream, stdout, stdout);
     for (const event of ["end", "error"]) stream.on(event, () => stream.destroy());

@@ -7,25 +7,12 @@ import type { ContainerRuntimeClient } from "testcontainers";
 import { withDeadline } from "../base/abort.js";
 import { HostError, messageOf } from "../base/errors.js";
 import type { ExecResult } from "../base/exec.js";
-import type { EngineEnv } from "../host/user-engine.js";
 import { NodeShell } from "../kubelet/node-shell.js";
 import type { KeptShells } from "./kept-shell.js";
 
-const CALL_SECONDS = 120;
+export { connectEngine } from "../host/testcontainers.js";
 
-/** Connects testcontainers, which takes its engine from the environment, once in a process. */
-export async function connectEngine(env: EngineEnv): Promise<ContainerRuntimeClient> {
-  // Its reaper would need an image pull, and does not know kind's nodes; nodeproof sweeps for itself.
-  Object.assign(process.env, env, { TESTCONTAINERS_RYUK_DISABLED: "true" });
-  // Else it takes a bridge's address for the host's whenever it thinks that it runs in a container.
-  if (env.DOCKER_HOST.startsWith("unix://")) process.env.TESTCONTAINERS_HOST_OVERRIDE ??= "127.0.0.1";
-  const { getContainerRuntimeClient } = await import("testcontainers");
-  try {
-    return await getContainerRuntimeClient();
-  } catch (error) {
-    throw new HostError(`the Docker engine at ${env.DOCKER_HOST} does not answer: ${messageOf(error)}`);
-  }
-}
+const CALL_SECONDS = 120;
 
 /** A kind node, as the container that it is. */
 export class NodeContainer extends NodeShell {

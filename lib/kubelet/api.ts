@@ -7,8 +7,10 @@ import type { ExecResult } from "../base/exec.js";
 import { ApiError } from "./api-error.js";
 import type { Connection, HttpRequest } from "./connection.js";
 import { execInPod, type ExecTarget } from "./pod-exec.js";
+import { rememberSecretObject, rememberVariables } from "./secrets.js";
 
 const REQUEST_SECONDS = 30;
+const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
 
 function statusMessage(body: string): string {
   try {
@@ -94,8 +96,16 @@ export class KubeApi {
     return JSON.parse(await this.request(request)) as T;
   }
 
-  private request(request: HttpRequest): Promise<string> {
-    return this.bounded(`${request.method} ${request.path}`, async (signal) => text(await this.open(request, signal)));
+  private async request(request: HttpRequest): Promise<string> {
+    const { method, path } = request;
+    // Outside the call, so that a body that is no JSON is the caller's error, and not the API server's.
+    const body: unknown = request.body === undefined ? undefined : JSON.parse(JSON.stringify(request.body));
+    const isSecret = SECRETS_PATH.test(path);
+    if (isSecret) rememberSecretObject(body);
+    rememberVariables(body);
+    const answer = await this.bounded(`${method} ${path}`, async (signal) => text(await this.open(request, signal)));
+    if (isSecret) rememberSecretObject(JSON.parse(answer));
+    return answer;
   }
 
   private async open(request: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {

@@ -1,14 +1,20 @@
-import { KubeletError } from "../base/errors.js";
+import { KubeletError, type HostError } from "../base/errors.js";
 import type { PlainObject } from "../base/objects.js";
 import { compareConfig } from "../parse/config-compare.js";
+import type { AskedFor } from "./crashes.js";
 import type { KubeletEndpoints } from "./endpoints.js";
 import { readBaseline, writeSettings } from "./node-files.js";
 import type { NodeShell } from "./node-shell.js";
-import { untilServing } from "./readiness.js";
+import { CRASH_LOOP, KubeletRefusal, untilServing } from "./readiness.js";
 import { KubeletService } from "./service.js";
 import { askedFields, type KubeletSettings } from "./settings.js";
 
 const START_SECONDS = 90;
+/** A pod that keeps crashing may happen to run. It counts if it last started this shortly before the kubelet. */
+const RECENT_SECONDS = 60;
+
+/** Finds the control plane's pods that have ended at least this often, and are down or started after the moment. */
+export type FindControlPlaneFault = (criteria: { endings: number; since: number }) => Promise<HostError | undefined>;
 
 export interface ApplyOptions {
   /** Leaves the CPU and memory managers' state files in place. */
@@ -21,10 +27,18 @@ export interface ApplyOptions {
 export class KubeletControl {
   readonly service: KubeletService;
   readonly endpoints: KubeletEndpoints;
+  readonly controlPlaneFault: FindControlPlaneFault;
+  readonly starts: AskedFor["starts"] = [];
   private readonly shell: NodeShell;
   private readonly timeoutScale: number;
 
-  constructor(shell: NodeShell, endpoints: KubeletEndpoints, timeoutScale: number) {
+  constructor(
+    shell: NodeShell,
+    endpoints: KubeletEndpoints,
+    timeoutScale: number,
+    controlPlaneFault: FindControlPlaneFault,
+  ) {
+    this.controlPlaneFault = controlPlaneFault;
     this.shell = shell;
     this.endpoints = endpoints;
     this.timeoutScale = timeoutScale;
@@ -33,11 +47,22 @@ export class KubeletControl {
 
   /** Starts the kubelet and waits until it serves. A crash loop is a KubeletRefusal. */
   async start(): Promise<void> {
-    await this.untilServing(await this.service.start());
+    const start = { at: await this.service.start(), refused: false };
+    this.starts.push(start);
+    await this.untilServing(start.at).catch((error: unknown) => {
+      start.refused = error instanceof KubeletRefusal;
+      throw error;
+    });
   }
 
-  untilServing(since: string): Promise<void> {
-    return untilServing(this, since, START_SECONDS * this.timeoutScale);
+  /** A kubelet cannot serve, and may exit, while the API server keeps crashing. That is not its fault. */
+  async untilServing(since: string): Promise<void> {
+    try {
+      await untilServing(this, since, START_SECONDS * this.timeoutScale);
+    } catch (error) {
+      const criteria = { endings: CRASH_LOOP, since: Number(since) - RECENT_SECONDS };
+      throw (await this.controlPlaneFault(criteria).catch(() => undefined)) ?? error;
+    }
   }
 
   /** Restarts the kubelet with these settings over the ones that its node booted with, and returns its /configz. */

@@ -3,6 +3,7 @@ import type { PlainObject } from "../base/objects.js";
 import { ApiError } from "./api-error.js";
 import type { KubeApi } from "./api.js";
 import { Scrape } from "./scrape.js";
+import { rememberHeaders } from "./secrets.js";
 import type { Summary } from "./summary.js";
 
 export type MetricsEndpoint = "/metrics" | `/metrics/${string}`;
@@ -51,6 +52,8 @@ export class KubeletEndpoints {
 
   /** The configuration that the kubelet runs with. */
   async configz(): Promise<PlainObject> {
-    return (JSON.parse(await this.text("/configz")) as { kubeletconfig: PlainObject }).kubeletconfig;
+    const { kubeletconfig } = JSON.parse(await this.text("/configz")) as { kubeletconfig: PlainObject };
+    rememberHeaders(kubeletconfig);
+    return kubeletconfig;
   }
 }

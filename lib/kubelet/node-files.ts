@@ -2,6 +2,7 @@ import { parse, stringify } from "yaml";
 import { InputError } from "../base/errors.js";
 import { mergePatch, type PlainObject } from "../base/objects.js";
 import type { NodeShell } from "./node-shell.js";
+import { rememberHeaders } from "./secrets.js";
 import type { KubeletSettings } from "./settings.js";
 
 export const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
@@ -71,6 +72,8 @@ export async function writeSettings(
   keepState: boolean,
 ): Promise<void> {
   const files = settings.files ?? {};
+  rememberHeaders(baseline.config);
+  rememberHeaders(settings.kubelet, settings.flags);
   await shell.sh(PREPARE, String(settings.smallDisk ?? false), String(keepState), Object.keys(files).join("\n"));
   const all = {
     // The kubelet reads YAML 1.1, in which a bare `on` or `no` is a boolean.

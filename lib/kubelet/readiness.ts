@@ -29,11 +29,13 @@ async function assertContainerManagerIsUp(endpoints: KubeletEndpoints, service: 
 async function assertServing(endpoints: KubeletEndpoints, service: KubeletService): Promise<void> {
   await assertContainerManagerIsUp(endpoints, service);
   // Stats answer only once the runtime and cAdvisor are up.
-  await endpoints.summary().catch(async (error: unknown) => {
+  const summary = await endpoints.summary().catch(async (error: unknown) => {
     // Without that isolation the kubelet measures no file system, and has only the brief Summary.
     if ((await endpoints.configz()).localStorageCapacityIsolation !== false) throw error;
-    await endpoints.summary({ onlyCpuAndMemory: true });
+    return endpoints.summary({ onlyCpuAndMemory: true });
   });
+  // After a restart of containers, the address in the Node's status may be another node's.
+  if (summary.node.nodeName !== endpoints.name) throw new HostError(`${summary.node.nodeName} answers at its address`);
   await endpoints.text("/healthz");
   const node = await endpoints.api.get<NodeObject>(`/api/v1/nodes/${endpoints.name}`);
   const ready = node.status?.conditions?.find(({ type }) => type === "Ready");

@@ -36,8 +36,8 @@ export class KubeletService {
     return this.shell.sh("date +%s.%6N; systemctl start kubelet");
   }
 
-  journal(since = "0"): Promise<string> {
-    return this.shell.sh('journalctl --unit=kubelet --since="@$1" --output=cat --no-pager --lines=20000', since);
+  journal(since = "0", unit: "kubelet" | "containerd" = "kubelet"): Promise<string> {
+    return this.shell.sh('journalctl --unit="$2" --since="@$1" --output=cat --no-pager --lines=20000', since, unit);
   }
 
   async listensOn(socket: string): Promise<boolean> {

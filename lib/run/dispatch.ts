@@ -1,8 +1,9 @@
 import { canonicalJson } from "../base/text.js";
 import { layerSettings, type KubeletSettings } from "../kubelet/settings.js";
 import type { CaseResult, Problem } from "../model/results.js";
+import { Attempts } from "./attempts.js";
 import { hasBailed, type RunContext } from "./context.js";
-import { bugsThatMustFail, relabel, type KnownBug } from "./known-bugs.js";
+import { bugsThatMustFail, matchingBug, type KnownBug } from "./known-bugs.js";
 import { Lane } from "./lane.js";
 import type { Attachment, Job, JobResult } from "./lane/protocol.js";
 import type { PlannedSpec } from "./plan.js";
@@ -18,7 +19,7 @@ const SURFACE = { estimate: 25, timeout: 180 };
 interface Work extends Queued {
   spec?: PlannedSpec;
   settings: KubeletSettings;
-  earlierAttempts: NonNullable<CaseResult["earlierAttempts"]>;
+  attempts: Attempts;
   brokeNodes: number;
 }
 
@@ -38,14 +39,17 @@ export class Dispatch {
   private readonly context: RunContext;
   private readonly assignment: Assignment;
   private readonly queue: Queue<Work>;
-  private readonly tickets: Work[] = [];
+  private readonly works: Work[];
+  /** Which attempt at which work each job was. */
+  private readonly tickets: { work: Work; attempt: number }[] = [];
   private readonly lateErrors: Map<number, Problem> = new Map();
 
   constructor(context: RunContext, assignment: Assignment) {
     this.context = context;
     this.assignment = assignment;
     const specs = [...assignment.specs, ...(assignment.recordSurface ? [undefined] : [])];
-    this.queue = new Queue(specs.map((spec) => this.workOf(spec)));
+    this.works = specs.map((spec) => this.workOf(spec));
+    this.queue = new Queue(this.works);
   }
 
   async run(): Promise<void> {
@@ -56,12 +60,9 @@ export class Dispatch {
     } finally {
       lanes.forEach((lane) => lane.stop());
     }
-    for (const [ticket, problem] of this.lateErrors) {
-      const { spec } = this.tickets[ticket] ?? {};
-      const result = spec && ledger.resultOf(spec);
-      if (result?.outcome === "passed" || result?.outcome === "flaky")
-        ledger.settle(spec as PlannedSpec, { ...result, outcome: "error", problem });
-    }
+    for (const [ticket, problem] of this.lateErrors) this.chargeLate(ticket, problem);
+    // A spec that still waited for another attempt has run all the same.
+    for (const work of this.works) if (work.spec && !ledger.resultOf(work.spec)) this.settle(work);
     if (signal.aborted || hasBailed(this.context)) return;
     const message = `not run, because no node was left to run it on: ${lanes.find(({ trouble }) => trouble)?.trouble}`;
     ledger.settleRest(this.assignment.specs, { outcome: "error", problem: { message } });
@@ -70,7 +71,9 @@ export class Dispatch {
   private workOf(spec: PlannedSpec | undefined): Work {
     const settings = layerSettings(this.assignment.baseSettings, spec?.requirements.settings ?? {});
     const { estimate, alone } = spec?.requirements ?? { ...SURFACE, alone: false };
-    return { spec, settings, key: canonicalJson(settings), estimate, alone, earlierAttempts: [], brokeNodes: 0 };
+    const { retries, kubelet } = this.context.options;
+    const attempts = new Attempts({ retries, excusesKnownBugs: !kubelet });
+    return { spec, settings, key: canonicalJson(settings), estimate, alone, attempts, brokeNodes: 0 };
   }
 
   private laneOf(attachment: Attachment, index: number): Lane {
@@ -104,11 +107,11 @@ export class Dispatch {
     const { spec } = work;
     const began = new Date();
     let again: boolean | undefined;
-    const conclude = ({ surface, ...result }: JobResult): void => {
+    const conclude = ({ surface, ...result }: JobResult, endedAt: number = Date.now()): void => {
       const timing = {
         lane: lane.name,
         startedAt: began.toISOString(),
-        seconds: (Date.now() - began.getTime()) / 1000,
+        seconds: (endedAt - began.getTime()) / 1000,
       };
       again = spec ? this.conclude(work, spec, { ...spec.case, ...timing, ...result }) : false;
       if (surface) this.context.emit({ type: "target-updated", target: { id: this.assignment.target, surface } });
@@ -125,44 +128,48 @@ export class Dispatch {
   }
 
   private jobOf(work: Work): Job {
-    const { spec, settings, earlierAttempts } = work;
+    const { spec, settings, attempts } = work;
     const { realTime, timeoutScale } = this.context.options;
-    const attempt = earlierAttempts.length > 0 ? `-attempt-${earlierAttempts.length + 1}` : "";
+    const attempt = attempts.all.length;
+    const suffix = attempt > 0 ? `-attempt-${attempt + 1}` : "";
     return {
-      ticket: this.tickets.push(work) - 1,
+      ticket: this.tickets.push({ work, attempt }) - 1,
       title: spec?.declared.title,
       settings,
       needs: spec?.requirements.needs ?? {},
       timeoutSeconds: (spec?.requirements ?? SURFACE).timeout * timeoutScale * (realTime ? REAL_TIME_FACTOR : 1),
-      evidencePath: `artifacts/${this.assignment.target}/${spec?.case.id ?? "surface"}${attempt}`,
+      evidencePath: `artifacts/${this.assignment.target}/${spec?.case.id ?? "surface"}${suffix}`,
     };
   }
 
-  private conclude({ earlierAttempts }: Work, spec: PlannedSpec, observed: CaseResult): boolean {
-    const { options, ledger, signal, userFields, warn } = this.context;
-    const knownBugs = options.kubelet ? [] : this.assignment.knownBugs;
-    const result = relabel(observed, spec.declared.title, knownBugs);
-    const { outcome, problem } = result;
-    if (
-      (outcome === "failed" || outcome === "error") &&
-      problem &&
-      earlierAttempts.length < options.retries &&
-      !signal.aborted
-    ) {
-      earlierAttempts.push({ outcome, problem });
-      return true;
-    }
-    for (const { link } of outcome === "passed" ? bugsThatMustFail(knownBugs, spec.declared.title) : []) {
+  /** Returns whether the spec needs another attempt. */
+  private conclude(work: Work, spec: PlannedSpec, result: CaseResult): boolean {
+    const { options, signal, warn } = this.context;
+    const { knownBugs } = this.assignment;
+    const { title } = spec.declared;
+    work.attempts.all.push({ result, bug: matchingBug(result, title, knownBugs) });
+    if (work.attempts.wantsAnother() && !signal.aborted) return true;
+    for (const { link } of result.outcome === "passed" && !options.kubelet ? bugsThatMustFail(knownBugs, title) : []) {
       warn(`the known bug ${link} is stale: "${spec.case.title}" passed on ${spec.case.target}`);
     }
-    const overridden = overriddenFields(userFields, spec.requirements.settings.kubelet ?? {});
+    this.settle(work);
+    return false;
+  }
+
+  private chargeLate(ticket: number, problem: Problem): void {
+    const { work, attempt = 0 } = this.tickets[ticket] ?? {};
+    const charged = work?.attempts.all[attempt];
+    if (!work || charged?.result.outcome !== "passed") return;
+    charged.result = { ...charged.result, outcome: "error", problem };
+    this.settle(work);
+  }
+
+  private settle({ spec, attempts }: Work): void {
+    const result = attempts.result();
+    if (!spec || !result) return;
+    const overridden = overriddenFields(this.context.userFields, spec.requirements.settings.kubelet ?? {});
     if (overridden.length > 0)
       result.notes = [`The spec overrides your ${overridden.join(", ")}.`, ...(result.notes ?? [])];
-    const retried = earlierAttempts.length > 0;
-    ledger.settle(spec, {
-      ...result,
-      ...(retried && { earlierAttempts, outcome: outcome === "passed" ? "flaky" : outcome }),
-    });
-    return false;
+    this.context.ledger.settle(spec, result);
   }
 }

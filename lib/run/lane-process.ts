@@ -6,11 +6,14 @@ import { withDeadline } from "../base/abort.js";
 import { HostError, InputError } from "../base/errors.js";
 import { packageRoot } from "../base/paths.js";
 import { killGroup } from "../base/process.js";
+import { redact, rememberSecret } from "../base/redact.js";
 import { lastLines } from "../base/text.js";
-import type { DeclaredSpec, FromLane, ToLane } from "./lane/protocol.js";
+import { LIFELINE, type DeclaredSpec, type FromLane, type ToLane } from "./lane/protocol.js";
 
 const LOAD_SECONDS = 120;
 const OUTPUT_CHARACTERS = 4000;
+/** More is kept than shown, because a secret that has lost its start is not recognised. */
+const KEPT_CHARACTERS = 64_000;
 
 export class SilenceError extends HostError {}
 
@@ -28,19 +31,22 @@ export class LaneProcess {
   constructor(specFiles: string[] | undefined) {
     this.child = fork(join(packageRoot, "dist/lib/run/lane/main.js"), specFiles ?? builtInSuites(), {
       execArgv: ["--expose-gc", ...(specFiles ? ["--import", import.meta.resolve("tsx")] : [])],
-      stdio: ["ignore", "pipe", "pipe", "ipc"],
+      // The last is the lifeline.
+      stdio: ["ignore", "pipe", "pipe", "ipc", "pipe"],
       // In a group of its own, so that Ctrl-C reaches only the parent.
       detached: true,
     });
     this.inbox = on(this.child, "message", { close: ["exit"] }) as AsyncIterator<FromLane[]>;
+    this.overhear((message) => message.type === "secret" && rememberSecret(message.value));
     for (const stream of [this.child.stdout, this.child.stderr]) {
-      stream?.on("data", (chunk: Buffer) => (this.output = (this.output + chunk.toString()).slice(-OUTPUT_CHARACTERS)));
+      stream?.on("data", (chunk: Buffer) => (this.output = (this.output + chunk.toString()).slice(-KEPT_CHARACTERS)));
     }
   }
 
   /** Shows the listener each message as it arrives. */
   overhear(listener: (message: FromLane) => void): void {
-    this.child.on("message", listener);
+    // A spec can call process.send() too.
+    this.child.on("message", (message: FromLane | null) => message && listener(message));
   }
 
   async loaded(signal: AbortSignal, timeoutScale: number): Promise<DeclaredSpec[]> {
@@ -67,7 +73,7 @@ export class LaneProcess {
         if (types.some((type) => type === message?.type)) return message as Extract<FromLane, { type: Type }>;
       }
       const ending = this.child.signalCode ?? `exit code ${this.child.exitCode}`;
-      throw new HostError(`the lane's process ended with ${ending}\n${lastLines(this.output, 8)}`.trim());
+      throw new HostError(`the lane's process ended with ${ending}\n${lastLines(redact(this.output), 8)}`.trim());
     });
   }
 
@@ -75,11 +81,12 @@ export class LaneProcess {
   takeOutput(): string {
     const { output } = this;
     this.output = "";
-    return output.trim();
+    return redact(output).slice(-OUTPUT_CHARACTERS).trim();
   }
 
   kill(): void {
     if (this.child.exitCode === null && this.child.signalCode === null) killGroup(this.child.pid);
+    this.child.stdio[LIFELINE]?.destroy();
   }
 }
 

@@ -2,6 +2,7 @@ import { HostError, messageOf } from "../base/errors.js";
 import { redact } from "../base/redact.js";
 import { ClusterAccess } from "../cluster/access.js";
 import type { Engine } from "../host/engine.js";
+import { CRASH_LOOP } from "../kubelet/readiness.js";
 import type { Problem } from "../model/results.js";
 import { SilenceError, type LaneProcess } from "./lane-process.js";
 import type { Attachment, Job, JobResult } from "./lane/protocol.js";
@@ -10,9 +11,10 @@ import type { SpareProcesses } from "./spare-processes.js";
 /** Bounds a lane's own work between two messages, every step of which has a shorter deadline. */
 const HOUSEKEEPING_SECONDS = 400;
 /** After a spec's deadline, for draining it and collecting evidence. */
-const AFTERMATH_SECONDS = 25;
+const AFTERMATH_SECONDS = 40;
 const RESTART_SECONDS = 60;
 const MOST_NODE_RESTARTS = 2;
+const MOST_FAILED_STARTS = 2;
 
 export interface LaneHost {
   engine: Engine;
@@ -34,6 +36,7 @@ export class Lane {
   private process: LaneProcess | undefined;
   private nodeIsBroken = false;
   private nodeRestarts = 0;
+  private failedStarts = 0;
 
   constructor(name: string, attachment: Attachment, host: LaneHost) {
     this.name = name;
@@ -45,43 +48,53 @@ export class Lane {
   async ready(): Promise<boolean> {
     while (!this.process && !this.host.signal.aborted) {
       if (this.nodeIsBroken && !(await this.restartNode())) return false;
-      await this.start().catch((error: unknown) => this.abandon(messageOf(error), true));
+      if (this.failedStarts >= MOST_FAILED_STARTS) return false;
+      // A process that does not load or that ends is the fault of the spec files. It reports a broken node itself.
+      await this.start().catch((error: unknown) => {
+        this.failedStarts++;
+        this.abandon(messageOf(error), false);
+      });
     }
     return !this.host.signal.aborted;
   }
 
   /** Returns once the node is clean again. `onResult` is not called if the node broke before the job began. */
-  async run(job: Job, onResult: (result: JobResult) => void): Promise<void> {
+  async run(job: Job, onResult: (result: JobResult, endedAt: number) => void): Promise<void> {
     const { process: child } = this;
     if (!child) return;
     const { signal } = this.host;
     const scale = this.attachment.pace.timeoutScale;
     let seconds = HOUSEKEEPING_SECONDS * scale;
-    let began = false;
+    let allowed: number | undefined;
+    let provisional: JobResult | undefined;
+    let endedAt: number | undefined;
     let answered = false;
     const answer = (result: JobResult): void => {
+      if (answered) return;
       answered = true;
-      const printed = redact(child.takeOutput());
-      onResult({ ...result, notes: [...(result.notes ?? []), ...(printed ? [printed] : [])] });
+      const printed = child.takeOutput();
+      onResult({ ...result, notes: [...(result.notes ?? []), ...(printed ? [printed] : [])] }, endedAt ?? Date.now());
     };
     child.send({ type: "job", job });
     try {
       for (;;) {
-        const message = await child.next(["began", "result", "idle", "broken"], seconds, signal);
-        seconds =
-          message.type === "began" ? job.timeoutSeconds + AFTERMATH_SECONDS * scale : HOUSEKEEPING_SECONDS * scale;
-        if (message.type === "broken") return this.abandon(message.reason, true);
-        if (message.type === "idle") return message.tainted ? this.stop() : undefined;
+        const message = await child.next(["began", "provisional", "result", "idle", "broken"], seconds, signal);
+        allowed = message.type === "began" ? message.seconds : undefined;
+        seconds = allowed === undefined ? HOUSEKEEPING_SECONDS * scale : allowed + AFTERMATH_SECONDS * scale;
+        if (message.type === "provisional") [provisional, endedAt] = [message.result, Date.now()];
         if (message.type === "result") answer(message.result);
-        began = true;
+        if (message.type === "broken") this.abandon(message.reason, true);
+        if (message.type === "idle" && message.tainted) this.stop();
+        if (message.type === "broken" || message.type === "idle") return provisional && answer(provisional);
       }
     } catch (error) {
-      const blocked = began && !answered && error instanceof SilenceError;
-      const message = blocked
-        ? `the spec did not end within its ${job.timeoutSeconds} s, and blocks its process, as an endless loop does`
-        : redact(messageOf(error));
+      const message =
+        allowed !== undefined && error instanceof SilenceError
+          ? `the spec did not end within its ${allowed} s, and blocks its process, as an endless loop does`
+          : redact(messageOf(error));
       this.abandon(message, false);
-      if (!answered) answer({ outcome: "error", problem: { message } });
+      // An interruption takes nothing from a spec that has ended, but a process that ends by itself does.
+      answer(provisional && signal.aborted ? provisional : { outcome: "error", problem: { message } });
     }
   }
 
@@ -91,7 +104,7 @@ export class Lane {
   }
 
   private abandon(reason: string, nodeIsBroken: boolean): void {
-    this.trouble = reason;
+    this.trouble = redact(reason);
     this.nodeIsBroken = nodeIsBroken;
     this.stop();
   }
@@ -118,16 +131,19 @@ export class Lane {
     try {
       // A dead engine takes the API server's port with it, and is the cause to name.
       await engine.docker(["ps", "--quiet"], bounds);
-      const api = (await ClusterAccess.open(cluster)).api(signal);
-      await api.text("/healthz").catch((error: unknown) => {
-        throw new HostError(`the API server does not answer: ${messageOf(error)}`);
+      const { api, control } = (await ClusterAccess.open(cluster)).node(node, signal);
+      const fault = await control.controlPlaneFault({ endings: 1, since: Infinity });
+      if (fault) throw fault;
+      await api.text("/healthz").catch(async (error: unknown) => {
+        const crashLoop = await control.controlPlaneFault({ endings: CRASH_LOOP, since: 0 });
+        throw crashLoop ?? new HostError(`the API server does not answer: ${messageOf(error)}`);
       });
       onRepair(this.trouble ?? "");
       await engine.docker(["restart", "-t", "0", node], bounds);
       this.nodeIsBroken = false;
       return true;
     } catch (error) {
-      this.trouble = messageOf(error);
+      this.trouble = redact(messageOf(error));
       return false;
     }
   }

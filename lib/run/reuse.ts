@@ -2,6 +2,7 @@ import { withDeadline } from "../base/abort.js";
 import { HostError, messageOf } from "../base/errors.js";
 import { shortHash } from "../base/text.js";
 import { Cluster, type BootedCluster, type BootRequest } from "../cluster/cluster.js";
+import { hasStaleAddress } from "../kubelet/node-address.js";
 import type { RunContext } from "./context.js";
 
 const CHECK_SECONDS = 30;
@@ -30,8 +31,16 @@ export async function findReusable(
     const booted = await withDeadline(deadline, async (bounded) => {
       const connected = await cluster.connect();
       if (connected.workers.length < workers) throw new HostError(`it has fewer than ${workers} workers`);
+      const nodes = [...connected.controlPlanes, ...connected.workers].map((name) =>
+        connected.access.node(name, bounded),
+      );
+      const fault = await nodes[0]?.control.controlPlaneFault({ endings: 1, since: Infinity });
+      if (fault) throw fault;
       await connected.access.api(bounded).text("/healthz");
-      for (const name of connected.workers) await connected.access.node(name, bounded).container.sh("true");
+      for (const { container } of nodes) {
+        if (await hasStaleAddress(container))
+          throw new HostError(`${container.name} has another address than its kubelet`);
+      }
       return connected;
     });
     say(`reusing the cluster ${cluster.name}`);

@@ -1,8 +1,9 @@
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
-import { explain, NodeproofError } from "../base/errors.js";
+import { explain } from "../base/errors.js";
+import { packageRoot } from "../base/paths.js";
 import { redact } from "../base/redact.js";
-import type { FailedCheck, Problem } from "../model/results.js";
+import { failedCheckSchema, type FailedCheck, type Problem } from "../model/results.js";
 
 // By name and not by class: a spec may bring its own chai, node:assert, or a second copy of this package.
 const FAILURES = new Set(["AssertionError", "KubeletError", "KubeletRefusal", "DeadlineError"]);
@@ -32,10 +33,21 @@ function fromWorkingFolder(frame: string): string {
   return frame.replace(pathToFileURL(folder).href, "").replace(folder, "");
 }
 
+/** The frames in specs: the user's own, and the built-in ones, which may be installed under node_modules. */
+function specFrames(errors: Error[]): string[] {
+  const isIn = (frame: string, folder: string): boolean =>
+    [`${packageRoot}/${folder}/`, `${pathToFileURL(packageRoot).href}/${folder}/`].some((path) => frame.includes(path));
+  const frames = errors
+    .flatMap(({ stack }) => String(stack).split("\n"))
+    .filter((line) => /^\s+at .*:\d+:\d+\)?$/.test(line))
+    .filter((frame) => isIn(frame, "dist/suites") || !(isIn(frame, "dist/lib") || /node_modules|\bnode:/.test(frame)));
+  return [...new Set(frames)];
+}
+
 /** The named checks that an error, or the one that caused it, says have failed. */
 function failedChecks(error: unknown): FailedCheck[] | undefined {
   if (!(error instanceof Error)) return undefined;
-  return "checks" in error && Array.isArray(error.checks) ? (error.checks as FailedCheck[]) : failedChecks(error.cause);
+  return failedCheckSchema.array().safeParse(Reflect.get(error, "checks")).data ?? failedChecks(error.cause);
 }
 
 export function describeProblem(error: unknown): Problem {
@@ -48,10 +60,7 @@ export function describeProblem(error: unknown): Problem {
     problem.expected = show(source.expected);
     problem.actual = show(source.actual);
   }
-  const frames = (source.stack ?? "")
-    .split("\n")
-    .filter((line) => /^\s+at /.test(line) && !/node_modules|node:/.test(line));
-  if (!(source instanceof NodeproofError) && frames.length > 0)
-    problem.stack = frames.slice(0, 6).map(fromWorkingFolder).join("\n");
+  const frames = specFrames([source, error]);
+  if (frames.length > 0) problem.stack = frames.slice(0, 6).map(fromWorkingFolder).join("\n");
   return problem;
 }

@@ -19,12 +19,19 @@ export class SpecScope {
   readonly podUids: Set<string> = new Set();
   /** Whether the kubelet was restarted or reconfigured, so that the next spec needs a fresh one. */
   touchedKubelet = false;
+  /** Whether the spec has given the node a command that sends signals, which excuses a kubelet that was killed. */
+  sentSignals = false;
   private readonly startedAt: number = Date.now();
 
   constructor(signal: AbortSignal, pace: Pace, showActivity: (text: string) => void) {
     this.signal = signal;
     this.pace = pace;
     this.showActivity = showActivity;
+  }
+
+  /** Is shown each script, file or manifest that the spec has the node run. */
+  noticeCommand(...texts: string[]): void {
+    this.sentSignals ||= texts.some((text) => /kill/i.test(text));
   }
 
   elapsedSeconds(): number {

@@ -14,6 +14,10 @@ interface SharedState {
   /** While spec files load: the describe block whose body is running. */
   openSuite?: () => object | undefined;
   running: AsyncLocalStorage<RunningSpec>;
+  /** Inside the check of a wait. */
+  checking: AsyncLocalStorage<{ lastAssertionHeld?: boolean }>;
+  /** The copies of chai whose assertions a check is told of. */
+  watched: WeakSet<object>;
 }
 
 // A spec in a CommonJS project loads a second copy of this package, and both must see one state.
@@ -23,6 +27,8 @@ const holder = globalThis as { [KEY]?: SharedState };
 export const sharedState: SharedState = (holder[KEY] ??= {
   requirements: new WeakMap(),
   running: new AsyncLocalStorage(),
+  checking: new AsyncLocalStorage(),
+  watched: new WeakSet(),
 });
 
 export function runningSpec(caller: string): RunningSpec {

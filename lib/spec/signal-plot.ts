@@ -1,4 +1,5 @@
 import type { Plot } from "../model/results.js";
+import { assertArguments } from "./arguments.js";
 import type { SpecScope } from "./scope.js";
 
 export class SignalPlot {
@@ -13,11 +14,13 @@ export class SignalPlot {
 
   /** Records the signal's value now. */
   add(value: number): void {
+    assertArguments("plot.add()", "a finite number", value);
     this.plot.points.push([this.scope.elapsedSeconds(), value]);
   }
 
   /** Marks now, unless the label was marked before. */
   mark(label: string): void {
+    assertArguments("plot.mark()", "text", label);
     const { moments } = this.plot;
     if (!moments.some((moment) => moment.label === label)) moments.push({ at: this.scope.elapsedSeconds(), label });
   }

@@ -10,6 +10,7 @@ import { Scrape } from "../kubelet/scrape.js";
 import type { KubeletSettings } from "../kubelet/settings.js";
 import type { Summary } from "../kubelet/summary.js";
 import type { KubernetesVersion } from "../model/version.js";
+import { assertArguments } from "./arguments.js";
 import { proxyPath, type Component } from "./component.js";
 import { History } from "./history.js";
 import { present } from "./present.js";
@@ -74,7 +75,7 @@ export class TestNode {
     this.periods = periods;
     this.api = access.api;
     this.kubelet = new TestKubelet(access.control, scope, settings, since);
-    this.controlPlane = lane.cluster.node(lane.controlPlane, scope.signal).endpoints;
+    this.controlPlane = lane.cluster.node(lane.controlPlane, access.api.signal).endpoints;
   }
 
   /** Creates a pod on this node and waits until its containers run. */
@@ -87,6 +88,7 @@ export class TestNode {
   /** Creates a pod on this node, and does not wait. With `nodeName: ""` it is left to the scheduler. */
   async submit(manifest: Pod): Promise<TestPod> {
     const bound = { ...manifest, spec: { nodeName: this.name, ...manifest.spec } };
+    if (manifest.spec?.hostPID) this.scope.noticeCommand(JSON.stringify(manifest.spec));
     const pod = new TestPod(
       await this.api.create(`/api/v1/namespaces/${this.namespace}/pods`, bound),
       this.access.endpoints,
@@ -105,6 +107,8 @@ export class TestNode {
 
   /** Undoes something after the spec, however it ends. The last registered runs first. */
   defer(undo: () => unknown): void {
+    assertArguments("node.defer()", "a function", undo);
+    if (this.api.signal.aborted) throw new Error("node.defer() was called after the spec had ended");
     this.scope.undo.push(undo);
   }
 
@@ -157,15 +161,20 @@ export class TestNode {
 
   /** Runs a script as root on the node and returns its output. It reads `args` as $1, $2 and so on. */
   sh(script: string, ...args: string[]): Promise<string> {
+    assertArguments("node.sh()", "text", script, ...args);
+    this.scope.noticeCommand(script, ...args);
     return this.access.container.sh(script, ...args);
   }
 
   readFile(path: string): Promise<string> {
+    assertArguments("node.readFile()", "text", path);
     return this.access.container.readFile(path);
   }
 
   /** Writes a new file on the node, which is removed after the spec. */
   writeFile(path: string, content: string): Promise<void> {
+    assertArguments("node.writeFile()", "text", path);
+    this.scope.noticeCommand(content);
     this.defer(() => this.sh('rm -f "$1"', path));
     return this.access.container.writeFile(path, content);
   }
@@ -181,11 +190,15 @@ export class TestNode {
 
   /** Adds a remark or a figure to the report. */
   note(text: string): void {
+    assertArguments("node.note()", "text", text);
     this.scope.notes.push(text);
   }
 
   /** Adds a plot of a signal against its threshold to the report. */
   plot(title: string, unit: "bytes" | "count", threshold: number): SignalPlot {
+    assertArguments("node.plot()", "text", title);
+    assertArguments("node.plot()", '"bytes" or "count"', unit);
+    assertArguments("node.plot()", "a finite number", threshold);
     return new SignalPlot(this.scope, { kind: "signal", title, unit, threshold, points: [], moments: [] });
   }
 }

@@ -1,8 +1,11 @@
+import { AssertionError } from "chai";
 import { HostError, messageOf } from "../base/errors.js";
 import { poll } from "../base/poll.js";
 import { redact } from "../base/redact.js";
 import { slowdownAt } from "../kubelet/clocks.js";
 import type { WaitRecord } from "../model/results.js";
+import { assertArguments, assertRanWhole } from "./arguments.js";
+import { runCheck } from "./assertions.js";
 import { DeadlineError, isTransportError } from "./failures.js";
 import type { SpecScope } from "./scope.js";
 import { runningSpec } from "./shared-state.js";
@@ -21,6 +24,8 @@ interface Recorder {
 }
 
 async function recorded<T>(scope: SpecScope, what: string, wait: (recorder: Recorder) => Promise<T>): Promise<T> {
+  // A check runs from a timer, so its errors do not know which line of the spec waits.
+  const caller = new Error().stack;
   const record: WaitRecord = { what, seconds: 0, met: false, history: [] };
   const began = Date.now();
   const seconds = (): number => (Date.now() - began) / 1000;
@@ -37,10 +42,28 @@ async function recorded<T>(scope: SpecScope, what: string, wait: (recorder: Reco
     const result = await wait({ seconds, saw });
     record.met = true;
     return result;
+  } catch (error) {
+    if (error instanceof Error && error !== scope.signal.reason)
+      Reflect.set(error, "stack", `${error.stack}\n${caller}`);
+    throw error;
   } finally {
     record.seconds = seconds();
     scope.openWaits.delete(record);
   }
+}
+
+function assertWait(caller: string, what: unknown, check: unknown, seconds: unknown): void {
+  assertArguments(caller, "text", what);
+  assertArguments(caller, "a function", check);
+  assertArguments(caller, "a number of seconds", seconds);
+}
+
+/** A check that only computes a condition is not met while that is false. */
+async function evaluate<T>(check: Check<T>): Promise<T> {
+  const { value, asserted } = await runCheck(check);
+  assertRanWhole("the check", value);
+  if (value === false && !asserted) throw new AssertionError("the check returned false");
+  return value;
 }
 
 function intervalOf({ pace }: SpecScope): number {
@@ -61,13 +84,14 @@ export function eventually<T>(
   { within = DEFAULT_SECONDS }: { within?: number } = {},
 ): Promise<T> {
   const { scope } = runningSpec("eventually()");
+  assertWait("eventually()", what, check, within);
   const { signal, pace } = scope;
   const timeoutMs = (within + (pace.realTime ? REAL_TIME_EXTRA_SECONDS : 0)) * pace.timeoutScale * 1000;
   const isPending = (error: unknown): boolean => isAssertion(error) || isTransportError(error);
   return recorded(scope, what, async ({ seconds, saw }) => {
     const attempt = async (): Promise<T> => {
       try {
-        return await check();
+        return await evaluate(check);
       } catch (error) {
         saw(messageOf(error));
         throw error;
@@ -88,10 +112,11 @@ class StillHolding extends Error {}
 /** Repeats a check for `seconds`, and once more after them. It fails as soon as an assertion does. */
 export function consistently(what: string, check: Check<unknown>, options: { seconds: number }): Promise<void> {
   const { scope } = runningSpec("consistently()");
+  assertWait("consistently()", what, check, options?.seconds);
   return recorded(scope, what, async ({ seconds, saw }) => {
     const attempt = async (): Promise<void> => {
       const isLast = seconds() >= options.seconds;
-      await check();
+      await evaluate(check);
       saw("it holds");
       if (!isLast) throw new StillHolding();
     };

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import type { Ended } from "../support/cli.js";
 import type { Report } from "../support/report.js";
 import { outcomesOf, Sandbox, useEngine } from "../support/sandbox.js";
 
@@ -38,6 +39,7 @@ describe("faults", () => {
       "the kubelet crashes": ["failed", /^the kubelet crashed: /],
       "the kubelet freezes": ["failed", /^waited \d+ s until pod \S+ is Running; last saw: Pending/],
       "the worker dies": ["error", /^the node \S+ cannot be reached: .*\nThen: waited/],
+      "the worker comes back with another address": ["error", /^the node \S+ was restarted during the spec/],
       "the API server pauses": ["error", /got no answer within/],
       "nothing happens": ["passed"],
     });
@@ -55,6 +57,68 @@ describe("faults", () => {
       "has a hook that throws after it": ["error", /^the hook broke/],
       "does nothing": ["passed"],
     });
+  });
+
+  it("passes no wrong spec and every right one, and restarts no node for them", async () => {
+    const report = await Sandbox.on(host.engine).run("wrong", ["--lanes", "2"]).endsWith(1);
+    const allowed: Record<string, string[]> = { Wrong: ["failed", "error"], Right: ["passed"] };
+    expect(report.specs.filter(({ suite, outcome }) => !allowed[suite]!.includes(outcome))).to.eql([]);
+    expect(report.output).to.not.match(/restarting the node|not run/);
+  });
+
+  describe("of the kubelet, the runtime and containers", () => {
+    let report: Report & Ended;
+    const cluesOf = (title: string) =>
+      report
+        .caseOf(title)
+        .clues!.map(({ source, text }) => `${source}: ${text}`)
+        .join("\n");
+
+    before(async () => {
+      report = await Sandbox.on(host.engine).run("crashes", ["--lanes", "2"]).endsWith(1);
+    });
+
+    it("fail the spec that was running, unless it asked for them", () => {
+      expect(outcomesOf(report)).to.include({
+        "the kubelet aborts": "failed",
+        "the runtime aborts": "failed",
+        "the kubelet is killed from outside": "failed",
+        "the spec kills the kubelet": "passed",
+        "the spec restarts the runtime": "passed",
+        "the spec expects a refusal": "passed",
+      });
+      expect(report.caseOf("runtime aborts").problem!.message).to.match(/^the runtime crashed: SIGABRT.*goroutine/s);
+    });
+
+    it("are explained by events, exit codes, output and the kubelet's errors", () => {
+      expect(cluesOf("a container fails")).to.include("exited with code 7 (Error)\nmy last words are [redacted]");
+      expect(cluesOf("cannot start"))
+        .to.match(/^events of pod .*\/absent/m)
+        .and.match(/^kubelet log: .*\/absent/ms);
+      expect(report.evidenceOf(report.caseOf("cannot start"))["containerd.log"]).to.include("/absent");
+    });
+
+    it("leave no value of a Secret, a variable or a header in a report", () => {
+      const evidence = report.specs.filter(({ artifacts }) => artifacts).map((spec) => report.evidenceOf(spec));
+      expect(JSON.stringify([report.run, report.output, evidence])).to.not.match(/open-sesame|b3Blbi1zZXNhbW/);
+    });
+  });
+
+  it("quotes an API server that crash-loops at boot", async () => {
+    const config = ["--kind-config", "test/fixtures/specs/crash-looping.kind.yaml", "--lanes", "1"];
+    const report = await Sandbox.on(host.engine).run("waiting", config).endsWith(3);
+    expect(report.caseOf("cluster-create").problem!.message).to.match(/kube-apiserver keeps crashing.*absent\/policy/s);
+  });
+
+  it("quotes an API server that crash-loops later", async () => {
+    const run = Sandbox.on(host.engine).run("waiting", ["--lanes", "1"]);
+    const controlPlane = (await run.reached("waiting")).replace("worker", "control-plane");
+    const spoil = `sed -i 's/- kube-apiserver$/&\\n    - --no-such-flag/' /etc/kubernetes/manifests/kube-apiserver.yaml
+      until grep -qs no-such-flag /var/log/pods/*/kube-apiserver/*.log; do sleep 1; done`;
+    await host.engine.docker(["exec", controlPlane, "sh", "-c", spoil]);
+    run.mark("go on");
+    const report = await run.endsWith(3);
+    expect(report.caseOf("goes last").problem!.message).to.match(/kube-apiserver .*unknown flag: --no-such-flag/s);
   });
 
   it("ends a run whose API server never answers again", async () => {

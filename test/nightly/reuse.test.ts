@@ -68,6 +68,14 @@ describe("--reuse", () => {
       expect(sandbox.clusters.size).to.equal(1);
     });
 
+    it("replaces a cluster whose kubelet has a stale address", async () => {
+      const spoil = "sed -i -E 's/--node-ip=[0-9.]+/--node-ip=192.0.2.1/' /var/lib/kubelet/kubeadm-flags.env";
+      await host.engine.docker(["exec", node, "sh", "-c", spoil]);
+      const again = await describeNode();
+      expect(again.stdout).to.include("has another address than its kubelet");
+      node = again.node;
+    });
+
     it("gives a cluster that is in use to no other run, and replaces one that has died", async () => {
       const holder = start("waiting");
       expect(await holder.reached("waiting")).to.equal(node);

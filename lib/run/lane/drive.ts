@@ -1,5 +1,6 @@
 import type Mocha from "mocha";
 import { messageOf } from "../../base/errors.js";
+import { assertRan, assertRanWhole } from "../../spec/arguments.js";
 import type { LoadedSpec } from "./load.js";
 
 type HookKind = "beforeAll" | "beforeEach" | "afterEach" | "afterAll";
@@ -10,16 +11,35 @@ function hooksOf(suites: Mocha.Suite[], kind: HookKind): Mocha.Hook[] {
   return suites.flatMap((suite) => (suite as unknown as { getHooks(kind: HookKind): Mocha.Hook[] }).getHooks(kind));
 }
 
-function run(runnable: Mocha.Runnable, test: Mocha.Test): Promise<void> {
-  return new Promise((resolve, reject) => {
-    (runnable as Mocha.Runnable & { reset(): void }).reset();
-    if (runnable.ctx) runnable.ctx.currentTest = test;
-    runnable.run((error?: unknown) => {
-      if (runnable.pending) reject(new Skipped("the spec called this.skip()"));
-      else if (error) reject(error instanceof Error ? error : new Error(messageOf(error)));
-      else resolve();
-    });
-  });
+function asError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(messageOf(thrown));
+}
+
+/** mocha drops what a body returns, and what it throws after `done`. So it is given a body that keeps both. */
+async function run(runnable: Mocha.Runnable, test: Mocha.Test): Promise<void> {
+  const body = runnable.fn as ((...args: unknown[]) => unknown) | undefined;
+  const errors: unknown[] = [];
+  let returned: unknown;
+  runnable.fn = function (this: unknown, ...args: unknown[]): unknown {
+    try {
+      return (returned = body?.apply(this, args));
+    } catch (error) {
+      // this.skip() throws too.
+      if (!runnable.pending) errors.push(error || new Error(`it threw ${messageOf(error)}`));
+      throw error;
+    }
+  };
+  (runnable as Mocha.Runnable & { reset(): void }).reset();
+  if (runnable.ctx) runnable.ctx.currentTest = test;
+  const reported = await new Promise((resolve) => runnable.run(resolve));
+  runnable.fn = body;
+  if (reported && !runnable.pending) errors.unshift(reported);
+  if (errors.length > 0) throw asError(errors[0]);
+  if (runnable.pending) throw new Skipped("the spec called this.skip()");
+  // A body that has called `done` may still be running.
+  const value = await returned;
+  if (runnable === test) assertRanWhole("the spec", value);
+  else assertRan("a hook", value);
 }
 
 /**

@@ -1,7 +1,10 @@
+import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import Mocha from "mocha";
 import { InputError, messageOf } from "../../base/errors.js";
 import { requirementsSchema } from "../../model/requirements.js";
+import { assertRan } from "../../spec/arguments.js";
+import { watchChai } from "../../spec/assertions.js";
 import { sharedState } from "../../spec/shared-state.js";
 import type { DeclaredSpec } from "./protocol.js";
 
@@ -28,6 +31,7 @@ function installGlobals(mocha: Mocha, file: string): void {
         const returned: unknown = body?.call(this);
         open.pop();
         if (returned instanceof Promise) throw new Error(`the body of describe("${title}") must not be async`);
+        assertRan(`the body of describe("${title}")`, returned);
       });
   mocha.suite.emit("pre-require", globalThis, file, mocha);
   const tracked = Object.assign(tracking(describe), {
@@ -52,6 +56,24 @@ function collect(suite: Mocha.Suite, outer: Mocha.Suite[]): LoadedSpec[] {
   return [...own, ...suite.suites.flatMap((inner) => collect(inner, suites))];
 }
 
+function whyNotJson(value: unknown): string | undefined {
+  try {
+    JSON.stringify(value);
+    return undefined;
+  } catch (error) {
+    return messageOf(error).split("\n")[0];
+  }
+}
+
+/** A spec may assert with the chai of its own project. */
+function watchChaiOf(file: string): void {
+  try {
+    watchChai(createRequire(file)("chai"));
+  } catch {
+    // Its project has none.
+  }
+}
+
 function validate(specs: LoadedSpec[]): void {
   const files = new Map<string, string>();
   for (const { title, file, requirements } of specs) {
@@ -59,9 +81,10 @@ function validate(specs: LoadedSpec[]): void {
     if (twin) throw new InputError(`two specs have the title "${title}", in ${twin} and ${file}`, "Give each its own.");
     files.set(title, file);
     const issue = requirements.map((layer) => requirementsSchema.safeParse(layer).error?.issues[0]).find(Boolean);
-    if (issue) {
+    const wrong = issue ? [...issue.path.map(String), issue.message].join(": ") : whyNotJson(requirements);
+    if (wrong) {
       throw new InputError(
-        `${file}: the requirements of "${title}" are wrong: ${[...issue.path.map(String), issue.message].join(": ")}`,
+        `${file}: the requirements of "${title}" are wrong: ${wrong}`,
         "docs/writing-specs.md lists the requirements.",
       );
     }
@@ -74,6 +97,7 @@ export async function loadSpecs(files: string[]): Promise<LoadedSpec[]> {
     installGlobals(mocha, file);
     try {
       await import(pathToFileURL(file).href);
+      watchChaiOf(file);
     } catch (error) {
       const cause = messageOf(error).split("\nRequire stack")[0];
       const uninstalled = /Cannot find (package|module) 'nodeproof'/.test(messageOf(error));

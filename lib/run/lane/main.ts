@@ -1,12 +1,21 @@
 // The entry point of a lane's process. Its arguments are the spec files.
+import { spawn } from "node:child_process";
 import { config } from "chai";
 import { explain, InputError, messageOf } from "../../base/errors.js";
+import { onNewSecret } from "../../base/redact.js";
+import { watchNodeAssert } from "../../spec/assertions.js";
 import { loadSpecs, type LoadedSpec } from "./load.js";
-import type { FromLane, ToLane } from "./protocol.js";
+import { LIFELINE, type FromLane, type ToLane } from "./protocol.js";
 import type { Worker } from "./worker.js";
 
 // By default chai cuts a value in a message to 40 characters, which hides what was seen.
 config.truncateThreshold = 200;
+// The spec's own frame is often below ten of chai's and the harness's.
+Error.stackTraceLimit = 40;
+watchNodeAssert();
+
+// A spec that spins would never notice that the parent has gone. This shell does, and ends the whole process group.
+spawn("/bin/sh", ["-c", "read -r _; kill -s KILL 0"], { stdio: [LIFELINE, "ignore", "ignore"] }).unref();
 
 function send(message: FromLane): void {
   if (process.connected) process.send?.(message);
@@ -18,8 +27,12 @@ function serve(specs: LoadedSpec[]): void {
     if (message.type === "job") {
       const { title } = message.job;
       const spec = specs.find((each) => each.title === title);
-      if (!worker || (title !== undefined && !spec))
-        throw new Error(`"${title}" was planned, but is not in its file now`);
+      if (!worker) throw new Error("the lane has no node");
+      if (title !== undefined && !spec) {
+        const message = `no spec had this title when the files were loaded again\nFix: Keep random values and times out of titles.`;
+        send({ type: "result", result: { outcome: "error", problem: { message } } });
+        return false;
+      }
       // On a host with much memory, V8 would let the scrapes of earlier specs grow to several times the live heap.
       globalThis.gc?.();
       return worker.run(message.job, spec);
@@ -44,6 +57,7 @@ function serve(specs: LoadedSpec[]): void {
   });
 }
 
+onNewSecret((value) => send({ type: "secret", value }));
 process.on("disconnect", () => process.exit());
 
 loadSpecs(process.argv.slice(2)).then(serve, (error: unknown) =>

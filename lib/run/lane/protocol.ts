@@ -5,6 +5,9 @@ import type { CaseResult, Problem, Surface } from "../../model/results.js";
 import type { HostNeeds, Requirements } from "../../spec/requirements.js";
 import type { Pace } from "../../spec/scope.js";
 
+/** The descriptor of a pipe to the lane that the parent never writes to, and that closes when the parent ends. */
+export const LIFELINE = 4;
+
 /** A spec as its file declares it. */
 export interface DeclaredSpec {
   suite: string;
@@ -36,7 +39,10 @@ export interface Job {
   evidencePath: string;
 }
 
-export type JobResult = Pick<CaseResult, "problem" | "skippedFor" | "waits" | "plots" | "notes" | "artifacts"> & {
+export type JobResult = Pick<
+  CaseResult,
+  "problem" | "skippedFor" | "waits" | "plots" | "notes" | "clues" | "artifacts"
+> & {
   outcome: "passed" | "failed" | "error" | "skipped";
   surface?: Surface;
 };
@@ -49,8 +55,12 @@ export type FromLane =
   | { type: "loaded"; specs: DeclaredSpec[] }
   | { type: "load-failed"; message: string; fix?: string }
   | { type: "activity"; text: string }
-  /** The node is set up and the spec's own code begins. */
-  | { type: "began" }
+  /** A value to keep out of what the parent reports. */
+  | { type: "secret"; value: string }
+  /** Code of the spec begins, and may take this long. */
+  | { type: "began"; seconds: number }
+  /** The spec's code has ended. This is its result, unless another follows while the node is cleaned. */
+  | { type: "provisional"; result: JobResult }
   | { type: "result"; result: JobResult }
   /** The node is clean. After a spec that would not stop, the process is not. */
   | { type: "idle"; tainted: boolean }

@@ -4,6 +4,7 @@ import { canonicalJson, nonEmptyLines } from "../../base/text.js";
 import type { NodeAccess } from "../../cluster/access.js";
 import { ApiError } from "../../kubelet/api-error.js";
 import { periodsOf, slowdownAt, type KubeletPeriods } from "../../kubelet/clocks.js";
+import { renewAddress } from "../../kubelet/node-address.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import type { NodeObject, Pod } from "../../kubelet/objects.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
@@ -11,6 +12,8 @@ import type { Preparation } from "../../spec/test-node.js";
 
 const CLEAN_UP_SECONDS = 90;
 const INTERVAL_MS = 500;
+/** In a tmpfs, so that a restart of the node removes it. */
+const TAKEN_OVER = "/run/nodeproof-lane";
 
 function ignoreConflict(error: unknown): void {
   if (!(error instanceof ApiError && error.status === 409)) throw error;
@@ -30,8 +33,14 @@ export async function untilBooted(shell: NodeShell, timeoutScale: number): Promi
   await patiently(() => shell.sh("systemctl is-active containerd"), timeoutScale);
 }
 
+export async function wasRestarted(shell: NodeShell): Promise<boolean> {
+  return (await shell.exec(["test", "-e", TAKEN_OVER])).exitCode === 1;
+}
+
 /** Sets a node up for each spec and leaves it clean after. Specs with equal settings share one kubelet restart. */
 export class Steward {
+  /** When the kubelet was started for the present spec, if it was. */
+  restartedAt: string | undefined;
   private readonly node: NodeAccess;
   private readonly namespace: string;
   private readonly timeoutScale: number;
@@ -46,6 +55,7 @@ export class Steward {
   /** The node may have been left in any state by a process that was killed. */
   async takeOver(): Promise<void> {
     const { api, container } = this.node;
+    await this.recover();
     await this.until(() =>
       api.create("/api/v1/namespaces", { metadata: { name: this.namespace } }).catch(ignoreConflict),
     );
@@ -61,15 +71,32 @@ export class Steward {
     await this.cleanUp([], { restart: true });
   }
 
+  /** Returns the node's time, and makes good a restart of the node since the last spec. */
+  async checkIn(): Promise<string> {
+    const [now = "", restarted] = nonEmptyLines(
+      await this.node.container.sh('date +%s.%6N; [ -e "$1" ] || echo restarted', TAKEN_OVER),
+    );
+    if (restarted) await this.recover();
+    return now;
+  }
+
   async prepare(settings: KubeletSettings, { fresh }: { fresh: boolean }): Promise<Preparation> {
     const key = canonicalJson(settings);
+    this.restartedAt = undefined;
     if (fresh || this.current?.key !== key || (await this.pressureLingers(this.current.periods))) {
       this.current = undefined;
-      const periods = periodsOf(await this.node.control.apply(settings), settings.flags ?? []);
+      const { control } = this.node;
+      const effective = await control.apply(settings).finally(() => (this.restartedAt = control.starts.at(-1)?.at));
+      const periods = periodsOf(effective, settings.flags ?? []);
       this.current = { key, periods };
     }
     await this.until(() => this.assertNoPressure());
     return { settings, periods: this.current.periods, since: await this.node.control.service.now() };
+  }
+
+  /** Makes the next spec begin with a restart. */
+  distrustKubelet(): void {
+    this.current = undefined;
   }
 
   /** Removes every pod of the lane, and waits until the node has let go of them. */
@@ -91,8 +118,17 @@ export class Steward {
     const uids = [...new Set([...knownUids, ...folders])];
     // With no pod to remove, the next spec's restart is soon enough.
     if (uids.length === 0) return;
+    if (restart) await this.checkIn();
     if (restart && !(await this.answers())) await control.apply({});
     await this.untilRemoved(uids);
+  }
+
+  private async recover(): Promise<void> {
+    const { container } = this.node;
+    this.current = undefined;
+    await untilBooted(container, this.timeoutScale);
+    await renewAddress(container);
+    await container.sh('touch "$1"', TAKEN_OVER);
   }
 
   private async untilRemoved(uids: string[]): Promise<void> {

@@ -1,31 +1,29 @@
-import { sharedController, withDeadline } from "../../base/abort.js";
-import { HostError, messageOf } from "../../base/errors.js";
+import { sharedController } from "../../base/abort.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import { redact } from "../../base/redact.js";
 import { ClusterAccess, type NodeAccess } from "../../cluster/access.js";
 import { KubernetesVersion } from "../../model/version.js";
 import { describeProblem, isFailure } from "../../spec/failures.js";
-import { SpecScope } from "../../spec/scope.js";
-import { sharedState, type RunningSpec } from "../../spec/shared-state.js";
+import { sharedState } from "../../spec/shared-state.js";
 import { recordSurface } from "../../spec/surface.js";
 import { TestNode, type LaneNode, type Preparation } from "../../spec/test-node.js";
 import { driveSpec, Skipped } from "./drive.js";
-import { collectEvidence } from "./evidence.js";
+import { collectEvidence, type EvidenceScope } from "./evidence.js";
 import { probeNode, unmetNeed, type NodeFacts } from "./host-needs.js";
 import type { LoadedSpec } from "./load.js";
 import type { Attachment, FromLane, Job, JobResult } from "./protocol.js";
-import { rootCause } from "./root-cause.js";
+import { reportSafe } from "./report-safe.js";
+import { crashDuring, rootCause, type Tenure } from "./root-cause.js";
 import { Steward, untilBooted } from "./steward.js";
-import { supervise } from "./supervise.js";
+import { Supervisor, uncaught } from "./supervise.js";
 
 const EVIDENCE_SECONDS = 15;
-const UNDO_SECONDS = 60;
-
-/** Aborts what a spec left running. It is no error of its own. */
-class SpecEnded extends Error {}
 
 interface Execution {
   ticket: number;
-  controller: AbortController;
-  reported: boolean;
+  supervisor: Supervisor;
+  /** Whether its code has ended without an error, so that one that comes now is late. */
+  passed: boolean;
 }
 
 /** Runs jobs on one node, one at a time. */
@@ -35,7 +33,7 @@ export class Worker {
   private readonly node: NodeAccess;
   private readonly steward: Steward;
   private readonly send: (message: FromLane) => void;
-  private readonly executions: WeakMap<SpecScope, Execution> = new WeakMap();
+  private readonly executions: WeakMap<TestNode, Execution> = new WeakMap();
   private latest: Execution | undefined;
 
   private constructor(
@@ -76,13 +74,15 @@ export class Worker {
       return false;
     }
     this.send({ type: "activity", text: "the kubelet runs with the spec's settings" });
-    const since = await this.node.control.service.now();
+    const since = await this.steward.checkIn();
     let preparation: Preparation;
     try {
       preparation = await this.steward.prepare(job.settings, { fresh: !spec });
     } catch (error) {
-      if (!isFailure(error)) throw error;
-      this.send({ type: "result", result: await this.judge(error, job, since, this.node.endpoints.lastAnswers) });
+      if (!isFailure(error) && !(error instanceof InputError)) throw error;
+      const cause = await rootCause(error, this.briefAccess(), this.tenure(since));
+      const evidence = { since, lastAnswers: this.node.endpoints.lastAnswers, podUids: new Set<string>() };
+      this.send({ type: "result", result: reportSafe(await this.explained(cause, job, evidence)) });
       await this.steward.cleanUp([], { restart: true });
       return false;
     }
@@ -91,14 +91,12 @@ export class Worker {
 
   /** Charges an uncaught error to the spec whose code caused it, even one that has ended. */
   chargeUncaught(error: unknown): void {
-    const scope = sharedState.running.getStore()?.scope;
-    const execution = (scope && this.executions.get(scope)) ?? this.latest;
-    if (error instanceof SpecEnded) return;
+    const node = sharedState.running.getStore()?.node;
+    const execution = (node && this.executions.get(node)) ?? this.latest;
     if (!execution) throw error;
-    const uncaught = new Error(`an error that the spec did not await: ${messageOf(error)}`, { cause: error });
-    execution.controller.abort(uncaught);
-    if (execution.reported)
-      this.send({ type: "late-error", ticket: execution.ticket, problem: describeProblem(uncaught) });
+    execution.supervisor.charge(uncaught(error));
+    if (execution.passed)
+      this.send({ type: "late-error", ticket: execution.ticket, problem: describeProblem(uncaught(error)) });
   }
 
   private async execute(
@@ -107,67 +105,84 @@ export class Worker {
     preparation: Preparation,
     since: string,
   ): Promise<boolean> {
-    const execution = { ticket: job.ticket, controller: sharedController(), reported: false };
-    // The node outlives the body by a little, for what the spec deferred.
-    const access = sharedController();
-    const showActivity = (text: string): void => this.send({ type: "activity", text });
-    const scope = new SpecScope(execution.controller.signal, this.attachment.pace, showActivity);
-    const node = this.lane.cluster.node(this.lane.name, access.signal);
-    const running = { scope, node: new TestNode(this.lane, node, scope, preparation) };
-    this.executions.set(scope, (this.latest = execution));
-
-    this.send({ type: "began" });
-    let result: JobResult = { outcome: "passed" };
-    const { thrown, stillRunning } = await supervise(running, execution.controller, job.timeoutSeconds, async () => {
-      if (spec) await driveSpec(spec);
-      else result.surface = await recordSurface(running.node);
-    });
-    execution.reported = true;
-    execution.controller.abort(new SpecEnded());
-    if (thrown) result = await this.judge(thrown.error, job, since, node.endpoints.lastAnswers);
-    this.send({ type: "result", result: { ...result, waits: scope.waits, plots: scope.plots, notes: scope.notes } });
-
-    showActivity("the node is clean");
-    await this.undo(running, job);
-    access.abort(new SpecEnded());
-    await this.steward.cleanUp(scope.podUids, { restart: scope.touchedKubelet || thrown !== undefined });
-    return stillRunning;
-  }
-
-  private async undo({ scope, node }: RunningSpec, job: Job): Promise<void> {
-    const seconds = UNDO_SECONDS * scope.pace.timeoutScale;
-    for (const undo of scope.undo.toReversed()) {
-      const deadline = { ms: seconds * 1000, error: () => new HostError(`it did not end within ${seconds} s`) };
-      const inScope = (signal: AbortSignal): unknown =>
-        sharedState.running.run({ node, scope: new SpecScope(signal, scope.pace, scope.showActivity) }, undo);
-      await withDeadline(deadline, async (signal) => await inScope(signal)).catch((error: unknown) => {
-        scope.touchedKubelet = true;
-        this.send({
-          type: "late-error",
-          ticket: job.ticket,
-          problem: { message: `its clean-up failed: ${messageOf(error)}` },
-        });
-      });
-    }
-  }
-
-  private async judge(error: unknown, job: Job, since: string, lastAnswers: Map<string, string>): Promise<JobResult> {
-    if (error instanceof Skipped)
-      return { outcome: "skipped", skippedFor: "host", problem: { message: error.message } };
-    const { namespace, reportFolder, pace } = this.attachment;
-    const node = this.lane.cluster.node(
-      this.lane.name,
-      AbortSignal.timeout(EVIDENCE_SECONDS * pace.timeoutScale * 1000),
+    const supervisor = new Supervisor(
+      this.attachment.pace,
+      (text) => this.send({ type: "activity", text: redact(text) }),
+      (seconds) => this.send({ type: "began", seconds }),
     );
-    const cause = await rootCause(error, node, since);
-    return {
-      outcome: isFailure(cause) ? "failed" : "error",
-      problem: describeProblem(cause),
-      artifacts: await collectEvidence(
-        node,
-        { reportFolder, path: job.evidencePath },
-        { namespace, since, lastAnswers },
-      ),
+    const { scope, errors } = supervisor;
+    const access = this.lane.cluster.node(this.lane.name, supervisor.nodeSignal);
+    const node = new TestNode(this.lane, access, scope, preparation);
+    const execution: Execution = (this.latest = { ticket: job.ticket, supervisor, passed: false });
+    this.executions.set(node, execution);
+
+    const tenure = (): Tenure => this.tenure(since, access, scope.sentSignals);
+    const report = (type: "provisional" | "result", result: JobResult): void =>
+      this.send({
+        type,
+        result: reportSafe({ ...result, waits: scope.waits, plots: scope.plots, notes: scope.notes }),
+      });
+    let isReported = false;
+    const reportCause = async (cause: unknown): Promise<void> => {
+      const evidence = {
+        since,
+        began: preparation.since,
+        lastAnswers: access.endpoints.lastAnswers,
+        podUids: scope.podUids,
+      };
+      report("result", await this.explained(cause, job, evidence));
+      isReported = true;
     };
+    const reportFirstError = async (): Promise<void> => {
+      const [error] = errors.filter((each) => !(each instanceof Skipped));
+      if (error && !isReported) await reportCause(await rootCause(error, this.briefAccess(), tenure()));
+    };
+
+    let surface: JobResult["surface"];
+    await supervisor.runBody(node, job.timeoutSeconds, async () => {
+      if (spec) await driveSpec(spec);
+      else surface = await recordSurface(node);
+    });
+    // The evidence of a failure is taken before the deferred steps undo it.
+    await reportFirstError();
+    await supervisor.finish(node);
+    await reportFirstError();
+    if (!isReported) {
+      const [skip] = errors;
+      execution.passed = skip === undefined;
+      const skipped = { outcome: "skipped", skippedFor: "host", problem: { message: messageOf(skip) } } as const;
+      report("provisional", execution.passed ? { outcome: "passed", surface } : skipped);
+    }
+
+    scope.showActivity("the node is clean");
+    try {
+      await this.steward.cleanUp(scope.podUids, { restart: scope.touchedKubelet || errors.length > 0 });
+    } finally {
+      // Last, because a kubelet can also crash over the removal of the spec's pods.
+      const crash = isReported ? undefined : await crashDuring(tenure(), this.node);
+      if (crash) await reportCause(crash);
+      if (crash || scope.sentSignals) this.steward.distrustKubelet();
+    }
+    return supervisor.stillRunning;
+  }
+
+  /** It begins with the kubelet that the spec was given: the one before may be an earlier spec's, which crash-loops. */
+  private tenure(since: string, spec?: NodeAccess, signals = false): Tenure {
+    const starts = [...this.node.control.starts, ...(spec?.control.starts ?? [])]
+      .filter(({ at }) => Number(at) >= Number(since))
+      .sort((a, b) => Number(a.at) - Number(b.at));
+    return { since: this.steward.restartedAt ?? since, askedFor: { signals, starts } };
+  }
+
+  private briefAccess(): NodeAccess {
+    const signal = AbortSignal.timeout(EVIDENCE_SECONDS * this.attachment.pace.timeoutScale * 1000);
+    return this.lane.cluster.node(this.lane.name, signal);
+  }
+
+  private async explained(cause: unknown, job: Job, scope: Omit<EvidenceScope, "namespace">): Promise<JobResult> {
+    const { namespace, reportFolder } = this.attachment;
+    const folder = { reportFolder, path: job.evidencePath };
+    const evidence = await collectEvidence(this.briefAccess(), folder, { ...scope, namespace });
+    return { outcome: isFailure(cause) ? "failed" : "error", problem: describeProblem(cause), ...evidence };
   }
 }

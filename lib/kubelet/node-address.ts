@@ -1,0 +1,38 @@
+import { isIP } from "node:net";
+import type { NodeShell } from "./node-shell.js";
+
+const FLAGS_FILE = "/var/lib/kubelet/kubeadm-flags.env";
+const UNSPECIFIED = ["0.0.0.0", "::"];
+
+/** The kubelet's flags with the node's present addresses in --node-ip. `addresses` is what `ip -oneline address` prints. */
+export function withPresentAddresses(flags: string, addresses: string): string {
+  const own = [...addresses.matchAll(/^\d+: (\S+)\s+inet6? ([^/\s]+)/gm)].map(([, device, ip = ""]) => ({
+    device,
+    ip,
+  }));
+  const present = (given: string): string => {
+    if (UNSPECIFIED.includes(given) || own.some(({ ip }) => ip === given)) return given;
+    return own.find(({ device, ip }) => device === "eth0" && isIP(ip) === isIP(given))?.ip ?? given;
+  };
+  return flags.replace(/(?<=--node-ip=)[^\s"]+/, (given) => given.split(",").map(present).join(","));
+}
+
+/** The right flags, if the engine has given the node another address than its kubelet was told. */
+async function correctedFlags(node: NodeShell): Promise<string | undefined> {
+  const answer = await node.sh(`cat "$1"; printf '\\0'; ip -oneline address show scope global`, FLAGS_FILE);
+  const [flags = "", addresses = ""] = answer.split("\0");
+  const corrected = withPresentAddresses(flags, addresses);
+  return corrected === flags ? undefined : corrected;
+}
+
+export async function hasStaleAddress(node: NodeShell): Promise<boolean> {
+  return (await correctedFlags(node)) !== undefined;
+}
+
+/** Restarts the kubelet with the node's present address, unless it has that. Some images see to this themselves. */
+export async function renewAddress(node: NodeShell): Promise<void> {
+  const flags = await correctedFlags(node);
+  if (flags === undefined) return;
+  await node.writeFile(FLAGS_FILE, flags);
+  await node.sh("systemctl restart kubelet");
+}
