@@ -21,6 +21,12 @@ function wasBackportedPerhaps({ version }: Facts, firstMinor: number): boolean {
   return !!version && !!inspected && version.patch > inspected.patch && firstMinor > version.minor;
 }
 
+/** A release newer than all facts may bring a name that resembles an old one, as nftables did, or KMSv2. */
+function isSlip({ version }: Facts, name: string, meant: string): boolean {
+  const isBeyond = !!version && knownAround(version).at(-1)!.minor < version.minor;
+  return isBeyond ? editsBetween(name, meant) <= 1 && !/\d/.test(name) : editsBetween(name, meant) <= 2;
+}
+
 /** Checks that a version has a field, gate or flag. Only what its binaries or its neighbours' prove is an error. */
 export function checkName(facts: Facts, query: NameQuery): Finding[] {
   const { name, noun, label = show(name), at, severity } = query;
@@ -43,7 +49,7 @@ export function checkName(facts: Facts, query: NameQuery): Finding[] {
     return [{ severity: "warning", at, message: `${doubt}: an earlier patch release has no such gate`, fix }];
   }
   const { meant, fix = meant ? `Did you mean ${meant}?` : "Remove it." } = query.suggest();
-  const isTypo = meant !== undefined && editsBetween(name.split(".").at(-1)!, meant) <= 2;
+  const isTypo = meant !== undefined && isSlip(facts, name.split(".").at(-1)!, meant);
   if (facts.isInspected || isTypo) return [{ ...certain, fix }];
   return [{ severity: "warning", at, message: `${doubt}: no inspected minor has it`, fix: meant && fix }];
 }

@@ -17,7 +17,7 @@ const PHASES = {
 
 /** Takes a program out of the images that a node image carries: as archives, or loaded into containerd's store. */
 const RUN_COMPONENT = `
-program=$1 && shift && cd "$(mktemp -d)" || exit 0
+seconds=$1 program=$2 && shift 2 && cd "$(mktemp -d)" || exit 0
 unpack() { gzip -dcf | tar -x --wildcards "*bin/$program" 2>/dev/null; }
 for archive in /kind/images/*.tar; do
   for layer in $(tar -tvf "$archive" 2>/dev/null | sort -rnk3 | awk '$3 > 1e7 { print $6 }'); do
@@ -29,7 +29,7 @@ found=$(find . /var/lib/containerd -type f -name "$program" 2>/dev/null | head -
   unpack <"$blob" && found=$(find . -type f -name "$program") && break
 done
 [ "$found" ] || exit 0
-exec timeout --signal=KILL 5 "$found" "$@" 2>&1`;
+exec timeout --signal=KILL "$seconds" "$found" "$@" 2>&1`;
 
 function configOf({ isFirst, documents }: KindNode): string {
   const edited = (kind: string, document: PlainObject): PlainObject[] => {
@@ -65,7 +65,7 @@ export class KubeadmJudge {
     const [container] = (valueAt(parse(manifest.stdout), ["spec", "containers"]) ?? []) as { command: string[] }[];
     if (!container) return undefined;
     if (program === "kube-apiserver") await this.run(KUBEADM, PHASES.signingKey, configOf(first));
-    return this.run(RUN_COMPONENT, [program, ...container.command.slice(1)]);
+    return this.run(RUN_COMPONENT, [String(this.timeoutMs / 1000), program, ...container.command.slice(1)]);
   }
 
   private async run(script: string, args: string[], input?: string): Promise<string | undefined> {

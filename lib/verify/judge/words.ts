@@ -33,11 +33,12 @@ function errorOf(line: string): string {
 
 /** The error with which a program ended, on one line. */
 function lastWords(output: string): string {
-  // Older programs follow their error with their usage, or with every goroutine's stack.
-  const lines = nonEmptyLines(output.split(/^(?:Usage:|goroutine \d+ )/m)[0]!).filter((line) => !CHATTER.test(line));
+  const lines = nonEmptyLines(output).filter((line) => !CHATTER.test(line));
   const fatal = lines.findLastIndex((line) => FATAL.test(line));
   const [first = "", ...rest] = fatal < 0 ? lines.slice(-1) : lines.slice(fatal);
-  const continuation = rest.filter((line) => !KLOG_PREFIX.test(line) && !line.startsWith("{"));
+  // Older programs follow their error with their usage, or with every goroutine's stack.
+  const end = rest.findIndex((line) => /^(Usage:|goroutine \d+ |\{)/.test(line) || KLOG_PREFIX.test(line));
+  const continuation = end < 0 ? rest : rest.slice(0, end);
   // A failed validation ends with a dump of the whole configuration.
   const [words = ""] = [errorOf(first), ...continuation].join(" ").split(", path: &");
   return words.replace(/\s+/g, " ").trim().slice(0, LONGEST);

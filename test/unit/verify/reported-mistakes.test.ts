@@ -104,6 +104,11 @@ describe("the offline checks, on mistakes that people have reported", () => {
     it(`pass ${name}`, () => expect(errorsOf(text)).to.deep.equal([]));
   }
 
+  it("take only the nearest of misses for a slip on a release newer than all facts", () => {
+    expect(errorsOf(`${KUBELET}maxPds: 1`, "1.60.0").join()).to.include("Did you mean maxPods");
+    expect(errorsOf(`${KUBELET}minPods: 1`, "1.60.0")).to.deep.equal([]);
+  });
+
   it("tell a mistake once, however many settings and nodes it fails", () => {
     const { failed } = check(CLUSTER + patches("", fields("apiVersion: v1\nmaxPods: 1\npodPidsLimit: 200")) + three);
     const messages = failed.map(({ problem }) => problem!.message);

@@ -16,6 +16,7 @@ describe("the last words of a program", () => {
     "a dump of the configuration": failed('unknown "a", path: &TypeMeta{Kind:,}'),
     "stacks after a fatal line": `${klog("F", 'unknown "a"')}goroutine 1 [running]:\nmain.main()`,
     "a usage text": 'Error: unknown "a"\nUsage:\n  program [flags]',
+    "a usage text before it": `Usage:\n  program [flags]\n${klog("F", 'unknown "a"')}`,
     "kubeadm's advice": `${klog("W", "old API")}unknown "a"\nTo see the stack trace of this error execute with --v=5 or higher`,
   };
   for (const [name, output] of Object.entries(refusals)) {
