@@ -85,6 +85,8 @@ function runBlocks(view: View, folder: string, output: Output): string[] {
   const { skips, tolerated, failures, notices, results, entries } = view;
   const rates = results.merge ? flakeRates(entries) : [];
   const flaky = rates.filter(({ flakes }) => flakes > 0);
+  // The warnings of verify are its findings, which it has just printed.
+  const repeated = results.merge || results.runs[0]?.command !== "verify" ? notices : [];
   return [
     skips.map(({ column, count, reason }) => oneLine(`${plural(count, "spec")} skipped on ${column}: ${reason}`)),
     tolerated.map(({ result, column }) =>
@@ -97,7 +99,7 @@ function runBlocks(view: View, folder: string, output: Output): string[] {
         ]
       : [],
     ...byCause(failures).map((group) => [failureBlock(group, folder, output)]),
-    notices.filter(({ level }) => level === "warning").map(({ text }) => `warning: ${printable(text)}`),
+    repeated.filter(({ level }) => level === "warning").map(({ text }) => `warning: ${printable(text)}`),
   ].map((lines) => lines.join("\n"));
 }
 

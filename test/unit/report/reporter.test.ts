@@ -28,9 +28,9 @@ describe("the reporter", () => {
   let output: Capture;
   beforeEach(() => void (output = new Capture()));
 
-  async function start(planned: CaseResult[], partial = false): Promise<Reporter> {
+  async function start(planned: CaseResult[], partial = false, command: "run" | "verify" = "run"): Promise<Reporter> {
     const reporter = await openReporter({ folder: path("out"), output, partial });
-    const header = { id: "r", command: "run" as const, args: [], startedAt: STARTED, planHash: "h", strict: false };
+    const header = { id: "r", command, args: [], startedAt: STARTED, planHash: "h", strict: false };
     reporter.emit({ type: "run-started", header, targets: [{ id: "1.34.3", version: "1.34.3" }], planned });
     return reporter;
   }
@@ -213,6 +213,13 @@ describe("the reporter", () => {
     expect(cases.map(({ outcome }) => outcome)).to.eql([...Array(5).fill("passed"), "failed"]);
     expect(notices).to.have.lengthOf(6);
     expect(notices[1]?.text).to.include('leaves out the notes of "Suite s0"');
+  });
+
+  it("prints a warning of verify once", async () => {
+    const reporter = await start([], false, "verify");
+    reporter.emit({ type: "notice", notice: { level: "warning", text: "a doubtful field" } });
+    await finish(reporter, []);
+    expect(output.text.match(/a doubtful field/g)).to.have.lengthOf(1);
   });
 
   it("shows lanes and their waits in a terminal", async () => {
