@@ -57,10 +57,12 @@ describe("Eviction", () => {
   it("ignores the pod's grace period at a storage limit", () => expectNoGrace("limit"));
 
   requiring({ versions: ">=1.22" }).it("reports a pod as Failed only once its process is dead", async () => {
-    const { pod, expectDead } = await doomedWitness(LONG_GRACE, "limit");
+    const { pod, lives, expectDead } = await doomedWitness(LONG_GRACE, "limit");
     await untilEvicted(pod);
+    const lived = await lives();
+    await eventually("the process is dead", expectDead);
 
-    await expectDead();
+    check("whether the process outlived the report", lived, (it) => it.to.equal(false));
   });
 
   // Before 1.22 the kubelet writes the status and kills the pod in one step, in that order.

@@ -25,6 +25,12 @@ describe("Metrics", () => {
     return node.api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${node.name},status.phase%3DRunning`);
   }
 
+  async function expectRunningContainers(metrics: Scrape): Promise<void> {
+    const gauge = node.version.is("<1.19") ? "kubelet_running_container_count" : "kubelet_running_containers";
+    const containers = (await runningPods()).flatMap(({ spec }) => spec?.containers ?? []);
+    expect(metrics.value(gauge, { container_state: "running" }), gauge).to.equal(containers.length);
+  }
+
   async function runTwoAndFinishTwo(): Promise<void> {
     const finish = async (): Promise<Pod> => (await node.submit(pods.script("true"))).untilPhase("Succeeded");
     const containers = [pods.container("one"), pods.container("two")];
@@ -60,6 +66,8 @@ describe("Metrics", () => {
     const gauge = node.version.is("<1.19") ? "kubelet_running_pod_count" : "kubelet_running_pods";
 
     await untilScraped(node, "/metrics", "counts the running pods", async (metrics) => {
+      // One pass sets both gauges, so this shows that the pass works and has seen the pods.
+      await expectRunningContainers(metrics);
       const excess = metrics.value(gauge) - (await runningPods()).length;
       check(`the excess of ${gauge}`, excess, (it) => it.to.equal(0));
     });
@@ -67,13 +75,8 @@ describe("Metrics", () => {
 
   it("the gauge of running containers counts those that run, and not those that finished", async () => {
     await runTwoAndFinishTwo();
-    const gauge = node.version.is("<1.19") ? "kubelet_running_container_count" : "kubelet_running_containers";
 
-    await untilScraped(node, "/metrics", "counts the running containers", async (metrics) => {
-      const containers = (await runningPods()).flatMap(({ spec }) => spec?.containers ?? []);
-      const excess = metrics.value(gauge, { container_state: "running" }) - containers.length;
-      expect(excess, `the excess of ${gauge}`).to.equal(0);
-    });
+    await untilScraped(node, "/metrics", "counts the running containers", expectRunningContainers);
   });
 
   requiring({ versions: ">=1.22" }).it("counts each started container once, under its type", async () => {

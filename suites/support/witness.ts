@@ -4,7 +4,8 @@ import { containersWith, nodeFolder, uniqueName, untilContainersWith } from "./n
 /** A pod that ignores SIGTERM and records, on the node, when that came and how long it lived on. */
 export interface Witness {
   manifest: Pod;
-  expectDead: () => Promise<void>;
+  lives: () => Promise<boolean>;
+  expectDead: () => Promise<unknown>;
   /** Waits until its trap is set and its process can be seen. */
   untilListening: () => Promise<void>;
   untilSignalled: () => Promise<void>;
@@ -31,8 +32,7 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
   const marker = uniqueName("witness");
   const path = await nodeFolder(node);
   const lives = async (): Promise<boolean> => (await containersWith(node, marker)) > 0;
-  const expectDead = async (): Promise<void> =>
-    check("whether the process lives", await lives(), (it) => it.to.equal(false));
+  const expectDead = async (): Promise<unknown> => expect(await lives(), "whether the process lives").to.equal(false);
   const timesOf = async (kind: string): Promise<number[]> => {
     const lines = (await node.readFile(`${path}/log`)).split("\n").filter((line) => line.startsWith(kind));
     return lines.map((line) => Number(line.split(" ")[1]));
@@ -46,6 +46,7 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
       volumes: { record: { hostPath: { path } }, ...options.volumes },
       spec: { terminationGracePeriodSeconds: gracePeriod, ...options.spec },
     }),
+    lives,
     expectDead,
     async untilListening(): Promise<void> {
       await untilRecorded("beat", "the witness runs");

@@ -1,6 +1,7 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { alteredKubelet } from "../support/altered-kubelet.js";
 import { runCli } from "../support/cli.js";
 import { readReport, type Report } from "../support/report.js";
 import { useEngine } from "../support/sandbox.js";
@@ -11,20 +12,12 @@ describe("a sabotaged kubelet", () => {
   const host = useEngine();
 
   /** A copy of a release's kubelet in which the last letter of each text is an X. */
-  async function alteredKubelet(version: string, texts: string[]): Promise<string> {
-    const file = join(temporaryFolder(), "kubelet");
-    const image = (await runCli(["image", "build", "--kubernetes", version])).stdout.trim();
-    const container = await host.engine.docker(["create", image]);
-    await host.engine.docker(["cp", `${container}:/usr/bin/kubelet`, file]);
-    await host.engine.docker(["rm", "--volumes", container]);
-    const binary = readFileSync(file);
-    for (const text of texts) {
-      expect(binary.includes(text), `the binary has "${text}"`).to.equal(true);
-      for (let at = binary.indexOf(text); at >= 0; at = binary.indexOf(text, at))
-        binary.write("X", at + text.length - 1);
-    }
-    writeFileSync(file, binary);
-    return file;
+  function misspeltKubelet(version: string, texts: string[]): Promise<string> {
+    return alteredKubelet(
+      host.engine,
+      version,
+      Object.fromEntries(texts.map((text) => [text, `${text.slice(0, -1)}X`])),
+    );
   }
 
   function configWith(fields: string): string {
@@ -48,7 +41,7 @@ describe("a sabotaged kubelet", () => {
   }
 
   it("fails DynamicKubeletConfig when a metric of its config is lost", async () => {
-    const kubelet = await alteredKubelet("1.21.2", ["node_config_assigned"]);
+    const kubelet = await misspeltKubelet("1.21.2", ["node_config_assigned"]);
     const report = await runFailing([SABOTAGED.DynamicKubeletConfig], "--kubelet", kubelet);
 
     expectFailure(report, SABOTAGED.DynamicKubeletConfig, /kubelet_node_config_assigned.* the family is missing/);
@@ -77,7 +70,7 @@ describe("a sabotaged kubelet", () => {
     let report: Report;
 
     before(async () => {
-      const kubelet = await alteredKubelet("1.34.3", [
+      const kubelet = await misspeltKubelet("1.34.3", [
         'json:"podPidsLimit',
         "pleg_relist_duration_seconds",
         'json:"rssBytes',
