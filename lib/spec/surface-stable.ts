@@ -13,8 +13,8 @@ const UNSTABLE_FAMILIES = [
   /^rest_client_request_retries_total$/,
 ];
 
-/** Fields of /configz that name the node. */
-const NODE_FIELDS = ["providerID", "podCIDR"];
+/** Fields of /configz that name the node, or that are no setting: from 1.36 it names its own type. */
+const OTHER_FIELDS = ["providerID", "podCIDR", "apiVersion", "kind"];
 
 function without<T>(record: Record<string, T>, isDropped: (key: string) => boolean): Record<string, T> {
   return Object.fromEntries(Object.entries(record).filter(([key]) => !isDropped(key)));
@@ -28,6 +28,6 @@ export function stableSurface({ metrics, summary, config }: Surface): Surface {
       Object.entries(metrics).map(([endpoint, families]) => [endpoint, without(families, isUnstable)]),
     ),
     summary,
-    config: without(config, (path) => NODE_FIELDS.includes(path)),
+    config: without(config, (path) => OTHER_FIELDS.includes(path)),
   };
 }

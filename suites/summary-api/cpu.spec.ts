@@ -7,8 +7,8 @@ import {
   cpuSecondsInside,
   cpuSecondsOfCgroup,
   entriesOf,
-  expectSampledByCadvisor,
   untilMeasured,
+  untilSampledByCadvisor,
 } from "./readings.js";
 
 /** A rate spans two samples. One quota period more or less in a span of a second is a tenth. */
@@ -26,10 +26,10 @@ describe("SummaryAPI", () => {
     };
   }
 
-  function untilTracked(pod: TestPod): Promise<void> {
-    return untilMeasured("usageNanoCores shows the load", async () => {
+  async function untilTracked(pod: TestPod): Promise<void> {
+    await untilSampledByCadvisor(node, pod);
+    await untilMeasured("usageNanoCores shows the load", async () => {
       const summary = await node.summary();
-      expectSampledByCadvisor(summary, pod);
       const reported = coresOf(summary, pod);
       // A crowded host gives the pod less than its limit.
       const load = Math.min(BUSY_CORES, await coresGranted(node, pod));
@@ -93,7 +93,6 @@ describe("SummaryAPI", () => {
     const read = async (): Promise<Record<string, number>> => {
       const summary = await node.summary();
       const [stats] = entriesOf(summary, pod);
-      expectSampledByCadvisor(summary, pod);
       const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
       return Object.fromEntries(levels.map(([whose, level]) => [whose, cpuReading(level?.cpu, whose).seconds]));
     };
@@ -104,10 +103,12 @@ describe("SummaryAPI", () => {
       }
     };
 
+    await untilSampledByCadvisor(node, pod);
     expectNoFall(await untilMeasured("the pod is measured", read));
     await leaver.delete();
     await consistently("none falls", async () => expectNoFall(await read()), { seconds: node.periods.housekeeping });
     await node.kubelet.restart();
+    await untilSampledByCadvisor(node, pod);
     expectNoFall(await untilMeasured("the pod is measured again", read));
   });
 

@@ -1,8 +1,8 @@
-import { consistently, expect, pods, present, requiring, useNode, type MemoryStats } from "nodeproof";
+import { consistently, expect, parseQuantity, pods, present, requiring, useNode, type MemoryStats } from "nodeproof";
 import { capacityOf } from "../support/node.js";
 import { MiB } from "../support/units.js";
 import { holdMemory, writeBytes } from "../support/workloads.js";
-import { untilMeasured } from "./readings.js";
+import { untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
 const HELD = 32 * MiB;
 /** The shell, dd and the kernel's own pages for them. */
@@ -14,6 +14,13 @@ function limitOf(memory: MemoryStats | undefined): number {
 
 describe("SummaryAPI", () => {
   const node = useNode({ estimate: 6 });
+
+  /** Under HugepageAwareEviction, the node's huge pages do not count as memory that could be available. */
+  async function withheldHugePages(): Promise<number> {
+    if ((await node.metrics()).total("kubernetes_feature_enabled", { name: "HugepageAwareEviction" }) === 0) return 0;
+    const capacities = Object.entries((await node.object()).status?.capacity ?? {});
+    return capacities.reduce((sum, [name, size]) => sum + (name.startsWith("hugepages-") ? parseQuantity(size) : 0), 0);
+  }
 
   it("gives the memory that a container holds as its working set and RSS", async () => {
     const pod = await node.run(pods.idle({ first: holdMemory(HELD) }));
@@ -53,7 +60,8 @@ describe("SummaryAPI", () => {
 
   it("a container without a memory limit has no availableBytes", async () => {
     const pod = await node.run(pods.idle({ requests: { memory: "16Mi" } }));
-    const memory = await untilMeasured("cAdvisor has measured it", async () => {
+    await untilSampledByCadvisor(node, pod);
+    const memory = await untilMeasured("its memory is measured", async () => {
       const { memory } = await pod.containerStats();
       expect(memory?.pageFaults, "pageFaults").to.be.above(0);
       return memory;
@@ -63,7 +71,7 @@ describe("SummaryAPI", () => {
   });
 
   requiring({ estimate: 5 }).it("the node's availableBytes is always its capacity minus its working set", async () => {
-    const capacity = await capacityOf(node, "memory");
+    const capacity = (await capacityOf(node, "memory")) - (await withheldHugePages());
     const holds = async (): Promise<void> => {
       for (const onlyCpuAndMemory of [false, true]) {
         const { memory } = (await node.summary({ onlyCpuAndMemory })).node;

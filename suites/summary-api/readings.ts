@@ -1,6 +1,5 @@
 import {
   eventually,
-  expect,
   present,
   type CpuStats,
   type PodStats,
@@ -8,6 +7,7 @@ import {
   type TestNode,
   type TestPod,
 } from "nodeproof";
+import { CADVISOR, expectAnswer, untilScraped } from "../metrics/endpoints.js";
 import { runtimeIdOf } from "../support/workloads.js";
 import { secondsOf } from "../support/units.js";
 
@@ -20,13 +20,9 @@ export function entriesOf({ pods }: Summary, pod: TestPod): PodStats[] {
   return pods.filter(({ podRef }) => podRef.name === pod.name && podRef.namespace === pod.namespace);
 }
 
-/**
- * Until cAdvisor has a sample the kubelet gives the runtime's, and the CPU figures may fall at the change-over.
- * Only cAdvisor has page faults.
- */
-export function expectSampledByCadvisor(summary: Summary, pod: TestPod): void {
-  const [stats] = entriesOf(summary, pod);
-  expect(stats?.containers?.[0]?.memory?.pageFaults, "the container's pageFaults").to.be.above(0);
+/** Until cAdvisor has a sample the kubelet gives the runtime's, and the CPU figures may fall at the change-over. */
+export function untilSampledByCadvisor(node: TestNode, pod: TestPod): Promise<unknown> {
+  return untilScraped(node, CADVISOR, `has ${pod.name}`, (scrape) => expectAnswer(scrape, CADVISOR, pod));
 }
 
 export interface CpuReading {

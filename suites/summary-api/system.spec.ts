@@ -2,7 +2,7 @@ import { check, expect, pods, present, requiring, useNode, type ContainerStats }
 import { processesOf } from "../support/node.js";
 import { MiB } from "../support/units.js";
 import { AWAIT_IDLE, busyPod, holdMemory, holdProcesses } from "../support/workloads.js";
-import { cpuReading, entriesOf, expectSampledByCadvisor, untilMeasured } from "./readings.js";
+import { cpuReading, entriesOf, untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
 const SLEEPERS = 10;
 
@@ -18,16 +18,15 @@ describe("SummaryAPI", () => {
   }
 
   requiring({ versions: ">=1.19" }).it("process_count counts the processes of all of a pod's containers", async () => {
-    const names = ["one", "two"];
+    const names = ["main", "other"];
     const pod = await node.run(pods.idle({ spec: { containers: names.map((name) => pods.container(name)) } }));
     for (const name of names) await pod.sh(`${AWAIT_IDLE}; ${holdProcesses(SLEEPERS)}`, name);
+    await untilSampledByCadvisor(node, pod);
 
     await untilMeasured("the processes are counted", async () => {
       const running = await processesOf(node, pod);
       expect(running, "the processes in the pod's cgroups").to.be.above(names.length * SLEEPERS);
-      const summary = await node.summary();
-      expectSampledByCadvisor(summary, pod);
-      const count = entriesOf(summary, pod)[0]?.process_stats?.process_count;
+      const count = (await pod.stats()).process_stats?.process_count;
       // The sandbox's own, one or two, may be left out.
       check("process_count", count, (it) => it.to.be.within(running - 2, running));
     });
