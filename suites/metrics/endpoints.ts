@@ -79,5 +79,7 @@ export function untilScraped<T>(
   what: string,
   check: (scrape: Scrape) => T | Promise<T>,
 ): Promise<T> {
-  return eventually(`${endpoint} ${what}`, async () => check(await node.metrics(endpoint)), { within: 25 });
+  // cAdvisor finds a container whose start it missed on its global pass, which from 1.37 is fixed at a minute.
+  const within = node.version.is(">=1.37") ? 85 : 25;
+  return eventually(`${endpoint} ${what}`, async () => check(await node.metrics(endpoint)), { within });
 }

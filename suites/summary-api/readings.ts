@@ -11,9 +11,9 @@ import { CADVISOR, expectAnswer, untilScraped } from "../metrics/endpoints.js";
 import { runtimeIdOf } from "../support/workloads.js";
 import { secondsOf } from "../support/units.js";
 
-/** Polls until the check holds. That takes a few of cAdvisor's or the runtime's sampling periods at most. */
+/** Polls until the check holds. That takes a few sampling periods, or a minute if cAdvisor missed the container's start. */
 export function untilMeasured<T>(what: string, check: () => T | Promise<T>): Promise<T> {
-  return eventually(what, check, { within: 35 });
+  return eventually(what, check, { within: 90 });
 }
 
 export function entriesOf({ pods }: Summary, pod: TestPod): PodStats[] {
