@@ -51,6 +51,13 @@ export interface BootedCluster {
   workers: string[];
 }
 
+/** Before the boot, whose errors and evidence may quote them. */
+function rememberHeadersIn(config: KindConfig): void {
+  const patches = [config, ...(config.nodes ?? [])].flatMap(({ kubeadmConfigPatches }) => kubeadmConfigPatches ?? []);
+  for (const patch of patches.filter((each) => typeof each === "string"))
+    for (const document of parseAllDocuments(patch, { logLevel: "silent" })) rememberHeaders(document.toJS());
+}
+
 /** A cluster that nodeproof owns, from before it exists until it is removed or kept. */
 export class Cluster {
   readonly name: string;
@@ -83,10 +90,7 @@ export class Cluster {
     const { signal } = this.context;
     const obstacle = bootObstacle(image.version, facts);
     if (obstacle) throw obstacle;
-    for (const patch of [config, ...(config.nodes ?? [])].flatMap(
-      ({ kubeadmConfigPatches }) => kubeadmConfigPatches ?? [],
-    ))
-      for (const document of parseAllDocuments(String(patch), { logLevel: "silent" })) rememberHeaders(document.toJS());
+    rememberHeadersIn(config);
     await this.create(completeKindConfig(config, image, facts), image.version, onLull);
 
     const booted = await this.connect();

@@ -32,6 +32,7 @@ export class SpecScope {
   /** Is shown each script, file or manifest that the spec has the node run. */
   noticeCommand(...texts: string[]): void {
     this.sentSignals ||= texts.some((text) => /kill/i.test(text));
+    this.touchedKubelet ||= this.sentSignals || texts.some((text) => /\bsystemctl\b.*(stop|start)\b/.test(text));
   }
 
   elapsedSeconds(): number {

@@ -26,6 +26,7 @@ const ROUTINE = new RegExp(
     "checkpoint is not found",
     "current node from lister",
     "(ContainerStatus|RemoveContainer) .*not ?found",
+    "Failed to watch directory .*no such file",
     "RemoveStaleState",
     "Nameserver limits",
   ].join("|"),

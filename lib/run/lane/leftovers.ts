@@ -3,19 +3,26 @@ import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 
 /** The kinds of Node's resources that call back when they are done. Servers and watchers never are. */
 const WORK = /^(Timeout|Immediate|FSREQ\w+|FILEHANDLECLOSEREQ|\w+REQWRAP|(QUERY|TCP|PIPE|PROCESS)WRAP|WORKER)$/;
-const STEP_MS = 10;
-/** A timer that is due this soon is simply waited for. */
-const SOON_MS = 500;
-/** A loop that sleeps would otherwise spin. */
-const MOST_HURRIES = 5;
-
-interface Resource {
-  hasRef?: () => boolean | undefined;
-}
+const STEP_MS = 5;
+const LAST_WORDS_MS = 500;
+const SIGKILL = 9;
 
 /** Node has no public way to make a timer due, or to reach the process behind a handle. */
-type Timer = NodeJS.Timeout & { _idleTimeout: number; _idleStart: number; _destroyed: boolean };
-type ProcessHandle = Resource & { kill: (signal: number) => void };
+interface Resource {
+  hasRef?: () => boolean | undefined;
+  _destroyed?: boolean;
+  _idleTimeout?: number;
+  refresh?: () => void;
+  kill?: (signal: number) => void;
+}
+
+interface Leftover {
+  type: string;
+  resource: Resource;
+  /** Of a timer: its delay, and when it is due by a clock that includes the skipped time. */
+  delay: number;
+  due: number;
+}
 
 // Node opens these on first use, which would make them the work of the first spec that prints.
 void [process.stdout, process.stderr];
@@ -24,10 +31,13 @@ const owner: AsyncLocalStorage<Leftovers> = new AsyncLocalStorage();
 
 /** The timers, requests and processes that one spec has started, so that it gets no verdict while they may yet throw. */
 export class Leftovers {
-  private readonly live: Map<number, { type: string; resource: Resource }> = new Map();
+  private readonly live: Map<number, Leftover> = new Map();
+  private skippedMs = 0;
   private readonly hook: AsyncHook = createHook({
-    init: (id, type, _trigger, resource) => {
-      if (owner.getStore() === this && WORK.test(type)) this.live.set(id, { type, resource });
+    init: (id, type, _trigger, resource: Resource) => {
+      if (owner.getStore() !== this || !WORK.test(type)) return;
+      const delay = resource._idleTimeout ?? 0;
+      this.live.set(id, { type, resource, delay, due: this.now() + delay });
     },
     destroy: (id) => void this.live.delete(id),
   });
@@ -39,24 +49,25 @@ export class Leftovers {
   }
 
   /**
-   * Lets what is left come to its end, so that whatever it throws is thrown now. Timers are made due: one that lost a
-   * race then does nothing, and one that holds an assertion makes it. Returns whether all has ended.
+   * Lets what is left come to its end, so that whatever it throws is thrown now. The time between timers is skipped:
+   * one that lost a race then does nothing, and one that holds an assertion makes it. Returns whether all has ended.
    */
   async finish(patienceMs: number, signal: AbortSignal): Promise<boolean> {
     const deadline = Date.now() + patienceMs;
-    let hurries = 0;
     // Node reports a rejection that nothing handles, and the end of a resource, only after the current turn.
     await setImmediate();
     await setImmediate();
     while (this.pending().length > 0 && !signal.aborted && Date.now() < deadline) {
-      const onlyTimers = this.pending().length === this.pending("Timeout").length;
-      if (onlyTimers && hurries < MOST_HURRIES && this.hurryTimers()) hurries++;
+      const pending = this.pending();
+      if (pending[0] && pending.every(({ type }) => type === "Timeout")) this.skipTo(pending[0]);
       await sleep(STEP_MS);
     }
     if (this.pending().length > 0 && !signal.aborted) {
-      for (const child of this.pending<ProcessHandle>("PROCESSWRAP")) child.kill(9);
-      this.hurryTimers();
-      await sleep(SOON_MS);
+      for (const leftover of this.pending()) {
+        if (leftover.type === "Timeout") this.skipTo(leftover);
+        if (leftover.type === "PROCESSWRAP") leftover.resource.kill?.(SIGKILL);
+      }
+      await sleep(LAST_WORDS_MS);
     }
     await setImmediate();
     return this.pending().length === 0;
@@ -67,19 +78,22 @@ export class Leftovers {
     this.live.clear();
   }
 
-  /** What would keep a program of its own from ending. */
-  private pending<T extends Resource>(only?: string): T[] {
+  /** What would keep a program of its own from ending, in the order in which it is due. */
+  private pending(): Leftover[] {
     return [...this.live.values()]
-      .filter(({ type, resource }) => (only ?? type) === type && (!resource.hasRef || resource.hasRef()))
-      .map(({ resource }) => resource as T);
+      .filter(({ resource }) => !resource._destroyed && (!resource.hasRef || resource.hasRef()))
+      .sort((a, b) => a.due - b.due);
   }
 
-  /** Makes the distant timers due, in their order, and returns whether there were any. */
-  private hurryTimers(): boolean {
-    const distant = this.pending<Timer>("Timeout")
-      .filter(({ _idleTimeout, _destroyed }) => _idleTimeout > SOON_MS && !_destroyed)
-      .sort((a, b) => a._idleStart + a._idleTimeout - (b._idleStart + b._idleTimeout));
-    for (const timer of distant) Object.assign(timer, { _idleTimeout: 1 }).refresh();
-    return distant.length > 0;
+  private now(): number {
+    return Date.now() + this.skippedMs;
+  }
+
+  private skipTo(timer: Leftover): void {
+    this.skippedMs += Math.max(0, timer.due - this.now());
+    // For an interval.
+    timer.due = this.now() + timer.delay;
+    timer.resource._idleTimeout = 1;
+    timer.resource.refresh?.();
   }
 }

@@ -160,8 +160,10 @@ export class Worker {
     } finally {
       // Last, because a kubelet can also crash over the removal of the spec's pods.
       const crash = isReported ? undefined : await crashDuring(tenure(), this.node);
-      if (crash) await reportCause(crash);
-      if (crash || scope.sentSignals) this.steward.distrustKubelet();
+      if (crash) {
+        this.steward.distrustKubelet();
+        await reportCause(crash);
+      }
     }
     return supervisor.stillRunning;
   }
