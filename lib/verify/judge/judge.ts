@@ -115,7 +115,7 @@ class Judge {
       return top === "runtimeConfig" && section === "apiServer" ? [{ ...setting, asked: key?.split("/")[0] }] : [];
     });
     const first = this.nodes.find(({ isFirst }) => isFirst)!;
-    const words = flags.length > 0 && !hasUnseenConfig(first) && (await kubeadm.askComponent(first, program));
+    const words = flags.length > 0 && !hasUnseenConfig(first) && (await kubeadm.askComponent(program));
     const setting = words && blame(flags, words);
     return setting ? [this.finding(program, setting, words)] : [];
   }

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { parse, stringify } from "yaml";
 import type { PlainObject } from "../../base/objects.js";
 import type { ThrowAwayNode } from "../../image/throw-away.js";
@@ -11,7 +12,6 @@ const KUBEADM = 'file=$(mktemp) && cat >"$file" && exec /usr/bin/kubeadm "$@" --
 /** Phases that read and validate the whole config, and write at most a few files. */
 const PHASES = {
   manifests: ["init", "phase", "control-plane", "all"],
-  signingKey: ["init", "phase", "certs", "sa"],
   join: ["join", "phase", "control-plane-prepare", "certs"],
 };
 
@@ -30,6 +30,14 @@ found=$(find . /var/lib/containerd -type f -name "$program" 2>/dev/null | head -
 done
 [ "$found" ] || exit 0
 exec timeout --signal=KILL "$seconds" "$found" "$@" 2>&1`;
+
+/** The API server reads its key for service accounts before it checks its other flags. The private key serves as both. */
+const WRITE_KEY = "mkdir -p /etc/kubernetes/pki && cd /etc/kubernetes/pki && tee sa.key >sa.pub";
+
+function signingKey(): string {
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  return privateKey.export({ type: "sec1", format: "pem" }).toString();
+}
 
 function configOf({ isFirst, documents }: KindNode): string {
   const edited = (kind: string, document: PlainObject): PlainObject[] => {
@@ -60,11 +68,11 @@ export class KubeadmJudge {
    * The words of a program of the control plane, if it refuses the flags that `ask` had kubeadm write for it. It checks
    * them first, and then ends for want of its certificates.
    */
-  async askComponent(first: KindNode, program: string): Promise<string | undefined> {
+  async askComponent(program: string): Promise<string | undefined> {
     const manifest = await this.shell.sh('cat "/etc/kubernetes/manifests/$1.yaml"', [program]);
     const [container] = (valueAt(parse(manifest.stdout), ["spec", "containers"]) ?? []) as { command: string[] }[];
     if (!container) return undefined;
-    if (program === "kube-apiserver") await this.run(KUBEADM, PHASES.signingKey, configOf(first));
+    if (program === "kube-apiserver") await this.shell.sh(WRITE_KEY, [], { input: signingKey() });
     return this.run(RUN_COMPONENT, [String(this.timeoutMs / 1000), program, ...container.command.slice(1)]);
   }
 
