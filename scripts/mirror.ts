@@ -1,7 +1,7 @@
 // Serves stand-ins for the official images from a registry on loopback, until it is interrupted.
 import { once } from "node:events";
 import { runCommand } from "../lib/cli/exit.js";
-import { withEngine } from "../lib/host/engine.js";
+import { withEngine } from "../lib/providers/kind/engine/engine.js";
 import { withMirror } from "../test/support/mirror.js";
 import { STAND_IN_VERSION } from "../test/support/stand-ins.js";
 

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { explain } from "../lib/base/errors.js";
 import { escapeRegExp } from "../lib/base/text.js";
 import type { CaseResult } from "../lib/model/results.js";
-import { chooseReportFolder } from "../lib/report/folder.js";
-import { readResults } from "../lib/report/stored.js";
+import { chooseReportFolder } from "../lib/report/store/folder.js";
+import { readResults } from "../lib/report/store/stored.js";
 import { nodeproof } from "./run-cli.js";
 import { SHIPPED_BUGS, type ShippedBug } from "./shipped-bugs-list.js";
 

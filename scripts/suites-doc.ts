@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { groupBy } from "../lib/base/objects.js";
 import { packageRoot } from "../lib/base/paths.js";
-import { readKnownBugs } from "../lib/run/known-bugs.js";
-import { discoverSpecs } from "../lib/run/lane-process.js";
-import type { DeclaredSpec } from "../lib/run/lane/protocol.js";
-import { hardwareOf, type HostNeeds } from "../lib/spec/requirements.js";
+import { readKnownBugs } from "../lib/runner/schedule/known-bugs.js";
+import { discoverSpecs } from "../lib/runner/lane-host/lane-process.js";
+import type { DeclaredSpec } from "../lib/runner/lane-child/protocol.js";
+import { hardwareOf, type HostNeeds } from "../lib/sdk/declare/requirements.js";
 
 interface UpstreamSpec {
   spec: string;

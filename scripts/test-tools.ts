@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { explain, HostError } from "../lib/base/errors.js";
 import { exec } from "../lib/base/exec.js";
 import { homePath } from "../lib/base/paths.js";
-import { withCondaPackages } from "../lib/host/conda.js";
-import { findProgram, isLinuxRoot, searchPath } from "../lib/host/programs.js";
-import { installTool } from "../lib/host/tools.js";
+import { withCondaPackages } from "../lib/providers/kind/engine/conda.js";
+import { findProgram, isLinuxRoot, searchPath } from "../lib/providers/kind/engine/programs.js";
+import { installTool } from "../lib/providers/kind/engine/tools.js";
 import { findChromium } from "../test/unit/report/chromium.js";
 
 async function installChromium(): Promise<void> {

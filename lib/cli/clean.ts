@@ -1,8 +1,8 @@
 import { isAlive } from "../base/process.js";
-import { readRecords, sweepClusters } from "../cluster/ownership.js";
-import { withEngine } from "../host/engine.js";
-import { hasPrivateEngine } from "../host/private-engine.js";
-import { sweepScratch } from "../host/scratch.js";
+import { readRecords, sweepClusters } from "../providers/kind/ownership.js";
+import { withEngine } from "../providers/kind/engine/engine.js";
+import { hasPrivateEngine } from "../providers/kind/engine/private-engine.js";
+import { sweepScratch } from "../providers/kind/engine/scratch.js";
 import type { Verdict } from "../model/verdict.js";
 
 export async function clean(signal: AbortSignal): Promise<Verdict> {

@@ -1,4 +1,4 @@
-import { diagnose } from "../host/diagnosis.js";
+import { diagnose } from "../providers/kind/engine/diagnosis.js";
 import type { Verdict } from "../model/verdict.js";
 
 export async function doctor(signal: AbortSignal): Promise<Verdict> {

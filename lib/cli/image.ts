@@ -1,16 +1,16 @@
 import { InputError } from "../base/errors.js";
-import { assertServerTarball, buildFromTarball } from "../cluster/tarball-image.js";
-import { withEngine } from "../host/engine.js";
-import { buildFromPackages } from "../image/from-packages.js";
-import { namesOf, NODE_REPOSITORY } from "../image/references.js";
-import { chooseRelease } from "../image/releases.js";
-import { listTags } from "../image/store.js";
+import { assertServerTarball, buildFromTarball } from "../providers/kind/tarball-image.js";
+import { withEngine } from "../providers/kind/engine/engine.js";
+import { buildFromPackages } from "../providers/kind/image/from-packages.js";
+import { namesOf, NODE_REPOSITORY } from "../providers/kind/image/references.js";
+import { chooseRelease } from "../providers/kind/image/releases.js";
+import { listTags } from "../providers/kind/image/store.js";
 import { versionCatalogue } from "../model/catalogue.js";
 import type { Verdict } from "../model/verdict.js";
-import { neededImages } from "../run/needed-images.js";
+import { neededImages } from "../runner/plan/needed-images.js";
 import { planWithoutEngine } from "./list.js";
-import { parseRunOptions, type RawRunOptions } from "./run-options.js";
-import { existingFile, versionList } from "./values.js";
+import { parseRunOptions, type RawRunOptions } from "./options/run.js";
+import { existingFile, versionList } from "./options/values.js";
 
 /** Progress goes to standard error, so that a script can take the image names from standard output. */
 function say(text: string): void {

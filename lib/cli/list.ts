@@ -2,11 +2,11 @@ import { InputError } from "../base/errors.js";
 import { groupBy } from "../base/objects.js";
 import type { Verdict } from "../model/verdict.js";
 import { KubernetesVersion } from "../model/version.js";
-import { planRun } from "../run/execute.js";
-import type { RunOptions } from "../run/options.js";
-import { assertApplicable, type Plan, type PlannedSpec } from "../run/plan.js";
-import { hardwareOf } from "../spec/requirements.js";
-import { parseRunOptions, type RawRunOptions } from "./run-options.js";
+import { planRun } from "../commands/run/execute.js";
+import type { RunOptions } from "../runner/options.js";
+import { assertApplicable, type Plan, type PlannedSpec } from "../runner/plan/plan.js";
+import { hardwareOf } from "../sdk/declare/requirements.js";
+import { parseRunOptions, type RawRunOptions } from "./options/run.js";
 
 function versionInTag(image: string): KubernetesVersion {
   const version = KubernetesVersion.parse(/:v?(\d+\.\d+\.\d+)/.exec(image)?.[1] ?? "");

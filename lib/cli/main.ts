@@ -3,7 +3,7 @@
 import { Command, Option } from "commander";
 import { packageVersion } from "../base/paths.js";
 import { BAD_INPUT, runCommand } from "./exit.js";
-import type { RawRunOptions } from "./run-options.js";
+import type { RawRunOptions } from "./options/run.js";
 
 const OPTIONS = {
   kubernetes: ["<versions>", "such as 1.34, 1.34.3 or 1.21,1.34 (default: what each suite prefers)"],

@@ -1,16 +1,16 @@
 import { InputError } from "../base/errors.js";
 import type { Verdict } from "../model/verdict.js";
-import { readAcceptances } from "../qualify/accept.js";
-import { runQualification, type SideRequest } from "../qualify/qualify.js";
-import type { Selector } from "../qualify/side.js";
-import { readSource, type Source } from "../qualify/source.js";
-import { chooseReportFolder } from "../report/folder.js";
-import { publish } from "../report/publish.js";
-import { discoverSpecs } from "../run/lane-process.js";
-import type { RunOptions } from "../run/options.js";
-import { selectTitles } from "../run/select-titles.js";
-import type { RunFiles } from "../verify/run-files.js";
-import { parseRunOptions, type RawRunOptions } from "./run-options.js";
+import { readAcceptances } from "../commands/qualify/accept.js";
+import { runQualification, type SideRequest } from "../commands/qualify/qualify.js";
+import type { Selector } from "../commands/qualify/side.js";
+import { readSource, type Source } from "../commands/qualify/source.js";
+import { chooseReportFolder } from "../report/store/folder.js";
+import { publish } from "../report/store/publish.js";
+import { discoverSpecs } from "../runner/lane-host/lane-process.js";
+import type { RunOptions } from "../runner/options.js";
+import { selectTitles } from "../runner/plan/select-titles.js";
+import type { RunFiles } from "../config/run-files.js";
+import { parseRunOptions, type RawRunOptions } from "./options/run.js";
 
 export interface RawQualifyOptions extends RawRunOptions {
   baseline: string;
@@ -65,7 +65,7 @@ async function sideRequest(source: Source, raw: RawRunOptions, files: RunFiles |
 /** Reads the configs once for both sides, as a pipe allows. Each side has its own image, whatever a kind config names. */
 async function readSharedFiles(raw: RawRunOptions): Promise<RunFiles | undefined> {
   if (raw.kindConfig === undefined && raw.kubeletConfig === undefined) return undefined;
-  const files = await (await import("../verify/run-files.js")).readRunFiles(raw);
+  const files = await (await import("../config/run-files.js")).readRunFiles(raw);
   const nodes = files.kindConfig?.nodes ?? [];
   const images = [...new Set(nodes.flatMap(({ image }) => image ?? []))];
   if (images.length === 0) return files;

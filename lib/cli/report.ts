@@ -1,7 +1,7 @@
 import type { Verdict } from "../model/verdict.js";
-import { chooseReportFolder } from "../report/folder.js";
-import { mergeFolders } from "../report/merge.js";
-import { publish } from "../report/publish.js";
+import { chooseReportFolder } from "../report/store/folder.js";
+import { mergeFolders } from "../report/store/merge.js";
+import { publish } from "../report/store/publish.js";
 
 export async function report(folders: string[], options: { reportDir?: string }): Promise<Verdict> {
   const output = chooseReportFolder(options.reportDir);

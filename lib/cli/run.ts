@@ -1,8 +1,8 @@
 import { verdictOf, type Verdict } from "../model/verdict.js";
-import { chooseReportFolder, openReporter } from "../report/reporter.js";
-import { executePlan, planRun } from "../run/execute.js";
-import { assertApplicable } from "../run/plan.js";
-import { parseRunOptions, type RawRunOptions } from "./run-options.js";
+import { chooseReportFolder, openReporter } from "../report/record/reporter.js";
+import { executePlan, planRun } from "../commands/run/execute.js";
+import { assertApplicable } from "../runner/plan/plan.js";
+import { parseRunOptions, type RawRunOptions } from "./options/run.js";
 
 export async function run(raw: RawRunOptions, signal: AbortSignal): Promise<Verdict> {
   const options = await parseRunOptions(raw);

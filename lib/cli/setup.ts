@@ -1,7 +1,7 @@
-import { setUpHost } from "../host/setup.js";
+import { setUpHost } from "../providers/kind/engine/setup.js";
 import type { Verdict } from "../model/verdict.js";
-import { subjectOfVersion } from "../run/subject.js";
-import { versionList } from "./values.js";
+import { subjectOfVersion } from "../providers/kind/target.js";
+import { versionList } from "./options/values.js";
 
 export async function setup({ kubernetes }: { kubernetes?: string }, signal: AbortSignal): Promise<Verdict> {
   const releases = versionList(kubernetes).map((version) => subjectOfVersion(version, "auto").version);

@@ -1,9 +1,9 @@
 import { InputError } from "../base/errors.js";
 import { verdictOf, type Verdict } from "../model/verdict.js";
-import { chooseReportFolder } from "../report/folder.js";
-import { executeVerify } from "../verify/execute.js";
-import { parseSubjectOptions, type RawSubjectOptions } from "./subject-options.js";
-import { oneOf, timeoutScaleOf } from "./values.js";
+import { chooseReportFolder } from "../report/store/folder.js";
+import { executeVerify } from "../commands/verify/execute.js";
+import { parseSubjectOptions, type RawSubjectOptions } from "./options/target.js";
+import { oneOf, timeoutScaleOf } from "./options/values.js";
 
 /** The options of `verify`, as commander hands them over. */
 export interface VerifyOptions extends RawSubjectOptions {

@@ -1,9 +1,9 @@
 import { KubeletError } from "../base/errors.js";
 import type { PlainObject } from "../base/objects.js";
-import { ApiError } from "./api-error.js";
-import type { KubeApi } from "./api.js";
+import { ApiError } from "../kube/api-error.js";
+import type { KubeApi } from "../kube/api.js";
 import { Scrape } from "./scrape.js";
-import { rememberHeaders } from "./secrets.js";
+import { rememberHeaders } from "../kube/secrets.js";
 import type { Summary } from "./summary.js";
 
 export type MetricsEndpoint = "/metrics" | `/metrics/${string}`;

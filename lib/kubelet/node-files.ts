@@ -2,7 +2,7 @@ import { parse, stringify } from "yaml";
 import { InputError } from "../base/errors.js";
 import { mergePatch, type PlainObject } from "../base/objects.js";
 import type { NodeShell } from "./node-shell.js";
-import { rememberHeaders } from "./secrets.js";
+import { rememberHeaders } from "../kube/secrets.js";
 import type { KubeletSettings } from "./settings.js";
 
 export const CONFIG_FILE = "/var/lib/kubelet/config.yaml";

@@ -1,7 +1,7 @@
 import { HostError, KubeletError, messageOf } from "../base/errors.js";
 import { poll } from "../base/poll.js";
 import type { KubeletEndpoints } from "./endpoints.js";
-import type { NodeObject } from "./objects.js";
+import type { NodeObject } from "../kube/objects.js";
 import type { KubeletService } from "./service.js";
 
 /** The kubelet crashes on every start. */

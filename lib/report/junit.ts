@@ -3,11 +3,11 @@ import { groupBy } from "../base/objects.js";
 import { effectOf, type Qualification } from "../model/qualification.js";
 import type { CaseResult, Problem, Results, Run } from "../model/results.js";
 import { countsAsFailure } from "../model/verdict.js";
-import { findingDetail } from "./findings.js";
-import { kubeletName, kubeletVersion, targetOf } from "./kubelet-name.js";
-import { describeProblem, problemOf, quoteClues } from "./problem.js";
-import { oneLine, printable } from "./text.js";
-import { type Tested, testedIn, type Trait, valuesOf } from "./traits.js";
+import { findingDetail } from "./view/findings.js";
+import { kubeletName, kubeletVersion, targetOf } from "./view/kubelet-name.js";
+import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
+import { oneLine, printable } from "./view/text.js";
+import { type Tested, testedIn, type Trait, valuesOf } from "./view/traits.js";
 
 export const JUNIT_FILE = /^junit_nodeproof_\d+\.xml$/;
 

@@ -7,11 +7,11 @@ import {
   findingDetail,
   findingGroups,
   NO_DIFFERENCE,
-} from "./findings.js";
-import { describeRate, flakeRates, flakeSummary } from "./flakes.js";
-import { describeProblem, problemOf, quoteClues } from "./problem.js";
-import { oneLine, printable } from "./text.js";
-import { countName, countsLine, type Entry, outcomeName, OUTCOMES, type View } from "./view.js";
+} from "./view/findings.js";
+import { describeRate, flakeRates, flakeSummary } from "./view/flakes.js";
+import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
+import { oneLine, printable } from "./view/text.js";
+import { countName, countsLine, type Entry, outcomeName, OUTCOMES, type View } from "./view/view.js";
 
 export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
 

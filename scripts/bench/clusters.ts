@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
-import { completeKindConfig } from "../../lib/cluster/kind-config.js";
-import { kindCreate } from "../../lib/cluster/kind.js";
-import { claimCluster, removeCluster } from "../../lib/cluster/ownership.js";
-import { defaultLanes } from "../../lib/host/capabilities.js";
-import { withEngine } from "../../lib/host/engine.js";
-import { resolveNodeImage } from "../../lib/image/node-image.js";
-import { clusterConfig } from "../../lib/run/user-settings.js";
+import { completeKindConfig } from "../../lib/providers/kind/kind-config.js";
+import { kindCreate } from "../../lib/providers/kind/kind.js";
+import { claimCluster, removeCluster } from "../../lib/providers/kind/ownership.js";
+import { defaultLanes } from "../../lib/providers/kind/engine/capabilities.js";
+import { withEngine } from "../../lib/providers/kind/engine/engine.js";
+import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
+import { clusterConfig } from "../../lib/config/user-settings.js";
 import { nodeproof } from "../run-cli.js";
 import { against, medianSeconds, secondsOf, timedRun, type Figure, type TimedRun } from "./timing.js";
 

@@ -1,8 +1,8 @@
-import { withScratch } from "../../lib/host/scratch.js";
+import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
 import { parsePrometheus } from "../../lib/parse/prometheus.js";
-import { writeReports } from "../../lib/report/folder.js";
-import { readResults } from "../../lib/report/stored.js";
-import { viewOf } from "../../lib/report/view.js";
+import { writeReports } from "../../lib/report/store/folder.js";
+import { readResults } from "../../lib/report/store/stored.js";
+import { viewOf } from "../../lib/report/view/view.js";
 import { packageRoot } from "../../lib/base/paths.js";
 import { nodeproof } from "../run-cli.js";
 import { against, medianSeconds, type Figure } from "./timing.js";

@@ -1,6 +1,6 @@
-import { withScratch } from "../../lib/host/scratch.js";
+import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
 import type { Run } from "../../lib/model/results.js";
-import { readResults } from "../../lib/report/stored.js";
+import { readResults } from "../../lib/report/store/stored.js";
 import type { ExecOptions } from "../../lib/base/exec.js";
 import { nodeproof } from "../run-cli.js";
 

@@ -3,11 +3,11 @@ import { dirname, join } from "node:path";
 import { HostError } from "../../lib/base/errors.js";
 import { exec } from "../../lib/base/exec.js";
 import { homePath, packageRoot } from "../../lib/base/paths.js";
-import { withEngine } from "../../lib/host/engine.js";
-import { ensureKind } from "../../lib/host/kind-install.js";
-import { searchPath } from "../../lib/host/programs.js";
-import { resolveNodeImage } from "../../lib/image/node-image.js";
-import { registryImage, workloadLayer } from "../../lib/image/support-images.js";
+import { withEngine } from "../../lib/providers/kind/engine/engine.js";
+import { ensureKind } from "../../lib/providers/kind/engine/kind-install.js";
+import { searchPath } from "../../lib/providers/kind/engine/programs.js";
+import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
+import { registryImage, workloadLayer } from "../../lib/providers/kind/image/support-images.js";
 
 const PROJECT_FILES = ["package.json", "dist", "fixtures", "examples", "node_modules"];
 

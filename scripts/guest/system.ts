@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { exec } from "../../lib/base/exec.js";
 import { homePath } from "../../lib/base/paths.js";
 import { shortHash } from "../../lib/base/text.js";
-import { debianMirror } from "../../lib/host/debian.js";
-import { searchPath } from "../../lib/host/programs.js";
-import { withScratch } from "../../lib/host/scratch.js";
+import { debianMirror } from "../../lib/providers/kind/engine/debian.js";
+import { searchPath } from "../../lib/providers/kind/engine/programs.js";
+import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
 
 const PACKAGES = "linux-image-cloud-amd64,systemd-sysv,dbus,udev,kmod,procps,iproute2,iptables,docker.io,libatomic1";
 

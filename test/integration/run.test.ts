@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { KIND_LABEL } from "../../lib/cluster/ownership.js";
+import { KIND_LABEL } from "../../lib/providers/kind/ownership.js";
 import type { Ended } from "../support/cli.js";
 import { expectValidReports, readReport, type Report } from "../support/report.js";
 import { outcomesOf, Sandbox, useEngine, type StartedRun } from "../support/sandbox.js";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect } from "chai";
 import { shortHash } from "../../lib/base/text.js";
-import { Engine } from "../../lib/host/engine.js";
-import { findUserEngine } from "../../lib/host/user-engine.js";
+import { Engine } from "../../lib/providers/kind/engine/engine.js";
+import { findUserEngine } from "../../lib/providers/kind/engine/user-engine.js";
 import { outcomesOf, Sandbox } from "../support/sandbox.js";
 import { temporaryFolder } from "../support/temporary.js";
 

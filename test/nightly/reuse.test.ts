@@ -1,7 +1,7 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import { fileSha256 } from "../../lib/image/archive.js";
+import { fileSha256 } from "../../lib/providers/kind/image/archive.js";
 import { outcomesOf, Sandbox, useEngine } from "../support/sandbox.js";
 import { temporaryFolder } from "../support/temporary.js";
 

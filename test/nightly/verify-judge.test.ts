@@ -1,15 +1,15 @@
 import { expect } from "chai";
 import { parse } from "yaml";
 import { mergePatch, type PlainObject } from "../../lib/base/objects.js";
-import { withEngine } from "../../lib/host/engine.js";
-import { resolveNodeImage, type NodeImage } from "../../lib/image/node-image.js";
-import type { ImageContext } from "../../lib/image/store.js";
-import { withThrowAwayNode } from "../../lib/image/throw-away.js";
-import { distinct, lineOf } from "../../lib/verify/finding.js";
-import { blame } from "../../lib/verify/judge/blame.js";
-import { judgeFile } from "../../lib/verify/judge/judge.js";
-import { kubeletCase, kubeletJudge } from "../../lib/verify/judge/kubelet.js";
-import { nodesAsBooted } from "../../lib/verify/judge/node-files.js";
+import { withEngine } from "../../lib/providers/kind/engine/engine.js";
+import { resolveNodeImage, type NodeImage } from "../../lib/providers/kind/image/node-image.js";
+import type { ImageContext } from "../../lib/providers/kind/image/store.js";
+import { withThrowAwayNode } from "../../lib/providers/kind/image/throw-away.js";
+import { distinct, lineOf } from "../../lib/config/diagnostic.js";
+import { blame } from "../../lib/commands/verify/judge/blame.js";
+import { judgeFile } from "../../lib/commands/verify/judge/judge.js";
+import { kubeletCase, kubeletJudge } from "../../lib/commands/verify/judge/kubelet.js";
+import { nodesAsBooted } from "../../lib/commands/verify/judge/node-files.js";
 import { check, CLUSTER, fields, flags, KUBELET, node, patches } from "../unit/verify/support.js";
 
 const { signal } = new AbortController();

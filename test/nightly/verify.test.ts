@@ -1,9 +1,9 @@
 import { expect } from "chai";
 import { parse } from "yaml";
 import type { PlainObject } from "../../lib/base/objects.js";
-import { ClusterAccess, type NodeAccess } from "../../lib/cluster/access.js";
-import { containersOf, removeCluster } from "../../lib/cluster/ownership.js";
-import { withEngine } from "../../lib/host/engine.js";
+import { ClusterAccess, type NodeAccess } from "../../lib/providers/kind/access.js";
+import { containersOf, removeCluster } from "../../lib/providers/kind/ownership.js";
+import { withEngine } from "../../lib/providers/kind/engine/engine.js";
 import { CONFIG_FILE } from "../../lib/kubelet/node-files.js";
 import { KubeletRefusal } from "../../lib/kubelet/readiness.js";
 import { documentedExamples, isIntegrationExample, runExample, verify, type Verified } from "../unit/verify/command.js";

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
-import type { Engine } from "../../lib/host/engine.js";
+import type { Engine } from "../../lib/providers/kind/engine/engine.js";
 import { runCli } from "./cli.js";
 import { temporaryFolder } from "./temporary.js";
 

@@ -7,10 +7,10 @@ import { tryExec } from "../../lib/base/exec.js";
 import { homePath } from "../../lib/base/paths.js";
 import { poll } from "../../lib/base/poll.js";
 import { nonEmptyLines } from "../../lib/base/text.js";
-import { withScratch } from "../../lib/host/scratch.js";
-import { TEST_REGISTRY, WORKLOAD_BUSYBOX } from "../../lib/image/references.js";
-import { officialImage } from "../../lib/image/releases.js";
-import type { ImageContext } from "../../lib/image/store.js";
+import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
+import { TEST_REGISTRY, WORKLOAD_BUSYBOX } from "../../lib/providers/kind/image/references.js";
+import { officialImage } from "../../lib/providers/kind/image/releases.js";
+import type { ImageContext } from "../../lib/providers/kind/image/store.js";
 import * as standIns from "./stand-ins.js";
 
 /** The path in the mirror under which the node image has `registry.mirrors`, and the others are under library/. */

@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { homePath, packageRoot } from "../../lib/base/paths.js";
 import { poll } from "../../lib/base/poll.js";
 import { nonEmptyLines } from "../../lib/base/text.js";
-import { withEngine, type Engine } from "../../lib/host/engine.js";
+import { withEngine, type Engine } from "../../lib/providers/kind/engine/engine.js";
 import { runCli, startCli, type Ended, type Started } from "./cli.js";
 import { expectValidReports, readReport, type Report } from "./report.js";
 import { temporaryFolder } from "./temporary.js";

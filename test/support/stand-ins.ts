@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { exec } from "../../lib/base/exec.js";
 import { packageRoot } from "../../lib/base/paths.js";
 import { nonEmptyLines, shortHash } from "../../lib/base/text.js";
-import { withDebianPackages } from "../../lib/host/debian.js";
-import { withScratch } from "../../lib/host/scratch.js";
-import { packLayer } from "../../lib/image/archive.js";
-import { debianLayer } from "../../lib/image/debian-layers.js";
-import { resolveNodeImage } from "../../lib/image/node-image.js";
-import { deriveImage, folderHash, type ImageContext } from "../../lib/image/store.js";
+import { withDebianPackages } from "../../lib/providers/kind/engine/debian.js";
+import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
+import { packLayer } from "../../lib/providers/kind/image/archive.js";
+import { debianLayer } from "../../lib/providers/kind/image/debian-layers.js";
+import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
+import { deriveImage, folderHash, type ImageContext } from "../../lib/providers/kind/image/store.js";
 
 export const STAND_IN_VERSION = "1.34.3";
 const FILES = join(packageRoot, "test/fixtures/official-image");

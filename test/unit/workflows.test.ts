@@ -4,7 +4,7 @@ import { expect } from "chai";
 import { parse } from "yaml";
 import { tryExec } from "../../lib/base/exec.js";
 import { packageRoot } from "../../lib/base/paths.js";
-import { findProgram } from "../../lib/host/programs.js";
+import { findProgram } from "../../lib/providers/kind/engine/programs.js";
 import { versionCatalogue } from "../../lib/model/catalogue.js";
 
 interface Job {

@@ -1,8 +1,8 @@
 import type { Plot, Problem, WaitRecord } from "../../model/results.js";
-import { isInsideFolder } from "../evidence.js";
-import { problemOf } from "../problem.js";
-import { duration, printable } from "../text.js";
-import type { Entry } from "../view.js";
+import { isInsideFolder } from "../store/evidence.js";
+import { problemOf } from "../view/problem.js";
+import { duration, printable } from "../view/text.js";
+import type { Entry } from "../view/view.js";
 import { cpuPlot } from "./cpu-plot.js";
 import { type Content, html, type Markup } from "./markup.js";
 import { badge } from "./outcome.js";

@@ -1,4 +1,4 @@
-import { printable } from "../text.js";
+import { printable } from "../view/text.js";
 
 /** HTML that is safe to insert. Only the `html` tag and the page's own assets make one. */
 export class Markup {

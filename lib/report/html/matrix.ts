@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/objects.js";
-import { describeRate, flakeRate } from "../flakes.js";
-import { duration } from "../text.js";
-import { type Entry, outcomeName, OUTCOMES, type View } from "../view.js";
+import { describeRate, flakeRate } from "../view/flakes.js";
+import { duration } from "../view/text.js";
+import { type Entry, outcomeName, OUTCOMES, type View } from "../view/view.js";
 import { html, type Markup, section } from "./markup.js";
 import { badge, SIGNS } from "./outcome.js";
 

@@ -1,5 +1,5 @@
 import type { Outcome } from "../../model/results.js";
-import { outcomeName } from "../view.js";
+import { outcomeName } from "../view/view.js";
 import { html, type Markup } from "./markup.js";
 
 /** Each outcome has a sign as well as a colour. */

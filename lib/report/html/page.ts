@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { fixturePath } from "../../base/paths.js";
-import type { View } from "../view.js";
+import type { View } from "../view/view.js";
 import { caseCard } from "./case.js";
 import { type Content, html, Markup } from "./markup.js";
 import { matrix } from "./matrix.js";

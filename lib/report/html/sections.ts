@@ -7,11 +7,11 @@ import {
   findingDetail,
   findingGroups,
   NO_DIFFERENCE,
-} from "../findings.js";
-import { describeRate, flakeRates, flakeSummary } from "../flakes.js";
-import { duration, plural } from "../text.js";
-import { describeSoftware } from "../traits.js";
-import { byCause, countName, type Entry, secondsOf, type View } from "../view.js";
+} from "../view/findings.js";
+import { describeRate, flakeRates, flakeSummary } from "../view/flakes.js";
+import { duration, plural } from "../view/text.js";
+import { describeSoftware } from "../view/traits.js";
+import { byCause, countName, type Entry, secondsOf, type View } from "../view/view.js";
 import { caseCard, plot, webLink } from "./case.js";
 import { type Content, html, type Markup, section, table } from "./markup.js";
 import { badge } from "./outcome.js";

@@ -1,5 +1,5 @@
 import type { Plot } from "../../model/results.js";
-import { oneLine } from "../text.js";
+import { oneLine } from "../view/text.js";
 import { html, type Markup } from "./markup.js";
 import { extent, linear, ticks, trimmed } from "./scale.js";
 

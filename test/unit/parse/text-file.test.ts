@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "chai";
 import { InputError } from "../../../lib/base/errors.js";
-import { readAcceptances } from "../../../lib/qualify/accept.js";
-import { readContractFile } from "../../../lib/spec/contract-file.js";
+import { readAcceptances } from "../../../lib/commands/qualify/accept.js";
+import { readContractFile } from "../../../lib/sdk/checks/contract-file.js";
 
 const readers: Record<string, [read: (file: string) => Promise<unknown>, text: string]> = {
   "accepted changes": [readAcceptances, "- change: field a\n  reason: caf\u00e9\n"],

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
 import type { Outcome, Run } from "../../../lib/model/results.js";
-import { readResults } from "../../../lib/report/stored.js";
+import { readResults } from "../../../lib/report/store/stored.js";
 import { runCli } from "../../support/cli.js";
 import { result, run, store, surface, useScratch } from "../report/samples.js";
 

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import type { Qualification } from "../../../lib/model/qualification.js";
 import type { CaseResult, Outcome, Run, Surface } from "../../../lib/model/results.js";
-import { compareSides, type Rules } from "../../../lib/qualify/compare.js";
+import { compareSides, type Rules } from "../../../lib/commands/qualify/compare.js";
 import { result, run, surface } from "../report/samples.js";
 
 function compare(baseline: Run[], candidate: Run[], rules: Partial<Rules> = {}, gaps: string[] = []): Qualification {

@@ -1,8 +1,8 @@
 import { expect } from "chai";
 import type { Qualification } from "../../../lib/model/qualification.js";
 import type { CaseResult, Outcome, Run } from "../../../lib/model/results.js";
-import { compareSides } from "../../../lib/qualify/compare.js";
-import { readKnownBugs } from "../../../lib/run/known-bugs.js";
+import { compareSides } from "../../../lib/commands/qualify/compare.js";
+import { readKnownBugs } from "../../../lib/runner/schedule/known-bugs.js";
 import { OTHER_BUILDS, result, run, SOFTWARE, surface, target } from "../report/samples.js";
 
 function compare(baseline: Run[], candidate: Run[], ...accepted: string[]): Qualification {

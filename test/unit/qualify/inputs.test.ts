@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { expect } from "chai";
 import { InputError } from "../../../lib/base/errors.js";
-import { readAcceptances } from "../../../lib/qualify/accept.js";
-import { storedSide } from "../../../lib/qualify/side.js";
+import { readAcceptances } from "../../../lib/commands/qualify/accept.js";
+import { storedSide } from "../../../lib/commands/qualify/side.js";
 import { rejection, result, run, store, useScratch } from "../report/samples.js";
 
 describe("the inputs of qualify", () => {

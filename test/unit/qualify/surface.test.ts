@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { Scrape } from "../../../lib/kubelet/scrape.js";
-import { familyShapes, fieldTypes, flatten } from "../../../lib/spec/surface-shapes.js";
-import { stableSurface } from "../../../lib/spec/surface-stable.js";
+import { familyShapes, fieldTypes, flatten } from "../../../lib/surface/shapes.js";
+import { stableSurface } from "../../../lib/surface/stable.js";
 
 describe("a surface", () => {
   const shapesOf = (...lines: string[]) =>

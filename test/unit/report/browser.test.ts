@@ -4,9 +4,9 @@ import { expect } from "chai";
 import type { Browser, Page } from "playwright-core";
 import type { Results } from "../../../lib/model/results.js";
 import { renderHtml } from "../../../lib/report/html/page.js";
-import { resultsOf } from "../../../lib/report/stored.js";
-import { printable } from "../../../lib/report/text.js";
-import { viewOf } from "../../../lib/report/view.js";
+import { resultsOf } from "../../../lib/report/store/stored.js";
+import { printable } from "../../../lib/report/view/text.js";
+import { viewOf } from "../../../lib/report/view/view.js";
 import { launchChromium } from "./chromium.js";
 import { NASTY, result, richFailure, run, target, useScratch } from "./samples.js";
 

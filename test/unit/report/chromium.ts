@@ -1,5 +1,5 @@
 import { type Browser, chromium } from "playwright-core";
-import { findProgram } from "../../../lib/host/programs.js";
+import { findProgram } from "../../../lib/providers/kind/engine/programs.js";
 
 export function findChromium(): string | undefined {
   return ["chromium", "google-chrome", "chromium-browser"].map(findProgram).find(Boolean);

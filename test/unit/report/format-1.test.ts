@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { packageRoot } from "../../../lib/base/paths.js";
-import { readResults } from "../../../lib/report/stored.js";
+import { readResults } from "../../../lib/report/store/stored.js";
 import { runCli } from "../../support/cli.js";
 import { expectValidReports, readReport } from "../../support/report.js";
 import { temporaryFolder } from "../../support/temporary.js";

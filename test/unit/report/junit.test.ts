@@ -6,7 +6,7 @@ import { validateXML } from "xmllint-wasm";
 import { packageRoot } from "../../../lib/base/paths.js";
 import type { Results } from "../../../lib/model/results.js";
 import { junitFiles } from "../../../lib/report/junit.js";
-import { resultsOf } from "../../../lib/report/stored.js";
+import { resultsOf } from "../../../lib/report/store/stored.js";
 import { NASTY, result, richFailure, run } from "./samples.js";
 
 const SCHEMA = join(packageRoot, "../shared/formats/junit-10.xsd");

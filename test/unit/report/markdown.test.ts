@@ -3,8 +3,8 @@ import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import type { Run } from "../../../lib/model/results.js";
 import { renderMarkdown } from "../../../lib/report/markdown.js";
-import { resultsOf } from "../../../lib/report/stored.js";
-import { viewOf } from "../../../lib/report/view.js";
+import { resultsOf } from "../../../lib/report/store/stored.js";
+import { viewOf } from "../../../lib/report/view/view.js";
 import { NASTY, result, richFailure, run } from "./samples.js";
 
 describe("summary.md", () => {

@@ -3,11 +3,11 @@ import { expect } from "chai";
 import { InputError } from "../../../lib/base/errors.js";
 import type { Outcome, Results, Run } from "../../../lib/model/results.js";
 import { overallVerdict } from "../../../lib/model/verdict.js";
-import { flakeRates } from "../../../lib/report/flakes.js";
-import { mergeFolders } from "../../../lib/report/merge.js";
-import { publish } from "../../../lib/report/publish.js";
-import { resultsOf } from "../../../lib/report/stored.js";
-import { viewOf } from "../../../lib/report/view.js";
+import { flakeRates } from "../../../lib/report/view/flakes.js";
+import { mergeFolders } from "../../../lib/report/store/merge.js";
+import { publish } from "../../../lib/report/store/publish.js";
+import { resultsOf } from "../../../lib/report/store/stored.js";
+import { viewOf } from "../../../lib/report/view/view.js";
 import { Capture, OTHER_BUILDS, rejection, result, run, SOFTWARE, store, target, useScratch } from "./samples.js";
 
 describe("merging reports", () => {

@@ -5,9 +5,9 @@ import { HostError, InputError } from "../../../lib/base/errors.js";
 import { poll } from "../../../lib/base/poll.js";
 import type { CaseResult } from "../../../lib/model/results.js";
 import { overallVerdict, verdictOf } from "../../../lib/model/verdict.js";
-import { PacedWriter } from "../../../lib/report/paced.js";
-import { chooseReportFolder, openReporter, type Reporter } from "../../../lib/report/reporter.js";
-import { readResults } from "../../../lib/report/stored.js";
+import { PacedWriter } from "../../../lib/report/record/paced.js";
+import { chooseReportFolder, openReporter, type Reporter } from "../../../lib/report/record/reporter.js";
+import { readResults } from "../../../lib/report/store/stored.js";
 import {
   Capture,
   NASTY,

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Writable } from "node:stream";
 import type { CaseResult, Outcome, Results, Run, Surface, Target } from "../../../lib/model/results.js";
-import { resultsOf } from "../../../lib/report/stored.js";
+import { resultsOf } from "../../../lib/report/store/stored.js";
 
 export const STARTED = "2026-01-05T02:00:00.000Z";
 

@@ -3,10 +3,10 @@ import { dirname } from "node:path";
 import { expect } from "chai";
 import { globSync } from "tinyglobby";
 import type { Results, Run } from "../../../lib/model/results.js";
-import { mergeFolders } from "../../../lib/report/merge.js";
-import { publish } from "../../../lib/report/publish.js";
-import { openReporter } from "../../../lib/report/reporter.js";
-import { resultsOf } from "../../../lib/report/stored.js";
+import { mergeFolders } from "../../../lib/report/store/merge.js";
+import { publish } from "../../../lib/report/store/publish.js";
+import { openReporter } from "../../../lib/report/record/reporter.js";
+import { resultsOf } from "../../../lib/report/store/stored.js";
 import { Capture, result, run, store, useScratch } from "./samples.js";
 
 describe("a report folder that is used again", () => {

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import type { CaseResult, Run } from "../../../lib/model/results.js";
-import { resultsOf } from "../../../lib/report/stored.js";
-import { countsLine, viewOf } from "../../../lib/report/view.js";
+import { resultsOf } from "../../../lib/report/store/stored.js";
+import { countsLine, viewOf } from "../../../lib/report/view/view.js";
 import { result, run, target } from "./samples.js";
 
 const skip = (skippedFor: CaseResult["skippedFor"], target = "1.34.3"): CaseResult =>

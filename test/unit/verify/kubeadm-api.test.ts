@@ -1,6 +1,6 @@
 import { expect } from "chai";
-import { flagsOf } from "../../../lib/verify/kind-nodes.js";
-import { nodesAsBooted } from "../../../lib/verify/judge/node-files.js";
+import { flagsOf } from "../../../lib/config/kind/nodes.js";
+import { nodesAsBooted } from "../../../lib/commands/verify/judge/node-files.js";
 import { check, CLUSTER, fields, flags, patches } from "./support.js";
 
 const NEW = "1.36.1";

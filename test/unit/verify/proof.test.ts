@@ -1,8 +1,8 @@
 import { expect } from "chai";
 import type { CaseResult } from "../../../lib/model/results.js";
 import { KubernetesVersion } from "../../../lib/model/version.js";
-import { blindingFields, replacingThresholds, withoutOverrides } from "../../../lib/verify/overrides.js";
-import { parseCommandLine, type Observation } from "../../../lib/verify/proof.js";
+import { blindingFields, replacingThresholds, withoutOverrides } from "../../../lib/config/overrides.js";
+import { parseCommandLine, type Observation } from "../../../lib/commands/verify/proof.js";
 import { check, CLUSTER, fields, flags, KUBELET, node } from "./support.js";
 
 const version = KubernetesVersion.of("1.34.3");

@@ -2,11 +2,11 @@ import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import type { CaseResult } from "../../../lib/model/results.js";
 import { KubernetesVersion } from "../../../lib/model/version.js";
-import { Cases } from "../../../lib/verify/cases.js";
-import { recogniseFile } from "../../../lib/verify/file-forms.js";
-import { distinct, lineOf } from "../../../lib/verify/finding.js";
-import { isWorthBooting, planFile } from "../../../lib/verify/plan-file.js";
-import type { Plan } from "../../../lib/verify/plan.js";
+import { Cases } from "../../../lib/commands/verify/cases.js";
+import { recogniseFile } from "../../../lib/config/read/file-forms.js";
+import { distinct, lineOf } from "../../../lib/config/diagnostic.js";
+import { isWorthBooting, planFile } from "../../../lib/config/plan/file.js";
+import type { Plan } from "../../../lib/config/plan/plan.js";
 
 export const KUBELET = "kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1beta1\n";
 export const CLUSTER = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n";

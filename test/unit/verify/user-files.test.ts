@@ -5,9 +5,9 @@ import { expect } from "chai";
 import fc from "fast-check";
 import { stringify } from "yaml";
 import { explain, InputError } from "../../../lib/base/errors.js";
-import { Budget } from "../../../lib/verify/limits.js";
-import { readKindConfigFile, readKubeletConfigFile } from "../../../lib/verify/user-files.js";
-import { readYaml } from "../../../lib/verify/yaml-values.js";
+import { Budget } from "../../../lib/config/read/limits.js";
+import { readKindConfigFile, readKubeletConfigFile } from "../../../lib/config/read/user-files.js";
+import { readYaml } from "../../../lib/config/read/yaml-values.js";
 import { check, CLUSTER, fields, KUBELET, patches } from "./support.js";
 
 const settings = { maxPods: 61, failSwapOn: false, kubeReserved: { cpu: "100m" }, systemReserved: { cpu: "100m" } };

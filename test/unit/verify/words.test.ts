@@ -1,9 +1,9 @@
 import { expect } from "chai";
 import fc from "fast-check";
 import { KubernetesVersion } from "../../../lib/model/version.js";
-import { complaintsIn } from "../../../lib/verify/dropped.js";
-import { refusalIn } from "../../../lib/verify/judge/words.js";
-import { prove } from "../../../lib/verify/proof.js";
+import { complaintsIn } from "../../../lib/commands/verify/dropped.js";
+import { refusalIn } from "../../../lib/commands/verify/judge/words.js";
+import { prove } from "../../../lib/commands/verify/proof.js";
 import { check, KUBELET } from "./support.js";
 
 const klog = (level: string, text: string): string => `${level}0102 03:04:05.678901      42 server.go:7] ${text}\n`;

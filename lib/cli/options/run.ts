@@ -1,0 +1,117 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { globSync } from "tinyglobby";
+import { InputError } from "../../base/errors.js";
+import type { KindConfig } from "../../providers/kind/kind-config.js";
+import type { RunOptions } from "../../runner/options.js";
+import { readRuntimeFolder } from "../../providers/kind/node/runtime-folder.js";
+import { parseSubjectOptions, type RawSubjectOptions } from "./target.js";
+import { oneOf, patterns, shardOf, timeoutScaleOf, wholeNumber } from "./values.js";
+
+/** The options of `run`, as commander hands them over. */
+export interface RawRunOptions extends RawSubjectOptions {
+  kubeletConfig?: string;
+  kindConfig?: string;
+  runtime?: string;
+  grep?: string[];
+  skip?: string[];
+  spec?: string[];
+  shard?: string;
+  lanes?: string;
+  realTime?: boolean;
+  timeoutScale?: string;
+  retries?: string;
+  repeat?: string;
+  bail?: boolean;
+  keep?: string;
+  reuse?: boolean;
+  strict?: boolean;
+  reportDir?: string;
+}
+
+const REPEATED_ON_RERUN = [
+  "image",
+  "imageSource",
+  "imageRegistry",
+  "kubelet",
+  "runtime",
+  "kubeletConfig",
+  "kindConfig",
+  "spec",
+  "realTime",
+  "timeoutScale",
+  "reuse",
+  "strict",
+] as const;
+
+function rerunArgs(raw: RawRunOptions): string[] {
+  return REPEATED_ON_RERUN.flatMap((name) => {
+    const value = raw[name];
+    const flag = `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+    return value ? [flag, ...(value === true ? [] : [value].flat())] : [];
+  });
+}
+
+function findSpecFiles(glob: string): string[] {
+  if (statSync(glob, { throwIfNoEntry: false })?.isFile()) return [resolve(glob)];
+  const files = globSync(glob, { absolute: true, ignore: ["**/node_modules/**", "**/*.d.ts"] }).filter((file) =>
+    /\.[cm]?[jt]s$/.test(file),
+  );
+  if (files.length > 0) return files.sort();
+  throw new InputError(
+    `--spec ${glob} matches no TypeScript or JavaScript file`,
+    `Give a path or a glob from ${process.cwd()}.`,
+  );
+}
+
+/** The image that a kind config names stands in for --image. */
+function withImageOf(config: KindConfig | undefined, raw: RawRunOptions): RawSubjectOptions {
+  const [image, other] = new Set(config?.nodes?.flatMap((node) => node.image ?? []));
+  if (other)
+    throw new InputError(
+      `${raw.kindConfig} names the images ${image} and ${other}`,
+      "A cluster of `run` has one: remove the other.",
+    );
+  if (!image || image === raw.image) return raw;
+  if (!raw.image && !raw.kubernetes && !raw.imageSource) return { ...raw, image };
+  throw new InputError(
+    `${raw.kindConfig} names the image ${image}, and the options choose another`,
+    "Remove one of the two.",
+  );
+}
+
+export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
+  if (raw.reuse && raw.keep !== undefined && raw.keep !== "always") {
+    throw new InputError(
+      `--reuse and --keep ${raw.keep} contradict each other`,
+      "--reuse always keeps the cluster: give only one.",
+    );
+  }
+  const hasFiles = raw.kindConfig !== undefined || raw.kubeletConfig !== undefined;
+  const files = hasFiles ? await (await import("../../config/run-files.js")).readRunFiles(raw) : undefined;
+  const subject = parseSubjectOptions(withImageOf(files?.kindConfig, raw));
+  return {
+    ...subject,
+    runtime: raw.runtime === undefined ? undefined : await readRuntimeFolder(raw.runtime),
+    kindConfig: files?.kindConfig,
+    kubeletConfig: files?.kubeletConfig,
+    fileWarnings: await files?.warnings(subject),
+    grep: patterns("--grep", raw.grep),
+    skip: patterns("--skip", raw.skip),
+    specFiles: raw.spec && [...new Set(raw.spec.flatMap(findSpecFiles))],
+    shard: raw.shard === undefined ? undefined : shardOf(raw.shard),
+    lanes: raw.lanes === undefined ? undefined : wholeNumber("--lanes", raw.lanes, 1, 64),
+    realTime: raw.realTime ?? false,
+    timeoutScale: timeoutScaleOf(raw.timeoutScale),
+    retries: wholeNumber("--retries", raw.retries ?? "0", 0, 100),
+    repeat: wholeNumber("--repeat", raw.repeat ?? "1", 1, 1000),
+    bail: raw.bail ?? false,
+    keep: oneOf("--keep", raw.keep ?? "never", ["never", "failed", "always"]),
+    reuse: raw.reuse ?? false,
+    strict: raw.strict ?? false,
+    // It takes longer than the quick spec that --reuse is for.
+    surface: !raw.reuse,
+    args: process.argv.slice(2),
+    rerunArgs: rerunArgs(raw),
+  };
+}

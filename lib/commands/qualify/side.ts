@@ -1,0 +1,78 @@
+import { InputError } from "../../base/errors.js";
+import type { CaseResult, Run, Target } from "../../model/results.js";
+import { kubeletName } from "../../report/view/kubelet-name.js";
+import { shardGaps } from "../../report/store/shards.js";
+import { readResults } from "../../report/store/stored.js";
+
+/** The baseline or the candidate of a qualification. */
+export interface Side {
+  label: string;
+  runs: Run[];
+  /** The shards that are missing or doubled. */
+  gaps: string[];
+}
+
+export function labelOf(runs: Run[]): string {
+  const targets = runs.flatMap((run) => run.targets);
+  return [...new Set(targets.map((target) => kubeletName(target)))].join(", ");
+}
+
+export function targetsOf({ runs }: Side): Target[] {
+  return [...new Map(runs.flatMap(({ targets }) => targets).map((target) => [target.id, target])).values()];
+}
+
+export function casesOf({ runs }: Side, target: Target): CaseResult[] {
+  return runs.flatMap(({ cases }) => cases).filter((result) => result.target === target.id);
+}
+
+/** The runs that tested one of these targets, without their other targets. */
+export function runsOn({ runs }: Side, targets: Target[]): Run[] {
+  const ids = new Set(targets.map(({ id }) => id));
+  return runs
+    .map((run) => ({ ...run, targets: run.targets.filter(({ id }) => ids.has(id)) }))
+    .filter((run) => run.targets.length > 0);
+}
+
+/** Picks some of the titles of stored specs, as --grep, --skip and --spec do among the specs to run. */
+export type Selector = (titles: string[]) => Promise<Set<string>>;
+
+/** A selection takes a spec with all its rounds of --repeat. */
+function declaredTitle({ title }: CaseResult): string {
+  return title.replace(/ \(repeat \d+\)$/, "");
+}
+
+function isSpec({ kind }: CaseResult): boolean {
+  return kind === "spec";
+}
+
+export async function storedTitles(folder: string): Promise<string[]> {
+  const { runs } = await readResults(folder);
+  return [...new Set(runs.flatMap(({ cases }) => cases.filter(isSpec).map(declaredTitle)))];
+}
+
+/** Reads a report folder as one side, keeping the specs whose titles are selected. */
+export async function storedSide(folder: string, isSelected: (title: string) => boolean): Promise<Side> {
+  const { runs, merge, qualification } = await readResults(folder);
+  if (qualification || runs.some(({ command }) => command !== "run")) {
+    throw new InputError(
+      `${folder} holds a report of ${qualification ? "qualify" : "verify"}, not of a run`,
+      "Name a folder written by run or report, or the baseline or candidate folder inside a qualification.",
+    );
+  }
+  const selected = runs.map((run) => ({
+    ...run,
+    cases: run.cases.filter((result) => !isSpec(result) || isSelected(declaredTitle(result))),
+  }));
+  const hasSpecs = (some: Run[]): boolean => some.some(({ cases }) => cases.some(isSpec));
+  if (hasSpecs(runs) && !hasSpecs(selected)) {
+    throw new InputError(
+      `--grep, --skip and --spec select none of the specs in ${folder}`,
+      "Widen the selection, or name a folder whose run had these specs.",
+    );
+  }
+  return {
+    label: labelOf(runs) || folder,
+    runs: selected,
+    gaps: [...new Set([...shardGaps(runs), ...(merge?.gaps ?? [])])],
+  };
+}

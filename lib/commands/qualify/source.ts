@@ -1,0 +1,17 @@
+import { existsSync } from "node:fs";
+import { InputError } from "../../base/errors.js";
+import { normaliseVersion } from "../../providers/kind/image/releases.js";
+
+/** What --baseline or --candidate names. */
+export type Source = { folder: string } | { version: string } | { image: string };
+
+/** A version wins over a folder of the same name, which ./1.34 still reaches. An image has a tag or a digest. */
+export function readSource(option: string, text: string): Source {
+  if (/^v?\d+\.\d+(\.\d+(-[\w.-]+)?)?$/.test(text)) return { version: normaliseVersion(text) };
+  if (existsSync(text)) return { folder: text };
+  if (/^\w[\w./:-]*[:@][\w.:-]+$/.test(text)) return { image: text };
+  throw new InputError(
+    `${option} "${text}" is not a version, an image with a tag, or a folder that exists`,
+    "Write it as 1.34.3, kindest/node:v1.34.3 or reports/nightly.",
+  );
+}

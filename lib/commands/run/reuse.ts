@@ -1,0 +1,53 @@
+import { withDeadline } from "../../base/abort.js";
+import { HostError, messageOf } from "../../base/errors.js";
+import { shortHash } from "../../base/text.js";
+import { Cluster, type BootedCluster, type BootRequest } from "../../providers/kind/cluster.js";
+import { hasStaleAddress } from "../../kubelet/node-address.js";
+import type { RunContext } from "../../runner/context.js";
+
+const CHECK_SECONDS = 30;
+
+/** Equal for clusters that differ at most in their number of workers. */
+export function reuseKeyOf({ image, config }: BootRequest, hasOwnKubelet: boolean): string {
+  const kinds = new Set(config.nodes?.map((node) => JSON.stringify(node)));
+  return shortHash([image.digest, image.bootable, { ...config, nodes: [...kinds] }, hasOwnKubelet]);
+}
+
+/** Takes over the cluster that an earlier run kept under this key. One that is unfit is removed. */
+export async function findReusable(
+  context: RunContext,
+  key: string,
+  workers: number,
+): Promise<{ cluster: Cluster; booted: BootedCluster } | undefined> {
+  const { options, signal, say } = context;
+  const cluster = await Cluster.adopt(context, key, options.timeoutScale);
+  if (!cluster) return undefined;
+  try {
+    const deadline = {
+      ms: CHECK_SECONDS * options.timeoutScale * 1000,
+      error: () => new HostError("it does not answer"),
+      signal,
+    };
+    const booted = await withDeadline(deadline, async (bounded) => {
+      const connected = await cluster.connect();
+      if (connected.workers.length < workers) throw new HostError(`it has fewer than ${workers} workers`);
+      const nodes = [...connected.controlPlanes, ...connected.workers].map((name) =>
+        connected.access.node(name, bounded),
+      );
+      const fault = await nodes[0]?.control.controlPlaneFault({ endings: 1, since: Infinity });
+      if (fault) throw fault;
+      await connected.access.api(bounded).text("/healthz");
+      for (const { container } of nodes) {
+        if (await hasStaleAddress(container))
+          throw new HostError(`${container.name} has another address than its kubelet`);
+      }
+      return connected;
+    });
+    say(`reusing the cluster ${cluster.name}`);
+    return { cluster, booted };
+  } catch (error) {
+    say(`replacing the cluster ${cluster.name}: ${messageOf(error)}`);
+    await cluster.remove();
+    return undefined;
+  }
+}

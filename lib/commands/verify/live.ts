@@ -1,0 +1,183 @@
+import { HostError, InputError } from "../../base/errors.js";
+import { Cluster } from "../../providers/kind/cluster.js";
+import { ContainerdConfig } from "../../providers/kind/node/containerd-config.js";
+import type { EvidenceFolder } from "../../base/evidence-folder.js";
+import { withCgroupDriver, type KindConfig } from "../../providers/kind/kind-config.js";
+import { swapKubelet } from "../../providers/kind/node/provision.js";
+import { readSoftware } from "../../providers/kind/node/software.js";
+import { needsCgroupV1Consent } from "../../providers/kind/engine/capabilities.js";
+import type { EngineFacts } from "../../providers/kind/engine/engine.js";
+import { ensureKind } from "../../providers/kind/engine/kind-install.js";
+import type { ImageSource } from "../../providers/kind/image/releases.js";
+import { resolveNodeImage, type NodeImage } from "../../providers/kind/image/node-image.js";
+import type { ImageContext } from "../../providers/kind/image/store.js";
+import type { Emit } from "../../model/events.js";
+import type { RunOptions } from "../../runner/options.js";
+import { runStep } from "../../runner/steps.js";
+import type { Finding } from "../../config/diagnostic.js";
+import { judgeFile } from "./judge/judge.js";
+import { withKubeletPatch } from "../../config/kind/edit.js";
+import { applyChange, observe } from "./observe.js";
+import { blindingFields, removalOf } from "../../config/overrides.js";
+import type { Plan } from "../../config/plan/plan.js";
+import type { Observation } from "./proof.js";
+import type { Release } from "../../config/plan/target.js";
+import { whileApprovingCertificates } from "./serving-certificates.js";
+
+export interface LiveContext extends ImageContext {
+  facts: EngineFacts;
+  emit: Emit;
+  reportFolder: string;
+  options: Pick<RunOptions, "keep" | "timeoutScale"> & { imageSource: ImageSource };
+}
+
+export interface Learnt {
+  /** What the real programs refused before a boot. */
+  refusals: Finding[];
+  seen: Map<string, Observation>;
+}
+
+function needsApprovals({ given, nodes }: Plan): boolean {
+  const hasFlag = nodes.some(({ settings }) => settings.some(({ path }) => path[0] === "rotate-server-certificates"));
+  return hasFlag || [given, ...nodes.map(({ change }) => change)].some((config) => config?.serverTLSBootstrap === true);
+}
+
+/** Has the real programs judge a plan, boots it and looks at each node. A step that goes wrong is reported, and thrown. */
+export class LiveProof {
+  private cluster: Cluster | undefined;
+
+  constructor(
+    private readonly context: LiveContext,
+    private readonly plan: Plan,
+    private readonly release: Release,
+    /** Filled as it goes, so that what was seen outlasts a later failure. */
+    private readonly learnt: Learnt,
+  ) {}
+
+  /** `isWrong` tells, once the nodes have been seen, whether any setting failed. */
+  async run(isWrong: () => boolean): Promise<void> {
+    const { context, plan } = this;
+    const image = await this.step("node-image", "has a node image", () => this.findImage());
+    const { id, kubelet } = this.release.subject;
+    const version = (kubelet?.version ?? image.version).toString();
+    context.emit({
+      type: "target-updated",
+      target: { id, version, image: image.reference, imageDigest: image.digest },
+    });
+    const config = this.bootConfig(image);
+    const { facts, options } = context;
+    const hearing = { plan, config, image, facts, kubelet: kubelet?.file, timeoutScale: options.timeoutScale };
+    this.learnt.refusals = await this.step("judge", "has its programs read the file", () =>
+      judgeFile(context, hearing),
+    );
+    if (this.learnt.refusals.length > 0) return;
+    if (context.engine.sealed && plan.nodes.some(({ name }) => name === "control-plane2")) {
+      throw new HostError(
+        "several control planes need kind's load balancer image, and the private engine reaches no registry",
+        "Use a Docker engine of your own, or check the file with --offline.",
+      );
+    }
+    const cluster = (this.cluster = await Cluster.claim(context, context.options.timeoutScale));
+    let hasFailed = true;
+    try {
+      const work = (): Promise<void> => this.bootAndObserve(cluster, image, config);
+      if (needsApprovals(plan))
+        context.say("nodeproof approves the kubelets' serving certificates, which kind leaves to you");
+      await (needsApprovals(plan) ? whileApprovingCertificates(context, cluster.name, work) : work());
+      hasFailed = isWrong();
+    } finally {
+      const { keep } = context.options;
+      await this.finish(cluster, !context.signal.aborted && (keep === "always" || (keep === "failed" && hasFailed)));
+    }
+  }
+
+  private async findImage(): Promise<NodeImage> {
+    const { context } = this;
+    const { subject, standIn } = this.release;
+    if (!subject.kubelet) await ensureKind(context.say, context.signal, subject.version);
+    const build = (version: string): Promise<NodeImage> => {
+      context.say(`Kubernetes ${version}, built from packages, stands in for the image that the file names`);
+      return resolveNodeImage(context, { version, source: "packages" });
+    };
+    if (standIn && context.options.imageSource === "packages") return build(standIn);
+    return resolveNodeImage(context, subject.request).catch((error: unknown) => {
+      if (standIn && error instanceof InputError) return build(standIn);
+      throw error;
+    });
+  }
+
+  private bootConfig(image: NodeImage): KindConfig {
+    const { facts, warn } = this.context;
+    const { form, given, cluster, nodes, version } = this.plan;
+    // The boot allows for the image's kubelet, which a given one may be newer than.
+    const lacksConsent = needsCgroupV1Consent(version, facts) && !needsCgroupV1Consent(image.version, facts);
+    const fields = { ...removalOf(blindingFields(given)), ...(lacksConsent && { failCgroupV1: false }) };
+    const config: KindConfig = Object.keys(fields).length > 0 ? withKubeletPatch(cluster, fields) : cluster;
+
+    const runtime = new ContainerdConfig(image.containerdConfig);
+    const driver = nodes.find(({ change }) => change?.cgroupDriver)?.change?.cgroupDriver ?? given.cgroupDriver;
+    if ((driver !== "cgroupfs" && driver !== "systemd") || driver === runtime.cgroupDriver) return config;
+    if (form === "kubelet") return withCgroupDriver(config, driver, image);
+    // A kind config is booted as plain kind would boot it.
+    if (!config.containerdConfigPatches?.some((patch) => patch.includes("SystemdCgroup"))) {
+      const mismatch = `cgroupDriver is ${driver}, but the image's containerd uses ${runtime.cgroupDriver}, and the two must agree`;
+      warn?.(`${mismatch}\nFix: Add this to containerdConfigPatches:\n${runtime.cgroupDriverPatch(driver).trim()}`);
+    }
+    return config;
+  }
+
+  private async bootAndObserve(cluster: Cluster, image: NodeImage, config: KindConfig): Promise<void> {
+    const { facts, signal, emit } = this.context;
+    const { id, kubelet } = this.release.subject;
+    const isOfLaterMinor = (kubelet?.version?.minor ?? 0) > image.version.minor;
+    const { form, given, version } = this.plan;
+    const atBoot = blindingFields(given);
+    for (const { name, overrides = [] } of this.plan.nodes) {
+      for (const [setting, reason] of overrides) this.context.say(`${name} boots without ${setting}: ${reason}`);
+    }
+    const { access } = await this.step("cluster-create", "is created", () => cluster.boot({ image, facts, config }));
+
+    // Workers first: a control plane whose kubelet refuses its change may take the API server with it.
+    const nodes = this.plan.nodes.toSorted(
+      (a, b) => Number(b.name.startsWith("worker")) - Number(a.name.startsWith("worker")),
+    );
+    for (const { name, change, overrides = [] } of nodes) {
+      const node = access.node(`${cluster.name}-${name}`, signal);
+      if (kubelet)
+        await this.step(`${name}-kubelet`, `runs the given kubelet on ${name}`, () =>
+          swapKubelet(node, kubelet.file, { isOfLaterMinor }),
+        );
+      if (name === nodes[0]!.name) {
+        const software = await this.step(`${name}-software`, `names the software of ${name}`, () =>
+          readSoftware(node.container),
+        );
+        emit({ type: "target-updated", target: { id, software } });
+      }
+      const applied =
+        change &&
+        (await this.step(`${name}-apply`, `restarts ${name} with its settings`, () => applyChange(node, change, form)));
+      const known = { version, overrides: new Map([...atBoot, ...overrides, ...(applied ?? [])]) };
+      this.learnt.seen.set(
+        name,
+        await this.step(`${name}-read`, `shows the configuration of ${name}`, () =>
+          observe(node, known, this.folder(name)),
+        ),
+      );
+    }
+  }
+
+  private async finish(cluster: Cluster, isKept: boolean): Promise<void> {
+    // The step has reported its error, which must not hide an earlier one.
+    if (!isKept) return this.step("cluster-delete", "is removed", () => cluster.remove()).catch(() => undefined);
+    await cluster.keep();
+  }
+
+  private folder(name: string): EvidenceFolder {
+    return { reportFolder: this.context.reportFolder, path: `artifacts/${this.release.subject.id}/${name}` };
+  }
+
+  private step<T>(id: string, title: string, work: () => Promise<T>): Promise<T> {
+    const evidence = async (): Promise<string[]> => (await this.cluster?.saveBootEvidence(this.folder(id))) ?? [];
+    return runStep(this.context.emit, { id, target: this.release.subject.id, title, evidence }, work);
+  }
+}

@@ -1,0 +1,57 @@
+import { parse } from "yaml";
+import type { PlainObject } from "../../base/objects.js";
+import type { NodeAccess } from "../../providers/kind/access.js";
+import { saveEvidence, type EvidenceFolder } from "../../base/evidence-folder.js";
+import { CONFIG_FILE } from "../../kubelet/node-files.js";
+import type { KubernetesVersion } from "../../model/version.js";
+import { valueAt } from "../../config/paths.js";
+import { complaintsIn } from "./dropped.js";
+import { blindingFields, foreignFields, replacingThresholds, withoutOverrides, type Overrides } from "../../config/overrides.js";
+import type { Plan } from "../../config/plan/plan.js";
+import { parseCommandLine, type Observation } from "./proof.js";
+
+/** Restarts a kubelet with a change to its config file, and returns what had to be left out of that. */
+export async function applyChange(
+  { container, control, endpoints }: NodeAccess,
+  change: PlainObject,
+  form: Plan["form"],
+): Promise<Overrides> {
+  const overrides = blindingFields(change);
+  let kubelet = change;
+  if (form === "kubelet") {
+    const effective = await endpoints.configz();
+    for (const [field, reason] of await foreignFields(change, container, effective)) overrides.set(field, reason);
+    kubelet = replacingThresholds(change, effective);
+  }
+  await control.apply({ kubelet: withoutOverrides(kubelet, overrides) }, { prove: false });
+  return overrides;
+}
+
+export async function observe(
+  { api, container, control, endpoints }: NodeAccess,
+  known: { version: KubernetesVersion; overrides: Overrides },
+  evidence: EvidenceFolder,
+): Promise<Observation> {
+  const [effective, file, commandLine, node, journal] = await Promise.all([
+    endpoints.configz(),
+    container.readFile(CONFIG_FILE),
+    control.service.commandLine(),
+    api.get<PlainObject>(`/api/v1/nodes/${endpoints.name}`),
+    control.service.journal(),
+  ]);
+  const artifacts = await saveEvidence(evidence, {
+    "configz.json": () => ({ ...effective, staticPodURLHeader: undefined }),
+    "command-line.txt": () => commandLine.replace(/^(--manifest-url-header)=.*/gm, "$1"),
+    "kubelet.log": () => journal,
+  });
+  const labels = (valueAt(node, ["metadata", "labels"]) ?? {}) as Record<string, string>;
+  return {
+    ...known,
+    effective,
+    file: parse(file) as PlainObject,
+    flags: parseCommandLine(commandLine),
+    labels,
+    complaints: complaintsIn(journal),
+    artifacts,
+  };
+}

@@ -1,0 +1,66 @@
+import { withEngine } from "../../providers/kind/engine/engine.js";
+import { resolveNodeImage } from "../../providers/kind/image/node-image.js";
+import { versionCatalogue } from "../../model/catalogue.js";
+import { KubernetesVersion } from "../../model/version.js";
+import type { SubjectOptions } from "../../runner/options.js";
+import { namedSubjects, subjectOfVersion, type Subject } from "../../providers/kind/target.js";
+import { show, type Finding } from "../diagnostic.js";
+import type { Located } from "../read/located.js";
+
+/** The kubelet that a file is verified on. */
+export interface Release {
+  subject: Subject;
+  /** The version is only the default, because the image's tag names none and no engine may be asked. */
+  isGuessed: boolean;
+  /** A build from packages that may stand in for an official image which the file names. */
+  standIn?: string;
+  findings: Finding[];
+}
+
+const OFFICIAL_IMAGE = /^(docker\.io\/)?kindest\/node:/;
+
+function versionInTag(image: string): KubernetesVersion | undefined {
+  return KubernetesVersion.parse(/:v(1\.\d+\.\d+)[^/]*$/.exec(image.split("@")[0]!)?.[1] ?? "");
+}
+
+function packagedLike(version: KubernetesVersion): string | undefined {
+  const packaged = versionCatalogue().packages.map((release) => release.version);
+  return (
+    packaged.find((one) => one === version.toString()) ??
+    packaged.findLast((one) => one.startsWith(`${version.series}.`))
+  );
+}
+
+/** The options decide; else the first image that the file names; else the default version. */
+export async function chooseKubelet(
+  options: SubjectOptions & { offline: boolean },
+  cluster: Located | undefined,
+  signal: AbortSignal,
+): Promise<Release> {
+  const { versions, mirror, offline } = options;
+  // Offline no image is needed, so it does not matter which source has one.
+  const imageSource = offline ? "auto" : options.imageSource;
+  const named = (cluster?.at("nodes")?.items ?? []).flatMap((node) =>
+    node.textAt("image") ? [node.at("image")!] : [],
+  );
+  const image = options.image ?? (versions.length === 0 ? named[0]?.textAt() : undefined);
+  const tagged = image === undefined ? undefined : versionInTag(image);
+  const byDefault = (): Subject => subjectOfVersion(versionCatalogue().default, imageSource);
+  const versionOf = async (image: string): Promise<KubernetesVersion> => {
+    if (tagged || offline) return tagged ?? byDefault().version;
+    return (
+      await withEngine(signal, (engine) =>
+        resolveNodeImage({ engine, signal, mirror, say: () => undefined }, { image }),
+      )
+    ).version;
+  };
+  const [subject = byDefault()] = await namedSubjects({ ...options, image, imageSource }, versionOf);
+  const mayBuild = !options.image && imageSource !== "registry" && OFFICIAL_IMAGE.test(image ?? "");
+  const message = `every node is verified on ${image ? show(image) : `Kubernetes ${subject.id}`}, not on this image`;
+  return {
+    subject,
+    isGuessed: image !== undefined && !tagged && offline,
+    standIn: mayBuild && tagged ? packagedLike(tagged) : undefined,
+    findings: named.filter((at) => at.textAt() !== image).map((at) => ({ severity: "warning", at, message })),
+  };
+}

@@ -1,0 +1,225 @@
+import { stripVTControlCharacters } from "node:util";
+import { parse, parseAllDocuments } from "yaml";
+import { sharedController } from "../../base/abort.js";
+import { HostError, messageOf } from "../../base/errors.js";
+import { bootObstacle } from "./engine/capabilities.js";
+import type { EngineFacts } from "./engine/engine.js";
+import { connectEngine } from "./engine/testcontainers.js";
+import type { NodeImage } from "./image/node-image.js";
+import type { ImageContext } from "./image/store.js";
+import { CONFIG_FILE } from "../../kubelet/node-files.js";
+import { CRASH_LOOP } from "../../kubelet/readiness.js";
+import { rememberHeaders } from "../../kube/secrets.js";
+import { KubeletService, lastFatalError } from "../../kubelet/service.js";
+import { ClusterAccess } from "./access.js";
+import { firstCrashLoop } from "./boot-watch.js";
+import { controlPlaneFault, readControlPlane } from "./control-plane.js";
+import { saveEvidence, type EvidenceFolder } from "../../base/evidence-folder.js";
+import { completeKindConfig, type KindConfig } from "./kind-config.js";
+import { kindCreate, kubeconfigOf } from "./kind.js";
+import { NodeContainer } from "./node/node-container.js";
+import {
+  adoptCluster,
+  claimCluster,
+  containersOf,
+  removeCluster,
+  saveRecord,
+  type ClusterRecord,
+} from "./ownership.js";
+
+const BOOT_SECONDS = 480;
+const UPDATE_SECONDS = 30;
+const EVIDENCE_SECONDS = 20;
+/** What kind prints once every node exists, before it starts the first kubelet. */
+const NODES_UP = "Starting control-plane";
+const CONTROL_PLANE = /-control-plane\d*$/;
+/** Sixteen times a worker's, because every lane waits on the one API server. */
+const CONTROL_PLANE_CPU_SHARES = 16 * 1024;
+
+export interface BootRequest {
+  image: NodeImage;
+  facts: EngineFacts;
+  config: KindConfig;
+  /** Called while the workers wait for the control plane, the one part of a boot that leaves a CPU idle. */
+  onLull?: () => void;
+}
+
+export interface BootedCluster {
+  access: ClusterAccess;
+  /** Node names, each list in the order of the kind config. */
+  controlPlanes: string[];
+  workers: string[];
+}
+
+/** Before the boot, whose errors and evidence may quote them. */
+function rememberHeadersIn(config: KindConfig): void {
+  const patches = [config, ...(config.nodes ?? [])].flatMap(({ kubeadmConfigPatches }) => kubeadmConfigPatches ?? []);
+  for (const patch of patches.filter((each) => typeof each === "string"))
+    for (const document of parseAllDocuments(patch, { logLevel: "silent" })) rememberHeaders(document.toJS());
+}
+
+/** A cluster that nodeproof owns, from before it exists until it is removed or kept. */
+export class Cluster {
+  readonly name: string;
+  readonly kubeconfig: string;
+  private readonly context: ImageContext;
+  private readonly record: ClusterRecord;
+  private readonly timeoutScale: number;
+  private kindOutput = "";
+
+  private constructor(context: ImageContext, record: ClusterRecord, timeoutScale: number) {
+    this.timeoutScale = timeoutScale;
+    this.context = context;
+    this.record = record;
+    this.name = record.name;
+    this.kubeconfig = kubeconfigOf(record.name);
+  }
+
+  static async claim(context: ImageContext, timeoutScale: number): Promise<Cluster> {
+    return new Cluster(context, await claimCluster(context.engine), timeoutScale);
+  }
+
+  /** Takes over a cluster that was kept under this key, if there is one that no run is using. */
+  static async adopt(context: ImageContext, reuseKey: string, timeoutScale: number): Promise<Cluster | undefined> {
+    const record = await adoptCluster(context.engine, reuseKey);
+    return record && new Cluster(context, record, timeoutScale);
+  }
+
+  /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
+  async boot({ image, facts, config, onLull }: BootRequest): Promise<BootedCluster> {
+    const { signal } = this.context;
+    const obstacle = bootObstacle(image.version, facts);
+    if (obstacle) throw obstacle;
+    rememberHeadersIn(config);
+    await this.create(completeKindConfig(config, image, facts), image.version, onLull);
+
+    const booted = await this.connect();
+    await Promise.all(
+      [...booted.controlPlanes, ...booted.workers].map(async (node) => {
+        const { control } = booted.access.node(node, signal);
+        await control.untilServing(await control.service.now());
+      }),
+    );
+    return booted;
+  }
+
+  async connect(): Promise<BootedCluster> {
+    const { engine } = this.context;
+    const nodes = await containersOf(engine, this.name);
+    return {
+      access: await ClusterAccess.open({
+        name: this.name,
+        kubeconfig: this.kubeconfig,
+        engine: engine.env,
+        timeoutScale: this.timeoutScale,
+      }),
+      controlPlanes: nodes.filter((node) => CONTROL_PLANE.test(node)),
+      workers: nodes.filter((node) => /-worker\d*$/.test(node)),
+    };
+  }
+
+  /** Saves kind's output and each node's journal and kubelet configuration, and the logs of control plane pods that ended. */
+  async saveBootEvidence(folder: EvidenceFolder): Promise<string[]> {
+    const sources: Record<string, () => unknown> = { "kind.log": () => this.kindOutput };
+    for (const node of await this.reachableNodes()) {
+      const role = node.name.slice(this.name.length + 1);
+      sources[`${role}-journal.log`] = () => node.sh("journalctl --no-pager --lines=3000");
+      const config = node.readFile(CONFIG_FILE);
+      await config.then((text) => rememberHeaders(parse(text))).catch(() => undefined);
+      sources[`${role}-kubelet-config.yaml`] = () => config;
+      for (const { name, endings, lastOutput } of await readControlPlane(node).catch(() => []))
+        if (endings > 0) sources[`${role}-${name}.log`] = () => lastOutput;
+      sources[`${role}-console.log`] = async () => {
+        const { stdout, stderr } = await this.context.engine.tryDocker(["logs", node.name], {
+          timeoutMs: this.scaledMs(EVIDENCE_SECONDS),
+        });
+        return stripVTControlCharacters(stdout + stderr);
+      };
+    }
+    return saveEvidence(folder, sources);
+  }
+
+  /** Leaves it running, and says how to reach it. With a key, a later run may adopt it. */
+  async keep(reuseKey?: string): Promise<void> {
+    await saveRecord({ ...this.record, kept: true, reuseKey });
+    this.context.say(
+      `kept the cluster ${this.name}; use KUBECONFIG=${this.kubeconfig}, and \`nodeproof clean\` to remove it`,
+    );
+  }
+
+  remove(): Promise<void> {
+    return removeCluster(this.context.engine, this.name);
+  }
+
+  private scaledMs(seconds: number): number {
+    return seconds * this.timeoutScale * 1000;
+  }
+
+  private async create(
+    config: KindConfig,
+    release: NodeImage["version"],
+    onLull: BootRequest["onLull"],
+  ): Promise<void> {
+    const ended = sharedController();
+    const signal = AbortSignal.any([this.context.signal, ended.signal]);
+    const onNodesUp = (): void => {
+      firstCrashLoop(this.context.engine, this.name, this.timeoutScale, signal).then(
+        (crashLoop) => ended.abort(crashLoop),
+        () => undefined,
+      );
+      this.favourControlPlanes(signal).catch(() => undefined);
+      onLull?.();
+    };
+    try {
+      const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {
+        release,
+        timeoutMs: this.scaledMs(BOOT_SECONDS),
+        onOutput: (text) => {
+          const wereUp = this.kindOutput.includes(NODES_UP);
+          this.kindOutput += text;
+          if (!wereUp && this.kindOutput.includes(NODES_UP)) onNodesUp();
+        },
+      });
+      if (exitCode !== 0) throw await this.bootFailure(stderr);
+    } finally {
+      ended.abort();
+    }
+  }
+
+  /** An engine that may not set shares, as a rootless one, only makes the run slower. */
+  private async favourControlPlanes(signal: AbortSignal): Promise<void> {
+    const { engine } = this.context;
+    const controlPlanes = (await containersOf(engine, this.name)).filter((node) => CONTROL_PLANE.test(node));
+    const shares = ["update", `--cpu-shares=${CONTROL_PLANE_CPU_SHARES}`, ...controlPlanes];
+    await engine.tryDocker(shares, { signal, timeoutMs: this.scaledMs(UPDATE_SECONDS) });
+  }
+
+  private async bootFailure(stderr: string): Promise<Error> {
+    const lines = stderr.split("\n");
+    const kindsError = lines.filter((line) => /^(ERROR|error[ :]|docker: )|no answer within/.test(line)).slice(0, 3);
+    const details = kindsError.length > 0 ? kindsError : lines.slice(-3);
+    for (const node of await this.reachableNodes()) {
+      const fault = await controlPlaneFault(node, { endings: CRASH_LOOP, since: 0 }).catch(() => undefined);
+      if (fault) return fault;
+      const service = new KubeletService(node);
+      const journal = await service.journal().catch(messageOf);
+      if (/^[EF]\d{4} /m.test(journal))
+        details.push(`last error of the kubelet on ${node.name}: ${lastFatalError(journal)}`);
+    }
+    return new HostError(
+      `kind could not create the cluster:\n${details.join("\n")}`,
+      "Read the evidence, and run `nodeproof doctor`.",
+    );
+  }
+
+  private async reachableNodes(): Promise<NodeContainer[]> {
+    const { engine } = this.context;
+    const signal = AbortSignal.timeout(this.scaledMs(EVIDENCE_SECONDS));
+    try {
+      const client = await connectEngine(engine.env);
+      return (await containersOf(engine, this.name)).map((name) => new NodeContainer(client, name, signal));
+    } catch {
+      return [];
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { stringify } from "yaml";
+import type { PlainObject } from "../../base/objects.js";
+import { needsCgroupV1Consent } from "./engine/capabilities.js";
+import type { EngineFacts } from "./engine/engine.js";
+import type { NodeImage } from "./image/node-image.js";
+import { OWN_REPOSITORY } from "./image/release-layer.js";
+import { ContainerdConfig, type CgroupDriver } from "./node/containerd-config.js";
+
+export type KindNode = PlainObject & { role?: string; image?: string };
+
+export type KindConfig = PlainObject & {
+  nodes?: KindNode[];
+  featureGates?: Record<string, boolean>;
+  kubeadmConfigPatches?: string[];
+  containerdConfigPatches?: string[];
+};
+
+/** The cluster with these KubeletConfiguration fields on every node, over any that it sets itself. */
+export function withKubeletFields(config: KindConfig, fields: PlainObject): KindConfig {
+  const patch = stringify({ kind: "KubeletConfiguration", ...fields });
+  return { ...config, kubeadmConfigPatches: [...(config.kubeadmConfigPatches ?? []), patch] };
+}
+
+/** The cluster with this cgroup driver in every kubelet and in every runtime, which must agree from the boot on. */
+export function withCgroupDriver(config: KindConfig, cgroupDriver: CgroupDriver, image: NodeImage): KindConfig {
+  const patch = new ContainerdConfig(image.containerdConfig).cgroupDriverPatch(cgroupDriver);
+  return {
+    ...withKubeletFields(config, { cgroupDriver }),
+    containerdConfigPatches: [...(config.containerdConfigPatches ?? []), patch],
+  };
+}
+
+/** Adds what the image and the host need. These patches come first, so the user's own win. */
+export function completeKindConfig(config: KindConfig, image: NodeImage, facts: EngineFacts): KindConfig {
+  const patches: PlainObject[] = [];
+  if (image.etcdTag !== undefined) {
+    patches.push({
+      kind: "ClusterConfiguration",
+      etcd: { local: { imageRepository: OWN_REPOSITORY, imageTag: image.etcdTag } },
+    });
+  }
+  if (needsCgroupV1Consent(image.version, facts)) patches.push({ kind: "KubeletConfiguration", failCgroupV1: false });
+  return {
+    kind: "Cluster",
+    apiVersion: "kind.x-k8s.io/v1alpha4",
+    ...config,
+    kubeadmConfigPatches: [...patches.map((patch) => stringify(patch)), ...(config.kubeadmConfigPatches ?? [])],
+    // Whatever image a node names would boot without the metadata guard.
+    nodes: (config.nodes?.length ? config.nodes : [{ role: "control-plane" }]).map((node) => ({
+      ...node,
+      image: image.bootable,
+    })),
+  };
+}

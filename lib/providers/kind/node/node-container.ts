@@ -1,0 +1,71 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { pack } from "tar-stream";
+import type { ContainerRuntimeClient } from "testcontainers";
+import { withDeadline } from "../../../base/abort.js";
+import { HostError, messageOf } from "../../../base/errors.js";
+import type { ExecResult } from "../../../base/exec.js";
+import { NodeShell } from "../../../kubelet/node-shell.js";
+import type { KeptShells } from "./kept-shell.js";
+
+export { connectEngine } from "../engine/testcontainers.js";
+
+const CALL_SECONDS = 120;
+
+/** A kind node, as the container that it is. */
+export class NodeContainer extends NodeShell {
+  readonly name: string;
+  private readonly containers: ContainerRuntimeClient["container"];
+  private readonly signal: AbortSignal;
+  private readonly timeoutScale: number;
+  private readonly shells: KeptShells | undefined;
+
+  constructor(
+    client: ContainerRuntimeClient,
+    name: string,
+    signal: AbortSignal,
+    timeoutScale = 1,
+    shells?: KeptShells,
+  ) {
+    super();
+    this.containers = client.container;
+    this.name = name;
+    this.signal = signal;
+    this.timeoutScale = timeoutScale;
+    this.shells = shells;
+  }
+
+  exec(command: string[]): Promise<ExecResult> {
+    return this.bounded(
+      (signal) =>
+        this.shells?.exec(command, signal) ?? this.containers.exec(this.containers.getById(this.name), command),
+    );
+  }
+
+  /** Copies a local file in. The engine cannot see the node's own mounts, such as /run and /tmp. */
+  async copyIn(localFile: string, path: string, mode = 0o644): Promise<void> {
+    const { size } = await stat(localFile);
+    const archive = pack();
+    const fill = async (): Promise<void> => {
+      await pipeline(createReadStream(localFile), archive.entry({ name: path.slice(1), size, mode }));
+      archive.finalize();
+    };
+    const stream = Readable.from(archive, { objectMode: false });
+    await this.bounded(() =>
+      Promise.all([fill(), this.containers.putArchive(this.containers.getById(this.name), stream, "/")]),
+    );
+  }
+
+  private async bounded<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const seconds = CALL_SECONDS * this.timeoutScale;
+    const error = (): Error => new Error(`no answer within ${seconds} s`);
+    try {
+      return await withDeadline({ ms: seconds * 1000, error, signal: this.signal }, work);
+    } catch (cause) {
+      this.signal.throwIfAborted();
+      throw new HostError(`the node ${this.name} cannot be reached: ${messageOf(cause)}`);
+    }
+  }
+}

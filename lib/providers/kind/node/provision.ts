@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { withScratch } from "../engine/scratch.js";
+import { writeImageArchive } from "../image/archive.js";
+import { listedFlags } from "../../../kubelet/help.js";
+import { WORKLOAD_IMAGE } from "../../../model/workload.js";
+import type { NodeAccess } from "../access.js";
+import type { NodeContainer } from "./node-container.js";
+import { readRuntimeConfig } from "./runtime.js";
+
+const NEW_KUBELET = "/kind/kubelet";
+
+/** Gives each node the busybox image, so that no pod needs a pull. */
+export function loadWorkloadImage(nodes: NodeContainer[], layer: string, architecture: string): Promise<void> {
+  return withScratch(async (scratch) => {
+    const archive = join(scratch, "workload.tar");
+    await writeImageArchive(archive, [{ names: [WORKLOAD_IMAGE], architecture, layers: [layer], command: ["sh"] }]);
+    // ctr does not read containerd's config, and overlayfs, its default, does not work on every engine.
+    const { snapshotter } = nodes[0] ? await readRuntimeConfig(nodes[0]) : {};
+    await Promise.all(
+      nodes.map(async (node) => {
+        await node.copyIn(archive, "/kind/workload.tar");
+        await node.sh('ctr --namespace k8s.io images import --snapshotter "$1" /kind/workload.tar', snapshotter ?? "");
+      }),
+    );
+  });
+}
+
+/** The kubeadm of an earlier minor writes flags that a later kubelet has dropped. */
+async function dropRemovedFlags(node: NodeContainer): Promise<void> {
+  const [before, after] = await Promise.all([listedFlags(node), listedFlags(node, NEW_KUBELET)]);
+  const removed = after.size === 0 ? [] : [...before].filter((flag) => !after.has(flag));
+  await node.sh(
+    `for flag; do sed --in-place --regexp-extended "s/$flag=[^ \\"]*//" /var/lib/kubelet/kubeadm-flags.env; done`,
+    ...removed,
+  );
+}
+
+/** Puts another kubelet binary in place of the node's own, and waits until it serves. */
+export async function swapKubelet(
+  { container, control }: NodeAccess,
+  binary: string,
+  { isOfLaterMinor = false }: { isOfLaterMinor?: boolean } = {},
+): Promise<void> {
+  await container.copyIn(binary, NEW_KUBELET, 0o755);
+  if (isOfLaterMinor) await dropRemovedFlags(container);
+  await control.service.stop();
+  await container.sh('mv "$1" "$(command -v kubelet)"', NEW_KUBELET);
+  await control.start();
+}

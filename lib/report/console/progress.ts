@@ -1,0 +1,124 @@
+import { createLogUpdate } from "log-update";
+import type { RunEvent } from "../../model/events.js";
+import type { CaseResult, Run } from "../../model/results.js";
+import { kubeletName, targetOf } from "../view/kubelet-name.js";
+import { caseKey } from "../record/recorder.js";
+import { defuse, isInteractive, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
+import { duration, oneLine, plural, printable } from "../view/text.js";
+import { outcomeName } from "../view/view.js";
+
+interface Running {
+  title: string;
+  lane: string | undefined;
+  since: number;
+}
+
+/** Prints a line for each result. In a terminal it also keeps a block below them that shows what each lane is doing. */
+export class Progress {
+  private readonly pending = new Set<string>();
+  private readonly running = new Map<string, Running>();
+  private readonly activities = new Map<string | undefined, string>();
+  private readonly since = Date.now();
+  private readonly live: ReturnType<typeof createLogUpdate> | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  private total = 0;
+  private isOffline = false;
+
+  /** `run` is kept up to date by its owner, and gives the names of its kubelets. */
+  constructor(
+    private readonly output: Output,
+    private readonly run: Pick<Run, "targets">,
+  ) {
+    if (isInteractive(output)) this.live = createLogUpdate(output, { showCursor: true });
+  }
+
+  observe(event: RunEvent): void {
+    switch (event.type) {
+      case "run-started": {
+        event.planned.forEach((planned) => this.pending.add(caseKey(planned)));
+        this.total = this.pending.size;
+        const { command, shard, args } = event.header;
+        this.isOffline = command === "verify" && args.includes("--offline");
+        const targets = oneLine(event.targets.map((target) => kubeletName(target)).join(", "));
+        const where = (targets && ` on Kubernetes ${targets}`) + (shard ? `, shard ${shard.index}/${shard.total}` : "");
+        if (this.live) this.timer = setInterval(() => this.draw(), 250).unref();
+        return this.print(`${plural(this.total, command === "verify" ? "check" : "spec")}${where}`);
+      }
+      case "case-started": {
+        const title = `${oneLine(event.case.title)} [${this.nameOf(event.case.target)}]`;
+        this.running.set(caseKey(event.case), { title, lane: event.lane, since: Date.now() });
+        this.activities.delete(event.lane);
+        if (!this.live && event.case.kind === "step") this.print(`${"started".padEnd(9)} ${title}`);
+        return;
+      }
+      case "activity":
+        // The run's own activities, such as building an image, are few and slow: a CI log should show them.
+        if (!this.live && !event.lane && event.text && event.text !== this.activities.get(undefined)) {
+          this.print(`${"".padEnd(9)} ${oneLine(event.text)}`);
+        }
+        this.activities.set(event.lane, event.text);
+        return;
+      case "case-finished":
+        return this.finish(event.result);
+      case "notice": {
+        const label = event.notice.level === "warning" ? paint(this.output, "yellow", "warning  ") : "note     ";
+        return this.print(`${label} ${printable(event.notice.text)}`);
+      }
+    }
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.live?.clear();
+  }
+
+  private finish(result: CaseResult): void {
+    const { outcome, skippedFor, problem } = result;
+    const key = caseKey(result);
+    const running = this.running.get(key);
+    if (running) this.activities.delete(running.lane);
+    this.running.delete(key);
+    this.pending.delete(key);
+    // These come by the hundred, and the closing report sums them up.
+    if (skippedFor === "version" || skippedFor === "stopped") return;
+    const name = this.isOffline && outcome === "passed" ? "checked" : outcomeName(outcome);
+    const label = paint(this.output, OUTCOME_STYLES[outcome], name.padEnd(9));
+    const remark = outcome === "skipped" ? oneLine(problem?.message ?? "") : duration(result.seconds);
+    const suffix = paint(this.output, "dim", `[${this.nameOf(result.target)}] (${remark})`);
+    this.print(`${label} ${oneLine(result.title)} ${suffix}`);
+  }
+
+  private nameOf(target: string): string {
+    return oneLine(kubeletName(targetOf(this.run, target)));
+  }
+
+  private print(line: string): void {
+    this.live?.clear();
+    this.output.write(`${defuse(line)}\n`);
+  }
+
+  private draw(): void {
+    const elapsed = (since: number): string => duration((Date.now() - since) / 1000);
+    const waiting = (lane: string | undefined): string[] => {
+      const text = this.activities.get(lane);
+      return text ? [`    ${text}`] : [];
+    };
+    const busy = new Set([...this.running.values()].map(({ lane }) => lane));
+    const lines = [
+      `${this.total - this.pending.size} of ${this.total} done, ${elapsed(this.since)}`,
+      ...waiting(undefined),
+      ...[...this.running.values()].flatMap(({ title, lane, since }) => [
+        `  ${lane ? `${lane}  ` : ""}${elapsed(since)}  ${title}`,
+        ...(lane ? waiting(lane) : []),
+      ]),
+      ...[...this.activities].flatMap(([lane, text]) =>
+        lane && text && !busy.has(lane) ? [`  ${lane}  ${text}`] : [],
+      ),
+    ];
+    const fit = (line: string): string =>
+      printable(line)
+        .replace(/[\n\t]/g, " ")
+        .slice(0, (this.output.columns || 80) - 1);
+    this.live?.(["", ...lines.slice(0, Math.max(1, (this.output.rows || 24) - 3)).map(fit)].join("\n"));
+  }
+}

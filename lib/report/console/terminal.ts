@@ -1,0 +1,29 @@
+import { styleText } from "node:util";
+import type { Outcome } from "../../model/results.js";
+
+/** Where console reports go: standard output, or a test's stream. */
+export type Output = NodeJS.WritableStream & { isTTY?: boolean; columns?: number; rows?: number };
+
+type Style = "red" | "green" | "yellow" | "magenta" | "dim" | "bold";
+
+export const OUTCOME_STYLES: Record<Outcome, Style> = {
+  passed: "green",
+  failed: "red",
+  error: "magenta",
+  skipped: "dim",
+  flaky: "yellow",
+  "known-bug": "yellow",
+};
+
+export function isInteractive(output: Output): boolean {
+  return output.isTTY === true && process.env.TERM !== "dumb" && !process.env.CI;
+}
+
+export function paint(output: Output, style: Style, text: string): string {
+  return isInteractive(output) && !process.env.NO_COLOR ? styleText(style, text) : text;
+}
+
+/** GitHub Actions obeys a line that begins with "::", so text from a pod must not. */
+export function defuse(text: string): string {
+  return text.replace(/^(\s*):(?=:)/gm, "$1: ").replaceAll("##[", "## [");
+}

@@ -1,0 +1,95 @@
+import { randomBytes } from "node:crypto";
+import { appendFile, mkdir, mkdtemp, readdir, readFile, realpath, rm, rmdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { errorCode, HostError, InputError, messageOf } from "../../base/errors.js";
+import { renderHtml } from "../html/page.js";
+import { JUNIT_FILE, junitFiles } from "../junit.js";
+import { renderMarkdown } from "../markdown.js";
+import { MARKS } from "./marks.js";
+import { parseResults, RESULTS_FILE, resultsText } from "./stored.js";
+import type { View } from "../view/view.js";
+
+const FIX = "Choose another folder with --report-dir.";
+
+/** The folder of --report-dir, else Prow's $ARTIFACTS, else a new one under ./reports. Nothing is created yet. */
+export function chooseReportFolder(option: string | undefined): string {
+  if (option === "") throw new InputError("--report-dir is empty", "Name a folder, or leave the option out.");
+  const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
+  return resolve(option ?? (process.env.ARTIFACTS || join("reports", `${time}-${randomBytes(2).toString("hex")}`)));
+}
+
+async function existingText(file: string): Promise<string | undefined> {
+  try {
+    return await readFile(file, "utf8");
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return undefined;
+    throw new InputError(`${file} is in the way of the report: ${messageOf(error)}`, FIX);
+  }
+}
+
+/** A stored report is never replaced by one made from it. */
+export async function refuseAsOutput(input: string, output: string): Promise<void> {
+  if ((await realpath(input)) === (await realpath(output).catch(() => undefined))) {
+    throw new InputError(`${input} is an input, and would be overwritten by the new report`, FIX);
+  }
+}
+
+/** Creates the folder, and proves that it can be written and that only reports of ours will be replaced. */
+export async function prepareFolder(folder: string): Promise<void> {
+  try {
+    await mkdir(folder, { recursive: true });
+    await rmdir(await mkdtemp(join(folder, ".probe-")));
+  } catch (error) {
+    throw new InputError(`the report folder ${folder} cannot be written: ${messageOf(error)}`, FIX);
+  }
+  await refuseForeignReports(folder);
+}
+
+export async function refuseForeignReports(folder: string): Promise<void> {
+  const stored = await existingText(join(folder, RESULTS_FILE));
+  try {
+    if (stored !== undefined) parseResults(stored, join(folder, RESULTS_FILE));
+  } catch (error) {
+    throw new InputError(
+      `${messageOf(error)}, so it is not overwritten`,
+      "Move it away, or choose another folder with --report-dir.",
+    );
+  }
+  for (const [name, mark] of MARKS) {
+    if ((await existingText(join(folder, name)))?.includes(mark) === false) {
+      throw new InputError(`${join(folder, name)} was not written by nodeproof, so it is not overwritten`, FIX);
+    }
+  }
+}
+
+/** Renders every report from the results and replaces each file atomically. One that fails does not stop the others. */
+export async function writeReports(folder: string, view: View): Promise<void> {
+  const files = new Map([
+    [RESULTS_FILE, resultsText(view.results)],
+    ...junitFiles(view.results),
+    ["summary.md", renderMarkdown(view)],
+    ["index.html", renderHtml(view)],
+  ]);
+  const errors: unknown[] = [];
+  const note = (error: unknown): [] => (errors.push(error), []);
+  for (const name of await readdir(folder).catch(note)) {
+    if (JUNIT_FILE.test(name) && !files.has(name)) await rm(join(folder, name), { force: true }).catch(note);
+  }
+  for (const [name, content] of files) await writeFileAtomic(join(folder, name), content).catch(note);
+  if (errors.length > 0) {
+    throw new HostError(
+      `the reports in ${folder} could not be written: ${messageOf(errors[0])}`,
+      "Free some space, or choose another folder with --report-dir.",
+    );
+  }
+}
+
+/** Adds the summary to the page of a GitHub Actions job, when this is one. */
+export async function appendStepSummary(view: View): Promise<void> {
+  const file = process.env.GITHUB_STEP_SUMMARY;
+  if (!file) return;
+  await appendFile(file, `${renderMarkdown(view)}\n`).catch((error: unknown) => {
+    throw new HostError(`$GITHUB_STEP_SUMMARY could not be written: ${messageOf(error)}`, "Correct it, or unset it.");
+  });
+}

@@ -1,0 +1,178 @@
+import { HostError, messageOf } from "../../base/errors.js";
+import { poll } from "../../base/poll.js";
+import { canonicalJson, nonEmptyLines } from "../../base/text.js";
+import type { NodeAccess } from "../../providers/kind/access.js";
+import { ApiError } from "../../kube/api-error.js";
+import { periodsOf, slowdownAt, type KubeletPeriods } from "../../kubelet/clocks.js";
+import { renewAddress } from "../../kubelet/node-address.js";
+import type { NodeShell } from "../../kubelet/node-shell.js";
+import type { NodeObject, Pod } from "../../kube/objects.js";
+import type { KubeletSettings } from "../../kubelet/settings.js";
+import type { Preparation } from "../../sdk/handles/test-node.js";
+
+const CLEAN_UP_SECONDS = 90;
+const INTERVAL_MS = 500;
+/** In a tmpfs, so that a restart of the node removes it. */
+const TAKEN_OVER = "/run/nodeproof-lane";
+
+function ignoreConflict(error: unknown): void {
+  if (!(error instanceof ApiError && error.status === 409)) throw error;
+}
+
+function isPending({ message }: Error): boolean {
+  return !/ECONNREFUSED|ENOENT|is not running|no such container/i.test(message);
+}
+
+function patiently<T>(attempt: () => Promise<T>, timeoutScale: number): Promise<T> {
+  const timeoutMs = CLEAN_UP_SECONDS * timeoutScale * 1000;
+  return poll(attempt, { timeoutMs, intervalMs: INTERVAL_MS * slowdownAt(timeoutScale), isPending });
+}
+
+/** A node that was restarted to repair it may still be on its way up. */
+export async function untilBooted(shell: NodeShell, timeoutScale: number): Promise<void> {
+  await patiently(() => shell.sh("systemctl is-active containerd"), timeoutScale);
+}
+
+export async function wasRestarted(shell: NodeShell): Promise<boolean> {
+  return (await shell.exec(["test", "-e", TAKEN_OVER])).exitCode === 1;
+}
+
+/** Sets a node up for each spec and leaves it clean after. Specs with equal settings share one kubelet restart. */
+export class Steward {
+  /** When the kubelet was started for the present spec, if it was. */
+  restartedAt: string | undefined;
+  private readonly node: NodeAccess;
+  private readonly namespace: string;
+  private readonly timeoutScale: number;
+  private current: { key: string; periods: KubeletPeriods } | undefined;
+
+  constructor(node: NodeAccess, namespace: string, timeoutScale: number) {
+    this.node = node;
+    this.namespace = namespace;
+    this.timeoutScale = timeoutScale;
+  }
+
+  /** The node may have been left in any state by a process that was killed. */
+  async takeOver(): Promise<void> {
+    const { api, container } = this.node;
+    await this.recover();
+    await this.until(() =>
+      api.create("/api/v1/namespaces", { metadata: { name: this.namespace } }).catch(ignoreConflict),
+    );
+    // Pods are refused until it exists, and the controller that makes it takes its time.
+    await api
+      .create(`/api/v1/namespaces/${this.namespace}/serviceaccounts`, { metadata: { name: "default" } })
+      .catch(ignoreConflict);
+    await api.patch(`/api/v1/nodes/${container.name}`, { spec: { configSource: null } });
+    await container.sh(
+      'grep --recursive --files-with-matches --null "\\"$1\\"" /etc/kubernetes/manifests | xargs -0r rm',
+      this.namespace,
+    );
+    await this.cleanUp([], { restart: true });
+  }
+
+  /** Returns the node's time, and makes good a restart of the node since the last spec. */
+  async checkIn(): Promise<string> {
+    const [now = "", restarted] = nonEmptyLines(
+      await this.node.container.sh('date +%s.%6N; [ -e "$1" ] || echo restarted', TAKEN_OVER),
+    );
+    if (restarted) await this.recover();
+    return now;
+  }
+
+  async prepare(settings: KubeletSettings, { fresh }: { fresh: boolean }): Promise<Preparation> {
+    const key = canonicalJson(settings);
+    this.restartedAt = undefined;
+    if (fresh || this.current?.key !== key || (await this.pressureLingers(this.current.periods))) {
+      this.current = undefined;
+      const { control } = this.node;
+      const effective = await control.apply(settings).finally(() => (this.restartedAt = control.starts.at(-1)?.at));
+      const periods = periodsOf(effective, settings.flags ?? []);
+      this.current = { key, periods };
+    }
+    await this.until(() => this.assertNoPressure());
+    return { settings, periods: this.current.periods, since: await this.node.control.service.now() };
+  }
+
+  /** Makes the next spec begin with a restart. */
+  distrustKubelet(): void {
+    this.current = undefined;
+  }
+
+  /** Removes every pod of the lane, and waits until the node has let go of them. */
+  async cleanUp(knownUids: Iterable<string>, { restart }: { restart: boolean }): Promise<void> {
+    const { api, control } = this.node;
+    const collection = `/api/v1/namespaces/${this.namespace}/pods`;
+    if (restart) this.current = undefined;
+    const left = await this.until(() => api.list<Pod>(collection));
+    // A static pod's folder is named after its hash.
+    const folders = left.map(
+      ({ metadata }) => metadata?.annotations?.["kubernetes.io/config.hash"] ?? metadata?.uid ?? "",
+    );
+    if (left.length > 0) {
+      // The first request shortens the kubelet's grace period. The second does not wait for its confirmation, which
+      // old kubelets give only every ten seconds. An API server that cannot update a pod can still do the second.
+      await api.delete(collection, 1).catch(() => undefined);
+      await api.delete(collection, 0);
+    }
+    const uids = [...new Set([...knownUids, ...folders])];
+    // With no pod to remove, the next spec's restart is soon enough.
+    if (uids.length === 0) return;
+    if (restart) await this.checkIn();
+    if (restart && !(await this.answers())) await control.apply({});
+    await this.untilRemoved(uids);
+  }
+
+  private async recover(): Promise<void> {
+    const { container } = this.node;
+    this.current = undefined;
+    await untilBooted(container, this.timeoutScale);
+    await renewAddress(container);
+    await container.sh('touch "$1"', TAKEN_OVER);
+  }
+
+  private async untilRemoved(uids: string[]): Promise<void> {
+    const { container, control } = this.node;
+    let remaining: string[] = [];
+    try {
+      await this.until(async () => {
+        const script = 'for uid; do [ ! -e "/var/lib/kubelet/pods/$uid" ] || echo "$uid"; done';
+        remaining = nonEmptyLines(await container.sh(script, ...uids));
+        if (remaining.length > 0) throw new HostError(`the kubelet has not removed the pods ${remaining.join(", ")}`);
+      });
+    } catch (error) {
+      if (remaining.length === 0) throw error;
+      const journal = await control.service.journal().catch(() => "");
+      const words = nonEmptyLines(journal).findLast((line) => remaining.some((uid) => line.includes(uid)));
+      throw words ? new HostError(`${messageOf(error)}. It last logged: ${words.slice(0, 500)}`) : error;
+    }
+  }
+
+  private async answers(): Promise<boolean> {
+    const probe = "pgrep --exact --runstates R,S,D kubelet && systemctl is-active kubelet";
+    if ((await this.node.container.exec(["sh", "-c", probe])).exitCode !== 0) return false;
+    return this.node.endpoints.text("/healthz").then(
+      () => true,
+      () => false,
+    );
+  }
+
+  private async pressure(): Promise<string | undefined> {
+    const { status } = await this.node.api.get<NodeObject>(`/api/v1/nodes/${this.node.container.name}`);
+    return status?.conditions?.find((each) => each.type.endsWith("Pressure") && each.status === "True")?.type;
+  }
+
+  /** The last spec's pressure is reported for the whole transition period, unless the kubelet is restarted. */
+  private async pressureLingers({ pressureTransition, eviction }: KubeletPeriods): Promise<boolean> {
+    return pressureTransition > eviction && (await this.until(() => this.pressure())) !== undefined;
+  }
+
+  private async assertNoPressure(): Promise<void> {
+    const pressure = await this.pressure();
+    if (pressure) throw new HostError(`the node reports ${pressure} with no pod on it`);
+  }
+
+  private until<T>(attempt: () => Promise<T>): Promise<T> {
+    return patiently(attempt, this.timeoutScale);
+  }
+}

@@ -1,0 +1,56 @@
+import { REGISTRY_HOSTS_FOLDER } from "../../providers/kind/node/containerd-config.js";
+import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
+import type { NodeShell } from "../../kubelet/node-shell.js";
+import type { Pod } from "../../kube/objects.js";
+import { parseCpuSet } from "../../parse/cpuset.js";
+import { parseQuantity } from "../../parse/quantity.js";
+import type { HostNeeds } from "../../sdk/declare/requirements.js";
+import type { HostFacts } from "../../sdk/handles/test-node.js";
+
+export interface NodeFacts extends HostFacts {
+  takesMirrors: boolean;
+}
+
+const PROBE = `
+  awk '/^Cpus_allowed_list/ { print $2 }' /proc/1/status
+  cat /sys/devices/system/cpu/cpu0/topology/thread_siblings_list
+  if [ -f /sys/fs/cgroup/cgroup.controllers ]; then echo 2; else echo 1; fi
+  grep --count ${REGISTRY_HOSTS_FOLDER} /etc/containerd/config.toml || true`;
+
+export async function probeNode(shell: NodeShell): Promise<NodeFacts> {
+  const [cpus = "", siblings = "", cgroup, mirrors] = (await shell.sh(PROBE)).split("\n");
+  return {
+    cpus: parseCpuSet(cpus),
+    threadsPerCore: parseCpuSet(siblings).length,
+    cgroup: cgroup === "2" ? 2 : 1,
+    takesMirrors: mirrors !== "0",
+  };
+}
+
+/** Between two specs, every pod on the node is one of the cluster's own. */
+async function requestedCpus({ api, name }: KubeletEndpoints): Promise<number> {
+  const living = `spec.nodeName=${name},status.phase!=Succeeded,status.phase!=Failed`;
+  const pods = await api.list<Pod>(`/api/v1/pods?fieldSelector=${encodeURIComponent(living)}`);
+  const containers = pods.flatMap(({ spec }) => spec?.containers ?? []);
+  return containers.reduce((sum, { resources }) => sum + parseQuantity(resources?.requests?.cpu ?? "0"), 0);
+}
+
+export async function unmetNeed(
+  needs: HostNeeds,
+  node: NodeFacts,
+  endpoints: KubeletEndpoints,
+): Promise<string | undefined> {
+  if (needs.cpus && node.cpus.length < needs.cpus)
+    return `needs ${needs.cpus} CPUs, and this host has ${node.cpus.length}`;
+  if (needs.freeCpus) {
+    const free = node.cpus.length - (await requestedCpus(endpoints));
+    if (free < needs.freeCpus)
+      return `needs ${needs.freeCpus} CPUs, and the cluster's own pods leave ${free.toFixed(2)} unrequested`;
+  }
+  if (needs.smt && node.threadsPerCore < 2) return "needs SMT, and this host has one thread for each core";
+  if (needs.cgroup && needs.cgroup !== node.cgroup)
+    return `needs cgroup v${needs.cgroup}, and this host has v${node.cgroup}`;
+  if (needs.registry && !node.takesMirrors)
+    return "needs containerd's config_path to be /etc/containerd/certs.d, which its registry settings rule out";
+  return undefined;
+}

@@ -1,0 +1,121 @@
+import { setImmediate } from "node:timers/promises";
+import { orAbort, sharedController, withDeadline } from "../../base/abort.js";
+import { messageOf } from "../../base/errors.js";
+import { assertRan } from "../../sdk/declare/arguments.js";
+import { SpecScope, type Pace } from "../../sdk/declare/scope.js";
+import { sharedState } from "../../sdk/declare/shared-state.js";
+import type { TestNode } from "../../sdk/handles/test-node.js";
+import { Leftovers } from "./leftovers.js";
+
+const DRAIN_MS = 3000;
+const UNDO_SECONDS = 60;
+const LEFTOVER_SECONDS = 5;
+
+/** Ends the calls that a spec left open. One that lost a race ends unseen; one that nothing awaits is uncaught. */
+class SpecEnded extends Error {
+  constructor() {
+    super("it was still using its node after it had ended, so an await is missing");
+  }
+}
+
+export function uncaught(error: unknown): Error {
+  return new Error(`an error that the spec did not await: ${messageOf(error)}`, { cause: error });
+}
+
+function waitingFor({ openWaits }: SpecScope): string {
+  return [...openWaits].map(({ what }) => `"${what}"`).join(" and ");
+}
+
+function assertNoOpenWait(scope: SpecScope): void {
+  if (waitingFor(scope))
+    throw new Error(`the spec ended while it still waited until ${waitingFor(scope)}: an await is missing`);
+}
+
+/** One execution of a spec: its body, then what it deferred, then what it left running. */
+export class Supervisor {
+  readonly scope: SpecScope;
+  /** All that went wrong, in order. Only a spec that has none after `finish` has passed. */
+  readonly errors: unknown[] = [];
+  /** Whether the body went on after it was aborted. */
+  stillRunning = false;
+  private readonly body: AbortController = sharedController();
+  private readonly access: AbortController = sharedController();
+  private readonly leftovers: Leftovers = new Leftovers();
+  private readonly wentWrong: AbortController = new AbortController();
+  private readonly onBegin: (seconds: number) => void;
+
+  /** `onBegin` is told that code of the spec is about to run, and for how many seconds it may. */
+  constructor(pace: Pace, showActivity: (text: string) => void, onBegin: (seconds: number) => void) {
+    this.scope = new SpecScope(this.body.signal, pace, showActivity);
+    this.onBegin = onBegin;
+  }
+
+  /** For the spec's calls to its node, which outlive the body by what it deferred. */
+  get nodeSignal(): AbortSignal {
+    return this.access.signal;
+  }
+
+  /** Records an error, and ends the body if it still runs. */
+  charge(error: unknown): void {
+    this.errors.push(error);
+    this.body.abort(error);
+    this.wentWrong.abort();
+  }
+
+  async runBody(node: TestNode, timeoutSeconds: number, body: () => Promise<void>): Promise<void> {
+    const { scope } = this;
+    const timer = setTimeout(() => {
+      const during = waitingFor(scope) && `, while waiting until ${waitingFor(scope)}`;
+      this.charge(new Error(`the spec did not end within its ${timeoutSeconds} s${during}`));
+    }, timeoutSeconds * 1000);
+    this.onBegin(timeoutSeconds);
+    const work = this.enter(node, scope, body);
+    try {
+      await orAbort(work, scope.signal);
+      // Node reports a rejection that nothing handles only after the current turn.
+      await setImmediate();
+      assertNoOpenWait(scope);
+    } catch (error) {
+      this.errors.push(error);
+      const drain = { ms: DRAIN_MS, error: () => new Error("the spec did not stop") };
+      await withDeadline(drain, () => work.catch(() => undefined)).catch(() => (this.stillRunning = true));
+    } finally {
+      clearTimeout(timer);
+      this.body.abort(new SpecEnded());
+    }
+  }
+
+  async finish(node: TestNode): Promise<void> {
+    const { scope } = this;
+    for (let undo = scope.undo.pop(); undo; undo = scope.undo.pop()) await this.undo(node, undo);
+    this.access.abort(new SpecEnded());
+    if (this.errors.length === 0) {
+      const seconds = LEFTOVER_SECONDS * Math.max(1, scope.pace.timeoutScale);
+      this.onBegin(seconds);
+      const ended = await this.leftovers.finish(seconds * 1000, this.wentWrong.signal);
+      if (!ended && this.errors.length === 0) scope.notes.push("The spec left a timer or a connection open.");
+    }
+    this.leftovers.close();
+  }
+
+  private enter<T>(node: TestNode, scope: SpecScope, work: () => T): T {
+    return this.leftovers.track(() => sharedState.running.run({ node, scope }, work));
+  }
+
+  private async undo(node: TestNode, step: () => unknown): Promise<void> {
+    const { pace, showActivity } = this.scope;
+    const seconds = UNDO_SECONDS * pace.timeoutScale;
+    const ended = sharedController();
+    const scope = new SpecScope(ended.signal, pace, showActivity);
+    this.onBegin(seconds);
+    try {
+      const deadline = { ms: seconds * 1000, error: () => new Error(`it did not end within ${seconds} s`) };
+      assertRan("the deferred step", await withDeadline(deadline, async () => await this.enter(node, scope, step)));
+      assertNoOpenWait(scope);
+    } catch (error) {
+      this.charge(new Error(`its clean-up failed: ${messageOf(error)}`, { cause: error }));
+    } finally {
+      ended.abort(new SpecEnded());
+    }
+  }
+}

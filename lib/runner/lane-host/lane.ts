@@ -1,0 +1,150 @@
+import { HostError, messageOf } from "../../base/errors.js";
+import { redact } from "../../base/redact.js";
+import { ClusterAccess } from "../../providers/kind/access.js";
+import type { Engine } from "../../providers/kind/engine/engine.js";
+import { CRASH_LOOP } from "../../kubelet/readiness.js";
+import type { Problem } from "../../model/results.js";
+import { SilenceError, type LaneProcess } from "./lane-process.js";
+import type { Attachment, Job, JobResult } from "../lane-child/protocol.js";
+import type { SpareProcesses } from "./spare-processes.js";
+
+/** Bounds a lane's own work between two messages, every step of which has a shorter deadline. */
+const HOUSEKEEPING_SECONDS = 400;
+/** After a spec's deadline, for draining it and collecting evidence. */
+const AFTERMATH_SECONDS = 40;
+const RESTART_SECONDS = 60;
+const MOST_NODE_RESTARTS = 2;
+const MOST_FAILED_STARTS = 2;
+
+export interface LaneHost {
+  engine: Engine;
+  signal: AbortSignal;
+  processes: SpareProcesses;
+  onActivity: (text: string) => void;
+  onLateError: (ticket: number, problem: Problem) => void;
+  /** The node is about to be restarted, for this reason. */
+  onRepair: (reason: string) => void;
+}
+
+/** One worker node and the process that runs specs on it. Either is replaced when it breaks. */
+export class Lane {
+  readonly name: string;
+  /** Why the lane last broke. */
+  trouble: string | undefined;
+  private readonly attachment: Attachment;
+  private readonly host: LaneHost;
+  private process: LaneProcess | undefined;
+  private nodeIsBroken = false;
+  private nodeRestarts = 0;
+  private failedStarts = 0;
+
+  constructor(name: string, attachment: Attachment, host: LaneHost) {
+    this.name = name;
+    this.attachment = attachment;
+    this.host = host;
+  }
+
+  /** Readies the lane for a job, and returns false when it is beyond repair. */
+  async ready(): Promise<boolean> {
+    while (!this.process && !this.host.signal.aborted) {
+      if (this.nodeIsBroken && !(await this.restartNode())) return false;
+      if (this.failedStarts >= MOST_FAILED_STARTS) return false;
+      // A process that does not load or that ends is the fault of the spec files. It reports a broken node itself.
+      await this.start().catch((error: unknown) => {
+        this.failedStarts++;
+        this.abandon(messageOf(error), false);
+      });
+    }
+    return !this.host.signal.aborted;
+  }
+
+  /** Returns once the node is clean again. `onResult` is not called if the node broke before the job began. */
+  async run(job: Job, onResult: (result: JobResult, endedAt: number) => void): Promise<void> {
+    const { process: child } = this;
+    if (!child) return;
+    const { signal } = this.host;
+    const scale = this.attachment.pace.timeoutScale;
+    let seconds = HOUSEKEEPING_SECONDS * scale;
+    let allowed: number | undefined;
+    let provisional: JobResult | undefined;
+    let endedAt: number | undefined;
+    let answered = false;
+    const answer = (result: JobResult): void => {
+      if (answered) return;
+      answered = true;
+      const printed = child.takeOutput();
+      onResult({ ...result, notes: [...(result.notes ?? []), ...(printed ? [printed] : [])] }, endedAt ?? Date.now());
+    };
+    child.send({ type: "job", job });
+    try {
+      for (;;) {
+        const message = await child.next(["began", "provisional", "result", "idle", "broken"], seconds, signal);
+        allowed = message.type === "began" ? message.seconds : undefined;
+        seconds = allowed === undefined ? HOUSEKEEPING_SECONDS * scale : allowed + AFTERMATH_SECONDS * scale;
+        if (message.type === "provisional") [provisional, endedAt] = [message.result, Date.now()];
+        if (message.type === "result") answer(message.result);
+        if (message.type === "broken") this.abandon(message.reason, true);
+        if (message.type === "idle" && message.tainted) this.stop();
+        if (message.type === "broken" || message.type === "idle") return provisional && answer(provisional);
+      }
+    } catch (error) {
+      const message =
+        allowed !== undefined && error instanceof SilenceError
+          ? `the spec did not end within its ${allowed} s, and blocks its process, as an endless loop does`
+          : redact(messageOf(error));
+      this.abandon(message, false);
+      // An interruption takes nothing from a spec that has ended, but a process that ends by itself does.
+      answer(provisional && signal.aborted ? provisional : { outcome: "error", problem: { message } });
+    }
+  }
+
+  stop(): void {
+    this.process?.kill();
+    this.process = undefined;
+  }
+
+  private abandon(reason: string, nodeIsBroken: boolean): void {
+    this.trouble = redact(reason);
+    this.nodeIsBroken = nodeIsBroken;
+    this.stop();
+  }
+
+  private async start(): Promise<void> {
+    const { signal, processes, onActivity, onLateError } = this.host;
+    const { timeoutScale } = this.attachment.pace;
+    const child = (this.process = processes.take());
+    child.overhear((message) => {
+      if (message.type === "activity") onActivity(message.text);
+      if (message.type === "late-error") onLateError(message.ticket, message.problem);
+    });
+    await child.loaded(signal, timeoutScale);
+    child.send({ type: "attach", attachment: this.attachment });
+    const answer = await child.next(["idle", "broken"], HOUSEKEEPING_SECONDS * timeoutScale, signal);
+    if (answer.type === "broken") this.abandon(answer.reason, true);
+  }
+
+  private async restartNode(): Promise<boolean> {
+    if (this.nodeRestarts++ >= MOST_NODE_RESTARTS) return false;
+    const { cluster, node } = this.attachment;
+    const { engine, signal, onRepair } = this.host;
+    const bounds = { signal, timeoutMs: RESTART_SECONDS * cluster.timeoutScale * 1000 };
+    try {
+      // A dead engine takes the API server's port with it, and is the cause to name.
+      await engine.docker(["ps", "--quiet"], bounds);
+      const { api, control } = (await ClusterAccess.open(cluster)).node(node, signal);
+      const fault = await control.controlPlaneFault({ endings: 1, since: Infinity });
+      if (fault) throw fault;
+      await api.text("/healthz").catch(async (error: unknown) => {
+        const crashLoop = await control.controlPlaneFault({ endings: CRASH_LOOP, since: 0 });
+        throw crashLoop ?? new HostError(`the API server does not answer: ${messageOf(error)}`);
+      });
+      onRepair(this.trouble ?? "");
+      await engine.docker(["restart", "-t", "0", node], bounds);
+      this.nodeIsBroken = false;
+      return true;
+    } catch (error) {
+      this.trouble = redact(messageOf(error));
+      return false;
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import { readFileSync } from "node:fs";
+import { parse } from "yaml";
+import { z } from "zod";
+import { fixturePath } from "../../base/paths.js";
+import { versionRange } from "../../model/requirements.js";
+import type { CaseResult, FailedCheck } from "../../model/results.js";
+import type { KubernetesVersion } from "../../model/version.js";
+
+const sighting = {
+  /** The name of a check, or of several that each show the bug. */
+  check: z.union([z.string(), z.array(z.string())]),
+  /** The exact value, or the range of a number. */
+  observed: z.union([z.string(), z.number(), z.boolean(), z.strictObject({ min: z.number(), max: z.number() })]),
+};
+
+/** A spec by its full title, or all specs of a suite, with what a check of it sees. */
+const symptomSchema = z.union([
+  z.strictObject({ title: z.string(), ...sighting }),
+  z.strictObject({ suite: z.string(), ...sighting }),
+]);
+type Symptom = z.infer<typeof symptomSchema>;
+
+const knownBugSchema = z.strictObject({
+  link: z.string(),
+  summary: z.string(),
+  versions: versionRange,
+  /** Only on hosts with this cgroup version. */
+  cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
+  /** A race that a spec seldom meets. It excuses a failure only if the spec passes on a rerun. */
+  intermittent: z.boolean().optional(),
+  /** It depends on the kernel, so a spec that passes does not show that it is fixed. */
+  someKernels: z.boolean().optional(),
+  specs: z.array(symptomSchema),
+});
+export type KnownBug = z.infer<typeof knownBugSchema>;
+
+export function covers(symptom: Symptom, title: string): boolean {
+  return "title" in symptom ? symptom.title === title : title.startsWith(`${symptom.suite} `);
+}
+
+function shows({ check, observed }: Symptom, failed: FailedCheck): boolean {
+  if (![check].flat().includes(failed.name)) return false;
+  if (typeof observed !== "object") return String(observed) === failed.observed;
+  const value = failed.observed.trim() === "" ? NaN : Number(failed.observed);
+  return value >= observed.min && value <= observed.max;
+}
+
+export function readKnownBugs(): KnownBug[] {
+  return z.array(knownBugSchema).parse(parse(readFileSync(fixturePath("known-bugs.yaml"), "utf8"), { merge: true }));
+}
+
+export function bugsOf(catalogue: KnownBug[], version: KubernetesVersion, cgroup: 1 | 2): KnownBug[] {
+  return catalogue.filter((bug) => version.is(bug.versions) && (bug.cgroup ?? cgroup) === cgroup);
+}
+
+/** The bugs that are stale if this spec passes. */
+export function bugsThatMustFail(bugs: KnownBug[], title: string): KnownBug[] {
+  return bugs.filter((bug) => !bug.intermittent && !bug.someKernels && bug.specs.some((spec) => covers(spec, title)));
+}
+
+/**
+ * The bug that explains a failure, if every failed check is a symptom of one. Where that takes several bugs, an
+ * intermittent one is returned first, since it asks for more proof.
+ */
+export function matchingBug(result: CaseResult, title: string, bugs: KnownBug[]): KnownBug | undefined {
+  if (result.outcome !== "failed") return undefined;
+  const matches = (result.problem?.checks ?? []).map((failed) =>
+    bugs.find(({ specs }) => specs.some((spec) => covers(spec, title) && shows(spec, failed))),
+  );
+  return matches.includes(undefined) ? undefined : (matches.find((bug) => bug?.intermittent) ?? matches[0]);
+}
+
+/** Relabels a failure, and only one that the catalogue explains. */
+export function relabel(result: CaseResult, title: string, bugs: KnownBug[]): CaseResult {
+  const bug = matchingBug(result, title, bugs);
+  return bug ? { ...result, outcome: "known-bug", knownBug: { link: bug.link, summary: bug.summary } } : result;
+}

@@ -1,0 +1,50 @@
+import { escapeRegExp, shellQuote } from "../../base/text.js";
+import type { Emit } from "../../model/events.js";
+import type { CaseResult } from "../../model/results.js";
+import { countsAsFailure } from "../../model/verdict.js";
+import type { RunOptions } from "../options.js";
+import type { PlannedSpec } from "../plan/plan.js";
+
+type Ending = Omit<CaseResult, keyof PlannedSpec["case"] | "seconds"> & { seconds?: number };
+
+/** Keeps each planned spec's one outcome. */
+export class Ledger {
+  private readonly emit: Emit;
+  private readonly options: RunOptions;
+  private readonly results: Map<PlannedSpec, CaseResult> = new Map();
+
+  constructor(emit: Emit, options: RunOptions) {
+    this.emit = emit;
+    this.options = options;
+  }
+
+  settle(spec: PlannedSpec, ending: Ending): void {
+    const needsRerun = ending.outcome !== "passed" && ending.outcome !== "skipped";
+    const result = { seconds: 0, ...ending, ...spec.case, rerun: needsRerun ? this.rerunCommand(spec) : undefined };
+    this.results.set(spec, result);
+    this.emit({ type: "case-finished", result });
+  }
+
+  /** Gives the same ending to each of these specs that has none yet. */
+  settleRest(specs: PlannedSpec[], ending: Ending): void {
+    for (const spec of specs) if (!this.results.has(spec)) this.settle(spec, ending);
+  }
+
+  resultOf(spec: PlannedSpec): CaseResult | undefined {
+    return this.results.get(spec);
+  }
+
+  anyWrong(specs: Iterable<PlannedSpec> = this.results.keys()): boolean {
+    return [...specs]
+      .map((spec) => this.results.get(spec))
+      .some((result) => result && (result.outcome === "error" || countsAsFailure(result, this.options.strict)));
+  }
+
+  private rerunCommand({ case: { target }, declared }: PlannedSpec): string {
+    const { image, rerunArgs } = this.options;
+    const version = image ? [] : ["--kubernetes", target];
+    return ["npx", "nodeproof", "run", ...version, ...rerunArgs, "--grep", `^${escapeRegExp(declared.title)}$`]
+      .map(shellQuote)
+      .join(" ");
+  }
+}

@@ -1,0 +1,88 @@
+import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
+import type { KubernetesVersion } from "../../model/version.js";
+
+export interface NodeSetup extends KubeletSettings {
+  /** Feature gates for the control plane and this kubelet. */
+  clusterGates?: Record<string, boolean>;
+}
+
+export interface HostNeeds {
+  /** At least this many logical CPUs. */
+  cpus?: number;
+  /** At least this many CPUs beyond those that the cluster's own pods request on the node. */
+  freeCpus?: number;
+  /** More than one thread for each core. */
+  smt?: boolean;
+  cgroup?: 1 | 2;
+  /** The spec calls `node.startRegistry`. */
+  registry?: boolean;
+}
+
+/** The needs that a host's processor and kernel must meet, in words. */
+export function hardwareOf({ cpus, freeCpus, smt, cgroup }: HostNeeds): string[] {
+  const words = [
+    cpus && `${cpus} CPUs`,
+    freeCpus && `${freeCpus} free CPUs`,
+    smt && "SMT",
+    cgroup && `cgroup v${cgroup}`,
+  ];
+  return words.filter((word) => typeof word === "string");
+}
+
+/** What a spec asks of its node. An inner block adds to the blocks around it. */
+export interface Requirements extends NodeSetup {
+  /** The releases that have the feature, as a semver range. */
+  versions?: string;
+  /** The version to run on when the user names none. */
+  prefer?: string;
+  needs?: HostNeeds;
+  /** No other spec runs meanwhile. For signals that are host-wide. */
+  alone?: boolean;
+  /** The usual duration in seconds, by which lanes and shards are balanced. */
+  estimate?: number;
+  /** The deadline of the whole spec in seconds, before --timeout-scale and --real-time stretch it. */
+  timeout?: number;
+  /** More set-up for some releases only. */
+  byVersion?: (NodeSetup & { versions: string })[];
+}
+
+/** The requirements of one spec on one release. */
+export interface ResolvedRequirements {
+  /** Why the spec does not apply to the release, if it does not. */
+  inapplicable?: string;
+  settings: KubeletSettings;
+  clusterGates: Record<string, boolean>;
+  needs: HostNeeds;
+  alone: boolean;
+  estimate: number;
+  timeout: number;
+}
+
+const DEFAULT_ESTIMATE = 12;
+const DEFAULT_TIMEOUT = 300;
+
+export function innermost<Key extends keyof Requirements>(layers: Requirements[], key: Key): Requirements[Key] {
+  return layers.findLast((layer) => layer[key] !== undefined)?.[key];
+}
+
+export function resolveRequirements(layers: Requirements[], version: KubernetesVersion): ResolvedRequirements {
+  const setups = layers.flatMap((layer): NodeSetup[] => [
+    layer,
+    ...(layer.byVersion ?? []).filter(({ versions }) => version.is(versions)),
+  ]);
+  const unmet = layers.find(({ versions }) => versions !== undefined && !version.is(versions));
+  const clusterGates = setups.reduce<Record<string, boolean>>(
+    (gates, setup) => ({ ...gates, ...setup.clusterGates }),
+    {},
+  );
+  const gateSettings = Object.keys(clusterGates).length > 0 ? { kubelet: { featureGates: clusterGates } } : {};
+  return {
+    inapplicable: unmet && `applies to Kubernetes ${unmet.versions}, not to ${version.toString()}`,
+    settings: layerSettings(gateSettings, ...setups),
+    clusterGates,
+    needs: layers.reduce<HostNeeds>((needs, layer) => ({ ...needs, ...layer.needs }), {}),
+    alone: innermost(layers, "alone") ?? false,
+    estimate: innermost(layers, "estimate") ?? DEFAULT_ESTIMATE,
+    timeout: innermost(layers, "timeout") ?? DEFAULT_TIMEOUT,
+  };
+}

@@ -1,0 +1,35 @@
+import { KubeletError } from "../../base/errors.js";
+import type { Labels, Scrape } from "../../kubelet/scrape.js";
+import { seriesKey } from "../../parse/prometheus.js";
+import { check, failureOf } from "../checks/check.js";
+import { consistently, eventually } from "./waits.js";
+
+export interface Increase {
+  scrape: () => Promise<Scrape>;
+  metric: string;
+  labels?: Labels;
+  by: number;
+  /** Seconds for which it must then rise no further. */
+  holdSeconds?: number;
+}
+
+/** Asserts that `action` raises a counter by exactly `by`, and returns what the action returns. */
+export async function expectIncrease<T>(increase: Increase, action: () => Promise<T>): Promise<T> {
+  const { scrape, metric, labels = {}, by, holdSeconds = 2 } = increase;
+  const series = seriesKey({ name: metric, labels });
+  const read = async (): Promise<number> => (await scrape()).total(metric, labels);
+  const before = await read();
+  const result = await action();
+  const hasRisen = async (): Promise<void> => {
+    const rise = (await read()) - before;
+    const name = `the rise of ${series}`;
+    if (rise > by) {
+      const error = new KubeletError(`expected ${series} to rise by ${by}, but it rose by ${rise}`);
+      throw failureOf(error, [{ name, observed: String(rise) }]);
+    }
+    check(name, rise, (it) => it.to.equal(by));
+  };
+  await eventually(`${series} has risen by ${by}`, hasRisen, { within: 45 });
+  await consistently(`${series} rises no further`, hasRisen, { seconds: holdSeconds });
+  return result;
+}

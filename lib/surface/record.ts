@@ -1,0 +1,80 @@
+import { expect } from "chai";
+import { KubeletError } from "../base/errors.js";
+import { CLOCK_FIELDS } from "../kubelet/clocks.js";
+import type { MetricsEndpoint } from "../kubelet/endpoints.js";
+import type { Surface } from "../model/results.js";
+import { uniteSurfaces } from "../model/surface.js";
+import { DeadlineError } from "../sdk/declare/failures.js";
+import { familyShapes, fieldTypes, flatten } from "./shapes.js";
+import { stableSurface } from "./stable.js";
+import { startReferenceWorkload } from "./workload.js";
+import type { TestNode } from "../sdk/handles/test-node.js";
+import type { TestPod } from "../sdk/handles/test-pod.js";
+import { consistently, eventually } from "../sdk/waits/waits.js";
+
+const ENDPOINTS: MetricsEndpoint[] = [
+  "/metrics",
+  "/metrics/cadvisor",
+  "/metrics/probes",
+  "/metrics/resource",
+  "/metrics/resource/v1alpha1",
+  "/metrics/slis",
+];
+
+/** One field from each of the kubelet's collectors that take their time. */
+const SLOW_FIELDS = [
+  "pods[].volume[].pvcRef",
+  "pods[].network",
+  "pods[].containers[].cpu.usageNanoCores",
+  "pods[].containers[].rootfs.usedBytes",
+  "pods[].containers[].logs.usedBytes",
+];
+
+async function readSummary(node: TestNode, pod: TestPod): Promise<Surface["summary"]> {
+  const summary = await node.summary();
+  return fieldTypes({ ...summary, pods: summary.pods.filter(({ podRef }) => podRef.uid === pod.uid) });
+}
+
+async function readSurface(node: TestNode, pod: TestPod): Promise<Surface> {
+  const metrics: Surface["metrics"] = {};
+  for (const endpoint of ENDPOINTS) {
+    try {
+      metrics[endpoint] = familyShapes((await node.metrics(endpoint)).families.values());
+    } catch (error) {
+      // The kubelet does not serve this endpoint, which is part of its surface.
+      if (!(error instanceof KubeletError)) throw error;
+    }
+  }
+  return stableSurface({ metrics, summary: await readSummary(node, pod), config: {} });
+}
+
+/** A kubelet that never reports one of the fields has a surface too: one without it. */
+async function untilMeasured(node: TestNode, pod: TestPod): Promise<void> {
+  const check = async (): Promise<unknown> => expect(await readSummary(node, pod)).to.include.keys(SLOW_FIELDS);
+  await eventually("the reference pod has been measured", check, { within: 45 }).catch((error: unknown) => {
+    if (!(error instanceof DeadlineError)) throw error;
+  });
+}
+
+/** The kubelet's own defaults, which the fast clocks would hide. */
+async function readDefaults(node: TestNode): Promise<Surface["config"]> {
+  const ownClocks = Object.fromEntries(CLOCK_FIELDS.map((field) => [field, null]));
+  if (!node.realTime) await node.kubelet.reconfigure({ kubelet: ownClocks });
+  return flatten(await node.configz());
+}
+
+/** Records what a freshly restarted kubelet exposes under the reference workload. */
+export async function recordSurface(node: TestNode): Promise<Surface> {
+  const pod = await startReferenceWorkload(node);
+  const read = (): Promise<Surface> =>
+    eventually("the kubelet answers on every endpoint", () => readSurface(node, pod));
+  await untilMeasured(node, pod);
+  // Some families count requests, so they exist only after a first reading. Others come with a pass of housekeeping.
+  const isRunning = async (): Promise<unknown> => expect((await pod.status()).phase).to.equal("Running");
+  const [first] = await Promise.all([
+    read(),
+    consistently("the reference pod keeps running", isRunning, { seconds: node.periods.housekeeping }),
+  ]);
+  const seen = uniteSurfaces(first, await read());
+  return stableSurface({ ...seen, config: await readDefaults(node) });
+}

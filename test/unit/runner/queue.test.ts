@@ -1,0 +1,39 @@
+import { setImmediate } from "node:timers/promises";
+import { expect } from "chai";
+import { Queue } from "../../../lib/runner/schedule/queue.js";
+
+const item = (key: string, estimate: number, alone = false) => ({ key, estimate, alone });
+
+describe("the queue of specs", () => {
+  it("hands out the longest first, unless a nearly as long one saves a restart", async () => {
+    const queue = new Queue([item("a", 5), item("b", 10), item("c", 60)]);
+
+    expect([await queue.take("a"), await queue.take("a"), await queue.take("a")].map((each) => each!.key)).to.eql([
+      "c",
+      "a",
+      "b",
+    ]);
+  });
+
+  it("holds back a spec that runs alone until no other runs", async () => {
+    const queue = new Queue([item("alone", 99, true), item("other", 1)]);
+    const first = await queue.take(undefined);
+    const second = queue.take(undefined);
+
+    expect(first!.key).to.equal("other");
+    expect(await Promise.race([second, setImmediate("waiting")])).to.equal("waiting");
+    queue.release(first!, { again: false });
+    expect((await second)!.key).to.equal("alone");
+  });
+
+  it("keeps an idle lane for a spec that may come back", async () => {
+    const queue = new Queue([item("only", 1)]);
+    const taken = await queue.take(undefined);
+    const idle = queue.take(undefined);
+    queue.release(taken!, { again: true });
+
+    expect(await idle).to.equal(taken);
+    queue.release(taken!, { again: false });
+    expect(await queue.take(undefined)).to.equal(undefined);
+  });
+});
