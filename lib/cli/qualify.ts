@@ -3,7 +3,7 @@ import type { Verdict } from "../model/verdict.js";
 import { readAcceptances } from "../commands/qualify/accept.js";
 import { runQualification, type SideRequest } from "../commands/qualify/qualify.js";
 import type { Selector } from "../commands/qualify/side.js";
-import { readSource, type Source } from "../commands/qualify/source.js";
+import { readSideSource, type SideSource } from "../commands/qualify/source.js";
 import { chooseReportFolder } from "../report/store/folder.js";
 import { publish } from "../report/store/publish.js";
 import { discoverSpecs } from "../runner/lane-host/lane-process.js";
@@ -24,7 +24,7 @@ function configOptions(raw: RawRunOptions): Record<string, string | undefined> {
   return { "--kubelet-config": raw.kubeletConfig, "--kind-config": raw.kindConfig };
 }
 
-function refuseIdleOptions(raw: RawQualifyOptions, sides: Source[]): void {
+function refuseIdleOptions(raw: RawQualifyOptions, sides: SideSource[]): void {
   if ((raw.imageSource ?? "auto") !== "auto" && !sides.some((side) => "version" in side)) {
     throw new InputError("--image-source is for a side that is a version, and neither is", "Leave it out.");
   }
@@ -44,10 +44,10 @@ function refuseIdleOptions(raw: RawQualifyOptions, sides: Source[]): void {
   }
 }
 
-async function sideRequest(source: Source, raw: RawRunOptions, files: RunFiles | undefined): Promise<SideRequest> {
+async function sideRequest(source: SideSource, raw: RawRunOptions, files: RunFiles | undefined): Promise<SideRequest> {
   if ("folder" in source) return source.folder;
-  const subject = "image" in source ? { image: source.image, imageSource: undefined } : { kubernetes: source.version };
-  const options = await parseRunOptions({ ...raw, ...subject, ...NO_FILES });
+  const target = "image" in source ? { image: source.image, imageSource: undefined } : { kubernetes: source.version };
+  const options = await parseRunOptions({ ...raw, ...target, ...NO_FILES });
   const configArgs = Object.entries(configOptions(raw)).flatMap(([name, file]) =>
     file === undefined ? [] : [name, file],
   );
@@ -73,7 +73,7 @@ async function readSharedFiles(raw: RawRunOptions): Promise<RunFiles | undefined
   return {
     ...files,
     kindConfig: { ...files.kindConfig, nodes: nodes.map((node) => ({ ...node, image: undefined })) },
-    warnings: async (subject) => [warning, ...(await files.warnings(subject))],
+    warnings: async (target) => [warning, ...(await files.warnings(target))],
   };
 }
 
@@ -89,8 +89,8 @@ function selectorOf({ grep, skip, specFiles }: RunOptions, signal: AbortSignal):
 }
 
 export async function qualify(raw: RawQualifyOptions, signal: AbortSignal): Promise<Verdict> {
-  const baseline = readSource("--baseline", raw.baseline);
-  const candidate = readSource("--candidate", raw.candidate);
+  const baseline = readSideSource("--baseline", raw.baseline);
+  const candidate = readSideSource("--candidate", raw.candidate);
   refuseIdleOptions(raw, [baseline, candidate]);
   const common = await parseRunOptions({ ...raw, ...NO_FILES });
   const files = await readSharedFiles(raw);

@@ -1,10 +1,10 @@
 import { setUpHost } from "../providers/kind/engine/setup.js";
 import type { Verdict } from "../model/verdict.js";
-import { subjectOfVersion } from "../providers/kind/target.js";
+import { targetOfVersion } from "../providers/kind/target.js";
 import { versionList } from "./options/values.js";
 
 export async function setup({ kubernetes }: { kubernetes?: string }, signal: AbortSignal): Promise<Verdict> {
-  const releases = versionList(kubernetes).map((version) => subjectOfVersion(version, "auto").version);
+  const releases = versionList(kubernetes).map((version) => targetOfVersion(version, "auto").version);
   let installed = false;
   const say = (text: string): void => {
     installed = true;

@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 import type { Located } from "./read/located.js";
 
 /** Something that is known about the file before any boot. */
-export interface Finding {
+export interface Diagnostic {
   /** "fatal" is an error with which kind, kubeadm or the kubelet would not start, so that booting is pointless. */
   severity: "fatal" | "error" | "warning" | "note";
   /** The part of the file that it is about. */
@@ -21,23 +21,23 @@ export interface Finding {
 
 const SEVERITIES = ["note", "warning", "error", "fatal"];
 
-export function lineOf({ line, at }: Finding): number {
+export function lineOf({ line, at }: Diagnostic): number {
   return line ?? at.line;
 }
 
 /** For a part of the file that nothing will read, and which therefore stops no boot. */
-export function unread(findings: Finding[]): Finding[] {
-  return findings.map((finding) => (finding.severity === "fatal" ? { ...finding, severity: "error" } : finding));
+export function unread(diagnostics: Diagnostic[]): Diagnostic[] {
+  return diagnostics.map((diagnostic) => (diagnostic.severity === "fatal" ? { ...diagnostic, severity: "error" } : diagnostic));
 }
 
 /** In the order of the file. What several nodes share is said once, at its gravest. */
-export function distinct(findings: Finding[]): Finding[] {
-  const rising = findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
-  const byText = new Map(rising.map((finding) => [`${lineOf(finding)} ${finding.message}`, finding]));
+export function distinct(diagnostics: Diagnostic[]): Diagnostic[] {
+  const rising = diagnostics.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
+  const byText = new Map(rising.map((diagnostic) => [`${lineOf(diagnostic)} ${diagnostic.message}`, diagnostic]));
   return [...byText.values()].sort((a, b) => lineOf(a) - lineOf(b));
 }
 
-export function isError({ severity }: Finding): boolean {
+export function isError({ severity }: Diagnostic): boolean {
   return severity === "fatal" || severity === "error";
 }
 

@@ -18,13 +18,13 @@ const BOUND_TO_THE_NODE: Record<string, string> = {
 export const FILE_FIELDS = ["tlsCertFile", "tlsPrivateKeyFile", "resolvConf"];
 
 /** Settings under which a kubelet cannot be asked for its configuration. */
-export function blindingFields(config: PlainObject): Overrides {
-  const isBlinding = {
+export function fieldsHidingConfigz(config: PlainObject): Overrides {
+  const hides = {
     enableServer: config.enableServer === false,
     enableDebuggingHandlers: config.enableDebuggingHandlers === false,
     address: ![undefined, null, "", "0.0.0.0", "::"].includes(config.address as string),
   };
-  const fields = Object.entries(isBlinding).filter(([, blinds]) => blinds);
+  const fields = Object.entries(hides).filter(([, isHiding]) => isHiding);
   return new Map(fields.map(([field]) => [field, "with it the API server could not reach /configz"]));
 }
 

@@ -4,18 +4,18 @@ import type { PlainObject } from "../base/objects.js";
 import { redact } from "../base/redact.js";
 import type { KindConfig } from "../providers/kind/kind-config.js";
 import { KubernetesVersion } from "../model/version.js";
-import type { SubjectOptions } from "../runner/options.js";
+import type { TargetOptions } from "../providers/kind/target.js";
 import { userFields } from "./user-settings.js";
 import { valueAt } from "./paths.js";
 import type { UserFile } from "./read/file-forms.js";
-import { distinct, lineOf, type Finding } from "./diagnostic.js";
+import { distinct, lineOf, type Diagnostic } from "./diagnostic.js";
 import { aboutFlag } from "./facts/flags.js";
 import { withKubeletPatch } from "./kind/edit.js";
 import { simulateKind } from "./kind/nodes.js";
 import { Budget } from "./read/limits.js";
-import { blindingFields, boundFields, FILE_FIELDS, removalOf, withoutOverrides, type Overrides } from "./overrides.js";
+import { fieldsHidingConfigz, boundFields, FILE_FIELDS, removalOf, withoutOverrides, type Overrides } from "./overrides.js";
 import { planFile } from "./plan/file.js";
-import { nameOf, type Plan } from "./plan/plan.js";
+import { nameOf, type ConfigPlan } from "./plan/plan.js";
 import { hidingRegistration, withReachableNodes } from "./kind/reachable.js";
 import { chooseKubelet } from "./plan/target.js";
 import { kindConfigOf, kubeletConfigOf, readUserFile } from "./read/user-files.js";
@@ -25,7 +25,7 @@ export interface RunFiles {
   kindConfig?: KindConfig;
   kubeletConfig?: PlainObject;
   /** What was left out, and what the offline checks find. They stop no run: the kubelet has the last word. */
-  warnings: (subject: SubjectOptions) => Promise<string[]>;
+  warnings: (target: TargetOptions) => Promise<string[]>;
 }
 
 const NO_CNI = "networking.disableDefaultCNI";
@@ -33,7 +33,7 @@ const NO_CNI = "networking.disableDefaultCNI";
 const ONE_RELEASE_OF_EACH_API = ["1.22.0", "1.23.0", "1.36.0"];
 
 function unreachableFields(config: PlainObject): Overrides {
-  const overrides = blindingFields(config);
+  const overrides = fieldsHidingConfigz(config);
   if (config.serverTLSBootstrap === true) overrides.set("serverTLSBootstrap", "nothing would approve its certificate");
   return overrides;
 }
@@ -61,9 +61,9 @@ function absentFiles(config: PlainObject, kindConfig: KindConfig | undefined): O
   return new Map(fields.map((field) => [field, "--kind-config mounts no such file on the workers"]));
 }
 
-function maskingFlags({ nodes, version }: Plan): Finding[] {
+function maskingFlags({ nodes, version }: ConfigPlan): Diagnostic[] {
   const ofWorkers = nodes.filter(({ name }) => name.startsWith("worker")).flatMap(({ settings }) => settings);
-  return ofWorkers.flatMap<Finding>((setting) => {
+  return ofWorkers.flatMap<Diagnostic>((setting) => {
     const field = setting.form === "flag" && aboutFlag(setting.path[0]!, version).field?.join(".");
     const message = `${nameOf(setting)} wins over every file, so a spec that sets ${field} will fail`;
     return field
@@ -72,14 +72,14 @@ function maskingFlags({ nodes, version }: Plan): Finding[] {
   });
 }
 
-async function warningsOn(file: UserFile, overrides: Overrides, subject: SubjectOptions): Promise<string[]> {
-  const release = await chooseKubelet({ ...subject, offline: true }, undefined, new AbortController().signal);
+async function warningsOn(file: UserFile, overrides: Overrides, target: TargetOptions): Promise<string[]> {
+  const release = await chooseKubelet({ ...target, offline: true }, undefined, new AbortController().signal);
   const plan = planFile(file, release, false);
-  const findings = distinct([...plan.findings, ...maskingFlags(plan)]).filter(({ severity }) => severity !== "note");
+  const diagnostics = distinct([...plan.diagnostics, ...maskingFlags(plan)]).filter(({ severity }) => severity !== "note");
   return [
-    ...findings.map((finding) => {
-      const fix = finding.fix?.replace("use --apply", "give it with --kubelet-config");
-      return redact(`${file.name}:${lineOf(finding)}: ${finding.message}${fix ? `\nFix: ${fix}` : ""}`);
+    ...diagnostics.map((diagnostic) => {
+      const fix = diagnostic.fix?.replace("use --apply", "give it with --kubelet-config");
+      return redact(`${file.name}:${lineOf(diagnostic)}: ${diagnostic.message}${fix ? `\nFix: ${fix}` : ""}`);
     }),
     ...[...overrides].map(([field, reason]) => `${file.name}: ${field} is left as kind sets it: ${reason}`),
   ];
@@ -91,7 +91,7 @@ export async function readRunFiles(paths: { kindConfig?: string; kubeletConfig?:
   }
   const read: [UserFile, Overrides][] = [];
   const files: RunFiles = {
-    warnings: async (subject) => (await Promise.all(read.map((one) => warningsOn(...one, subject)))).flat(),
+    warnings: async (target) => (await Promise.all(read.map((one) => warningsOn(...one, target)))).flat(),
   };
   if (paths.kindConfig !== undefined) {
     const file = await readUserFile(paths.kindConfig);

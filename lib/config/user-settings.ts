@@ -1,11 +1,9 @@
 import { parse, stringify } from "yaml";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
 import type { KindConfig, KindNode } from "../providers/kind/kind-config.js";
-import { CLOCK_FIELDS, fastClocks } from "../kubelet/clocks.js";
+import { CLOCK_FIELDS, fastClocks, type Pace } from "../kubelet/clocks.js";
 import { flagName } from "../kubelet/help.js";
 import { askedFields, layerSettings, type KubeletSettings } from "../kubelet/settings.js";
-import type { Pace } from "../sdk/declare/scope.js";
-import type { RunOptions } from "../runner/options.js";
 
 const KUBELET_API = "kubelet.config.k8s.io/v1beta1";
 
@@ -32,7 +30,7 @@ function kubeletPatches(owner: PlainObject | undefined): PlainObject[] {
 export function userFields({
   kindConfig,
   kubeletConfig = {},
-}: Pick<RunOptions, "kindConfig" | "kubeletConfig">): PlainObject {
+}: { kindConfig?: KindConfig; kubeletConfig?: PlainObject }): PlainObject {
   // kubeadm gives every node the configuration of the first control plane.
   const first = kindConfig?.nodes?.find(({ role }) => role !== "worker");
   const header = { kind: null, apiVersion: null, metadata: null };

@@ -5,6 +5,11 @@ import type { KubeletSettings } from "./settings.js";
 const HOUSEKEEPING_FLAG = "--housekeeping-interval=";
 const OWN_HOUSEKEEPING = "10s";
 
+export interface Pace {
+  realTime: boolean;
+  timeoutScale: number;
+}
+
 /** How many times less often to sample and to poll. At the full rate, that alone would keep a slow host busy. */
 export function slowdownAt(timeoutScale: number): number {
   return Math.max(1, Math.floor(Math.sqrt(timeoutScale)));

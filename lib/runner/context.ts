@@ -2,7 +2,7 @@ import type { PlainObject } from "../base/objects.js";
 import type { EngineFacts } from "../providers/kind/engine/engine.js";
 import type { ImageContext } from "../providers/kind/image/store.js";
 import type { Emit } from "../model/events.js";
-import type { Ledger } from "./schedule/spec-results.js";
+import type { SpecResults } from "./schedule/spec-results.js";
 import type { RunOptions } from "./options.js";
 
 /** What every part of a run works with. */
@@ -13,10 +13,10 @@ export interface RunContext extends ImageContext {
   userFields: PlainObject;
   emit: Emit;
   warn: (text: string) => void;
-  ledger: Ledger;
+  results: SpecResults;
   reportFolder: string;
 }
 
-export function hasBailed({ options, ledger }: RunContext): boolean {
-  return options.bail && ledger.anyWrong();
+export function hasBailed({ options, results }: RunContext): boolean {
+  return options.bail && results.anyWrong();
 }

@@ -1,21 +1,9 @@
 import type { PlainObject } from "../base/objects.js";
 import type { KindConfig } from "../providers/kind/kind-config.js";
-import type { ImageSource } from "../providers/kind/image/releases.js";
+import type { TargetOptions } from "../providers/kind/target.js";
 import type { RuntimeFolder } from "../providers/kind/node/runtime-folder.js";
 
-/** What is to be tested. */
-export interface SubjectOptions {
-  /** Each a minor or a full version, without the v. */
-  versions: string[];
-  image?: string;
-  imageSource: ImageSource;
-  /** The registry, and the path in it, that stands for Docker Hub. */
-  mirror?: string;
-  /** The absolute path of a kubelet binary. */
-  kubelet?: string;
-}
-
-export interface RunOptions extends SubjectOptions {
+export interface RunOptions extends TargetOptions {
   runtime?: RuntimeFolder;
   kubeletConfig?: PlainObject;
   kindConfig?: KindConfig;

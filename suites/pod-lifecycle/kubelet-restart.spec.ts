@@ -13,7 +13,7 @@ import {
 import { allocatableOf, nodeFolder, nodeTime, uniqueName, untilContainersWith } from "../support/node.js";
 import { secondsOf } from "../support/units.js";
 import { awaitFile, restartingPod, untilReady } from "../support/workloads.js";
-import { switchboard } from "./probe.js";
+import { switchedProbes } from "./probe.js";
 
 function phasesIn(states: Pod[]): string {
   return [...new Set(states.map(({ status }) => [status?.phase, status?.reason].filter(Boolean).join(" for ")))].join(
@@ -72,7 +72,7 @@ describe("PodLifecycle", () => {
     });
 
     it("goes on probing a running pod", async () => {
-      const { volumes, probe, pass, fail } = await switchboard(node);
+      const { volumes, probe, pass, fail } = await switchedProbes(node);
       await pass("readiness");
       const pod = await node.run(pods.idle({ volumes, container: { readinessProbe: probe("readiness") } }));
       await untilReady(pod);

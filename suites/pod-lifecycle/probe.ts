@@ -4,7 +4,7 @@ import { nodeFolder } from "../support/node.js";
 type Probe = NonNullable<Container["readinessProbe"]>;
 
 /** Exec probes whose results a spec switches, and whose runs it counts, in a folder on the node. */
-export interface Switchboard {
+export interface SwitchedProbes {
   /** For the pod, which must mount it as /probes. */
   volumes: Record<string, object>;
   probe: (name: string, fields?: Partial<Probe>) => Probe;
@@ -16,7 +16,7 @@ export interface Switchboard {
 }
 
 /** Every probe fails until it is told to pass. */
-export async function switchboard(node: TestNode): Promise<Switchboard> {
+export async function switchedProbes(node: TestNode): Promise<SwitchedProbes> {
   const path = await nodeFolder(node);
   const runs = async (name: string): Promise<number> =>
     Number(await node.sh('cat "$1" 2>/dev/null | wc -l', `${path}/${name}.runs`));

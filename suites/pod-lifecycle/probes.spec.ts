@@ -1,12 +1,12 @@
 import { eventually, expect, pods, requiring, useNode } from "nodeproof";
 import { isReady, restartContainer, restartingPod, untilReady, untilRestarted } from "../support/workloads.js";
-import { switchboard } from "./probe.js";
+import { switchedProbes } from "./probe.js";
 
 describe("PodLifecycle", () => {
   const node = useNode({ estimate: 9 });
 
   it("Ready follows the readiness probe both ways, with no restart", async () => {
-    const { volumes, probe, pass, fail, untilRun } = await switchboard(node);
+    const { volumes, probe, pass, fail, untilRun } = await switchedProbes(node);
     const pod = await node.run(restartingPod({ volumes, container: { readinessProbe: probe("readiness") } }));
     const history = pod.history();
     await untilRun("readiness", 2);
@@ -20,7 +20,7 @@ describe("PodLifecycle", () => {
   });
 
   it("a restarted container is not ready until its own readiness probe passes", async () => {
-    const { volumes, probe, pass, untilRun } = await switchboard(node);
+    const { volumes, probe, pass, untilRun } = await switchedProbes(node);
     await pass("readiness");
     const first = "[ ! -e /probes/ran ] || rm /probes/readiness.passes; touch /probes/ran";
     const readinessProbe = probe("readiness", { failureThreshold: 1000, initialDelaySeconds: 2 });
@@ -37,7 +37,7 @@ describe("PodLifecycle", () => {
   });
 
   it("restarts a container when its liveness probe reaches the failure threshold, and not before", async () => {
-    const { volumes, probe, runs } = await switchboard(node);
+    const { volumes, probe, runs } = await switchedProbes(node);
     // The second instance keeps the first one's count, and passes.
     const first =
       "[ ! -e /probes/ran ] || touch /probes/liveness.passes; touch /probes/ran; trap 'cp /probes/liveness.runs /probes/fatal.runs; exit 0' TERM";
@@ -54,7 +54,7 @@ describe("PodLifecycle", () => {
   });
 
   it("fails a pod that may not restart when its liveness probe fails", async () => {
-    const { volumes, probe, pass, fail, untilRun } = await switchboard(node);
+    const { volumes, probe, pass, fail, untilRun } = await switchedProbes(node);
     await pass("liveness");
     const [first, spec] = ["trap 'exit 7' TERM", { terminationGracePeriodSeconds: 30 }];
     const pod = await node.run(pods.idle({ volumes, first, spec, container: { livenessProbe: probe("liveness") } }));
@@ -104,7 +104,7 @@ describe("PodLifecycle", () => {
   });
 
   it("goes on probing readiness while a pod terminates", async () => {
-    const { volumes, probe, pass, untilRun } = await switchboard(node);
+    const { volumes, probe, pass, untilRun } = await switchedProbes(node);
     await pass("readiness");
     // It outlives SIGTERM until the spec ends.
     node.defer(() => pass("end"));
@@ -124,7 +124,7 @@ describe("PodLifecycle", () => {
   requiring({ versions: ">=1.21" }).it(
     "does not cut a terminating pod's grace period short for its liveness probe",
     async () => {
-      const { volumes, probe, pass, runs, untilRun } = await switchboard(node);
+      const { volumes, probe, pass, runs, untilRun } = await switchedProbes(node);
       await pass("liveness");
       const first =
         "trap 'rm /probes/liveness.passes; cp /probes/liveness.runs /probes/early.runs; sleep 8; echo >/probes/finished.runs; exit 0' TERM";

@@ -1,7 +1,7 @@
 import { eventually, expect, pods, requiring, useNode, type TestPod } from "nodeproof";
 import { WITH_START } from "../support/deadlines.js";
 import { restartContainer, restartingPod, sidecar, untilReady, untilRestarted } from "../support/workloads.js";
-import { PATIENT, switchboard } from "./probe.js";
+import { PATIENT, switchedProbes } from "./probe.js";
 
 describe("PodLifecycle", () => {
   const node = useNode({ versions: ">=1.18", estimate: 9 });
@@ -13,7 +13,7 @@ describe("PodLifecycle", () => {
   }
 
   it("runs no other probe, and is neither started nor ready, until the startup probe passes", async () => {
-    const { volumes, probe, pass, runs, untilRun } = await switchboard(node);
+    const { volumes, probe, pass, runs, untilRun } = await switchedProbes(node);
     await Promise.all([pass("liveness"), pass("readiness")]);
     const container = {
       startupProbe: probe("startup", PATIENT),
@@ -31,7 +31,7 @@ describe("PodLifecycle", () => {
   });
 
   it("stops the startup probe once it has passed", async () => {
-    const { volumes, probe, pass, runs, untilRun } = await switchboard(node);
+    const { volumes, probe, pass, runs, untilRun } = await switchedProbes(node);
     await Promise.all([pass("startup"), pass("readiness")]);
     await untilReady(
       await node.run(
@@ -49,7 +49,7 @@ describe("PodLifecycle", () => {
   const frequentSync = { byVersion: [{ versions: "<1.21", kubelet: { syncFrequency: "3s" } }] };
 
   requiring(frequentSync).it("restarts a container whose startup probe reaches its failure threshold", async () => {
-    const { volumes, probe, pass } = await switchboard(node);
+    const { volumes, probe, pass } = await switchedProbes(node);
     const first = "[ ! -e /probes/ran ] || touch /probes/startup.passes; touch /probes/ran";
     const pod = await node.submit(
       restartingPod({ volumes, first, container: { startupProbe: probe("startup", { failureThreshold: 3 }) } }),
@@ -62,7 +62,7 @@ describe("PodLifecycle", () => {
   });
 
   requiring({ estimate: 12 }).it("runs the startup probe again after a container's restart", async () => {
-    const { volumes, probe, pass, fail, runs, untilRun } = await switchboard(node);
+    const { volumes, probe, pass, fail, runs, untilRun } = await switchedProbes(node);
     await pass("startup");
     const pod = await node.run(restartingPod({ volumes, container: { startupProbe: probe("startup", PATIENT) } }));
     await untilStarted(pod);
@@ -77,7 +77,7 @@ describe("PodLifecycle", () => {
   requiring({ versions: ">=1.29" }).it(
     "starts the main container only after a sidecar's startup probe passes",
     async () => {
-      const { volumes, probe, pass, untilRun } = await switchboard(node);
+      const { volumes, probe, pass, untilRun } = await switchedProbes(node);
       const side = sidecar("side", {
         startupProbe: probe("startup", PATIENT),
         volumeMounts: [{ name: "probes", mountPath: "/probes" }],

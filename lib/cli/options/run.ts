@@ -5,11 +5,11 @@ import { InputError } from "../../base/errors.js";
 import type { KindConfig } from "../../providers/kind/kind-config.js";
 import type { RunOptions } from "../../runner/options.js";
 import { readRuntimeFolder } from "../../providers/kind/node/runtime-folder.js";
-import { parseSubjectOptions, type RawSubjectOptions } from "./target.js";
+import { parseTargetOptions, type RawTargetOptions } from "./target.js";
 import { oneOf, patterns, shardOf, timeoutScaleOf, wholeNumber } from "./values.js";
 
 /** The options of `run`, as commander hands them over. */
-export interface RawRunOptions extends RawSubjectOptions {
+export interface RawRunOptions extends RawTargetOptions {
   kubeletConfig?: string;
   kindConfig?: string;
   runtime?: string;
@@ -65,7 +65,7 @@ function findSpecFiles(glob: string): string[] {
 }
 
 /** The image that a kind config names stands in for --image. */
-function withImageOf(config: KindConfig | undefined, raw: RawRunOptions): RawSubjectOptions {
+function withImageOf(config: KindConfig | undefined, raw: RawRunOptions): RawTargetOptions {
   const [image, other] = new Set(config?.nodes?.flatMap((node) => node.image ?? []));
   if (other)
     throw new InputError(
@@ -89,13 +89,13 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
   }
   const hasFiles = raw.kindConfig !== undefined || raw.kubeletConfig !== undefined;
   const files = hasFiles ? await (await import("../../config/run-files.js")).readRunFiles(raw) : undefined;
-  const subject = parseSubjectOptions(withImageOf(files?.kindConfig, raw));
+  const target = parseTargetOptions(withImageOf(files?.kindConfig, raw));
   return {
-    ...subject,
+    ...target,
     runtime: raw.runtime === undefined ? undefined : await readRuntimeFolder(raw.runtime),
     kindConfig: files?.kindConfig,
     kubeletConfig: files?.kubeletConfig,
-    fileWarnings: await files?.warnings(subject),
+    fileWarnings: await files?.warnings(target),
     grep: patterns("--grep", raw.grep),
     skip: patterns("--skip", raw.skip),
     specFiles: raw.spec && [...new Set(raw.spec.flatMap(findSpecFiles))],

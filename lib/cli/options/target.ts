@@ -1,9 +1,9 @@
 import { InputError } from "../../base/errors.js";
 import { IMAGE_SOURCES } from "../../providers/kind/image/releases.js";
-import type { SubjectOptions } from "../../runner/options.js";
+import type { TargetOptions } from "../../providers/kind/target.js";
 import { existingFile, oneOf, registryOf, versionList } from "./values.js";
 
-export interface RawSubjectOptions {
+export interface RawTargetOptions {
   kubernetes?: string;
   image?: string;
   imageSource?: string;
@@ -11,13 +11,13 @@ export interface RawSubjectOptions {
   kubelet?: string;
 }
 
-export function parseSubjectOptions({
+export function parseTargetOptions({
   kubernetes,
   image,
   imageSource = "auto",
   imageRegistry,
   kubelet,
-}: RawSubjectOptions): SubjectOptions {
+}: RawTargetOptions): TargetOptions {
   const versions = versionList(kubernetes);
   if (image !== undefined && !/^\w[\w./:@-]*$/.test(image)) {
     throw new InputError(`--image "${image}" is not an image reference`, "Give one such as kindest/node:v1.34.3.");

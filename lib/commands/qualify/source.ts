@@ -3,10 +3,10 @@ import { InputError } from "../../base/errors.js";
 import { normaliseVersion } from "../../providers/kind/image/releases.js";
 
 /** What --baseline or --candidate names. */
-export type Source = { folder: string } | { version: string } | { image: string };
+export type SideSource = { folder: string } | { version: string } | { image: string };
 
 /** A version wins over a folder of the same name, which ./1.34 still reaches. An image has a tag or a digest. */
-export function readSource(option: string, text: string): Source {
+export function readSideSource(option: string, text: string): SideSource {
   if (/^v?\d+\.\d+(\.\d+(-[\w.-]+)?)?$/.test(text)) return { version: normaliseVersion(text) };
   if (existsSync(text)) return { folder: text };
   if (/^\w[\w./:-]*[:@][\w.:-]+$/.test(text)) return { image: text };

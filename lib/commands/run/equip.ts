@@ -7,7 +7,7 @@ import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import { listedFlags } from "../../kubelet/help.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { RunContext } from "../../runner/context.js";
-import type { Subject } from "../../providers/kind/target.js";
+import type { PlannedTarget } from "../../providers/kind/target.js";
 import { baseSettings } from "../../config/user-settings.js";
 
 type Step = <T>(id: string, title: string, work: () => Promise<T>) => Promise<T>;
@@ -15,12 +15,12 @@ type Step = <T>(id: string, title: string, work: () => Promise<T>) => Promise<T>
 /** Puts what is under test on the workers, records what they then run, and returns the settings under every spec's. */
 export async function equipWorkers(
   { options, userFields, emit, say }: RunContext,
-  { subject, image }: { subject: Subject; image: NodeImage },
+  { target, image }: { target: PlannedTarget; image: NodeImage },
   nodes: NodeAccess[],
   step: Step,
 ): Promise<KubeletSettings> {
   const { runtime } = options;
-  const { kubelet } = subject;
+  const { kubelet } = target;
   const [first] = nodes;
   if (!first) throw new Error("the cluster has no worker");
   // The runtime comes first, because a later kubelet may need what only it has.
@@ -37,7 +37,7 @@ export async function equipWorkers(
     );
   }
   const [software, flags] = await Promise.all([readSoftware(first.container), listedFlags(first.container)]);
-  emit({ type: "target-updated", target: { id: subject.id, software } });
+  emit({ type: "target-updated", target: { id: target.id, software } });
   const settings = baseSettings(userFields, options, flags);
   if (Object.keys(userFields).length > 0)
     await step("kubelet-config", "runs with the given kubelet configuration", () => first.control.apply(settings));

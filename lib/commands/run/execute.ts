@@ -12,12 +12,12 @@ import type { Reporter } from "../../report/record/reporter.js";
 import { notRun } from "./kind-cluster.js";
 import { hasBailed, type RunContext } from "../../runner/context.js";
 import { discoverSpecs, emptyFileWarnings } from "../../runner/lane-host/lane-process.js";
-import { Ledger } from "../../runner/schedule/spec-results.js";
+import { SpecResults } from "../../runner/schedule/spec-results.js";
 import type { RunOptions } from "../../runner/options.js";
 import { makePlan, select, type Plan } from "../../runner/plan/plan.js";
 import { reportStepError } from "../../runner/steps.js";
-import { runSubject } from "./kind-target.js";
-import { namedSubjects } from "../../providers/kind/target.js";
+import { runKindTarget } from "./kind-target.js";
+import { namedTargets } from "../../providers/kind/target.js";
 import { overriddenFields, userFields } from "../../config/user-settings.js";
 
 const PLANNING_GRACE_MS = 5000;
@@ -43,19 +43,19 @@ export async function planRun(
 ): Promise<Plan> {
   const declared = await discoverSpecs(options.specFiles, afterGrace(signal));
   const selected = await select(declared, options, afterGrace(signal));
-  const plan = makePlan(selected, await namedSubjects(options, imageVersion), options);
-  const unproven = unprovenNotice(...plan.subjects.map(({ version }) => version));
+  const plan = makePlan(selected, await namedTargets(options, imageVersion), options);
+  const unproven = unprovenNotice(...plan.targets.map(({ version }) => version));
   return { ...plan, warnings: [...emptyFileWarnings(options.specFiles, declared), ...(unproven ? [unproven] : [])] };
 }
 
 function announce(
-  { specs, subjects, warnings = [] }: Plan,
+  { specs, targets, warnings = [] }: Plan,
   options: RunOptions,
   { say, warn }: Pick<RunContext, "say" | "warn">,
 ): void {
   if (specs.length === 0) say("this shard has no spec");
   if (options.versions.length === 0 && !options.image) {
-    for (const { id } of subjects) {
+    for (const { id } of targets) {
       const suites = new Set(specs.filter((spec) => spec.case.target === id).map((spec) => spec.case.suite));
       say(`no version was named, so Kubernetes ${id} was chosen for ${[...suites].join(", ")}`);
     }
@@ -76,12 +76,12 @@ async function runOnEngine(plan: Plan, engine: Engine, base: Omit<RunContext, "e
   await sweepScratch();
   for (const name of await sweepClusters(engine, { alsoKept: false }))
     base.say(`removed ${name}, which a killed run left`);
-  for (const subject of plan.subjects) {
+  for (const target of plan.targets) {
     if (base.signal.aborted || hasBailed(context)) return;
-    await runSubject(
+    await runKindTarget(
       context,
-      subject,
-      plan.specs.filter((spec) => spec.case.target === subject.id),
+      target,
+      plan.specs.filter((spec) => spec.case.target === target.id),
     );
   }
 }
@@ -95,7 +95,7 @@ export async function executePlan(
 ): Promise<Run> {
   const { emit, folder } = reporter;
   const { args, shard, strict, mirror, runtime, kubeletConfig, kindConfig } = options;
-  const ledger = new Ledger(emit, options);
+  const results = new SpecResults(emit, options);
   const say = (text: string): void => emit({ type: "notice", notice: { level: "info", text } });
   const warn = (text: string): void => emit({ type: "notice", notice: { level: "warning", text } });
   emit({
@@ -113,7 +113,7 @@ export async function executePlan(
         kind: kindConfig && shortHash(kindConfig),
       },
     },
-    targets: plan.subjects.map(({ id, version, kubelet }) => ({
+    targets: plan.targets.map(({ id, version, kubelet }) => ({
       id,
       version: version.toString(),
       kubelet: kubelet && { file: kubelet.file, sha256: kubelet.sha256 },
@@ -124,7 +124,7 @@ export async function executePlan(
   announce(plan, options, { say, warn });
   for (const spec of plan.specs) {
     const message = spec.requirements.inapplicable;
-    if (message) ledger.settle(spec, { outcome: "skipped", skippedFor: "version", problem: { message } });
+    if (message) results.settle(spec, { outcome: "skipped", skippedFor: "version", problem: { message } });
   }
 
   let badInput: InputError | undefined;
@@ -136,7 +136,7 @@ export async function executePlan(
       emit,
       options,
       mirror,
-      ledger,
+      results,
       reportFolder: folder,
       userFields: userFields(options),
     };
@@ -144,12 +144,12 @@ export async function executePlan(
   } catch (error) {
     if (error instanceof InputError) badInput = error;
     else if (!signal.aborted)
-      reportStepError(emit, { id: "engine", target: plan.subjects[0]?.id ?? "", title: "has an engine" }, error);
-    if (!signal.aborted) ledger.settleRest(plan.specs, notRun(error));
+      reportStepError(emit, { id: "engine", target: plan.targets[0]?.id ?? "", title: "has an engine" }, error);
+    if (!signal.aborted) results.settleRest(plan.specs, notRun(error));
   }
 
   const message = signal.aborted ? `not run: ${messageOf(signal.reason)}` : "not run: --bail stopped the run";
-  ledger.settleRest(plan.specs, { outcome: "skipped", skippedFor: "stopped", problem: { message } });
+  results.settleRest(plan.specs, { outcome: "skipped", skippedFor: "stopped", problem: { message } });
   const interruptedBy = signal.reason instanceof InterruptError ? signal.reason.signal : undefined;
   emit({ type: "run-finished", finishedAt: new Date().toISOString(), interruptedBy });
   const run = await reporter.close();

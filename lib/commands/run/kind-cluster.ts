@@ -16,14 +16,14 @@ import type { PlannedSpec } from "../../runner/plan/plan.js";
 import { findReusable, reuseKeyOf } from "./reuse.js";
 import { SpareProcesses } from "../../runner/lane-host/spare-processes.js";
 import { runStep } from "../../runner/steps.js";
-import type { Subject } from "../../providers/kind/target.js";
+import type { PlannedTarget } from "../../providers/kind/target.js";
 import { clusterConfig } from "../../config/user-settings.js";
 
-/** The specs of one subject that can share a control plane. */
+/** The specs of one target that can share a control plane. */
 export interface ClusterPlan {
-  subject: Subject;
+  target: PlannedTarget;
   image: NodeImage;
-  /** Counts the subject's clusters, from 1. */
+  /** Counts the target's clusters, from 1. */
   number: number;
   gates: Record<string, boolean>;
   specs: PlannedSpec[];
@@ -51,15 +51,15 @@ export class ClusterRun {
   }
 
   async run(): Promise<void> {
-    const { options, facts, ledger, signal } = this.context;
-    const { subject, image, specs } = this.plan;
+    const { options, facts, results, signal } = this.context;
+    const { target, image, specs } = this.plan;
     const { recordSurface, processes } = this;
     let wentWrong = false;
     try {
       const workers = await this.setUp();
-      const knownBugs = bugsOf(readKnownBugs(), subject.kubelet?.version ?? image.version, facts.cgroupVersion);
+      const knownBugs = bugsOf(readKnownBugs(), target.kubelet?.version ?? image.version, facts.cgroupVersion);
       await new Dispatch(this.context, {
-        target: subject.id,
+        target: target.id,
         specs,
         recordSurface,
         knownBugs,
@@ -69,27 +69,27 @@ export class ClusterRun {
     } catch (error) {
       wentWrong = true;
       if (error instanceof InputError) throw error;
-      if (!signal.aborted) ledger.settleRest(specs, notRun(error));
+      if (!signal.aborted) results.settleRest(specs, notRun(error));
     } finally {
       processes.killRest();
-      const wanted = options.keep === "always" || (options.keep === "failed" && (wentWrong || ledger.anyWrong(specs)));
+      const wanted = options.keep === "always" || (options.keep === "failed" && (wentWrong || results.anyWrong(specs)));
       const reusable = options.reuse && !wentWrong;
       await this.finish(!signal.aborted && (wanted || reusable), reusable);
     }
   }
 
   private step<T>(id: string, title: string, work: () => Promise<T>): Promise<T> {
-    const { subject, number } = this.plan;
+    const { target, number } = this.plan;
     const { emit, reportFolder } = this.context;
     const [idEnd, titleEnd] = number === 1 ? ["", ""] : [`-${number}`, ` (cluster ${number})`];
-    const folder = { reportFolder, path: `artifacts/${subject.id}/${id}${idEnd}` };
+    const folder = { reportFolder, path: `artifacts/${target.id}/${id}${idEnd}` };
     const evidence = async (): Promise<string[]> => (await this.cluster?.saveBootEvidence(folder)) ?? [];
-    return runStep(emit, { id: id + idEnd, target: subject.id, title: title + titleEnd, evidence }, work);
+    return runStep(emit, { id: id + idEnd, target: target.id, title: title + titleEnd, evidence }, work);
   }
 
-  private async setUp(): Promise<Pick<Assignment, "attachments" | "baseSettings">> {
+  private async setUp(): Promise<Pick<Assignment, "setups" | "baseSettings">> {
     const { options, facts, signal, reportFolder } = this.context;
-    const { subject, image, specs } = this.plan;
+    const { target, image, specs } = this.plan;
     const { architecture } = facts;
     const { access, controlPlane, nodes, registry } = await this.step("cluster-create", "is created", async () => {
       const layer = await workloadLayer(this.context, image);
@@ -108,37 +108,37 @@ export class ClusterRun {
       return { access, controlPlane, nodes, registry: source };
     });
     const baseSettings = await equipWorkers(this.context, this.plan, nodes, this.step.bind(this));
-    const attachments = nodes.map(({ container }, index) => ({
+    const setups = nodes.map(({ container }, index) => ({
       cluster: access.address,
       node: container.name,
       controlPlane,
       namespace: `lane-${index + 1}`,
-      version: (subject.kubelet?.version ?? image.version).toString(),
+      version: (target.kubelet?.version ?? image.version).toString(),
       registry,
       pace: { realTime: options.realTime, timeoutScale: options.timeoutScale },
       reportFolder,
     }));
-    return { attachments, baseSettings };
+    return { setups, baseSettings };
   }
 
   private kindConfig(): KindConfig {
     const { options, facts, userFields } = this.context;
-    const { subject, image, gates } = this.plan;
+    const { target, image, gates } = this.plan;
     let config = clusterConfig(options.kindConfig, this.lanes, gates);
     const { cgroupDriver } = userFields;
     if (cgroupDriver === "cgroupfs" || cgroupDriver === "systemd")
       config = withCgroupDriver(config, cgroupDriver, image);
     // The boot allows for the image's kubelet, which a given one may be newer than.
-    const lacksConsent = needsCgroupV1Consent(subject.version, facts) && !needsCgroupV1Consent(image.version, facts);
+    const lacksConsent = needsCgroupV1Consent(target.version, facts) && !needsCgroupV1Consent(image.version, facts);
     return lacksConsent ? withKubeletFields(config, { failCgroupV1: false }) : config;
   }
 
   private async boot(): Promise<BootedCluster> {
     const { options, facts } = this.context;
-    const { subject, image } = this.plan;
-    const request = { image, facts, config: this.kindConfig(), onLull: () => this.processes.startAhead() };
+    const { target, image } = this.plan;
+    const request = { image, facts, config: this.kindConfig(), onControlPlaneStarting: () => this.processes.startAhead() };
     // Another --runtime may not replace each program that this one did.
-    this.reuseKey = reuseKeyOf(request, subject.kubelet !== undefined) + (options.runtime?.sha256 ?? "");
+    this.reuseKey = reuseKeyOf(request, target.kubelet !== undefined) + (options.runtime?.sha256 ?? "");
     if (options.reuse) this.processes.startAhead();
     const reused = options.reuse ? await findReusable(this.context, this.reuseKey, this.lanes) : undefined;
     this.cluster = reused?.cluster ?? (await Cluster.claim(this.context, options.timeoutScale));

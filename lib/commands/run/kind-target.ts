@@ -8,7 +8,7 @@ import { hasBailed, type RunContext } from "../../runner/context.js";
 import { specsWithoutGates } from "../../runner/plan/gates.js";
 import type { PlannedSpec } from "../../runner/plan/plan.js";
 import { runStep } from "../../runner/steps.js";
-import type { Subject } from "../../providers/kind/target.js";
+import type { PlannedTarget } from "../../providers/kind/target.js";
 
 type Group = Pick<ClusterPlan, "gates" | "specs">;
 
@@ -36,60 +36,60 @@ async function lanesFor({ options, engine, facts, signal }: RunContext, image: N
 /** Undefined when a step has failed, and has been reported. */
 async function obtainImage(
   context: RunContext,
-  subject: Subject,
+  target: PlannedTarget,
   specs: PlannedSpec[],
 ): Promise<NodeImage | undefined> {
-  const { emit, ledger, signal, say } = context;
+  const { emit, results, signal, say } = context;
   try {
-    return await runStep(emit, { id: "node-image", target: subject.id, title: "has a node image" }, async () => {
+    return await runStep(emit, { id: "node-image", target: target.id, title: "has a node image" }, async () => {
       // Before a pull of minutes. The cluster around a given kubelet may be older, and is known only after it.
-      if (!subject.kubelet) await ensureKind(say, signal, subject.version);
-      const image = await resolveNodeImage(context, subject.request);
+      if (!target.kubelet) await ensureKind(say, signal, target.version);
+      const image = await resolveNodeImage(context, target.request);
       await ensureKind(say, signal, image.version);
       return image;
     });
   } catch (error) {
     if (error instanceof InputError || signal.aborted) throw error;
-    ledger.settleRest(specs, notRun(error));
+    results.settleRest(specs, notRun(error));
     return undefined;
   }
 }
 
-export async function runSubject(context: RunContext, subject: Subject, planned: PlannedSpec[]): Promise<void> {
-  const { emit, ledger, facts, signal, options, say } = context;
+export async function runKindTarget(context: RunContext, target: PlannedTarget, planned: PlannedSpec[]): Promise<void> {
+  const { emit, results, facts, signal, options, say } = context;
   const applicable = planned.filter(({ requirements }) => !requirements.inapplicable);
   // With nothing to run, only a run of one version still has a use for the surface: a qualification.
   if (applicable.length === 0 && (options.versions.length > 1 || options.shard)) return;
-  const obstacle = bootObstacle(subject.version, facts);
+  const obstacle = bootObstacle(target.version, facts);
   if (obstacle)
-    return ledger.settleRest(applicable, {
+    return results.settleRest(applicable, {
       outcome: "skipped",
       skippedFor: "host",
       problem: { message: obstacle.message },
     });
 
-  const image = await obtainImage(context, subject, applicable);
+  const image = await obtainImage(context, target, applicable);
   if (!image) return;
-  const version = subject.kubelet?.version ?? image.version;
+  const version = target.kubelet?.version ?? image.version;
   emit({
     type: "target-updated",
-    target: { id: subject.id, version: version.toString(), image: image.reference, imageDigest: image.digest },
+    target: { id: target.id, version: version.toString(), image: image.reference, imageDigest: image.digest },
   });
   if (version.series !== image.version.series)
     say(
       `the kubelet ${version.toString()} runs in a cluster of ${image.version.toString()}, whose API server is older`,
     );
 
-  const gateless = await specsWithoutGates(context, image, subject, applicable);
+  const gateless = await specsWithoutGates(context, image, target, applicable);
   for (const [spec, message] of gateless)
-    ledger.settle(spec, { outcome: "skipped", skippedFor: "version", problem: { message } });
+    results.settle(spec, { outcome: "skipped", skippedFor: "version", problem: { message } });
   const specs = applicable.filter((spec) => !gateless.has(spec));
   if (specs.length === 0 && !options.surface) return;
 
   for (const [index, group] of groupByGates(specs).entries()) {
     if (signal.aborted || hasBailed(context)) return;
     await new ClusterRun(context, {
-      subject,
+      target,
       image,
       number: index + 1,
       ...group,

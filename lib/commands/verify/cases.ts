@@ -1,8 +1,8 @@
 import { groupBy } from "../../base/objects.js";
 import { redact } from "../../base/redact.js";
 import type { CaseResult, Notice, PlannedCase } from "../../model/results.js";
-import { distinct, isError, lineOf, show, type Finding } from "../../config/diagnostic.js";
-import { errorFinder, nameOf, type Plan, type Setting } from "../../config/plan/plan.js";
+import { distinct, isError, lineOf, show, type Diagnostic } from "../../config/diagnostic.js";
+import { errorFinder, nameOf, type ConfigPlan, type Setting } from "../../config/plan/plan.js";
 import { prove, type Observation, type Proof } from "./proof.js";
 
 const ROWS_A_TABLE = 50;
@@ -27,11 +27,11 @@ export class Cases {
   private readonly errorsOn: ReturnType<typeof errorFinder>;
 
   constructor(
-    private readonly plan: Plan,
+    private readonly plan: ConfigPlan,
     private readonly file: string,
     private readonly target: string,
   ) {
-    this.errorsOn = errorFinder(plan.findings);
+    this.errorsOn = errorFinder(plan.diagnostics);
   }
 
   planned(): PlannedCase[] {
@@ -46,9 +46,9 @@ export class Cases {
 
   /** Warnings and notes. Errors are told by the results. */
   notices(): Notice[] {
-    return distinct(this.plan.findings)
-      .filter((finding) => !isError(finding))
-      .map((finding) => ({ level: finding.severity === "warning" ? "warning" : "info", text: this.describe(finding) }));
+    return distinct(this.plan.diagnostics)
+      .filter((diagnostic) => !isError(diagnostic))
+      .map((diagnostic) => ({ level: diagnostic.severity === "warning" ? "warning" : "info", text: this.describe(diagnostic) }));
   }
 
   /** `unproven` says why a node has no observation. Without it none was asked for, and the offline checks decide. */
@@ -60,10 +60,10 @@ export class Cases {
     const onSettings = this.plan.nodes.flatMap(({ name, settings }) =>
       settings.flatMap((one) => this.errorsOn(name, one)),
     );
-    const told = new Set(onSettings.map((finding) => this.located(finding)));
-    const others = distinct(this.plan.findings.filter(isError)).filter((finding) => !told.has(this.located(finding)));
-    const ofLines = [...groupBy(others, (finding) => `line ${lineOf(finding)}`)].map(([line, findings]): CaseResult => {
-      const problem = { message: findings.map((finding) => this.describe(finding)).join("\n") };
+    const told = new Set(onSettings.map((diagnostic) => this.located(diagnostic)));
+    const others = distinct(this.plan.diagnostics.filter(isError)).filter((diagnostic) => !told.has(this.located(diagnostic)));
+    const ofLines = [...groupBy(others, (diagnostic) => `line ${lineOf(diagnostic)}`)].map(([line, diagnostics]): CaseResult => {
+      const problem = { message: diagnostics.map((diagnostic) => this.describe(diagnostic)).join("\n") };
       return { ...this.identity("file", line), outcome: "failed", problem, seconds: 0 };
     });
     return [...ofLines, ...ofSettings];
@@ -102,8 +102,8 @@ export class Cases {
     const notes = [`asked: ${expected}`, ...(proof ? [`effective: ${actual}`] : [])];
     const result = { ...this.identity(node, nameOf(setting)), seconds: 0, notes };
     if (errors.length > 0 || proof?.state === "differs") {
-      const reasons = errors.length > 0 ? errors : [this.findingOf(node, setting, proof!)];
-      const message = [...new Set(reasons.map((finding) => this.tellOnce(finding, result.title, toldBy)))].join("\n");
+      const reasons = errors.length > 0 ? errors : [this.diagnosticOf(node, setting, proof!)];
+      const message = [...new Set(reasons.map((diagnostic) => this.tellOnce(diagnostic, result.title, toldBy)))].join("\n");
       return {
         ...result,
         outcome: "failed",
@@ -122,19 +122,19 @@ export class Cases {
         problem: { message: `${nameOf(setting)} was ${proof.why}` },
       };
     }
-    const overruled = all.map((finding) => `in effect by another route, or as the default: ${this.located(finding)}`);
+    const overruled = all.map((diagnostic) => `in effect by another route, or as the default: ${this.located(diagnostic)}`);
     return { ...result, outcome: "passed", notes: [...notes, ...(proof.why ? [proof.why] : []), ...overruled] };
   }
 
   /** One mistake may fail many settings on many nodes. The first case tells it, and the others point there. */
-  private tellOnce(finding: Finding, title: string, toldBy: Map<string, string>): string {
-    const first = toldBy.get(this.located(finding));
-    if (first) return `${this.file}:${lineOf(finding)}: the same cause as for ${first}`;
-    toldBy.set(this.located(finding), title);
-    return this.describe(finding);
+  private tellOnce(diagnostic: Diagnostic, title: string, toldBy: Map<string, string>): string {
+    const first = toldBy.get(this.located(diagnostic));
+    if (first) return `${this.file}:${lineOf(diagnostic)}: the same cause as for ${first}`;
+    toldBy.set(this.located(diagnostic), title);
+    return this.describe(diagnostic);
   }
 
-  private findingOf(node: string, setting: Setting, { why, fix }: Proof): Finding {
+  private diagnosticOf(node: string, setting: Setting, { why, fix }: Proof): Diagnostic {
     return { severity: "error", at: setting.at, message: `${nameOf(setting)} is not as asked on ${node}: ${why}`, fix };
   }
 
@@ -142,11 +142,11 @@ export class Cases {
     return { kind: "setting", id: `${suite}/${name}`, target: this.target, suite, title: `${suite} ${name}` };
   }
 
-  private located(finding: Finding): string {
-    return `${this.file}:${lineOf(finding)}: ${redact(finding.message)}`;
+  private located(diagnostic: Diagnostic): string {
+    return `${this.file}:${lineOf(diagnostic)}: ${redact(diagnostic.message)}`;
   }
 
-  private describe(finding: Finding): string {
-    return finding.fix ? `${this.located(finding)}\nFix: ${finding.fix}` : this.located(finding);
+  private describe(diagnostic: Diagnostic): string {
+    return diagnostic.fix ? `${this.located(diagnostic)}\nFix: ${diagnostic.fix}` : this.located(diagnostic);
   }
 }

@@ -7,7 +7,8 @@ import { unprovenNotice } from "../../model/catalogue.js";
 import type { Emit } from "../../model/events.js";
 import type { Notice, Run } from "../../model/results.js";
 import { openReporter } from "../../report/record/reporter.js";
-import type { RunOptions, SubjectOptions } from "../../runner/options.js";
+import type { TargetOptions } from "../../providers/kind/target.js";
+import type { RunOptions } from "../../runner/options.js";
 import { reportStepError } from "../../runner/steps.js";
 import { Cases } from "./cases.js";
 import type { Learnt, LiveContext } from "./live.js";
@@ -15,7 +16,7 @@ import { isWorthBooting, planFile } from "../../config/plan/file.js";
 import { chooseKubelet } from "../../config/plan/target.js";
 import { readUserFile } from "../../config/read/user-files.js";
 
-export interface VerifyRequest extends SubjectOptions, Pick<RunOptions, "keep" | "timeoutScale" | "args"> {
+export interface VerifyRequest extends TargetOptions, Pick<RunOptions, "keep" | "timeoutScale" | "args"> {
   file: string;
   offline: boolean;
   apply: boolean;
@@ -44,7 +45,7 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
   const file = await readUserFile(request.file, signal);
   const release = await chooseKubelet(request, file.cluster, signal);
   const plan = planFile(file, release, request.apply);
-  const { id, version, kubelet } = release.subject;
+  const { id, version, kubelet } = release.target;
   const cases = new Cases(plan, file.name, id);
   const planned = cases.planned();
 
@@ -92,7 +93,7 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
       reportStepError(emit, { id: "engine", target: id, title: "has an engine" }, error);
   }
 
-  const judged = new Cases({ ...plan, findings: [...plan.findings, ...learnt.refusals] }, file.name, id);
+  const judged = new Cases({ ...plan, diagnostics: [...plan.diagnostics, ...learnt.refusals] }, file.name, id);
   for (const result of judged.results(seen, unproven)) emit({ type: "case-finished", result });
   cases.tables(seen).forEach(notify);
   if (request.offline) notify({ level: "info", text: "checked offline: no setting was proven on a live kubelet" });

@@ -14,14 +14,14 @@ import type { ImageContext } from "../../providers/kind/image/store.js";
 import type { Emit } from "../../model/events.js";
 import type { RunOptions } from "../../runner/options.js";
 import { runStep } from "../../runner/steps.js";
-import type { Finding } from "../../config/diagnostic.js";
+import type { Diagnostic } from "../../config/diagnostic.js";
 import { judgeFile } from "./judge/judge.js";
 import { withKubeletPatch } from "../../config/kind/edit.js";
 import { applyChange, observe } from "./observe.js";
-import { blindingFields, removalOf } from "../../config/overrides.js";
-import type { Plan } from "../../config/plan/plan.js";
+import { fieldsHidingConfigz, removalOf } from "../../config/overrides.js";
+import type { ConfigPlan } from "../../config/plan/plan.js";
 import type { Observation } from "./proof.js";
-import type { Release } from "../../config/plan/target.js";
+import type { ConfigTarget } from "../../config/plan/target.js";
 import { whileApprovingCertificates } from "./serving-certificates.js";
 
 export interface LiveContext extends ImageContext {
@@ -33,11 +33,11 @@ export interface LiveContext extends ImageContext {
 
 export interface Learnt {
   /** What the real programs refused before a boot. */
-  refusals: Finding[];
+  refusals: Diagnostic[];
   seen: Map<string, Observation>;
 }
 
-function needsApprovals({ given, nodes }: Plan): boolean {
+function needsApprovals({ given, nodes }: ConfigPlan): boolean {
   const hasFlag = nodes.some(({ settings }) => settings.some(({ path }) => path[0] === "rotate-server-certificates"));
   return hasFlag || [given, ...nodes.map(({ change }) => change)].some((config) => config?.serverTLSBootstrap === true);
 }
@@ -48,8 +48,8 @@ export class LiveProof {
 
   constructor(
     private readonly context: LiveContext,
-    private readonly plan: Plan,
-    private readonly release: Release,
+    private readonly plan: ConfigPlan,
+    private readonly release: ConfigTarget,
     /** Filled as it goes, so that what was seen outlasts a later failure. */
     private readonly learnt: Learnt,
   ) {}
@@ -58,7 +58,7 @@ export class LiveProof {
   async run(isWrong: () => boolean): Promise<void> {
     const { context, plan } = this;
     const image = await this.step("node-image", "has a node image", () => this.findImage());
-    const { id, kubelet } = this.release.subject;
+    const { id, kubelet } = this.release.target;
     const version = (kubelet?.version ?? image.version).toString();
     context.emit({
       type: "target-updated",
@@ -93,14 +93,14 @@ export class LiveProof {
 
   private async findImage(): Promise<NodeImage> {
     const { context } = this;
-    const { subject, standIn } = this.release;
-    if (!subject.kubelet) await ensureKind(context.say, context.signal, subject.version);
+    const { target, standIn } = this.release;
+    if (!target.kubelet) await ensureKind(context.say, context.signal, target.version);
     const build = (version: string): Promise<NodeImage> => {
       context.say(`Kubernetes ${version}, built from packages, stands in for the image that the file names`);
       return resolveNodeImage(context, { version, source: "packages" });
     };
     if (standIn && context.options.imageSource === "packages") return build(standIn);
-    return resolveNodeImage(context, subject.request).catch((error: unknown) => {
+    return resolveNodeImage(context, target.request).catch((error: unknown) => {
       if (standIn && error instanceof InputError) return build(standIn);
       throw error;
     });
@@ -111,7 +111,7 @@ export class LiveProof {
     const { form, given, cluster, nodes, version } = this.plan;
     // The boot allows for the image's kubelet, which a given one may be newer than.
     const lacksConsent = needsCgroupV1Consent(version, facts) && !needsCgroupV1Consent(image.version, facts);
-    const fields = { ...removalOf(blindingFields(given)), ...(lacksConsent && { failCgroupV1: false }) };
+    const fields = { ...removalOf(fieldsHidingConfigz(given)), ...(lacksConsent && { failCgroupV1: false }) };
     const config: KindConfig = Object.keys(fields).length > 0 ? withKubeletPatch(cluster, fields) : cluster;
 
     const runtime = new ContainerdConfig(image.containerdConfig);
@@ -128,10 +128,10 @@ export class LiveProof {
 
   private async bootAndObserve(cluster: Cluster, image: NodeImage, config: KindConfig): Promise<void> {
     const { facts, signal, emit } = this.context;
-    const { id, kubelet } = this.release.subject;
+    const { id, kubelet } = this.release.target;
     const isOfLaterMinor = (kubelet?.version?.minor ?? 0) > image.version.minor;
     const { form, given, version } = this.plan;
-    const atBoot = blindingFields(given);
+    const atBoot = fieldsHidingConfigz(given);
     for (const { name, overrides = [] } of this.plan.nodes) {
       for (const [setting, reason] of overrides) this.context.say(`${name} boots without ${setting}: ${reason}`);
     }
@@ -173,11 +173,11 @@ export class LiveProof {
   }
 
   private folder(name: string): EvidenceFolder {
-    return { reportFolder: this.context.reportFolder, path: `artifacts/${this.release.subject.id}/${name}` };
+    return { reportFolder: this.context.reportFolder, path: `artifacts/${this.release.target.id}/${name}` };
   }
 
   private step<T>(id: string, title: string, work: () => Promise<T>): Promise<T> {
     const evidence = async (): Promise<string[]> => (await this.cluster?.saveBootEvidence(this.folder(id))) ?? [];
-    return runStep(this.context.emit, { id, target: this.release.subject.id, title, evidence }, work);
+    return runStep(this.context.emit, { id, target: this.release.target.id, title, evidence }, work);
   }
 }

@@ -6,17 +6,17 @@ import { CONFIG_FILE } from "../../kubelet/node-files.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import { valueAt } from "../../config/paths.js";
 import { complaintsIn } from "./dropped.js";
-import { blindingFields, foreignFields, replacingThresholds, withoutOverrides, type Overrides } from "../../config/overrides.js";
-import type { Plan } from "../../config/plan/plan.js";
+import { fieldsHidingConfigz, foreignFields, replacingThresholds, withoutOverrides, type Overrides } from "../../config/overrides.js";
+import type { ConfigPlan } from "../../config/plan/plan.js";
 import { parseCommandLine, type Observation } from "./proof.js";
 
 /** Restarts a kubelet with a change to its config file, and returns what had to be left out of that. */
 export async function applyChange(
   { container, control, endpoints }: NodeAccess,
   change: PlainObject,
-  form: Plan["form"],
+  form: ConfigPlan["form"],
 ): Promise<Overrides> {
-  const overrides = blindingFields(change);
+  const overrides = fieldsHidingConfigz(change);
   let kubelet = change;
   if (form === "kubelet") {
     const effective = await endpoints.configz();

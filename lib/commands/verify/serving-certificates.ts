@@ -1,5 +1,6 @@
 import { poll } from "../../base/poll.js";
-import { connectEngine, NodeContainer } from "../../providers/kind/node/node-container.js";
+import { connectEngine } from "../../providers/kind/engine/testcontainers.js";
+import { NodeContainer } from "../../providers/kind/node/node-container.js";
 import type { ImageContext } from "../../providers/kind/image/store.js";
 
 const APPROVE_PENDING = `

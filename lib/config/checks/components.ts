@@ -4,9 +4,9 @@ import type { Scene } from "./patches.js";
 import { valueAt } from "../paths.js";
 import { argsByName } from "../kind/extra-args.js";
 import { factsOf } from "../facts/facts.js";
-import { editsBetween, nearest, show, type Finding } from "../diagnostic.js";
+import { editsBetween, nearest, show, type Diagnostic } from "../diagnostic.js";
 import { pairsOf, typedValue } from "../facts/flags.js";
-import { placeOf, type KindNode } from "../kind/nodes.js";
+import { placeOf, type SimulatedNode } from "../kind/nodes.js";
 import type { Located } from "../read/located.js";
 import { whyLocked } from "../rules/gates.js";
 
@@ -23,7 +23,7 @@ export const COMPONENTS = {
 const SHARED_GATE = "IPv6DualStack";
 
 /** The components share the kubelet's gates but have a few more, so a name that no kubelet ever had is left to them. */
-function checkGate(program: string, name: string, value: unknown, at: Located, version: KubernetesVersion): Finding[] {
+function checkGate(program: string, name: string, value: unknown, at: Located, version: KubernetesVersion): Diagnostic[] {
   const gates = { ...factsOf("gates", version), owner: `${program} ${version.series}` };
   if (typeof value !== "boolean") {
     const message = `${program}'s feature gate ${show(name)} must be true or false`;
@@ -36,14 +36,14 @@ function checkGate(program: string, name: string, value: unknown, at: Located, v
   return checkName(gates, { name, noun: "feature gate", at, severity: "fatal", suggest: () => ({ meant }) });
 }
 
-function gatesIn(first: KindNode, kind: string): [name: string, value: unknown, at: Located][] {
+function gatesIn(first: SimulatedNode, kind: string): [name: string, value: unknown, at: Located][] {
   return Object.entries(argsByName(valueAt(first.documents.get(kind), ["featureGates"]))).flatMap(([name, value]) => {
     const at = placeOf(first, kind, ["featureGates", name]);
     return at ? [[name, value, at]] : [];
   });
 }
 
-function checkKubeadmGates({ first, version }: Scene): Finding[] {
+function checkKubeadmGates({ first, version }: Scene): Diagnostic[] {
   return gatesIn(first, CLUSTER)
     .filter(([name]) => name !== SHARED_GATE && factsOf("gates", version).span(name))
     .map(([name, , at]) => ({
@@ -54,7 +54,7 @@ function checkKubeadmGates({ first, version }: Scene): Finding[] {
     }));
 }
 
-function checkGateFlag(section: string, program: string, { first, version }: Scene): Finding[] {
+function checkGateFlag(section: string, program: string, { first, version }: Scene): Diagnostic[] {
   const flags = argsByName(valueAt(first.documents.get(CLUSTER), [section, "extraArgs"]));
   const at = placeOf(first, CLUSTER, [section, "extraArgs", "feature-gates"]);
   // An emulated version has the gates of that version.
@@ -65,7 +65,7 @@ function checkGateFlag(section: string, program: string, { first, version }: Sce
 }
 
 /** Finds the feature gates that kubeadm, the control plane or kube-proxy would refuse. */
-export function checkComponents(scene: Scene): Finding[] {
+export function checkComponents(scene: Scene): Diagnostic[] {
   return [
     ...checkKubeadmGates(scene),
     ...Object.entries(COMPONENTS).flatMap(([section, program]) => checkGateFlag(section, program, scene)),

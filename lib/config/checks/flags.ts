@@ -3,7 +3,7 @@ import { checkName } from "./name.js";
 import { typeMismatch } from "./shape.js";
 import { whyBadTaint } from "./taints.js";
 import { factsOf } from "../facts/facts.js";
-import { editsBetween, nearest, show, type Finding } from "../diagnostic.js";
+import { editsBetween, nearest, show, type Diagnostic } from "../diagnostic.js";
 import { aboutFlag, isAddress, isLabel, normalFlag, pairsOf, taintsOf, typedValue } from "../facts/flags.js";
 import type { Located } from "../read/located.js";
 import type { Setting } from "../plan/plan.js";
@@ -17,7 +17,7 @@ const LABELS_OF_THE_KUBELET = [
 ];
 
 /** kind hands a node's labels to its kubelet, which may not give itself a role. */
-export function checkLabel(key: string, value: string, at: Located): Finding[] {
+export function checkLabel(key: string, value: string, at: Located): Diagnostic[] {
   if (RESERVED_LABEL.test(key) && !LABELS_OF_THE_KUBELET.some((allowed) => allowed.test(key))) {
     const fix = "Set it with kubectl label once the node is up, or use a prefix of your own.";
     return [{ severity: "fatal", at, message: `a kubelet refuses to give its node the label ${show(key)}`, fix }];
@@ -38,7 +38,7 @@ function suggestFlag(name: string, version: KubernetesVersion): { meant?: string
 }
 
 /** A flag that holds a map needs < between a signal and its threshold, and = in every other pair. */
-function checkPairs(name: string, text: string, at: Located, version: KubernetesVersion): Finding[] {
+function checkPairs(name: string, text: string, at: Located, version: KubernetesVersion): Diagnostic[] {
   const { field = [] } = aboutFlag(name, version);
   const isMap = factsOf("KubeletConfiguration", version)
     .about(`${field.join(".")}.*`)
@@ -52,32 +52,32 @@ function checkPairs(name: string, text: string, at: Located, version: Kubernetes
   return [{ severity: "fatal", at, message, fix: `Write ${mended === wrong ? `NAME${sign}VALUE` : show(mended)}.` }];
 }
 
-function checkNodeAddress(text: string, at: Located): Finding[] {
+function checkNodeAddress(text: string, at: Located): Diagnostic[] {
   const wrong = text.split(",").find((address) => text !== "" && !isAddress(address.trim()));
   const message = `--node-ip holds ${show(wrong)}, which is no IP address`;
   return wrong === undefined ? [] : [{ severity: "error", at, message, fix: "Remove the flag: kind sets it." }];
 }
 
 /** What would make the kubelet refuse one of kubeadm's kubeletExtraArgs. */
-export function checkFlag({ path: [name = ""], asked, at }: Setting, version: KubernetesVersion): Finding[] {
+export function checkFlag({ path: [name = ""], asked, at }: Setting, version: KubernetesVersion): Diagnostic[] {
   const label = `--${show(name)}`;
   const suggest = (): ReturnType<typeof suggestFlag> => suggestFlag(name, version);
   const query = { name: normalFlag(name), noun: "flag", label, at, severity: "fatal" as const, suggest };
-  const findings = checkName(factsOf("flags", version), query);
-  if (typeof asked !== "string") return findings;
+  const diagnostics = checkName(factsOf("flags", version), query);
+  if (typeof asked !== "string") return diagnostics;
   const { type = "string" } = aboutFlag(name, version);
   const expected = typeMismatch(
     [type.replace(/^float.*/, "float").replace(/^u?int.*/, "int64")],
     typedValue(asked, type),
   );
-  if (expected) findings.push({ severity: "fatal", at, message: `${label} must be ${expected}, not ${show(asked)}` });
-  findings.push(...checkPairs(normalFlag(name), asked, at, version));
+  if (expected) diagnostics.push({ severity: "fatal", at, message: `${label} must be ${expected}, not ${show(asked)}` });
+  diagnostics.push(...checkPairs(normalFlag(name), asked, at, version));
   // Before 1.23 this flag had no field, through which the rules see it.
   const isBareTaints = normalFlag(name) === "register-with-taints" && !aboutFlag(name, version).field;
   for (const why of isBareTaints ? taintsOf(asked).map(whyBadTaint) : []) {
-    if (why) findings.push({ severity: "fatal", at, ...why });
+    if (why) diagnostics.push({ severity: "fatal", at, ...why });
   }
-  if (normalFlag(name) === "node-ip") findings.push(...checkNodeAddress(asked, at));
-  if (normalFlag(name) !== "node-labels") return findings;
-  return [...findings, ...pairsOf(asked).flatMap(([key, value]) => checkLabel(key, value, at))];
+  if (normalFlag(name) === "node-ip") diagnostics.push(...checkNodeAddress(asked, at));
+  if (normalFlag(name) !== "node-labels") return diagnostics;
+  return [...diagnostics, ...pairsOf(asked).flatMap(([key, value]) => checkLabel(key, value, at))];
 }

@@ -1,5 +1,5 @@
 import { knownAround, type Facts } from "../facts/facts.js";
-import { editsBetween, show, type Finding } from "../diagnostic.js";
+import { editsBetween, show, type Diagnostic } from "../diagnostic.js";
 import type { Located } from "../read/located.js";
 
 export interface NameQuery {
@@ -28,7 +28,7 @@ function isSlip({ version }: Facts, name: string, meant: string): boolean {
 }
 
 /** Checks that a version has a field, gate or flag. Only what its binaries or its neighbours' prove is an error. */
-export function checkName(facts: Facts, query: NameQuery): Finding[] {
+export function checkName(facts: Facts, query: NameQuery): Diagnostic[] {
   const { name, noun, label = show(name), at, severity } = query;
   const sightings = facts.about(name);
   if (sightings.every(Boolean)) return [];

@@ -2,7 +2,7 @@ import { isIP } from "node:net";
 import type { Scene } from "./patches.js";
 import { valueAt } from "../paths.js";
 import { argsByName } from "../kind/extra-args.js";
-import { show, type Finding } from "../diagnostic.js";
+import { show, type Diagnostic } from "../diagnostic.js";
 import { placeOf } from "../kind/nodes.js";
 import { clusterDefaults } from "../kind/defaults.js";
 import type { Located } from "../read/located.js";
@@ -45,9 +45,9 @@ function bindingsOf(cluster: Located): Binding[] {
 }
 
 /** All nodes and the API server share the ports of one host. */
-export function checkHostPorts(cluster: Located): Finding[] {
+export function checkHostPorts(cluster: Located): Diagnostic[] {
   const bindings = bindingsOf(cluster);
-  return bindings.flatMap((binding, index): Finding[] => {
+  return bindings.flatMap((binding, index): Diagnostic[] => {
     const earlier = bindings.find((other, at) => at < index && collide(other, binding));
     if (!earlier) return [];
     const message = `the host port ${binding.port}/${binding.protocol} is already taken on line ${earlier.at.line}`;
@@ -56,14 +56,14 @@ export function checkHostPorts(cluster: Located): Finding[] {
 }
 
 /** The controller manager gives each node one block of podSubnet, and a node that is left without one runs no pods. */
-export function checkPodSubnet(cluster: Located, { nodes, first, version }: Scene): Finding[] {
+export function checkPodSubnet(cluster: Located, { nodes, first, version }: Scene): Diagnostic[] {
   const at =
     placeOf(first, "ClusterConfiguration", ["networking", "podSubnet"]) ?? cluster.at("networking", "podSubnet");
   const flags = argsByName(valueAt(first.documents.get("ClusterConfiguration"), ["controllerManager", "extraArgs"]));
   if (typeof at?.value !== "string" || flags["allocate-node-cidrs"] === "false") return [];
   // Another network plugin may hand out addresses by itself.
   const severity = cluster.at("networking", "disableDefaultCNI")?.value === true ? "warning" : "error";
-  return at.value.split(",").flatMap((subnet): Finding[] => {
+  return at.value.split(",").flatMap((subnet): Diagnostic[] => {
     const [address = "", prefix] = subnet.split("/");
     const family = isIP(address);
     // Before 1.20 kubeadm fitted the size of an IPv6 block to the subnet.

@@ -3,9 +3,9 @@ import { checkShape } from "./shape.js";
 import { holds } from "../paths.js";
 import { argsPaths, isArgsField, takesArgLists, withArgMaps } from "../kind/extra-args.js";
 import { factsOf, type Facts } from "../facts/facts.js";
-import { chooseFrom, listOf, nearest, show, unread, type Finding } from "../diagnostic.js";
+import { chooseFrom, listOf, nearest, show, unread, type Diagnostic } from "../diagnostic.js";
 import { kubeadmApiVersion } from "../kind/defaults.js";
-import { FLAGS_PATH, flagsOf, isRegistration, KUBELET, reads, type KindNode } from "../kind/nodes.js";
+import { FLAGS_PATH, flagsOf, isRegistration, KUBELET, reads, type SimulatedNode } from "../kind/nodes.js";
 import type { Edit } from "../kind/patches.js";
 import { checkKubeletShape } from "../plan/kubelet.js";
 import { fieldSettings } from "../plan/plan.js";
@@ -13,8 +13,8 @@ import { fieldSettings } from "../plan/plan.js";
 const KINDS = ["ClusterConfiguration", "InitConfiguration", "JoinConfiguration", KUBELET, "KubeProxyConfiguration"];
 
 export interface Scene {
-  nodes: KindNode[];
-  first: KindNode;
+  nodes: SimulatedNode[];
+  first: SimulatedNode;
   version: KubernetesVersion;
 }
 
@@ -27,7 +27,7 @@ export function intendedKind({ patch, content }: Edit, version: KubernetesVersio
 }
 
 /** Whether what an edit asks for holds on a node all the same, through another patch. */
-function holdsAnyway(edit: Edit, node: KindNode, { first }: Scene): boolean {
+function holdsAnyway(edit: Edit, node: SimulatedNode, { first }: Scene): boolean {
   const { kind } = edit.patch;
   const document = isRegistration(kind) ? node.documents.get(node.registration) : first.documents.get(kind);
   const settings = fieldSettings(edit.content);
@@ -39,7 +39,7 @@ function holdsAnyway(edit: Edit, node: KindNode, { first }: Scene): boolean {
  * A file that serves several releases has one patch for each kubeadm API. This finds the one that stands in for an
  * unmatched patch here.
  */
-export function twinOf({ patch, content, isMatched }: Edit, node: KindNode): Edit | undefined {
+export function twinOf({ patch, content, isMatched }: Edit, node: SimulatedNode): Edit | undefined {
   if (isMatched || !/^kubeadm\.k8s\.io\/v1(alpha|beta)\d$/.test(patch.apiVersion)) return undefined;
   const isAlike = (other: Edit): boolean =>
     fieldSettings(content).some(({ path }) => other.content.at(...path) !== undefined);
@@ -57,7 +57,7 @@ function argsFix({ header }: Edit["patch"], right: string): string {
   return paths.length > 0 ? ` Also write ${listOf(paths.map((path) => path.join(".")))} as ${form}.` : "";
 }
 
-function whyUnmatched(edit: Edit, { first, version }: Scene): Pick<Finding, "message" | "fix" | "line"> {
+function whyUnmatched(edit: Edit, { first, version }: Scene): Pick<Diagnostic, "message" | "fix" | "line"> {
   const { kind, apiVersion, header, operations } = edit.patch;
   const ignored = "so the patch matches nothing and is silently ignored";
   const right = first.documents.get(kind)?.apiVersion as string | undefined;
@@ -83,7 +83,7 @@ function whyUnmatched(edit: Edit, { first, version }: Scene): Pick<Finding, "mes
   return { line, message: `there is no kind, ${ignored}`, fix };
 }
 
-function whyUnread({ patch: { kind } }: Edit, node: KindNode): Pick<Finding, "message" | "fix"> {
+function whyUnread({ patch: { kind } }: Edit, node: SimulatedNode): Pick<Diagnostic, "message" | "fix"> {
   const message = `${node.name} runs kubeadm ${node.isFirst ? "init" : "join"}, which silently ignores its ${kind}`;
   if (isRegistration(kind)) return { message, fix: `Write kind: ${node.registration}.` };
   return { message, fix: "Move the patch to the top-level kubeadmConfigPatches." };
@@ -101,9 +101,9 @@ function kubeadmFacts(kind: string, version: KubernetesVersion): Facts {
 }
 
 /** Flags that kind leaves out when it merges a patch into v1beta4. */
-function checkDroppedArgs({ patch, content, isMatched }: Edit, version: KubernetesVersion): Finding[] {
+function checkDroppedArgs({ patch, content, isMatched }: Edit, version: KubernetesVersion): Diagnostic[] {
   if (!isMatched || patch.operations || !takesArgLists(kubeadmApiVersion(version))) return [];
-  return argsPaths(patch.header).flatMap((path): Finding[] => {
+  return argsPaths(patch.header).flatMap((path): Diagnostic[] => {
     const [written, at] = [patch.header.at(...path)!, content.at(...path)!];
     const field = path.join(".");
     if (written.isMap && patch.apiVersion) {
@@ -125,21 +125,21 @@ export function isForLaterNodes({ patch }: Edit, { first }: Scene): boolean {
   return patch.kind === "JoinConfiguration" && isShared && hasInit;
 }
 
-function checkContent(edit: Edit, isRead: boolean, version: KubernetesVersion): Finding[] {
+function checkContent(edit: Edit, isRead: boolean, version: KubernetesVersion): Diagnostic[] {
   const { kind, apiVersion } = edit.patch;
   // kind strips the metadata that its older releases needed.
   const content = edit.content.without("metadata");
   // The facts are those of the apiVersion that kind writes, and say nothing of a patch for another.
   if (!KINDS.includes(kind) || (!edit.isMatched && apiVersion && kind !== KUBELET)) return [];
-  const findings =
+  const diagnostics =
     kind === KUBELET
       ? checkKubeletShape(content, version)
       : checkShape(content, { facts: kubeadmFacts(kind, version), unknownField: "error" });
-  return isRead && edit.isMatched ? findings : unread(findings);
+  return isRead && edit.isMatched ? diagnostics : unread(diagnostics);
 }
 
 /** `scope` holds the nodes that the patch is written for: one, or all. */
-function checkEdit(edit: Edit, scope: KindNode[], scene: Scene, isApplied: boolean): Finding[] {
+function checkEdit(edit: Edit, scope: SimulatedNode[], scene: Scene, isApplied: boolean): Diagnostic[] {
   const { content: at, patch } = edit;
   const isRead = scope.some((node) => reads(node, patch.kind)) || (isApplied && patch.kind === KUBELET);
   const twin = twinOf(edit, scope[0]!);
@@ -147,21 +147,21 @@ function checkEdit(edit: Edit, scope: KindNode[], scene: Scene, isApplied: boole
     const message = `on ${scene.version.series} kind passes over this patch, and takes the one for ${twin.patch.apiVersion}`;
     return [{ severity: "note", at: patch.header.start(), message }];
   }
-  const findings = [...checkContent(edit, isRead, scene.version), ...checkDroppedArgs(edit, scene.version)];
+  const diagnostics = [...checkContent(edit, isRead, scene.version), ...checkDroppedArgs(edit, scene.version)];
   const isHarmless = scope.some((node) => holdsAnyway(edit, node, scene));
   if (!edit.isMatched) {
-    findings.push({ severity: isHarmless ? "warning" : "error", at, isObstacle: true, ...whyUnmatched(edit, scene) });
+    diagnostics.push({ severity: isHarmless ? "warning" : "error", at, isObstacle: true, ...whyUnmatched(edit, scene) });
   } else if (!isRead && !isHarmless && patch.kind !== KUBELET && !isForLaterNodes(edit, scene)) {
     const line = patch.header.at("kind")?.line;
-    findings.push({ severity: "error", at, line, isObstacle: true, ...whyUnread(edit, scope[0]!) });
+    diagnostics.push({ severity: "error", at, line, isObstacle: true, ...whyUnread(edit, scope[0]!) });
   }
-  return findings;
+  return diagnostics;
 }
 
 /** A cluster-wide InitConfiguration looks as if it were for every node. */
-function checkSharedInitFlags({ patch, content, isMatched }: Edit, { nodes }: Scene): Finding[] {
+function checkSharedInitFlags({ patch, content, isMatched }: Edit, { nodes }: Scene): Diagnostic[] {
   const flags = isMatched && patch.kind === "InitConfiguration" ? (content.at(...FLAGS_PATH)?.entries ?? []) : [];
-  return flags.flatMap<Finding>(([flag, at]) => {
+  return flags.flatMap<Diagnostic>(([flag, at]) => {
     const lacking = nodes.filter((node) => !node.isFirst && !flagsOf(node).has(flag)).map(({ name }) => name);
     const message = `--${show(flag)} is in an InitConfiguration, so it does not reach ${listOf(lacking)}`;
     const fix = "For all nodes, add a JoinConfiguration patch. For one, move the patch under that node.";
@@ -170,7 +170,7 @@ function checkSharedInitFlags({ patch, content, isMatched }: Edit, { nodes }: Sc
 }
 
 /** Finds patches that are malformed, match nothing, or are on a node that never reads them. */
-export function checkPatches(scene: Scene, isApplied: boolean): Finding[] {
+export function checkPatches(scene: Scene, isApplied: boolean): Diagnostic[] {
   const { nodes } = scene;
   return nodes.flatMap((node) => [
     ...node.clusterEdits.flatMap((edit) => checkEdit(edit, nodes, scene, isApplied)),

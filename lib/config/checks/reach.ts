@@ -1,15 +1,15 @@
 import type { PlainObject } from "../../base/objects.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import { holds, startsWith, valueAt } from "../paths.js";
-import { show, type Finding } from "../diagnostic.js";
+import { show, type Diagnostic } from "../diagnostic.js";
 import { aboutFlag, normalFlag, pairsOf, withFlags } from "../facts/flags.js";
 import { GENERATED } from "../kind/defaults.js";
-import { flagsOf, KUBELET, type KindNode } from "../kind/nodes.js";
+import { flagsOf, KUBELET, type SimulatedNode } from "../kind/nodes.js";
 import { nameOf, type Setting } from "../plan/plan.js";
 
 const ONE_CONFIG = "kubeadm gives every node the KubeletConfiguration of the first control plane";
 
-function obstacle(node: KindNode, { at }: Setting, message: string, fix: string): Finding {
+function obstacle(node: SimulatedNode, { at }: Setting, message: string, fix: string): Diagnostic {
   return { severity: "error", at, nodes: [node.name], isObstacle: true, message, fix };
 }
 
@@ -20,7 +20,7 @@ function perNodeRoutes(path: string[], registration: string, version: Kubernetes
 }
 
 export interface Reach {
-  node: KindNode;
+  node: SimulatedNode;
   /** The KubeletConfiguration that it will be given. */
   given: PlainObject;
   version: KubernetesVersion;
@@ -29,7 +29,7 @@ export interface Reach {
 }
 
 /** A setting in the KubeletConfiguration patch of a node that joins. */
-export function checkIgnored({ node, given, version, knownFlags }: Reach, setting: Setting): Finding[] {
+export function checkIgnored({ node, given, version, knownFlags }: Reach, setting: Setting): Diagnostic[] {
   const { path, asked } = setting;
   const inEffect = withFlags(given, flagsOf(node), version);
   if (holds(inEffect, path, asked) && (asked !== null || valueAt(given, path) === undefined)) return [];
@@ -40,19 +40,19 @@ export function checkIgnored({ node, given, version, knownFlags }: Reach, settin
 }
 
 /** Whether a setting of the first control plane's own patch is one that this node would otherwise not have. */
-export function isLeakedTo(node: KindNode, { path, asked }: Setting): boolean {
+export function isLeakedTo(node: SimulatedNode, { path, asked }: Setting): boolean {
   const own = node.documents.get(KUBELET)!;
   return asked === null ? valueAt(own, path) !== undefined : !holds(own, path, asked);
 }
 
-export function leakFinding({ node, version, knownFlags }: Reach, setting: Setting): Finding {
+export function leakFinding({ node, version, knownFlags }: Reach, setting: Setting): Diagnostic {
   const leak = `${nameOf(setting)}: ${show(setting.asked)} is written for control-plane but leaks to ${node.name}`;
   const fix = perNodeRoutes(setting.path, "InitConfiguration", version, knownFlags);
   return obstacle(node, setting, `${leak}, because ${ONE_CONFIG}`, fix);
 }
 
 /** A field or a label that one of the kubelet's flags overrides. */
-export function checkMasked({ node, version }: Reach, setting: Setting, all: Setting[]): Finding[] {
+export function checkMasked({ node, version }: Reach, setting: Setting, all: Setting[]): Diagnostic[] {
   const { form, path, asked } = setting;
   const flags = flagsOf(node);
   const masks = ([name, text]: [string, string]): boolean => {

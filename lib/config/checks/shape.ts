@@ -4,7 +4,7 @@ import { tryParse } from "../../parse/error.js";
 import { parseQuantity } from "../../parse/quantity.js";
 import { checkName } from "./name.js";
 import type { Facts } from "../facts/facts.js";
-import { nearest, show, showPath, type Finding } from "../diagnostic.js";
+import { nearest, show, showPath, type Diagnostic } from "../diagnostic.js";
 import type { Located } from "../read/located.js";
 
 export interface ShapeRules {
@@ -67,7 +67,7 @@ function suggestField({ facts, elsewhere }: ShapeRules, parent: string, key: str
   return fix ? { meant: home && key, fix } : { meant: nearest(key, siblings) };
 }
 
-function checkField(rules: ShapeRules, at: Located, parent: string, path: string[]): Finding[] {
+function checkField(rules: ShapeRules, at: Located, parent: string, path: string[]): Diagnostic[] {
   const key = path.at(-1)!;
   // A key with a dot must not pass for the nested field that it spells.
   const name = parent + (key.includes(".") ? `"${key}"` : key);
@@ -76,17 +76,17 @@ function checkField(rules: ShapeRules, at: Located, parent: string, path: string
   // A node's own config.yaml lists every field of its version, and the empty ones ask for nothing.
   const isHarmless =
     rules.facts.span(name) !== undefined && at.leaves().every(([, leaf]) => isEmpty(leaf)) && isEmpty(at);
-  const findings = checkName(rules.facts, query).map((finding): Finding => {
-    return isHarmless && finding.severity === "error" ? { ...finding, severity: "warning" } : finding;
+  const diagnostics = checkName(rules.facts, query).map((diagnostic): Diagnostic => {
+    return isHarmless && diagnostic.severity === "error" ? { ...diagnostic, severity: "warning" } : diagnostic;
   });
-  return [...findings, ...checkValue(rules, at, name, path)];
+  return [...diagnostics, ...checkValue(rules, at, name, path)];
 }
 
 function isEmpty({ value, isMap }: Located): boolean {
   return isMap || (value !== false && (value === "0" || value === "0s" || isZero("", value)));
 }
 
-function checkValue(rules: ShapeRules, at: Located, name: string, path: string[]): Finding[] {
+function checkValue(rules: ShapeRules, at: Located, name: string, path: string[]): Diagnostic[] {
   const types = rules.facts.about(name).flatMap((type) => type?.split("|") ?? []);
   const [type] = types;
   if (type === undefined || at.value === null) return [];
@@ -103,6 +103,6 @@ function checkValue(rules: ShapeRules, at: Located, name: string, path: string[]
 }
 
 /** Finds the unknown fields and the values of the wrong type in a document. */
-export function checkShape(document: Located, rules: ShapeRules): Finding[] {
+export function checkShape(document: Located, rules: ShapeRules): Diagnostic[] {
   return document.entries.flatMap(([key, child]) => checkField(rules, child, "", [key]));
 }

@@ -1,12 +1,12 @@
 import { valueAt } from "../paths.js";
-import { chooseFrom, show, type Finding } from "../diagnostic.js";
+import { chooseFrom, show, type Diagnostic } from "../diagnostic.js";
 import { isLabel } from "../facts/flags.js";
-import { placeOf, type KindNode } from "../kind/nodes.js";
+import { placeOf, type SimulatedNode } from "../kind/nodes.js";
 
 const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 
 /** What keeps a node with this taint from registering. Values of the wrong type are reported elsewhere. */
-export function whyBadTaint(taint: unknown): Pick<Finding, "message" | "fix"> | undefined {
+export function whyBadTaint(taint: unknown): Pick<Diagnostic, "message" | "fix"> | undefined {
   const [key, value, effect] = ["key", "value", "effect"].map((field) => valueAt(taint, [field]) ?? "");
   if (typeof taint !== "object" || typeof key !== "string" || typeof value !== "string" || typeof effect !== "string")
     return undefined;
@@ -19,9 +19,9 @@ export function whyBadTaint(taint: unknown): Pick<Finding, "message" | "fix"> | 
 }
 
 /** The taints that kubeadm gives a node. */
-export function checkTaints(node: KindNode): Finding[] {
+export function checkTaints(node: SimulatedNode): Diagnostic[] {
   const taints = placeOf(node, node.registration, ["nodeRegistration", "taints"])?.items ?? [];
-  return taints.flatMap((taint): Finding[] => {
+  return taints.flatMap((taint): Diagnostic[] => {
     const why = whyBadTaint(taint.value);
     return why ? [{ severity: "fatal", at: taint.at("effect") ?? taint, ...why }] : [];
   });

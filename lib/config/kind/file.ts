@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { PlainObject } from "../../base/objects.js";
 import { checkShape } from "../checks/shape.js";
 import { fixedFacts } from "../facts/facts.js";
-import { chooseFrom, show, type Finding } from "../diagnostic.js";
+import { chooseFrom, show, type Diagnostic } from "../diagnostic.js";
 import { KIND_API_VERSION } from "./defaults.js";
 import type { Located } from "../read/located.js";
 
@@ -52,27 +52,27 @@ const KIND_FIELDS = fixedFacts("kind", {
   ...fields("nodes.[].kubeadmConfigPatchesJSON6902.[].", { text: "group version kind patch" }),
 });
 
-const refusal = (at: Located, message: string, fix: string): Finding => ({ severity: "fatal", at, message, fix });
+const refusal = (at: Located, message: string, fix: string): Diagnostic => ({ severity: "fatal", at, message, fix });
 
-function checkChoice(parent: Located | undefined, key: string, choices: string[], word?: string): Finding[] {
+function checkChoice(parent: Located | undefined, key: string, choices: string[], word?: string): Diagnostic[] {
   const text = word ?? parent?.textAt(key);
   if (!text || choices.includes(text)) return [];
   return [refusal(parent!.at(key)!, `kind refuses ${key}: ${show(text)}`, chooseFrom(text, choices))];
 }
 
-function checkPort(parent: Located | undefined, key: string): Finding[] {
+function checkPort(parent: Located | undefined, key: string): Diagnostic[] {
   const at = parent?.at(key);
   if (typeof at?.value !== "number" || (at.value >= -1 && at.value <= 65_535)) return [];
   return [refusal(at, `kind refuses ${key}: ${at.value}`, "Use a port up to 65535.")];
 }
 
-function checkAddress(parent: Located, key: string): Finding[] {
+function checkAddress(parent: Located, key: string): Diagnostic[] {
   const text = parent.textAt(key);
   if (text === "" || isIP(text)) return [];
   return [refusal(parent.at(key)!, `${key} must be an IP address, not ${show(text)}`, "Write one such as 127.0.0.1.")];
 }
 
-function checkSubnet(networking: Located | undefined, key: string): Finding[] {
+function checkSubnet(networking: Located | undefined, key: string): Diagnostic[] {
   if (!networking?.textAt(key)) return [];
   const family = networking.textAt("ipFamily") || "ipv4";
   const subnets = networking.textAt(key).split(",");
@@ -83,7 +83,7 @@ function checkSubnet(networking: Located | undefined, key: string): Finding[] {
   return [refusal(networking.at(key)!, `${key} does not fit ipFamily ${show(family)}`, fix)];
 }
 
-function checkNode(node: Located): Finding[] {
+function checkNode(node: Located): Diagnostic[] {
   const propagations = ["None", "HostToContainer", "Bidirectional"];
   return [
     ...checkChoice(node, "role", ["control-plane", "worker"]),
@@ -97,23 +97,23 @@ function checkNode(node: Located): Finding[] {
   ];
 }
 
-function checkCluster(cluster: Located, nodes: Located[]): Finding[] {
-  const findings: Finding[] = [];
+function checkCluster(cluster: Located, nodes: Located[]): Diagnostic[] {
+  const diagnostics: Diagnostic[] = [];
   for (const [key, right] of Object.entries({ kind: "Cluster", apiVersion: KIND_API_VERSION })) {
     const at = cluster.at(key) ?? cluster.start();
-    if (at.value !== right) findings.push(refusal(at, `kind reads only ${key}: ${right}`, `Write ${key}: ${right}.`));
+    if (at.value !== right) diagnostics.push(refusal(at, `kind reads only ${key}: ${right}`, `Write ${key}: ${right}.`));
   }
   if (!/^[a-z0-9.-]*$/.test(cluster.textAt("name"))) {
-    findings.push(refusal(cluster.at("name")!, "kind refuses this name", "Use only a-z, 0-9, dots and hyphens."));
+    diagnostics.push(refusal(cluster.at("name")!, "kind refuses this name", "Use only a-z, 0-9, dots and hyphens."));
   }
   if (nodes.length > 0 && nodes.every((node) => node.textAt("role") === "worker")) {
-    findings.push(refusal(nodes[0]!.at("role")!, "no node is a control plane", "Add a node with role: control-plane."));
+    diagnostics.push(refusal(nodes[0]!.at("role")!, "no node is a control plane", "Add a node with role: control-plane."));
   }
-  return findings;
+  return diagnostics;
 }
 
 /** What kind itself would refuse the file for. */
-export function checkKindFile(cluster: Located, elsewhere?: (key: string) => string | undefined): Finding[] {
+export function checkKindFile(cluster: Located, elsewhere?: (key: string) => string | undefined): Diagnostic[] {
   const networking = cluster.at("networking");
   const nodes = cluster.at("nodes")?.items ?? [];
   return [

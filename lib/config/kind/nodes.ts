@@ -2,7 +2,7 @@ import { isPlainObject, mergePatch, type PlainObject } from "../../base/objects.
 import type { KubernetesVersion } from "../../model/version.js";
 import { valueAt } from "../paths.js";
 import { argsByName } from "./extra-args.js";
-import type { Finding } from "../diagnostic.js";
+import type { Diagnostic } from "../diagnostic.js";
 import { normalFlag } from "../facts/flags.js";
 import { GENERATED, kindDocuments } from "./defaults.js";
 import { applyPatch, readPatches, type Edit, type Patch } from "./patches.js";
@@ -13,7 +13,7 @@ export const KUBELET = "KubeletConfiguration";
 export const FLAGS_PATH = ["nodeRegistration", "kubeletExtraArgs"];
 
 /** A node of a kind config, with the kubeadm config that kind would write for it. */
-export interface KindNode {
+export interface SimulatedNode {
   name: string;
   at: Located | undefined;
   /** The first control plane runs `kubeadm init`, and every other node `kubeadm join`. */
@@ -31,26 +31,26 @@ export function simulateKind(
   cluster: Located,
   version: KubernetesVersion,
   budget: Budget,
-  findings: Finding[],
-): KindNode[] {
+  diagnostics: Diagnostic[],
+): SimulatedNode[] {
   const gates = cluster.at("featureGates")?.value;
   const traits = {
     ipFamily: cluster.textAt("networking", "ipFamily"),
     kubeProxyMode: cluster.textAt("networking", "kubeProxyMode") || undefined,
     featureGates: isPlainObject(gates) ? mergePatch({}, gates) : {},
   };
-  const clusterPatches = readPatches(cluster, budget, findings);
+  const clusterPatches = readPatches(cluster, budget, diagnostics);
   const listed = cluster.at("nodes")?.items.filter(({ isMap }) => isMap) ?? [];
   const counts = { "control-plane": 0, worker: 0 };
-  const nodes = (listed.length > 0 ? listed : [undefined]).map((at): KindNode => {
+  const nodes = (listed.length > 0 ? listed : [undefined]).map((at): SimulatedNode => {
     const role = (at?.textAt("role") || "control-plane") === "control-plane" ? "control-plane" : "worker";
     const name = ++counts[role] === 1 ? role : `${role}${counts[role]}`;
     const documents = kindDocuments(version, traits, role === "control-plane");
     for (const part of [cluster.at("featureGates"), at?.at("labels")]) if (part) budget.spendOnChecks(part);
-    const apply = (patch: Patch): Edit[] => applyPatch(documents, patch, budget, findings);
+    const apply = (patch: Patch): Edit[] => applyPatch(documents, patch, budget, diagnostics);
     const clusterEdits = clusterPatches.flatMap(apply);
     const shared = documents.get(KUBELET)!;
-    const ownEdits = readPatches(at, budget, findings).flatMap(apply);
+    const ownEdits = readPatches(at, budget, diagnostics).flatMap(apply);
     const isFirst = name === "control-plane";
     const registration = isFirst ? "InitConfiguration" : "JoinConfiguration";
     return { name, at, isFirst, registration, clusterEdits, ownEdits, shared, documents };
@@ -66,18 +66,18 @@ export function isRegistration(kind: string): boolean {
 }
 
 /** Whether kubeadm reads this node's document of that kind. A joining node downloads all but its JoinConfiguration. */
-export function reads(node: KindNode, kind: string): boolean {
+export function reads(node: SimulatedNode, kind: string): boolean {
   return isRegistration(kind) ? kind === node.registration : node.isFirst;
 }
 
 /** The last place where the file's patches set a path of one of the node's documents. */
-export function placeOf({ clusterEdits, ownEdits }: KindNode, kind: string, path: string[]): Located | undefined {
+export function placeOf({ clusterEdits, ownEdits }: SimulatedNode, kind: string, path: string[]): Located | undefined {
   const edits = [...clusterEdits, ...ownEdits].filter(({ isMatched, patch }) => isMatched && patch.kind === kind);
   return edits.findLast(({ content }) => content.at(...path))?.content.at(...path);
 }
 
 /** The kubelet's extra flags. One that kind sets and no patch touches has the value GENERATED. */
-export function flagsOf({ documents, registration }: KindNode): Map<string, string> {
+export function flagsOf({ documents, registration }: SimulatedNode): Map<string, string> {
   const flags = valueAt(documents.get(registration), FLAGS_PATH);
   const entries = Object.entries(flags ? argsByName(flags) : { "provider-id": GENERATED });
   return new Map(

@@ -2,7 +2,7 @@ import jsonPatch, { type Operation } from "fast-json-patch";
 import { isPlainObject, type PlainObject } from "../../base/objects.js";
 import { difference, nested, valueAt } from "../paths.js";
 import { mergeAsKind, takesArgLists, withArgMaps, withLocatedArgMaps } from "./extra-args.js";
-import { show, type Finding } from "../diagnostic.js";
+import { show, type Diagnostic } from "../diagnostic.js";
 import type { Budget } from "../read/limits.js";
 import { Located } from "../read/located.js";
 import { readEmbeddedYaml } from "../read/yaml-values.js";
@@ -30,22 +30,22 @@ export interface Edit {
 
 const OPERATIONS = ["add", "remove", "replace", "move", "copy", "test"];
 
-function readMergePatches(holder: Located, budget: Budget, findings: Finding[]): Patch[] {
+function readMergePatches(holder: Located, budget: Budget, diagnostics: Diagnostic[]): Patch[] {
   return readEmbeddedYaml(holder, budget).flatMap((header) => {
     if (header.isMap) return [{ kind: header.textAt("kind"), apiVersion: header.textAt("apiVersion"), header }];
     const fix = header.at("0", "op")
       ? "Move it to kubeadmConfigPatchesJSON6902."
       : "Write the patch itself, with its kind.";
-    findings.push({ severity: "fatal", at: header, message: "kind refuses a patch that is not a mapping", fix });
+    diagnostics.push({ severity: "fatal", at: header, message: "kind refuses a patch that is not a mapping", fix });
     return [];
   });
 }
 
-function readJsonPatch(header: Located, budget: Budget, findings: Finding[]): Patch[] {
+function readJsonPatch(header: Located, budget: Budget, diagnostics: Diagnostic[]): Patch[] {
   const [list] = header.at("patch") ? readEmbeddedYaml(header.at("patch")!, budget) : [];
   if (list && !Array.isArray(list.value)) {
     const fix = "Write a list of operations, each with op and path. A merge patch belongs in kubeadmConfigPatches.";
-    findings.push({ severity: "fatal", at: list, message: "kind refuses a JSON 6902 patch that is not a list", fix });
+    diagnostics.push({ severity: "fatal", at: list, message: "kind refuses a JSON 6902 patch that is not a list", fix });
     return [];
   }
   const [group, version] = [header.textAt("group"), header.textAt("version")];
@@ -54,11 +54,11 @@ function readJsonPatch(header: Located, budget: Budget, findings: Finding[]): Pa
 }
 
 /** The patches of the cluster or of a node, in the order in which kind applies them. */
-export function readPatches(owner: Located | undefined, budget: Budget, findings: Finding[]): Patch[] {
+export function readPatches(owner: Located | undefined, budget: Budget, diagnostics: Diagnostic[]): Patch[] {
   const itemsOf = (key: string): Located[] => owner?.at(key)?.items ?? [];
   return [
-    ...itemsOf("kubeadmConfigPatches").flatMap((holder) => readMergePatches(holder, budget, findings)),
-    ...itemsOf("kubeadmConfigPatchesJSON6902").flatMap((header) => readJsonPatch(header, budget, findings)),
+    ...itemsOf("kubeadmConfigPatches").flatMap((holder) => readMergePatches(holder, budget, diagnostics)),
+    ...itemsOf("kubeadmConfigPatchesJSON6902").flatMap((header) => readJsonPatch(header, budget, diagnostics)),
   ];
 }
 
@@ -81,7 +81,7 @@ function asMergePatch(before: PlainObject, after: PlainObject, operation: Locate
   return isRestated && valueAt(after, path) !== undefined ? nested(path, valueAt(after, path)) : changes;
 }
 
-function failure(patch: Patch, operation: Located): Finding {
+function failure(patch: Patch, operation: Located): Diagnostic {
   const [op, path] = [operation.textAt("op"), operation.textAt("path")];
   const fix = OPERATIONS.includes(op)
     ? "The path's parent must exist in kind's document; for replace and remove, the path too. A merge patch needs neither."
@@ -95,7 +95,7 @@ export function applyPatch(
   documents: Map<string, PlainObject>,
   patch: Patch,
   budget: Budget,
-  findings: Finding[],
+  diagnostics: Diagnostic[],
 ): Edit[] {
   budget.spendOnChecks(patch.header);
   let document = documents.get(patch.kind) ?? {};
@@ -109,7 +109,7 @@ export function applyPatch(
   for (const operation of patch.operations ?? []) {
     const after = operate(document, operation);
     if (after) contents.push(Located.derived(asMergePatch(document, after, operation), operation.line));
-    else if (isMatched) findings.push(failure(patch, operation));
+    else if (isMatched) diagnostics.push(failure(patch, operation));
     else contents.push(operation.start());
     document = after ?? document;
     // A copy of a part into itself doubles it, so it is the effect that counts.

@@ -3,8 +3,8 @@ import { valueAt } from "../paths.js";
 import { argsByName } from "./extra-args.js";
 import { normalFlag, typedValue } from "../facts/flags.js";
 import { withNodePatch } from "./edit.js";
-import { FLAGS_PATH, type KindNode } from "./nodes.js";
-import { blindingFields, type Overrides } from "../overrides.js";
+import { FLAGS_PATH, type SimulatedNode } from "./nodes.js";
+import { fieldsHidingConfigz, type Overrides } from "../overrides.js";
 
 const FIELD_OF_FLAG = new Map([
   ["address", "address"],
@@ -17,11 +17,11 @@ const NAME = "nodeRegistration.name";
 function whyUnreachable(flag: string, text: string): string | undefined {
   if (flag === "hostname-override") return SAME_NAME;
   const field = FIELD_OF_FLAG.get(flag);
-  return field && blindingFields({ [field]: typedValue(text, field === "address" ? "string" : "bool") }).get(field);
+  return field && fieldsHidingConfigz({ [field]: typedValue(text, field === "address" ? "string" : "bool") }).get(field);
 }
 
 /** What in a node's InitConfiguration or JoinConfiguration would hide its kubelet: its name, and flags as --NAME. */
-export function hidingRegistration({ documents, registration }: KindNode): Overrides {
+export function hidingRegistration({ documents, registration }: SimulatedNode): Overrides {
   const document = documents.get(registration);
   const flags = valueAt(document, FLAGS_PATH);
   const overrides: Overrides = new Map(valueAt(document, NAME.split(".")) ? [[NAME, SAME_NAME]] : []);
@@ -33,7 +33,7 @@ export function hidingRegistration({ documents, registration }: KindNode): Overr
 }
 
 /** A copy of a kind config in which no node's registration hides its kubelet. */
-export function withReachableNodes(config: PlainObject, nodes: KindNode[]): PlainObject {
+export function withReachableNodes(config: PlainObject, nodes: SimulatedNode[]): PlainObject {
   return nodes.reduce((edited, node, index) => {
     const names = [...hidingRegistration(node).keys()];
     if (names.length === 0) return edited;

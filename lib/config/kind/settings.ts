@@ -1,7 +1,7 @@
 import { intendedKind, isForLaterNodes, twinOf, type Scene } from "../checks/patches.js";
 import { startsWith } from "../paths.js";
-import type { Finding } from "../diagnostic.js";
-import { FLAGS_PATH, isRegistration, KUBELET, reads, type KindNode } from "./nodes.js";
+import type { Diagnostic } from "../diagnostic.js";
+import { FLAGS_PATH, isRegistration, KUBELET, reads, type SimulatedNode } from "./nodes.js";
 import type { Edit } from "./patches.js";
 import type { Located } from "../read/located.js";
 import { overlay } from "../plan/kubelet.js";
@@ -24,7 +24,7 @@ function settingsOf(edit: Edit, { version }: Scene): Setting[] {
 }
 
 /** Everything that the file asks of one node's kubelet, whether or not it will get there. */
-export function askedOf(node: KindNode, cluster: Located, scene: Scene, findings: Finding[]): Asked {
+export function askedOf(node: SimulatedNode, cluster: Located, scene: Scene, diagnostics: Diagnostic[]): Asked {
   const isSound = ({ isMatched, patch }: Edit): boolean =>
     isMatched && (patch.kind === KUBELET || reads(node, patch.kind));
   // A cluster-wide InitConfiguration or JoinConfiguration is for the nodes that read it, if there are any.
@@ -32,7 +32,7 @@ export function askedOf(node: KindNode, cluster: Located, scene: Scene, findings
     isRegistration(kind) &&
     !reads(node, kind) &&
     (scene.nodes.some((other) => reads(other, kind)) || isForLaterNodes(edit, scene));
-  const fold = (edits: Edit[], warnings?: Finding[]): Setting[] =>
+  const fold = (edits: Edit[], warnings?: Diagnostic[]): Setting[] =>
     edits.reduce<Setting[]>((all, edit) => overlay(all, settingsOf(edit, scene), warnings), []);
 
   const gates = (cluster.at("featureGates")?.entries ?? []).map(([name, at]): Setting => ({
@@ -47,8 +47,8 @@ export function askedOf(node: KindNode, cluster: Located, scene: Scene, findings
     asked: at.textAt(),
     at,
   }));
-  const shared = overlay(gates, fold(node.clusterEdits.filter(isSound), findings), findings);
-  const sound = [...overlay(shared, fold(node.ownEdits.filter(isSound), findings)), ...labels];
+  const shared = overlay(gates, fold(node.clusterEdits.filter(isSound), diagnostics), diagnostics);
+  const sound = [...overlay(shared, fold(node.ownEdits.filter(isSound), diagnostics)), ...labels];
   const astray = fold(
     [...node.clusterEdits.filter((edit) => !isForOthers(edit)), ...node.ownEdits].filter(
       (edit) => !isSound(edit) && !twinOf(edit, node),

@@ -1,15 +1,15 @@
 import { isFromSource, knownAround } from "../facts/facts.js";
 import type { UserFile } from "../read/file-forms.js";
-import { isError, listOf, show, type Finding } from "../diagnostic.js";
+import { isError, listOf, show, type Diagnostic } from "../diagnostic.js";
 import { planKind } from "./kind.js";
 import { planKubelet } from "./kubelet.js";
-import { errorFinder, type Plan } from "./plan.js";
-import type { Release } from "./target.js";
+import { errorFinder, type ConfigPlan } from "./plan.js";
+import type { ConfigTarget } from "./target.js";
 
 function remarks(
   { cluster, kubeletConfigs, others }: UserFile,
-  { subject: { version }, isGuessed }: Release,
-): Finding[] {
+  { target: { version }, isGuessed }: ConfigTarget,
+): Diagnostic[] {
   const at = (cluster ?? kubeletConfigs[0]!).start();
   const around = knownAround(version);
   const sources = around.map((one) =>
@@ -23,8 +23,8 @@ function remarks(
   ];
   const skipped = cluster ? [] : others.filter((other) => other.textAt("kind"));
   return [
-    ...messages.filter((message) => message !== false).map((message): Finding => ({ severity: "note", at, message })),
-    ...skipped.map((at): Finding => ({
+    ...messages.filter((message) => message !== false).map((message): Diagnostic => ({ severity: "note", at, message })),
+    ...skipped.map((at): Diagnostic => ({
       severity: "note",
       at,
       message: `this ${show(at.textAt("kind"))} is not checked`,
@@ -33,27 +33,27 @@ function remarks(
 }
 
 /** A kubelet of the user's own may know fields, gates and flags that no release does. */
-function leftToTheKubelet(finding: Finding): Finding {
-  return finding.isUnknownName ? { ...finding, severity: "warning" } : finding;
+function leftToTheKubelet(diagnostic: Diagnostic): Diagnostic {
+  return diagnostic.isUnknownName ? { ...diagnostic, severity: "warning" } : diagnostic;
 }
 
 /** Everything that can be known of a file without an engine. */
-export function planFile(file: UserFile, release: Release, isApplied: boolean): Plan {
-  const { version, kubelet } = release.subject;
+export function planFile(file: UserFile, release: ConfigTarget, isApplied: boolean): ConfigPlan {
+  const { version, kubelet } = release.target;
   const plan = file.cluster ? planKind(file, file.cluster, version, isApplied) : planKubelet(file, version);
-  const findings = [...remarks(file, release), ...release.findings, ...plan.findings];
-  return { ...plan, findings: kubelet ? findings.map(leftToTheKubelet) : findings };
+  const diagnostics = [...remarks(file, release), ...release.diagnostics, ...plan.diagnostics];
+  return { ...plan, diagnostics: kubelet ? diagnostics.map(leftToTheKubelet) : diagnostics };
 }
 
 /** A boot is pointless when it would fail, or when the file is known to be wrong in all that it asks for. */
-export function isWorthBooting({ findings, nodes }: Plan): boolean {
-  if (findings.some(({ severity }) => severity === "fatal")) return false;
-  const errorsOn = errorFinder(findings);
+export function isWorthBooting({ diagnostics, nodes }: ConfigPlan): boolean {
+  if (diagnostics.some(({ severity }) => severity === "fatal")) return false;
+  const errorsOn = errorFinder(diagnostics);
   const isOpen = nodes.some(({ name, settings }) =>
     settings.some((setting) => {
       const own = errorsOn(name, setting);
       return own.length === 0 || own.some(({ isObstacle }) => isObstacle);
     }),
   );
-  return isOpen || !findings.some(isError);
+  return isOpen || !diagnostics.some(isError);
 }

@@ -8,18 +8,18 @@ import { checkTaints } from "../checks/taints.js";
 import { difference } from "../paths.js";
 import { factsOf } from "../facts/facts.js";
 import type { UserFile } from "../read/file-forms.js";
-import { show, type Finding } from "../diagnostic.js";
+import { show, type Diagnostic } from "../diagnostic.js";
 import { withKubeletPatch, withoutKubeletJsonPatches } from "../kind/edit.js";
 import { checkKindFile, decodeKindFile } from "../kind/file.js";
-import { KUBELET, reads, simulateKind, type KindNode } from "../kind/nodes.js";
+import { KUBELET, reads, simulateKind, type SimulatedNode } from "../kind/nodes.js";
 import { askedOf } from "../kind/settings.js";
 import type { Located } from "../read/located.js";
 import { judgeKubelet, planNode } from "./node.js";
-import { fieldSettings, type Plan, type Setting } from "./plan.js";
+import { fieldSettings, type ConfigPlan, type Setting } from "./plan.js";
 import { withReachableNodes } from "../kind/reachable.js";
 
 /** kind reads one document, so kubeadm's and the kubelet's own do nothing beside it. */
-function checkStrayDocuments({ kubeletConfigs, others }: UserFile): Finding[] {
+function checkStrayDocuments({ kubeletConfigs, others }: UserFile): Diagnostic[] {
   const strays = [
     ...kubeletConfigs,
     ...others.filter(
@@ -42,7 +42,7 @@ function withoutLeak(config: PlainObject, { first }: Scene): PlainObject {
   return withKubeletPatch(withoutKubeletJsonPatches(config), undo);
 }
 
-function clusterSettingsOf(cluster: Located, nodes: KindNode[]): Setting[] {
+function clusterSettingsOf(cluster: Located, nodes: SimulatedNode[]): Setting[] {
   const edits = nodes.flatMap((node) =>
     [...node.clusterEdits, ...node.ownEdits].filter(
       ({ isMatched, patch }) => isMatched && patch.kind !== KUBELET && reads(node, patch.kind),
@@ -57,30 +57,30 @@ function clusterSettingsOf(cluster: Located, nodes: KindNode[]): Setting[] {
 }
 
 /** Works out what each kubelet of a kind config is asked for and what it will get. */
-export function planKind(file: UserFile, cluster: Located, version: KubernetesVersion, isApplied: boolean): Plan {
+export function planKind(file: UserFile, cluster: Located, version: KubernetesVersion, isApplied: boolean): ConfigPlan {
   const elsewhere = (key: string): string | undefined => {
     if (key === "kubeletExtraArgs")
       return "Move it into an InitConfiguration or JoinConfiguration patch, under nodeRegistration.";
     const isField = factsOf(KUBELET, version).about(key).some(Boolean);
     return isField ? `Move it into a ${KUBELET} patch in kubeadmConfigPatches.` : undefined;
   };
-  const findings = [
+  const diagnostics = [
     ...checkKindFile(cluster, elsewhere),
     ...checkContainerdPatches(cluster),
     ...checkHostPorts(cluster),
     ...checkStrayDocuments(file),
   ];
-  const nodes = simulateKind(cluster, version, file.budget, findings);
+  const nodes = simulateKind(cluster, version, file.budget, diagnostics);
   const first = nodes.find(({ isFirst }) => isFirst) ?? nodes[0]!;
   const scene = { nodes, first, version };
-  findings.push(
+  diagnostics.push(
     ...checkPatches(scene, isApplied),
     ...checkComponents(scene),
     ...checkPodSubnet(cluster, scene),
     ...nodes.flatMap(checkTaints),
   );
 
-  const asked = new Map(nodes.map((node) => [node, askedOf(node, cluster, scene, findings)]));
+  const asked = new Map(nodes.map((node) => [node, askedOf(node, cluster, scene, diagnostics)]));
   const ofFirst = asked.get(first)!;
   const bootsWithout = nodes.every((node) =>
     judgeKubelet(node, first.shared, [...ofFirst.sound, ...asked.get(node)!.sound], version).every(
@@ -90,13 +90,13 @@ export function planKind(file: UserFile, cluster: Located, version: KubernetesVe
   const isHeldBack =
     isApplied && bootsWithout && nodes.length > 1 && first.ownEdits.some(({ patch }) => patch.kind === KUBELET);
   const given = isHeldBack ? first.shared : first.documents.get(KUBELET)!;
-  const isBootable = findings.every(({ severity }) => severity !== "fatal");
+  const isBootable = diagnostics.every(({ severity }) => severity !== "fatal");
   const config = isBootable ? withReachableNodes(decodeKindFile(cluster), nodes) : {};
   return {
     form: "kind",
     version,
-    nodes: nodes.map((node) => planNode({ node, scene, given, asked: asked.get(node)!, ofFirst, isApplied }, findings)),
-    findings,
+    nodes: nodes.map((node) => planNode({ node, scene, given, asked: asked.get(node)!, ofFirst, isApplied }, diagnostics)),
+    diagnostics,
     given,
     clusterSettings: clusterSettingsOf(cluster, nodes),
     start: cluster.start(),

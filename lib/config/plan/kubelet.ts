@@ -5,15 +5,15 @@ import { checkShape } from "../checks/shape.js";
 import { startsWith } from "../paths.js";
 import { factsOf } from "../facts/facts.js";
 import type { UserFile } from "../read/file-forms.js";
-import { showPath, type Finding } from "../diagnostic.js";
+import { showPath, type Diagnostic } from "../diagnostic.js";
 import { aboutFlag } from "../facts/flags.js";
 import { KUBELET_API_VERSION } from "../kind/defaults.js";
 import type { Located } from "../read/located.js";
-import { fieldSettings, type Plan, type Setting } from "./plan.js";
+import { fieldSettings, type ConfigPlan, type Setting } from "./plan.js";
 import { checkKubelet } from "../rules/rules.js";
 
 /** Finds unknown fields and wrong types in a KubeletConfiguration, or in a patch of one. */
-export function checkKubeletShape(config: Located, version: KubernetesVersion): Finding[] {
+export function checkKubeletShape(config: Located, version: KubernetesVersion): Diagnostic[] {
   const elsewhere = (key: string): string | undefined => {
     const flag = key.replace(/([a-z])([A-Z])/g, "$1-$2").toLowerCase();
     const { type, field } = aboutFlag(flag, version);
@@ -23,8 +23,8 @@ export function checkKubeletShape(config: Located, version: KubernetesVersion): 
   return checkShape(config, { facts: factsOf("KubeletConfiguration", version), unknownField: "error", elsewhere });
 }
 
-function checkHeader(config: Located, isConfigz: boolean): Finding[] {
-  return Object.entries({ kind: "KubeletConfiguration", apiVersion: KUBELET_API_VERSION }).flatMap<Finding>(
+function checkHeader(config: Located, isConfigz: boolean): Diagnostic[] {
+  return Object.entries({ kind: "KubeletConfiguration", apiVersion: KUBELET_API_VERSION }).flatMap<Diagnostic>(
     ([key, right]) => {
       const [at, fix] = [config.at(key), `Write ${key}: ${right}.`];
       if (at)
@@ -38,7 +38,7 @@ function checkHeader(config: Located, isConfigz: boolean): Finding[] {
 }
 
 /** Puts settings over earlier ones. It is worth a warning where one of equal standing is lost. */
-export function overlay(earlier: Setting[], later: Setting[], findings?: Finding[]): Setting[] {
+export function overlay(earlier: Setting[], later: Setting[], diagnostics?: Diagnostic[]): Setting[] {
   const kept = earlier.filter((old) => {
     const winner = later.find(({ form, path, asked }) => {
       const replaces = startsWith(old.path, path) && (old.path.length === path.length || !isDeepStrictEqual(asked, {}));
@@ -46,7 +46,7 @@ export function overlay(earlier: Setting[], later: Setting[], findings?: Finding
     });
     if (winner && !isDeepStrictEqual(winner.asked, old.asked) && !isDeepStrictEqual(old.asked, {})) {
       const message = `${showPath(old.path)} is set again on line ${winner.at.line}, which wins`;
-      findings?.push({ severity: "warning", at: old.at, message, fix: "Keep one." });
+      diagnostics?.push({ severity: "warning", at: old.at, message, fix: "Keep one." });
     }
     return !winner;
   });
@@ -54,19 +54,19 @@ export function overlay(earlier: Setting[], later: Setting[], findings?: Finding
 }
 
 /** A kubelet config is proven on the worker of a plain cluster. Several add up, as the kubelet's drop-in files do. */
-export function planKubelet({ kubeletConfigs, isConfigz, budget }: UserFile, version: KubernetesVersion): Plan {
+export function planKubelet({ kubeletConfigs, isConfigz, budget }: UserFile, version: KubernetesVersion): ConfigPlan {
   for (const config of kubeletConfigs) budget.spendOnChecks(config);
-  const findings = kubeletConfigs.flatMap((one) => [
+  const diagnostics = kubeletConfigs.flatMap((one) => [
     ...checkHeader(one, isConfigz),
     ...checkKubeletShape(one, version),
   ]);
-  const settings = kubeletConfigs.reduce<Setting[]>((all, one) => overlay(all, fieldSettings(one), findings), []);
+  const settings = kubeletConfigs.reduce<Setting[]>((all, one) => overlay(all, fieldSettings(one), diagnostics), []);
   const layers = kubeletConfigs.map((one) => one.without("kind", "apiVersion").value as PlainObject);
   const change = layers.reduce(mergePatch, {});
   return {
     form: "kubelet",
     version,
-    findings: [...findings, ...checkKubelet(change, settings, version)],
+    diagnostics: [...diagnostics, ...checkKubelet(change, settings, version)],
     nodes: [{ name: "worker", settings, change }],
     given: {},
     clusterSettings: [],

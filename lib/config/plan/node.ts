@@ -5,16 +5,16 @@ import type { Scene } from "../checks/patches.js";
 import { checkIgnored, checkMasked, isLeakedTo, leakFinding } from "../checks/reach.js";
 import { difference, startsWith, valueAt } from "../paths.js";
 import { factsOf } from "../facts/facts.js";
-import { unread, type Finding } from "../diagnostic.js";
+import { unread, type Diagnostic } from "../diagnostic.js";
 import { aboutFlag, withFlags } from "../facts/flags.js";
-import { flagsOf, KUBELET, type KindNode } from "../kind/nodes.js";
+import { flagsOf, KUBELET, type SimulatedNode } from "../kind/nodes.js";
 import type { Asked } from "../kind/settings.js";
 import type { NodePlan, Setting } from "./plan.js";
 import { hidingRegistration } from "../kind/reachable.js";
 import { checkKubelet } from "../rules/rules.js";
 
 export interface NodeContext {
-  node: KindNode;
+  node: SimulatedNode;
   scene: Scene;
   /** The KubeletConfiguration that every node boots with. */
   given: PlainObject;
@@ -27,7 +27,7 @@ export interface NodeContext {
 const STEERS_THE_KUBELET = /\/(bin|default)\/kube(let|adm)$|kubelet\.service/;
 
 /** Whether the node's kubelet also reads files that the kind config only names. */
-export function hasUnseenConfig(node: KindNode): boolean {
+export function hasUnseenConfig(node: SimulatedNode): boolean {
   const flags = flagsOf(node);
   const patches = valueAt(node.documents.get(node.registration), ["patches", "directory"]);
   const isMounted = (node.at?.at("extraMounts")?.items ?? []).some((mount) =>
@@ -38,21 +38,21 @@ export function hasUnseenConfig(node: KindNode): boolean {
 
 /** Judges a KubeletConfiguration together with the node's flags. */
 export function judgeKubelet(
-  node: KindNode,
+  node: SimulatedNode,
   config: PlainObject,
   settings: Setting[],
   version: KubernetesVersion,
-): Finding[] {
-  const findings = checkKubelet(withFlags(config, flagsOf(node), version), settings, version);
-  if (!hasUnseenConfig(node)) return findings;
-  return findings.map((finding) => ({
-    ...finding,
-    severity: finding.severity === "note" ? "note" : "warning",
-    message: `${finding.message} (unless a file that ${node.name} mounts says otherwise)`,
+): Diagnostic[] {
+  const diagnostics = checkKubelet(withFlags(config, flagsOf(node), version), settings, version);
+  if (!hasUnseenConfig(node)) return diagnostics;
+  return diagnostics.map((diagnostic) => ({
+    ...diagnostic,
+    severity: diagnostic.severity === "note" ? "note" : "warning",
+    message: `${diagnostic.message} (unless a file that ${node.name} mounts says otherwise)`,
   }));
 }
 
-function isOwn({ ownEdits }: KindNode, { form, at }: Setting): boolean {
+function isOwn({ ownEdits }: SimulatedNode, { form, at }: Setting): boolean {
   return form === "field" && ownEdits.some(({ content }) => at.lineage.includes(content));
 }
 
@@ -67,7 +67,7 @@ function leaksOf({ node, scene, asked, ofFirst }: NodeContext): Setting[] {
 }
 
 /** Checks what one node of a kind config is asked for against what it will get. */
-export function planNode(context: NodeContext, findings: Finding[]): NodePlan {
+export function planNode(context: NodeContext, diagnostics: Diagnostic[]): NodePlan {
   const { node, scene, given, asked, ofFirst, isApplied } = context;
   const { version } = scene;
   const reach = { node, given, version, knownFlags: factsOf("flags", version).names() };
@@ -79,25 +79,25 @@ export function planNode(context: NodeContext, findings: Finding[]): NodePlan {
     const { form, path, at } = setting;
     const isSound = asked.sound.has(setting);
     if (form === "flag")
-      findings.push(...(isSound ? checkFlag(setting, version) : unread(checkFlag(setting, version))));
-    if (form === "label") findings.push(...checkLabel(path[0]!, at.textAt(), at));
-    if (isSound) findings.push(...checkMasked(reach, setting, sound));
-    if (isSound && !isApplied && !node.isFirst && isOwn(node, setting)) findings.push(...checkIgnored(reach, setting));
+      diagnostics.push(...(isSound ? checkFlag(setting, version) : unread(checkFlag(setting, version))));
+    if (form === "label") diagnostics.push(...checkLabel(path[0]!, at.textAt(), at));
+    if (isSound) diagnostics.push(...checkMasked(reach, setting, sound));
+    if (isSound && !isApplied && !node.isFirst && isOwn(node, setting)) diagnostics.push(...checkIgnored(reach, setting));
   }
   // Where the cluster asks for another value, it is that setting which the leak spoils.
   const spoiled = ({ path }: Setting): Setting | undefined =>
     asked.settings.find((one) => one.form === "field" && startsWith(path, one.path));
   for (const leak of isApplied ? [] : leaks) {
-    findings.push({ ...leakFinding(reach, leak), at: (spoiled(leak) ?? leak).at, line: leak.at.line });
+    diagnostics.push({ ...leakFinding(reach, leak), at: (spoiled(leak) ?? leak).at, line: leak.at.line });
   }
 
   const atBoot = [
     ...[...ofFirst.sound].filter(({ form }) => form === "field"),
     ...sound.filter(({ form }) => form === "flag"),
   ];
-  const ofWanted = judgeKubelet(node, wanted, sound, version).map((finding) => ({ ...finding, nodes: [node.name] }));
-  const ofBoot = judgeKubelet(node, given, atBoot, version).map((finding) => ({ ...finding, nodes: [node.name] }));
-  findings.push(...ofBoot, ...(isApplied ? ofWanted : unread(ofWanted)));
+  const ofWanted = judgeKubelet(node, wanted, sound, version).map((diagnostic) => ({ ...diagnostic, nodes: [node.name] }));
+  const ofBoot = judgeKubelet(node, given, atBoot, version).map((diagnostic) => ({ ...diagnostic, nodes: [node.name] }));
+  diagnostics.push(...ofBoot, ...(isApplied ? ofWanted : unread(ofWanted)));
 
   const shown = leaks.filter((leak) => !spoiled(leak));
   const change = isApplied ? difference(given, wanted) : {};

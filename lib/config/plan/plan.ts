@@ -1,6 +1,6 @@
 import type { PlainObject } from "../../base/objects.js";
 import type { KubernetesVersion } from "../../model/version.js";
-import { isError, show, showPath, type Finding } from "../diagnostic.js";
+import { isError, show, showPath, type Diagnostic } from "../diagnostic.js";
 import type { Located } from "../read/located.js";
 import type { Overrides } from "../overrides.js";
 
@@ -27,10 +27,10 @@ export interface NodePlan {
 }
 
 /** All that follows from a file without a boot. */
-export interface Plan {
+export interface ConfigPlan {
   form: "kind" | "kubelet";
   version: KubernetesVersion;
-  findings: Finding[];
+  diagnostics: Diagnostic[];
   nodes: NodePlan[];
   /** The kind config to boot. */
   cluster: PlainObject;
@@ -38,7 +38,7 @@ export interface Plan {
   given: PlainObject;
   /** What a kind config asks of kind, kubeadm and the control plane. A boot does not prove these. */
   clusterSettings: Setting[];
-  /** The place for a finding about the file as a whole. */
+  /** The place for a diagnostic about the file as a whole. */
   start: Located;
 }
 
@@ -52,12 +52,12 @@ export function fieldSettings(config: Located): Setting[] {
 }
 
 /** Finds the errors that are about a setting of a node: those at it, inside it or around it. */
-export function errorFinder(findings: Finding[]): (node: string, setting: Setting) => Finding[] {
-  const [atPart, insidePart] = [new Map<Located, Finding[]>(), new Map<Located, Finding[]>()];
-  for (const finding of findings.filter(isError)) {
-    for (const part of finding.at.lineage) {
-      const index = part === finding.at ? atPart : insidePart;
-      if (!index.get(part)?.push(finding)) index.set(part, [finding]);
+export function errorFinder(diagnostics: Diagnostic[]): (node: string, setting: Setting) => Diagnostic[] {
+  const [atPart, insidePart] = [new Map<Located, Diagnostic[]>(), new Map<Located, Diagnostic[]>()];
+  for (const diagnostic of diagnostics.filter(isError)) {
+    for (const part of diagnostic.at.lineage) {
+      const index = part === diagnostic.at ? atPart : insidePart;
+      if (!index.get(part)?.push(diagnostic)) index.set(part, [diagnostic]);
     }
   }
   return (node, { at }) =>

@@ -2,19 +2,18 @@ import { withEngine } from "../../providers/kind/engine/engine.js";
 import { resolveNodeImage } from "../../providers/kind/image/node-image.js";
 import { versionCatalogue } from "../../model/catalogue.js";
 import { KubernetesVersion } from "../../model/version.js";
-import type { SubjectOptions } from "../../runner/options.js";
-import { namedSubjects, subjectOfVersion, type Subject } from "../../providers/kind/target.js";
-import { show, type Finding } from "../diagnostic.js";
+import { namedTargets, targetOfVersion, type PlannedTarget, type TargetOptions } from "../../providers/kind/target.js";
+import { show, type Diagnostic } from "../diagnostic.js";
 import type { Located } from "../read/located.js";
 
 /** The kubelet that a file is verified on. */
-export interface Release {
-  subject: Subject;
+export interface ConfigTarget {
+  target: PlannedTarget;
   /** The version is only the default, because the image's tag names none and no engine may be asked. */
   isGuessed: boolean;
   /** A build from packages that may stand in for an official image which the file names. */
   standIn?: string;
-  findings: Finding[];
+  diagnostics: Diagnostic[];
 }
 
 const OFFICIAL_IMAGE = /^(docker\.io\/)?kindest\/node:/;
@@ -33,10 +32,10 @@ function packagedLike(version: KubernetesVersion): string | undefined {
 
 /** The options decide; else the first image that the file names; else the default version. */
 export async function chooseKubelet(
-  options: SubjectOptions & { offline: boolean },
+  options: TargetOptions & { offline: boolean },
   cluster: Located | undefined,
   signal: AbortSignal,
-): Promise<Release> {
+): Promise<ConfigTarget> {
   const { versions, mirror, offline } = options;
   // Offline no image is needed, so it does not matter which source has one.
   const imageSource = offline ? "auto" : options.imageSource;
@@ -45,7 +44,7 @@ export async function chooseKubelet(
   );
   const image = options.image ?? (versions.length === 0 ? named[0]?.textAt() : undefined);
   const tagged = image === undefined ? undefined : versionInTag(image);
-  const byDefault = (): Subject => subjectOfVersion(versionCatalogue().default, imageSource);
+  const byDefault = (): PlannedTarget => targetOfVersion(versionCatalogue().default, imageSource);
   const versionOf = async (image: string): Promise<KubernetesVersion> => {
     if (tagged || offline) return tagged ?? byDefault().version;
     return (
@@ -54,13 +53,13 @@ export async function chooseKubelet(
       )
     ).version;
   };
-  const [subject = byDefault()] = await namedSubjects({ ...options, image, imageSource }, versionOf);
+  const [target = byDefault()] = await namedTargets({ ...options, image, imageSource }, versionOf);
   const mayBuild = !options.image && imageSource !== "registry" && OFFICIAL_IMAGE.test(image ?? "");
-  const message = `every node is verified on ${image ? show(image) : `Kubernetes ${subject.id}`}, not on this image`;
+  const message = `every node is verified on ${image ? show(image) : `Kubernetes ${target.id}`}, not on this image`;
   return {
-    subject,
+    target,
     isGuessed: image !== undefined && !tagged && offline,
     standIn: mayBuild && tagged ? packagedLike(tagged) : undefined,
-    findings: named.filter((at) => at.textAt() !== image).map((at) => ({ severity: "warning", at, message })),
+    diagnostics: named.filter((at) => at.textAt() !== image).map((at) => ({ severity: "warning", at, message })),
   };
 }

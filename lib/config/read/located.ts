@@ -70,7 +70,7 @@ export class Located {
     return found?.value === null ? "" : (found?.spelling?.text ?? "");
   }
 
-  /** A place on its first line that is part of nothing, for a finding about no setting in particular. */
+  /** A place on its first line that is part of nothing, for a diagnostic about no setting in particular. */
   start(): Located {
     return Located.map([], this.line);
   }

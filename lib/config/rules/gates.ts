@@ -31,7 +31,7 @@ function checkGate(view: KubeletView, name: string, value: unknown): void {
   const at = view.origin(path);
   if (!at) return;
   const suggest = (): { meant?: string } => ({ meant: nearest(name, view.gates.names()) });
-  view.findings.push(...checkName(view.gates, { name, noun: "feature gate", at, severity: "fatal", suggest }));
+  view.diagnostics.push(...checkName(view.gates, { name, noun: "feature gate", at, severity: "fatal", suggest }));
   if (typeof value === "string") view.refuse([path], `the feature gate ${show(name)} must be true or false`);
   const locked = whyLocked(view.gates, name, value);
   if (locked) view.refuse([path], locked, "Remove it.");

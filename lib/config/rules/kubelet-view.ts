@@ -5,7 +5,7 @@ import { tryParse } from "../../parse/error.js";
 import { parseQuantity } from "../../parse/quantity.js";
 import { startsWith, valueAt } from "../paths.js";
 import { factsOf, type Facts } from "../facts/facts.js";
-import type { Finding } from "../diagnostic.js";
+import type { Diagnostic } from "../diagnostic.js";
 import { aboutFlag } from "../facts/flags.js";
 import type { Located } from "../read/located.js";
 import type { Setting } from "../plan/plan.js";
@@ -17,7 +17,7 @@ const partsOf = (field: Field): string[] => (typeof field === "string" ? field.s
 
 /** The whole configuration of one kubelet, as the rules see it, and what they find in it. */
 export class KubeletView {
-  readonly findings: Finding[] = [];
+  readonly diagnostics: Diagnostic[] = [];
   readonly gates: Facts;
   private readonly fields: Facts;
   private readonly origins: { path: string[]; at: Located }[];
@@ -94,9 +94,9 @@ export class KubeletView {
   }
 
   /** Reports at the first of the fields that the file sets. What kind chose alone is not the user's to fix. */
-  report(severity: Finding["severity"], fields: Field[], message: string, fix?: string): void {
+  report(severity: Diagnostic["severity"], fields: Field[], message: string, fix?: string): void {
     const at = fields.map((field) => this.origin(field)).find(Boolean);
-    if (at) this.findings.push({ severity, at, message, fix });
+    if (at) this.diagnostics.push({ severity, at, message, fix });
   }
 
   refuse(fields: Field[], message: string, fix?: string): void {

@@ -41,7 +41,7 @@ export interface BootRequest {
   facts: EngineFacts;
   config: KindConfig;
   /** Called while the workers wait for the control plane, the one part of a boot that leaves a CPU idle. */
-  onLull?: () => void;
+  onControlPlaneStarting?: () => void;
 }
 
 export interface BootedCluster {
@@ -86,12 +86,12 @@ export class Cluster {
   }
 
   /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
-  async boot({ image, facts, config, onLull }: BootRequest): Promise<BootedCluster> {
+  async boot({ image, facts, config, onControlPlaneStarting }: BootRequest): Promise<BootedCluster> {
     const { signal } = this.context;
     const obstacle = bootObstacle(image.version, facts);
     if (obstacle) throw obstacle;
     rememberHeadersIn(config);
-    await this.create(completeKindConfig(config, image, facts), image.version, onLull);
+    await this.create(completeKindConfig(config, image, facts), image.version, onControlPlaneStarting);
 
     const booted = await this.connect();
     await Promise.all(
@@ -158,7 +158,7 @@ export class Cluster {
   private async create(
     config: KindConfig,
     release: NodeImage["version"],
-    onLull: BootRequest["onLull"],
+    onControlPlaneStarting: BootRequest["onControlPlaneStarting"],
   ): Promise<void> {
     const ended = sharedController();
     const signal = AbortSignal.any([this.context.signal, ended.signal]);
@@ -168,7 +168,7 @@ export class Cluster {
         () => undefined,
       );
       this.favourControlPlanes(signal).catch(() => undefined);
-      onLull?.();
+      onControlPlaneStarting?.();
     };
     try {
       const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {

@@ -7,10 +7,21 @@ import { chooseRelease, type ImageSource } from "./image/releases.js";
 import { isUnproven, versionCatalogue } from "../../model/catalogue.js";
 import type { Target } from "../../model/results.js";
 import { KubernetesVersion } from "../../model/version.js";
-import type { SubjectOptions } from "../../runner/options.js";
+
+/** What is to be tested. */
+export interface TargetOptions {
+  /** Each a minor or a full version, without the v. */
+  versions: string[];
+  image?: string;
+  imageSource: ImageSource;
+  /** The registry, and the path in it, that stands for Docker Hub. */
+  mirror?: string;
+  /** The absolute path of a kubelet binary. */
+  kubelet?: string;
+}
 
 /** A kubelet to test, as far as it is known without an engine. */
-export interface Subject {
+export interface PlannedTarget {
   /** The version as it was asked for, such as 1.34, which is the same on every host. */
   id: string;
   /** What the plan goes by. For a bare minor, the image that is found may be another patch. */
@@ -19,13 +30,13 @@ export interface Subject {
   kubelet?: Target["kubelet"] & { version?: KubernetesVersion };
 }
 
-export function subjectOfVersion(version: string, source: ImageSource): Subject {
+export function targetOfVersion(version: string, source: ImageSource): PlannedTarget {
   const request = { version, source };
   const { packages, registry } = chooseRelease(request);
   return { id: version, version: KubernetesVersion.of(packages ?? registry ?? version), request };
 }
 
-function subjectOfImage(image: string, version: KubernetesVersion): Subject {
+function targetOfImage(image: string, version: KubernetesVersion): PlannedTarget {
   return { id: version.toString(), version, request: { image } };
 }
 
@@ -35,11 +46,11 @@ function isAhead(version: KubernetesVersion): boolean {
 }
 
 /** The release of a kubelet if there is a node image of it, else its minor. */
-function subjectAround(version: KubernetesVersion, source: ImageSource): Subject {
+function targetAround(version: KubernetesVersion, source: ImageSource): PlannedTarget {
   const { series } = version;
   if (isAhead(version)) return { id: series, version, request: { version: series, source, orEarlier: true } };
   const exact = versionCatalogue().packages.some((release) => release.version === version.toString());
-  return subjectOfVersion(exact && source !== "registry" ? version.toString() : series, source);
+  return targetOfVersion(exact && source !== "registry" ? version.toString() : series, source);
 }
 
 /** What a kubelet binary says that it is. A plain `go build` stamps no version, and says v0.0.0-master. */
@@ -51,7 +62,7 @@ async function askVersion(file: string): Promise<{ version?: KubernetesVersion; 
   return { version: isUnstamped ? undefined : KubernetesVersion.parse(text), isUnstamped, said };
 }
 
-async function subjectOfKubelet(file: string, options: SubjectOptions, image: Subject | undefined): Promise<Subject> {
+async function targetOfKubelet(file: string, options: TargetOptions, image: PlannedTarget | undefined): Promise<PlannedTarget> {
   const { imageSource } = options;
   const [named] = options.versions;
   const { isUnstamped, said, ...asked } = await askVersion(file);
@@ -61,8 +72,8 @@ async function subjectOfKubelet(file: string, options: SubjectOptions, image: Su
 
   let cluster = image;
   if (named && !(version && isAhead(version) && named === version.series))
-    cluster = subjectOfVersion(named, imageSource);
-  cluster ??= version && subjectAround(version, imageSource);
+    cluster = targetOfVersion(named, imageSource);
+  cluster ??= version && targetAround(version, imageSource);
   // A binary for another system cannot say what it is, and then the user must.
   if (!cluster) {
     throw new InputError(
@@ -85,12 +96,12 @@ async function subjectOfKubelet(file: string, options: SubjectOptions, image: Su
 }
 
 /** The kubelets that the options name; none when each suite is to choose. `imageVersion` is asked for --image only. */
-export async function namedSubjects(
-  options: SubjectOptions,
+export async function namedTargets(
+  options: TargetOptions,
   imageVersion: (image: string) => KubernetesVersion | Promise<KubernetesVersion>,
-): Promise<Subject[]> {
+): Promise<PlannedTarget[]> {
   const { versions, image, imageSource, kubelet } = options;
-  const ofImage = image ? subjectOfImage(image, await imageVersion(image)) : undefined;
-  if (kubelet) return [await subjectOfKubelet(kubelet, options, ofImage)];
-  return ofImage ? [ofImage] : versions.map((version) => subjectOfVersion(version, imageSource));
+  const ofImage = image ? targetOfImage(image, await imageVersion(image)) : undefined;
+  if (kubelet) return [await targetOfKubelet(kubelet, options, ofImage)];
+  return ofImage ? [ofImage] : versions.map((version) => targetOfVersion(version, imageSource));
 }

@@ -38,7 +38,7 @@ export async function wasRestarted(shell: NodeShell): Promise<boolean> {
 }
 
 /** Sets a node up for each spec and leaves it clean after. Specs with equal settings share one kubelet restart. */
-export class Steward {
+export class ExclusiveNode {
   /** When the kubelet was started for the present spec, if it was. */
   restartedAt: string | undefined;
   private readonly node: NodeAccess;

@@ -37,7 +37,7 @@ function serve(specs: LoadedSpec[]): void {
       globalThis.gc?.();
       return worker.run(message.job, spec);
     }
-    const attached = await (await import("./worker.js")).Worker.attach(message.attachment, send);
+    const attached = await (await import("./worker.js")).Worker.attach(message.setup, send);
     process.on("uncaughtException", (error) => attached.chargeUncaught(error));
     process.on("unhandledRejection", (error) => attached.chargeUncaught(error));
     worker = attached;

@@ -3,7 +3,7 @@ import type { RegistrySource } from "../../providers/kind/registry.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { CaseResult, Problem, Surface } from "../../model/results.js";
 import type { HostNeeds, Requirements } from "../../sdk/declare/requirements.js";
-import type { Pace } from "../../sdk/declare/scope.js";
+import type { Pace } from "../../kubelet/clocks.js";
 
 /** The descriptor of a pipe to the lane that the parent never writes to, and that closes when the parent ends. */
 export const LIFELINE = 4;
@@ -17,7 +17,7 @@ export interface DeclaredSpec {
   requirements: Requirements[];
 }
 
-export interface Attachment {
+export interface LaneSetup {
   cluster: ClusterAddress;
   node: string;
   controlPlane: string;
@@ -49,7 +49,7 @@ export type JobResult = Pick<
 
 export type ToLane =
   /** Load what running specs takes, which listing them does not. It has no answer. */
-  { type: "warm-up" } | { type: "attach"; attachment: Attachment } | { type: "job"; job: Job };
+  { type: "warm-up" } | { type: "attach"; setup: LaneSetup } | { type: "job"; job: Job };
 
 export type FromLane =
   | { type: "loaded"; specs: DeclaredSpec[] }

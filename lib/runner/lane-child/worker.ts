@@ -11,10 +11,10 @@ import { driveSpec, Skipped } from "./drive.js";
 import { collectEvidence, type EvidenceScope } from "./evidence.js";
 import { probeNode, unmetNeed, type NodeFacts } from "./host-needs.js";
 import type { LoadedSpec } from "./load.js";
-import type { Attachment, FromLane, Job, JobResult } from "./protocol.js";
+import type { LaneSetup, FromLane, Job, JobResult } from "./protocol.js";
 import { reportSafe } from "./report-safe.js";
 import { crashDuring, rootCause, type Tenure } from "./root-cause.js";
-import { Steward, untilBooted } from "./exclusive-node.js";
+import { ExclusiveNode, untilBooted } from "./exclusive-node.js";
 import { Supervisor, uncaught } from "./supervise.js";
 
 const EVIDENCE_SECONDS = 15;
@@ -28,40 +28,40 @@ interface Execution {
 
 /** Runs jobs on one node, one at a time. */
 export class Worker {
-  private readonly attachment: Attachment;
+  private readonly setup: LaneSetup;
   private readonly lane: LaneNode & { host: NodeFacts };
   private readonly node: NodeAccess;
-  private readonly steward: Steward;
+  private readonly exclusiveNode: ExclusiveNode;
   private readonly send: (message: FromLane) => void;
   private readonly executions: WeakMap<TestNode, Execution> = new WeakMap();
   private latest: Execution | undefined;
 
   private constructor(
-    attachment: Attachment,
+    setup: LaneSetup,
     lane: Worker["lane"],
     node: NodeAccess,
-    steward: Steward,
+    exclusiveNode: ExclusiveNode,
     send: Worker["send"],
   ) {
-    this.attachment = attachment;
+    this.setup = setup;
     this.lane = lane;
     this.node = node;
-    this.steward = steward;
+    this.exclusiveNode = exclusiveNode;
     this.send = send;
   }
 
-  static async attach(attachment: Attachment, send: Worker["send"]): Promise<Worker> {
-    const { node: name, controlPlane, namespace, registry, pace } = attachment;
-    const cluster = await ClusterAccess.open(attachment.cluster);
+  static async attach(setup: LaneSetup, send: Worker["send"]): Promise<Worker> {
+    const { node: name, controlPlane, namespace, registry, pace } = setup;
+    const cluster = await ClusterAccess.open(setup.cluster);
     const { signal } = sharedController();
     await untilBooted(cluster.node(name, signal).container, pace.timeoutScale);
     cluster.keepShellsOn(name);
     const node = cluster.node(name, signal);
-    const steward = new Steward(node, namespace, pace.timeoutScale);
-    await steward.takeOver();
-    const version = KubernetesVersion.of(attachment.version);
+    const exclusiveNode = new ExclusiveNode(node, namespace, pace.timeoutScale);
+    await exclusiveNode.takeOver();
+    const version = KubernetesVersion.of(setup.version);
     const lane = { cluster, name, controlPlane, namespace, version, registry, host: await probeNode(node.container) };
-    return new Worker(attachment, lane, node, steward, send);
+    return new Worker(setup, lane, node, exclusiveNode, send);
   }
 
   /** Sends the job's result, cleans the node, and returns whether this process is unfit for another job. */
@@ -74,16 +74,16 @@ export class Worker {
       return false;
     }
     this.send({ type: "activity", text: "the kubelet runs with the spec's settings" });
-    const since = await this.steward.checkIn();
+    const since = await this.exclusiveNode.checkIn();
     let preparation: Preparation;
     try {
-      preparation = await this.steward.prepare(job.settings, { fresh: !spec });
+      preparation = await this.exclusiveNode.prepare(job.settings, { fresh: !spec });
     } catch (error) {
       if (!isFailure(error) && !(error instanceof InputError)) throw error;
       const cause = await rootCause(error, this.briefAccess(), this.tenure(since));
       const evidence = { since, lastAnswers: this.node.endpoints.lastAnswers, podUids: new Set<string>() };
       this.send({ type: "result", result: reportSafe(await this.explained(cause, job, evidence)) });
-      await this.steward.cleanUp([], { restart: true });
+      await this.exclusiveNode.cleanUp([], { restart: true });
       return false;
     }
     return this.execute(job, spec, preparation, since);
@@ -106,7 +106,7 @@ export class Worker {
     since: string,
   ): Promise<boolean> {
     const supervisor = new Supervisor(
-      this.attachment.pace,
+      this.setup.pace,
       (text) => this.send({ type: "activity", text: redact(text) }),
       (seconds) => this.send({ type: "began", seconds }),
     );
@@ -156,12 +156,12 @@ export class Worker {
 
     scope.showActivity("the node is clean");
     try {
-      await this.steward.cleanUp(scope.podUids, { restart: scope.touchedKubelet || errors.length > 0 });
+      await this.exclusiveNode.cleanUp(scope.podUids, { restart: scope.touchedKubelet || errors.length > 0 });
     } finally {
       // Last, because a kubelet can also crash over the removal of the spec's pods.
       const crash = isReported ? undefined : await crashDuring(tenure(), this.node);
       if (crash) {
-        this.steward.distrustKubelet();
+        this.exclusiveNode.distrustKubelet();
         await reportCause(crash);
       }
     }
@@ -173,16 +173,16 @@ export class Worker {
     const starts = [...this.node.control.starts, ...(spec?.control.starts ?? [])]
       .filter(({ at }) => Number(at) >= Number(since))
       .sort((a, b) => Number(a.at) - Number(b.at));
-    return { since: this.steward.restartedAt ?? since, askedFor: { signals, starts } };
+    return { since: this.exclusiveNode.restartedAt ?? since, askedFor: { signals, starts } };
   }
 
   private briefAccess(): NodeAccess {
-    const signal = AbortSignal.timeout(EVIDENCE_SECONDS * this.attachment.pace.timeoutScale * 1000);
+    const signal = AbortSignal.timeout(EVIDENCE_SECONDS * this.setup.pace.timeoutScale * 1000);
     return this.lane.cluster.node(this.lane.name, signal);
   }
 
   private async explained(cause: unknown, job: Job, scope: Omit<EvidenceScope, "namespace">): Promise<JobResult> {
-    const { namespace, reportFolder } = this.attachment;
+    const { namespace, reportFolder } = this.setup;
     const folder = { reportFolder, path: job.evidencePath };
     const evidence = await collectEvidence(this.briefAccess(), folder, { ...scope, namespace });
     return { outcome: isFailure(cause) ? "failed" : "error", problem: describeProblem(cause), ...evidence };

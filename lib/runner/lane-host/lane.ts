@@ -5,7 +5,7 @@ import type { Engine } from "../../providers/kind/engine/engine.js";
 import { CRASH_LOOP } from "../../kubelet/readiness.js";
 import type { Problem } from "../../model/results.js";
 import { SilenceError, type LaneProcess } from "./lane-process.js";
-import type { Attachment, Job, JobResult } from "../lane-child/protocol.js";
+import type { LaneSetup, Job, JobResult } from "../lane-child/protocol.js";
 import type { SpareProcesses } from "./spare-processes.js";
 
 /** Bounds a lane's own work between two messages, every step of which has a shorter deadline. */
@@ -31,16 +31,16 @@ export class Lane {
   readonly name: string;
   /** Why the lane last broke. */
   trouble: string | undefined;
-  private readonly attachment: Attachment;
+  private readonly setup: LaneSetup;
   private readonly host: LaneHost;
   private process: LaneProcess | undefined;
   private nodeIsBroken = false;
   private nodeRestarts = 0;
   private failedStarts = 0;
 
-  constructor(name: string, attachment: Attachment, host: LaneHost) {
+  constructor(name: string, setup: LaneSetup, host: LaneHost) {
     this.name = name;
-    this.attachment = attachment;
+    this.setup = setup;
     this.host = host;
   }
 
@@ -63,7 +63,7 @@ export class Lane {
     const { process: child } = this;
     if (!child) return;
     const { signal } = this.host;
-    const scale = this.attachment.pace.timeoutScale;
+    const scale = this.setup.pace.timeoutScale;
     let seconds = HOUSEKEEPING_SECONDS * scale;
     let allowed: number | undefined;
     let provisional: JobResult | undefined;
@@ -111,21 +111,21 @@ export class Lane {
 
   private async start(): Promise<void> {
     const { signal, processes, onActivity, onLateError } = this.host;
-    const { timeoutScale } = this.attachment.pace;
+    const { timeoutScale } = this.setup.pace;
     const child = (this.process = processes.take());
     child.overhear((message) => {
       if (message.type === "activity") onActivity(message.text);
       if (message.type === "late-error") onLateError(message.ticket, message.problem);
     });
     await child.loaded(signal, timeoutScale);
-    child.send({ type: "attach", attachment: this.attachment });
+    child.send({ type: "attach", setup: this.setup });
     const answer = await child.next(["idle", "broken"], HOUSEKEEPING_SECONDS * timeoutScale, signal);
     if (answer.type === "broken") this.abandon(answer.reason, true);
   }
 
   private async restartNode(): Promise<boolean> {
     if (this.nodeRestarts++ >= MOST_NODE_RESTARTS) return false;
-    const { cluster, node } = this.attachment;
+    const { cluster, node } = this.setup;
     const { engine, signal, onRepair } = this.host;
     const bounds = { signal, timeoutMs: RESTART_SECONDS * cluster.timeoutScale * 1000 };
     try {

@@ -2,9 +2,9 @@ import { namesOf, TEST_REGISTRY, WORKLOAD_BUSYBOX } from "../../providers/kind/i
 import { chooseRelease, officialImage } from "../../providers/kind/image/releases.js";
 import type { RunOptions } from "../options.js";
 import type { Plan } from "./plan.js";
-import type { Subject } from "../../providers/kind/target.js";
+import type { PlannedTarget } from "../../providers/kind/target.js";
 
-function nodeImageOf({ request }: Subject): string[] {
+function nodeImageOf({ request }: PlannedTarget): string[] {
   if ("image" in request) return [request.image];
   const { registry } = chooseRelease(request);
   return registry === undefined ? [] : [officialImage(registry)];
@@ -19,6 +19,6 @@ export function neededImages(
   const needsRegistry = plan.specs.some(
     ({ requirements }) => !requirements.inapplicable && requirements.needs.registry,
   );
-  const images = [...plan.subjects.flatMap(nodeImageOf), WORKLOAD_BUSYBOX, ...(needsRegistry ? [TEST_REGISTRY] : [])];
+  const images = [...plan.targets.flatMap(nodeImageOf), WORKLOAD_BUSYBOX, ...(needsRegistry ? [TEST_REGISTRY] : [])];
   return [...new Set(images.map((image) => namesOf(image, mirror)[0]))];
 }

@@ -7,7 +7,7 @@ import type { DeclaredSpec } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
 import { selectTitles } from "./select-titles.js";
 import { takeShard } from "./shard.js";
-import { subjectOfVersion, type Subject } from "../../providers/kind/target.js";
+import { targetOfVersion, type PlannedTarget } from "../../providers/kind/target.js";
 
 export interface PlannedSpec {
   case: PlannedCase;
@@ -18,7 +18,7 @@ export interface PlannedSpec {
 export interface Plan {
   /** Of the whole selection, before sharding. */
   hash: string;
-  subjects: Subject[];
+  targets: PlannedTarget[];
   specs: PlannedSpec[];
   /** The first spec of a selection of which none applies to its version. */
   inapplicable?: PlannedSpec;
@@ -56,41 +56,41 @@ export async function select(
   );
 }
 
-function planSpec(declared: DeclaredSpec, subject: Subject, round: number): PlannedSpec {
+function planSpec(declared: DeclaredSpec, target: PlannedTarget, round: number): PlannedSpec {
   const [idEnd, titleEnd] = round === 1 ? ["", ""] : [`-${round}`, ` (repeat ${round})`];
   return {
     case: {
       kind: "spec",
       id: specId(declared) + idEnd,
-      target: subject.id,
+      target: target.id,
       suite: declared.suite,
       title: declared.title + titleEnd,
     },
     declared,
-    requirements: resolveRequirements(declared.requirements, subject.version),
+    requirements: resolveRequirements(declared.requirements, target.version),
   };
 }
 
 /** Decides what runs on which version. It uses no fact of the host, so unequal runners agree on their shards. */
 export function makePlan(
   selected: DeclaredSpec[],
-  named: Subject[],
+  named: PlannedTarget[],
   options: Pick<RunOptions, "imageSource" | "repeat" | "shard">,
 ): Plan {
-  const preferred = (spec: DeclaredSpec): Subject =>
-    subjectOfVersion(innermost(spec.requirements, "prefer") ?? versionCatalogue().default, options.imageSource);
+  const preferred = (spec: DeclaredSpec): PlannedTarget =>
+    targetOfVersion(innermost(spec.requirements, "prefer") ?? versionCatalogue().default, options.imageSource);
   const pairs =
     named.length > 0
-      ? named.flatMap((subject) => selected.map((spec) => ({ spec, subject })))
-      : selected.map((spec) => ({ spec, subject: preferred(spec) }));
+      ? named.flatMap((target) => selected.map((spec) => ({ spec, target })))
+      : selected.map((spec) => ({ spec, target: preferred(spec) }));
   const rounds = Array.from({ length: options.repeat }, (_, index) => index + 1);
-  const all = pairs.flatMap(({ spec, subject }) => rounds.map((round) => planSpec(spec, subject, round)));
+  const all = pairs.flatMap(({ spec, target }) => rounds.map((round) => planSpec(spec, target, round)));
 
   const specs = options.shard ? takeShard(all, options.shard) : all;
-  const subjects = new Map(pairs.map(({ subject }) => [subject.id, subject]));
+  const targets = new Map(pairs.map(({ target }) => [target.id, target]));
   return {
     hash: shortHash(all.map((spec) => [spec.case.target, spec.case.id])),
-    subjects: [...subjects.values()].filter(({ id }) => specs.some((spec) => spec.case.target === id)),
+    targets: [...targets.values()].filter(({ id }) => specs.some((spec) => spec.case.target === id)),
     specs,
     inapplicable: all.every(({ requirements }) => requirements.inapplicable) ? all[0] : undefined,
   };

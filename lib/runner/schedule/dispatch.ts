@@ -5,7 +5,7 @@ import { Attempts } from "./attempts.js";
 import { hasBailed, type RunContext } from "../context.js";
 import { bugsThatMustFail, matchingBug, type KnownBug } from "./known-bugs.js";
 import { Lane } from "../lane-host/lane.js";
-import type { Attachment, Job, JobResult } from "../lane-child/protocol.js";
+import type { LaneSetup, Job, JobResult } from "../lane-child/protocol.js";
 import type { PlannedSpec } from "../plan/plan.js";
 import { Queue, type Queued } from "./queue.js";
 import type { SpareProcesses } from "../lane-host/spare-processes.js";
@@ -30,7 +30,7 @@ export interface Assignment {
   knownBugs: KnownBug[];
   /** What the kubelet runs with, under each spec's own settings. */
   baseSettings: KubeletSettings;
-  attachments: Attachment[];
+  setups: LaneSetup[];
   processes: SpareProcesses;
 }
 
@@ -53,8 +53,8 @@ export class Dispatch {
   }
 
   async run(): Promise<void> {
-    const { ledger, signal } = this.context;
-    const lanes = this.assignment.attachments.map((attachment, index) => this.laneOf(attachment, index));
+    const { results, signal } = this.context;
+    const lanes = this.assignment.setups.map((setup, index) => this.laneOf(setup, index));
     try {
       await Promise.all(lanes.map((lane) => this.serve(lane)));
     } finally {
@@ -62,10 +62,10 @@ export class Dispatch {
     }
     for (const [ticket, problem] of this.lateErrors) this.chargeLate(ticket, problem);
     // A spec that still waited for another attempt has run all the same.
-    for (const work of this.works) if (work.spec && !ledger.resultOf(work.spec)) this.settle(work);
+    for (const work of this.works) if (work.spec && !results.resultOf(work.spec)) this.settle(work);
     if (signal.aborted || hasBailed(this.context)) return;
     const message = `not run, because no node was left to run it on: ${lanes.find(({ trouble }) => trouble)?.trouble}`;
-    ledger.settleRest(this.assignment.specs, { outcome: "error", problem: { message } });
+    results.settleRest(this.assignment.specs, { outcome: "error", problem: { message } });
   }
 
   private workOf(spec: PlannedSpec | undefined): Work {
@@ -76,10 +76,10 @@ export class Dispatch {
     return { spec, settings, key: canonicalJson(settings), estimate, alone, attempts, brokeNodes: 0 };
   }
 
-  private laneOf(attachment: Attachment, index: number): Lane {
+  private laneOf(setup: LaneSetup, index: number): Lane {
     const { engine, signal, emit, warn } = this.context;
     const name = `lane ${index + 1}`;
-    return new Lane(name, attachment, {
+    return new Lane(name, setup, {
       engine,
       signal,
       processes: this.assignment.processes,
@@ -170,6 +170,6 @@ export class Dispatch {
     const overridden = overriddenFields(this.context.userFields, spec.requirements.settings.kubelet ?? {});
     if (overridden.length > 0)
       result.notes = [`The spec overrides your ${overridden.join(", ")}.`, ...(result.notes ?? [])];
-    this.context.ledger.settle(spec, result);
+    this.context.results.settle(spec, result);
   }
 }

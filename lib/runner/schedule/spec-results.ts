@@ -8,7 +8,7 @@ import type { PlannedSpec } from "../plan/plan.js";
 type Ending = Omit<CaseResult, keyof PlannedSpec["case"] | "seconds"> & { seconds?: number };
 
 /** Keeps each planned spec's one outcome. */
-export class Ledger {
+export class SpecResults {
   private readonly emit: Emit;
   private readonly options: RunOptions;
   private readonly results: Map<PlannedSpec, CaseResult> = new Map();

@@ -1,9 +1,5 @@
+import type { Pace } from "../../kubelet/clocks.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
-
-export interface Pace {
-  realTime: boolean;
-  timeoutScale: number;
-}
 
 /** What belongs to one execution of one spec: its signal, what it recorded, and what must be undone after it. */
 export class SpecScope {

@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { discoverSpecs } from "../../../lib/runner/lane-host/lane-process.js";
 import type { DeclaredSpec } from "../../../lib/runner/lane-child/protocol.js";
 import { makePlan, select, type Plan } from "../../../lib/runner/plan/plan.js";
-import { subjectOfVersion } from "../../../lib/providers/kind/target.js";
+import { targetOfVersion } from "../../../lib/providers/kind/target.js";
 
 const keysOf = ({ specs }: Plan) => specs.map((spec) => `${spec.case.target} ${spec.case.id}`);
 
@@ -11,7 +11,7 @@ describe("the plan of the built-in suites", () => {
   const planOf = (versions: string[], shard?: { index: number; total: number }, from = specs) =>
     makePlan(
       from,
-      versions.map((version) => subjectOfVersion(version, "packages")),
+      versions.map((version) => targetOfVersion(version, "packages")),
       { imageSource: "packages", repeat: 1, shard },
     );
 

@@ -7,7 +7,7 @@ import { check, KUBELET } from "./support.js";
 const v = (text: string) => KubernetesVersion.of(text);
 const about = (table: string, name: string, version: string, api?: string) =>
   factsOf(table, v(version), api && `kubeadm.k8s.io/${api}`).about(name);
-const findingsOf = (text: string, version: string) => check(KUBELET + text, { version }).findings.join("\n");
+const findingsOf = (text: string, version: string) => check(KUBELET + text, { version }).diagnostics.join("\n");
 
 describe("facts that were read from source", () => {
   const entries = [
@@ -70,9 +70,9 @@ describe("facts that were read from source", () => {
 
   for (const version of ["1.35.0", "1.36.4", "1.37.0", "1.99.0"]) {
     it(`only warn of a name that they lack on ${version}`, () => {
-      const findings = findingsOf("entirelyNewKnob: 3\nfeatureGates: {EntirelyNewGate: true}", version);
-      expect(findings.match(/^warning/gm)).to.have.length(2);
-      expect(findings).not.to.match(/^(error|fatal)/m);
+      const diagnostics = findingsOf("entirelyNewKnob: 3\nfeatureGates: {EntirelyNewGate: true}", version);
+      expect(diagnostics.match(/^warning/gm)).to.have.length(2);
+      expect(diagnostics).not.to.match(/^(error|fatal)/m);
     });
   }
 

@@ -13,9 +13,9 @@ function titles(text: string, apply = false): string[] {
 }
 
 function onlyFinding(text: string, version?: string): string {
-  const { findings } = check(CLUSTER + text, { version });
-  expect(findings).to.have.lengthOf(1);
-  return findings[0]!;
+  const { diagnostics } = check(CLUSTER + text, { version });
+  expect(diagnostics).to.have.lengthOf(1);
+  return diagnostics[0]!;
 }
 
 describe("the offline checks of a kind config", () => {
@@ -44,7 +44,7 @@ describe("the offline checks of a kind config", () => {
     "dual stack": "networking: {ipFamily: dual, podSubnet: '10.1.0.0/16,fd00:1::/56'}",
   };
   for (const [name, text] of Object.entries(sound)) {
-    it(`finds nothing wrong with ${name}`, () => expect(check(CLUSTER + text).findings).to.deep.equal([]));
+    it(`finds nothing wrong with ${name}`, () => expect(check(CLUSTER + text).diagnostics).to.deep.equal([]));
   }
 
   describe("a node's own KubeletConfiguration", () => {
@@ -73,27 +73,27 @@ describe("the offline checks of a kind config", () => {
     });
 
     it("becomes a change for that node alone with --apply", () => {
-      const { plan, findings } = check(CLUSTER + ignored, { apply: true });
-      expect(findings).to.deep.equal([]);
+      const { plan, diagnostics } = check(CLUSTER + ignored, { apply: true });
+      expect(diagnostics).to.deep.equal([]);
       const change = { cpuManagerPolicy: "static", kubeReserved: { cpu: "100m" } };
       expect(plan.nodes.map((one) => one.change)).to.deep.equal([undefined, undefined, change]);
     });
 
     it("is judged although ignored, and stops a boot only with --apply", () => {
       const text = `${CLUSTER}networking: {ipFamily: ipv6}\n${nodes(controlPlane, node("worker", fields("featureGates: {CPUManager: true}\ncpuManagerPolicy: static")))}`;
-      const { findings, boots } = check(text);
-      expect(findings.join())
+      const { diagnostics, boots } = check(text);
+      expect(diagnostics.join())
         .to.include("no feature gate CPUManager")
         .and.include("needs a CPU reservation")
         .and.include("ignored");
-      expect(check(text, { version: "1.32.3" }).findings.join()).to.not.include("no feature gate");
+      expect(check(text, { version: "1.32.3" }).diagnostics.join()).to.not.include("no feature gate");
       expect([boots, check(text, { apply: true }).boots]).to.deep.equal([true, false]);
     });
 
     it("leaks from the first control plane, wherever that is listed", () => {
       const text = nodes(worker, node("control-plane", fields("podPidsLimit: 999")), worker);
       expect(titles(text)).to.deep.equal(["worker podPidsLimit", "worker2 podPidsLimit"]);
-      expect(check(CLUSTER + text).findings[0]).to.match(/^error 9: podPidsLimit: 999 .* leaks to worker,/);
+      expect(check(CLUSTER + text).diagnostics[0]).to.match(/^error 9: podPidsLimit: 999 .* leaks to worker,/);
     });
 
     it("leaks over a cluster-wide value, but not past a worker's flag", () => {
@@ -243,7 +243,7 @@ describe("the offline checks of a kind config", () => {
   it("names the kubeadm apiVersion of the version at hand", () => {
     const text = patches("", `apiVersion: kubeadm.k8s.io/v1beta3\n${flags("Init", "v: '4'")}`);
     expect(onlyFinding(text, "1.22.4")).to.include("Write apiVersion: kubeadm.k8s.io/v1beta2");
-    expect(check(CLUSTER + text, { version: "1.23.6" }).findings).to.deep.equal([]);
+    expect(check(CLUSTER + text, { version: "1.23.6" }).diagnostics).to.deep.equal([]);
   });
 
   it("only notes a patch for another version when its twin matches", () => {

@@ -9,9 +9,9 @@ const listed = (items: string): string => `kind: InitConfiguration\nnodeRegistra
 const [asMap, asList] = [flags("Init", "max-pods: '61'"), listed("{name: max-pods, value: '61'}")];
 
 function checked(text: string, version: string) {
-  const { plan, findings } = check(CLUSTER + text, { version });
+  const { plan, diagnostics } = check(CLUSTER + text, { version });
   return {
-    problems: findings.filter((finding) => !finding.startsWith("note")),
+    problems: diagnostics.filter((finding) => !finding.startsWith("note")),
     asked: plan.nodes[0]!.settings.map(({ path, asked }) => `${path.join()}=${String(asked)}`),
     booted: nodesAsBooted(plan.cluster, plan.version)[0]!,
   };

@@ -1,14 +1,14 @@
 import { expect } from "chai";
 import { check, KUBELET, refusals } from "./support.js";
 
-const findingsOf = (text: string, version?: string): string[] => check(KUBELET + text, { version }).findings;
+const findingsOf = (text: string, version?: string): string[] => check(KUBELET + text, { version }).diagnostics;
 
 describe("the offline checks of a kubelet config", () => {
   it("finds nothing in a sound one, and plans one case a setting", () => {
-    const { findings, cases, boots } = check(
+    const { diagnostics, cases, boots } = check(
       `${KUBELET}cpuManagerPolicy: static\nsystemReserved: {cpu: "0.2", memory: 0.25Gi}\nsyncFrequency: 150s\nfailSwapOn: no`,
     );
-    expect(findings).to.deep.equal([]);
+    expect(diagnostics).to.deep.equal([]);
     expect(boots).to.equal(true);
     const names = ["cpuManagerPolicy", "systemReserved.cpu", "systemReserved.memory", "syncFrequency", "failSwapOn"];
     expect(cases.planned().map(({ title }) => title)).to.deep.equal(names.map((name) => `worker ${name}`));
@@ -68,9 +68,9 @@ describe("the offline checks of a kubelet config", () => {
   });
 
   it("checks the header", () => {
-    expect(check("kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1").findings[0]).to.match(/^fatal 2/);
-    expect(check(KUBELET.replace("Configuration", "Config")).findings[0]).to.match(/^fatal 1/);
-    expect(check("maxPods: 9").findings.join()).to.match(/^warning 1: there is no kind/);
+    expect(check("kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1").diagnostics[0]).to.match(/^fatal 2/);
+    expect(check(KUBELET.replace("Configuration", "Config")).diagnostics[0]).to.match(/^fatal 1/);
+    expect(check("maxPods: 9").diagnostics.join()).to.match(/^warning 1: there is no kind/);
   });
 
   describe("across versions", () => {
@@ -99,9 +99,9 @@ describe("the offline checks of a kubelet config", () => {
     };
     for (const [name, [version, text]] of Object.entries(doubts)) {
       it(`raises no alarm over ${name}`, () => {
-        const { failed, findings } = check(KUBELET + text, { version });
+        const { failed, diagnostics } = check(KUBELET + text, { version });
         expect(failed).to.deep.equal([]);
-        expect(findings.join()).to.match(/may lack|was inspected/);
+        expect(diagnostics.join()).to.match(/may lack|was inspected/);
       });
     }
 

@@ -11,7 +11,7 @@ const ports = (...nodes: string[]): string =>
   `${CLUSTER}nodes:\n${nodes.map((mappings) => `- extraPortMappings: [${mappings}]\n`).join("")}`;
 
 function errorsOf(text: string, version?: string): string[] {
-  return check(text, { version }).findings.filter((finding) => /^(fatal|error)/.test(finding));
+  return check(text, { version }).diagnostics.filter((finding) => /^(fatal|error)/.test(finding));
 }
 
 describe("the offline checks, on mistakes that people have reported", () => {

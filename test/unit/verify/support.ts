@@ -19,19 +19,19 @@ export interface Checked {
   plan: Plan;
   cases: Cases;
   /** Each as "severity line: message fix". */
-  findings: string[];
+  diagnostics: string[];
   failed: CaseResult[];
   boots: boolean;
 }
 
 export function check(text: string, { version = "1.34.3", apply = false } = {}): Checked {
-  const subject = { id: version, version: KubernetesVersion.of(version), request: { image: "unused" } };
-  const plan = planFile(recogniseFile({ name: "f", text }), { subject, isGuessed: false, findings: [] }, apply);
+  const target = { id: version, version: KubernetesVersion.of(version), request: { image: "unused" } };
+  const plan = planFile(recogniseFile({ name: "f", text }), { target, isGuessed: false, diagnostics: [] }, apply);
   const cases = new Cases(plan, "f", version);
   return {
     plan,
     cases,
-    findings: distinct(plan.findings).map((one) => `${one.severity} ${lineOf(one)}: ${one.message} ${one.fix ?? ""}`),
+    diagnostics: distinct(plan.diagnostics).map((one) => `${one.severity} ${lineOf(one)}: ${one.message} ${one.fix ?? ""}`),
     failed: cases.results(new Map()).filter(({ outcome }) => outcome === "failed"),
     boots: isWorthBooting(plan),
   };

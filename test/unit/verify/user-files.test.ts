@@ -60,7 +60,7 @@ describe("a user's file", () => {
 
   it("places a finding inside a ConfigMap on its line of the file", () => {
     expect(
-      check(`kind: ConfigMap\ndata:\n  kubelet: |\n    ${KUBELET.replaceAll("\n", "\n    ")}maxPod: 1`).findings[0],
+      check(`kind: ConfigMap\ndata:\n  kubelet: |\n    ${KUBELET.replaceAll("\n", "\n    ")}maxPod: 1`).diagnostics[0],
     ).to.match(/^error 6/);
   });
 
@@ -139,7 +139,7 @@ describe("a user's file", () => {
     );
   });
 
-  it("gets findings or an InputError, whatever stands in its fields", () => {
+  it("gets diagnostics or an InputError, whatever stands in its fields", () => {
     const key = fc.constantFrom(
       ...`nodes role labels featureGates networking kind patch op path value kubeadmConfigPatches maxPods evictionHard
       kubeadmConfigPatchesJSON6902 containerdConfigPatches extraMounts nodeRegistration kubeletExtraArgs reservedMemory

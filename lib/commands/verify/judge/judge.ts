@@ -7,11 +7,11 @@ import type { NodeImage } from "../../../providers/kind/image/node-image.js";
 import type { ImageContext } from "../../../providers/kind/image/store.js";
 import { withThrowAwayNode, type ThrowAwayNode } from "../../../providers/kind/image/throw-away.js";
 import { COMPONENTS } from "../../../config/checks/components.js";
-import type { Finding } from "../../../config/diagnostic.js";
-import { KUBELET, type KindNode } from "../../../config/kind/nodes.js";
-import { blindingFields, boundFields, replacingThresholds, withoutOverrides } from "../../../config/overrides.js";
+import type { Diagnostic } from "../../../config/diagnostic.js";
+import { KUBELET, type SimulatedNode } from "../../../config/kind/nodes.js";
+import { fieldsHidingConfigz, boundFields, replacingThresholds, withoutOverrides } from "../../../config/overrides.js";
 import { hasUnseenConfig } from "../../../config/plan/node.js";
-import type { NodePlan, Plan, Setting } from "../../../config/plan/plan.js";
+import type { NodePlan, ConfigPlan, Setting } from "../../../config/plan/plan.js";
 import { blame, refusalMessage } from "./blame.js";
 import { askKind } from "./kind.js";
 import { KubeadmJudge } from "./kubeadm.js";
@@ -23,7 +23,7 @@ const ANSWER_SECONDS = 15;
 const KUBELETS_AT_ONCE = 4;
 
 export interface Hearing {
-  plan: Plan;
+  plan: ConfigPlan;
   /** The kind config that would be booted. */
   config: KindConfig;
   image: NodeImage;
@@ -35,11 +35,11 @@ export interface Hearing {
 
 /** Asks the real programs about one file. Each is also asked about a plain cluster: what it says of both is not the file's. */
 class Judge {
-  private readonly plan: Plan;
+  private readonly plan: ConfigPlan;
   private readonly timeoutMs: number;
   private readonly config: KindConfig;
-  private readonly nodes: KindNode[];
-  private readonly plainNodes: KindNode[];
+  private readonly nodes: SimulatedNode[];
+  private readonly plainNodes: SimulatedNode[];
 
   constructor(private readonly hearing: Hearing) {
     const { plan, config, image, facts, timeoutScale } = hearing;
@@ -51,13 +51,13 @@ class Judge {
     this.plainNodes = nodesAsBooted(plain, image.version);
   }
 
-  async ofKind(context: ImageContext): Promise<Finding[]> {
+  async ofKind(context: ImageContext): Promise<Diagnostic[]> {
     if (this.plan.form !== "kind") return [];
     const words = await askKind(context, this.config, this.hearing.image.version, this.timeoutMs);
-    return words ? [this.finding("kind", blame(this.plan.clusterSettings, words), words)] : [];
+    return words ? [this.diagnostic("kind", blame(this.plan.clusterSettings, words), words)] : [];
   }
 
-  async ofKubeadm(shell: ThrowAwayNode): Promise<Finding[]> {
+  async ofKubeadm(shell: ThrowAwayNode): Promise<Diagnostic[]> {
     if (this.plan.form !== "kind") return [];
     const kubeadm = new KubeadmJudge(shell, this.timeoutMs);
     const alike = groupBy(this.nodes, (node) =>
@@ -67,18 +67,18 @@ class Judge {
       const words = await kubeadm.ask(node!);
       if (words && !(await kubeadm.ask(this.plainNodes[node!.isFirst ? 0 : 1]!))) {
         const settings = [...this.plan.clusterSettings, ...this.plan.nodes.flatMap((one) => one.settings)];
-        return [this.finding("kubeadm", blame(settings, words), words)];
+        return [this.diagnostic("kubeadm", blame(settings, words), words)];
       }
       // The plain cluster's manifests have replaced the file's.
       if (words) return [];
     }
-    const findings = Object.entries(COMPONENTS).map(([section, program]) =>
+    const diagnostics = Object.entries(COMPONENTS).map(([section, program]) =>
       this.ofComponent(kubeadm, section, program),
     );
-    return (await Promise.all(findings)).flat();
+    return (await Promise.all(diagnostics)).flat();
   }
 
-  async ofKubelets(shell: ThrowAwayNode): Promise<Finding[]> {
+  async ofKubelets(shell: ThrowAwayNode): Promise<Diagnostic[]> {
     const { version, nodes } = this.plan;
     const asked = nodes.flatMap((planned) => {
       const node = this.nodes.find(({ name }) => name === planned.name)!;
@@ -92,23 +92,23 @@ class Judge {
     const keyOf = ({ start }: (typeof asked)[number]): string =>
       canonicalJson([start.config, start.args.filter((arg) => !arg.startsWith("--provider-id=kind:"))]);
     const waiting = [...groupBy(asked, keyOf).values()];
-    const findings: Finding[] = [];
+    const diagnostics: Diagnostic[] = [];
     const work = async (): Promise<void> => {
       for (let group = waiting.shift(); group; group = waiting.shift()) {
         const words = await ask(group[0]!.start);
         if (!words || words === (await control)) continue;
         for (const { name, settings } of group.map(({ planned }) => planned)) {
           const setting = blame(settings, words) ?? (settings.length === 1 ? settings[0] : undefined);
-          findings.push({ ...this.finding("the kubelet", setting, words), nodes: [name] });
+          diagnostics.push({ ...this.diagnostic("the kubelet", setting, words), nodes: [name] });
         }
       }
     };
     await Promise.all(Array.from({ length: KUBELETS_AT_ONCE }, work));
-    return findings;
+    return diagnostics;
   }
 
   /** A component always ends here with some error, so only one about a flag of the user's counts. */
-  private async ofComponent(kubeadm: KubeadmJudge, section: string, program: string): Promise<Finding[]> {
+  private async ofComponent(kubeadm: KubeadmJudge, section: string, program: string): Promise<Diagnostic[]> {
     const flags = this.plan.clusterSettings.flatMap((setting): Setting[] => {
       const [top, key, ...name] = setting.path;
       if (top === section && key === "extraArgs") return [{ ...setting, form: "flag", path: name }];
@@ -117,28 +117,28 @@ class Judge {
     const first = this.nodes.find(({ isFirst }) => isFirst)!;
     const words = flags.length > 0 && !hasUnseenConfig(first) && (await kubeadm.askComponent(program));
     const setting = words && blame(flags, words);
-    return setting ? [this.finding(program, setting, words)] : [];
+    return setting ? [this.diagnostic(program, setting, words)] : [];
   }
 
   /** kubeadm gives every node the first control plane's, and nodeproof then adds the node's change. */
   private kubeletConfigOf({ change = {} }: NodePlan): PlainObject {
     const given = this.nodes.find(({ isFirst }) => isFirst)!.documents.get(KUBELET)!;
-    const own = withoutOverrides(change, blindingFields(change));
+    const own = withoutOverrides(change, fieldsHidingConfigz(change));
     if (this.plan.form === "kind") return mergePatch(given, own);
     return mergePatch(given, withoutOverrides(replacingThresholds(own, given), boundFields(own)));
   }
 
-  private finding(program: string, setting: Setting | undefined, words: string): Finding {
+  private diagnostic(program: string, setting: Setting | undefined, words: string): Diagnostic {
     return { severity: "fatal", at: setting?.at ?? this.plan.start, message: refusalMessage(program, setting, words) };
   }
 }
 
 /** What kind, and the image's kubeadm, control plane and kubelet, refuse in a file. It creates no cluster. */
-export async function judgeFile(context: ImageContext, hearing: Hearing): Promise<Finding[]> {
+export async function judgeFile(context: ImageContext, hearing: Hearing): Promise<Diagnostic[]> {
   const judge = new Judge(hearing);
   const inNode = withThrowAwayNode(context, hearing.image.bootable, async (shell) =>
     (await Promise.all([judge.ofKubeadm(shell), judge.ofKubelets(shell)])).flat(),
-  ).catch((error: unknown): Finding[] => {
+  ).catch((error: unknown): Diagnostic[] => {
     if (!(error instanceof HostError)) throw error;
     context.warn?.(
       `only the boot can judge the file, because the image's programs could not be asked: ${error.message}`,

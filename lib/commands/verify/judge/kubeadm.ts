@@ -3,7 +3,7 @@ import { parse, stringify } from "yaml";
 import type { PlainObject } from "../../../base/objects.js";
 import type { ThrowAwayNode } from "../../../providers/kind/image/throw-away.js";
 import { valueAt } from "../../../config/paths.js";
-import type { KindNode } from "../../../config/kind/nodes.js";
+import type { SimulatedNode } from "../../../config/kind/nodes.js";
 import { refusalIn } from "./words.js";
 
 /** By its full path: the kubeadm on PATH may be a wrapper that waits for systemd. */
@@ -39,7 +39,7 @@ function signingKey(): string {
   return privateKey.export({ type: "sec1", format: "pem" }).toString();
 }
 
-function configOf({ isFirst, documents }: KindNode): string {
+function configOf({ isFirst, documents }: SimulatedNode): string {
   const edited = (kind: string, document: PlainObject): PlainObject[] => {
     // Without controlPlane, the phase of a joining node ends before it would call the API server.
     if (kind === "JoinConfiguration") return isFirst ? [] : [{ ...document, controlPlane: undefined }];
@@ -57,7 +57,7 @@ export class KubeadmJudge {
   ) {}
 
   /** kubeadm's words, if it refuses a node's config. */
-  ask(node: KindNode): Promise<string | undefined> {
+  ask(node: SimulatedNode): Promise<string | undefined> {
     // kubeadm looks a label such as "stable" up on the internet.
     const release = node.documents.get("ClusterConfiguration")?.kubernetesVersion;
     if (node.isFirst && !/^v?\d+\.\d+\.\d/.test(String(release))) return Promise.resolve(undefined);

@@ -3,7 +3,7 @@ import type { ThrowAwayNode } from "../../../providers/kind/image/throw-away.js"
 import type { KubernetesVersion } from "../../../model/version.js";
 import { valueAt } from "../../../config/paths.js";
 import { aboutFlag } from "../../../config/facts/flags.js";
-import { flagsOf, type KindNode } from "../../../config/kind/nodes.js";
+import { flagsOf, type SimulatedNode } from "../../../config/kind/nodes.js";
 import { refusalIn } from "./words.js";
 
 const GIVEN_KUBELET = "/usr/local/bin/kubelet-under-test";
@@ -50,7 +50,7 @@ const NEEDS_A_NODE =
   /^((anonymous-auth|authentication-token-webhook|client-ca-file)=|authorization-mode=Webhook$|cgroup-driver=systemd$|(cgroup-root|fail-swap-on|kubeconfig|bootstrap-kubeconfig|manifest-url|container-runtime-endpoint|image-service-endpoint|cloud-provider(?!=external))(=|$))/;
 
 /** What a node's kubelet is started with, as far as it can be without the node. */
-export function kubeletCase(node: KindNode, config: PlainObject, version: KubernetesVersion): KubeletCase {
+export function kubeletCase(node: SimulatedNode, config: PlainObject, version: KubernetesVersion): KubeletCase {
   const flags = [...flagsOf(node)]
     .map(([name, value]) => `${name}=${value}`)
     .filter((flag) => !NEEDS_A_NODE.test(flag));

@@ -4,7 +4,7 @@ import type { KindConfig } from "../../../providers/kind/kind-config.js";
 import type { KubernetesVersion } from "../../../model/version.js";
 import { takesArgLists, withArgLists, withArgMaps } from "../../../config/kind/extra-args.js";
 import { clusterDefaults, GENERATED } from "../../../config/kind/defaults.js";
-import { simulateKind, type KindNode } from "../../../config/kind/nodes.js";
+import { simulateKind, type SimulatedNode } from "../../../config/kind/nodes.js";
 import { Budget } from "../../../config/read/limits.js";
 import type { Located } from "../../../config/read/located.js";
 import { readYaml } from "../../../config/read/yaml-values.js";
@@ -14,7 +14,7 @@ function joined(map: Located | undefined): string {
 }
 
 /** Stand-ins for what kind fills in once the nodes exist, by key. */
-function generatedValues(cluster: Located, node: KindNode, version: KubernetesVersion): Record<string, string> {
+function generatedValues(cluster: Located, node: SimulatedNode, version: KubernetesVersion): Record<string, string> {
   const family = cluster.textAt("networking", "ipFamily");
   const defaults = clusterDefaults(family);
   const networking = (key: keyof typeof defaults): string => cluster.textAt("networking", key) || defaults[key];
@@ -47,7 +47,7 @@ function filled(value: unknown, key: string, values: Record<string, string>): un
 }
 
 /** The nodes of a kind config, each with documents that its programs can read. */
-export function nodesAsBooted(config: KindConfig, version: KubernetesVersion): KindNode[] {
+export function nodesAsBooted(config: KindConfig, version: KubernetesVersion): SimulatedNode[] {
   const budget = new Budget("the kind config");
   const cluster = readYaml(stringify(config, { version: "1.1" }), budget)[0]!;
   return simulateKind(cluster, version, budget, []).map((node) => {

@@ -63,10 +63,6 @@ export function bootObstacle(
   return undefined;
 }
 
-export function whyUnbootable(version: KubernetesVersion, facts: EngineFacts): string | undefined {
-  return bootObstacle(version, facts)?.message;
-}
-
 export function needsCgroupV1Consent(version: KubernetesVersion, facts: EngineFacts): boolean {
   return facts.cgroupVersion === 1 && version.is(">=1.35");
 }

@@ -10,8 +10,6 @@ import type { ExecResult } from "../../../base/exec.js";
 import { NodeShell } from "../../../kubelet/node-shell.js";
 import type { KeptShells } from "./kept-shell.js";
 
-export { connectEngine } from "../engine/testcontainers.js";
-
 const CALL_SECONDS = 120;
 
 /** A kind node, as the container that it is. */
