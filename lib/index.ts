@@ -8,6 +8,10 @@ export { claimLocalVolume } from "./sdk/workloads/local-volume.js";
 export { pods, type PodOptions, type Resources } from "./sdk/workloads/pods.js";
 export { present } from "./sdk/checks/present.js";
 export { consistently, eventually } from "./sdk/waits/waits.js";
+export * from "./sdk/node/cgroups.js";
+export * from "./sdk/node/images.js";
+export * from "./sdk/node/sockets.js";
+export * from "./sdk/workloads/index.js";
 
 export { parseCpuSet } from "./parse/cpuset.js";
 export { parseDuration } from "./parse/duration.js";
