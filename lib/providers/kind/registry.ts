@@ -14,6 +14,22 @@ const PORT = 5000;
 const CONFIG = { version: "0.1", storage: { filesystem: { rootdirectory: "/images" } }, http: { addr: `:${PORT}` } };
 const MANIFEST_TYPE = "application/vnd.oci.image.manifest.v1+json";
 
+/** The one account of a registry with authentication. It guards nothing but a spec's own images. */
+const ACCOUNT: RegistryCredentials = { username: "nodeproof", password: "nodeproof-test-password" };
+/** The registry takes only bcrypt, and computes it for each request, so this has the lowest cost. */
+const HTPASSWD = "nodeproof:$2y$04$nodeproofregistrysalt.bF8qCY4Oy6eve5wzPWFwzdcmwyx0sbG\n";
+const AUTH = { htpasswd: { realm: "nodeproof", path: "/htpasswd" } };
+
+export interface RegistryOptions {
+  /** Refuses every request that lacks the registry's `credentials`. */
+  authentication?: boolean;
+}
+
+export interface RegistryCredentials {
+  username: string;
+  password: string;
+}
+
 export interface RegistrySource {
   image: string;
   program: string;
@@ -33,6 +49,8 @@ export class Registry {
   readonly host: string = `images-${randomBytes(3).toString("hex")}.nodeproof.test`;
   /** The file that makes containerd use it. */
   readonly mirrorFile: { path: string; content: string };
+  /** What it accepts when it was started with `authentication`. */
+  readonly credentials: RegistryCredentials = { ...ACCOUNT };
   private readonly container: StartedTestContainer;
   private readonly source: RegistrySource;
   private readonly signal: AbortSignal;
@@ -50,7 +68,13 @@ export class Registry {
     };
   }
 
-  static async start(source: RegistrySource, cluster: string, signal: AbortSignal): Promise<Registry> {
+  static async start(
+    source: RegistrySource,
+    cluster: string,
+    signal: AbortSignal,
+    { authentication = false }: RegistryOptions = {},
+  ): Promise<Registry> {
+    const config = authentication ? { ...CONFIG, auth: AUTH } : CONFIG;
     const { GenericContainer, Wait } = await import("testcontainers");
     // testcontainers publishes a port on every interface, and this registry takes pushes from anyone.
     class OnLoopback extends GenericContainer {
@@ -63,11 +87,14 @@ export class Registry {
       const container = await new OnLoopback(source.image)
         .withLabels({ [COMPANION_LABEL]: cluster })
         .withNetworkMode(KIND_NETWORK)
-        .withCopyContentToContainer([{ content: JSON.stringify(CONFIG), target: "/registry.yaml" }])
+        .withCopyContentToContainer([
+          { content: JSON.stringify(config), target: "/registry.yaml" },
+          { content: HTPASSWD, target: AUTH.htpasswd.path },
+        ])
         .withEntrypoint([source.program])
         .withCommand(["serve", "/registry.yaml"])
         .withExposedPorts(PORT)
-        .withWaitStrategy(Wait.forHttp("/v2/", PORT))
+        .withWaitStrategy(Wait.forHttp("/v2/", PORT).withBasicCredentials(ACCOUNT.username, ACCOUNT.password))
         .start();
       return new Registry(container, source, signal);
     } catch (error) {
@@ -140,7 +167,9 @@ export class Registry {
     contentType = "text/plain",
   ): Promise<Response> {
     const url = new URL(path, `http://${this.container.getHost()}:${this.container.getMappedPort(PORT)}`);
-    const response = await fetch(url, { method, body, headers: { "content-type": contentType }, signal: this.signal });
+    const authorization = `Basic ${btoa(`${ACCOUNT.username}:${ACCOUNT.password}`)}`;
+    const headers = { "content-type": contentType, authorization };
+    const response = await fetch(url, { method, body, headers, signal: this.signal });
     const answer = await response.text();
     if (!response.ok)
       throw new HostError(`the registry answered ${response.status} to ${method} ${url.pathname}: ${answer}`);
