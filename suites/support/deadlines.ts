@@ -1,2 +1,1 @@
-/** The deadline of a wait that includes a pod's start, which takes up to a minute on a busy host. */
-export const WITH_START = { within: 120 } as const;
+export { WITH_START } from "nodeproof";

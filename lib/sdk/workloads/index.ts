@@ -1,1 +1,10 @@
-export {};
+export * from "./commands.js";
+export * from "./consumers.js";
+export * from "./manifests.js";
+export * from "./node-readings.js";
+export * from "./pod-states.js";
+export * from "./pressure.js";
+export * from "./probes.js";
+export * from "./static-pod.js";
+export * from "./units.js";
+export * from "./witness.js";

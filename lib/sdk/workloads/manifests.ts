@@ -1,0 +1,36 @@
+import { randomBytes } from "node:crypto";
+import type { Container, Pod } from "../../kube/objects.js";
+import { pods, type PodOptions } from "./pods.js";
+
+/** A name that no other spec or run has. */
+export function uniqueName(prefix: string): string {
+  return `${prefix}-${randomBytes(4).toString("hex")}`;
+}
+
+/** The default CPU limit of a busy pod. */
+export const BUSY_CORES = 0.1;
+
+/** A pod that wants a whole CPU and is limited to fewer cores. */
+export function busyPod(cores: number = BUSY_CORES): Pod {
+  return pods.guaranteed({ name: "busy", cpu: cores, first: "while :; do :; done & echo $! >/tmp/busy.pid" });
+}
+
+/** A crowded host may give a pod less than BUSY_CORES, and a limit that is not reached throttles nothing. */
+export function throttledPod(): Pod {
+  return busyPod(0.02);
+}
+
+/** An idle pod whose containers restart when they exit. */
+export function restartingPod(options: PodOptions & { first?: string } = {}): Pod {
+  return pods.idle({ ...options, spec: { restartPolicy: "Always", ...options.spec } });
+}
+
+/** An init container that runs beside the others, and by default idles. */
+export function sidecar(name: string, fields: Partial<Container> & { script?: string } = {}): Container {
+  return pods.container(name, { restartPolicy: "Always", ...fields });
+}
+
+/** The manifest under exactly this name, with no other metadata. */
+export function withName(manifest: Pod, name: string): Pod {
+  return { ...manifest, metadata: { name } };
+}

@@ -1,0 +1,46 @@
+import { expect } from "chai";
+import type { Pod } from "../../kube/objects.js";
+import { present } from "../checks/present.js";
+import type { TestPod } from "../handles/test-pod.js";
+import { eventually } from "../waits/waits.js";
+import { END_IDLE } from "./commands.js";
+
+/** The deadline of a wait that includes a pod's start, which takes up to a minute on a busy host. */
+export const WITH_START = { within: 120 } as const;
+
+/** Waits until a container has restarted at least once, and runs. */
+export function untilRestarted(pod: TestPod, container?: string): Promise<void> {
+  return eventually(`the container of ${pod.name} runs again`, async () => {
+    const { restartCount, state } = await pod.containerStatus(container);
+    expect(restartCount, "its restarts").to.be.above(0);
+    expect(state, "its state").to.have.property("running");
+  });
+}
+
+/** Makes an idle container exit. The exec may die with the container, so its exit code says nothing. */
+export async function endContainer(pod: TestPod, container?: string): Promise<void> {
+  await pod.exec(["sh", "-c", END_IDLE], container);
+}
+
+/** Makes an idle container exit, and waits for its successor. */
+export async function restartContainer(pod: TestPod, container?: string): Promise<void> {
+  await endContainer(pod, container);
+  await untilRestarted(pod, container);
+}
+
+/** Waits until the pod's Ready condition is true, or with `false` until it is not. */
+export function untilReady(pod: TestPod, ready = true): Promise<void> {
+  return eventually(`pod ${pod.name} is ${ready ? "ready" : "not ready"}`, async () => {
+    expect(isReady(await pod.object()), "its Ready condition").to.equal(ready);
+  });
+}
+
+/** Whether a pod's Ready condition is true. */
+export function isReady({ status }: Pod): boolean {
+  return status?.conditions?.some((condition) => condition.type === "Ready" && condition.status === "True") ?? false;
+}
+
+/** The id of a pod's first container without the runtime's scheme, as cgroups and cAdvisor have it. */
+export async function runtimeIdOf(pod: TestPod): Promise<string> {
+  return present((await pod.containerStatus()).containerID, "the container's id").replace(/^.*:\/\//, "");
+}

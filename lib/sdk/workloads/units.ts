@@ -1,0 +1,9 @@
+/** Bytes in a kibibyte. */
+export const KiB: number = 1024;
+/** Bytes in a mebibyte. */
+export const MiB: number = 1024 * KiB;
+
+/** An API timestamp in seconds since 1970. A missing one is NaN, which fails every comparison. */
+export function secondsOf(time: string | undefined): number {
+  return Date.parse(time ?? "") / 1000;
+}
