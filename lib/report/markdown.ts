@@ -8,7 +8,7 @@ import {
   findingGroups,
   NO_DIFFERENCE,
 } from "./view/findings.js";
-import { describeRate, flakeRates, flakeSummary } from "./view/flakes.js";
+import { newsOf, placeOf } from "./nights/news.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
 import { oneLine, printable } from "./view/text.js";
 import { countName, countsLine, type Entry, outcomeName, OUTCOMES, type View } from "./view/view.js";
@@ -26,7 +26,7 @@ function text(raw: string): string {
   return oneLine(raw, 400).replace(/[\\`*_[\]<>&|~#!$@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)](?= )/gi, "\\$&");
 }
 
-function fenced(content: string): string {
+export function fenced(content: string): string {
   const fence = "`".repeat(Math.max(2, ...(content.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return `${fence}text\n${content}\n${fence}`;
 }
@@ -46,7 +46,8 @@ function section(title: string, blocks: string[]): string[] {
   return blocks.length > 0 ? [`## ${title}`, ...blocks] : [];
 }
 
-function failure({ result, column }: Entry): string[] {
+function failure(entry: Entry): string[] {
+  const { result } = entry;
   const problem = problemOf(result);
   const lines = [
     ...(problem ? [describeProblem(problem, 1500)] : []),
@@ -55,7 +56,10 @@ function failure({ result, column }: Entry): string[] {
     ...(result.artifacts ?? []).slice(0, 12).map((path) => `evidence: ${oneLine(path)}`),
     ...(result.rerun ? [`rerun:    ${printable(result.rerun, 2000)}`] : []),
   ];
-  return [`### ${text(result.title)} (${outcomeName(result.outcome)} on ${text(column)})`, fenced(lines.join("\n"))];
+  return [
+    `### ${text(result.title)} (${outcomeName(result.outcome)} on ${text(placeOf(entry))})`,
+    fenced(lines.join("\n")),
+  ];
 }
 
 function findings(qualification: Qualification): string[] {
@@ -90,18 +94,18 @@ function countsTable(view: View): string[] {
   );
 }
 
-function flakes({ entries, results }: View): string[] {
-  const rates = results.merge ? flakeRates(entries) : [];
-  if (rates.length === 0) return [];
-  const rows = rates.filter(({ flakes }) => flakes > 0).map((rate) => [rate.title, rate.column, describeRate(rate)]);
-  return [flakeSummary(rates), ...table(["Spec", "Kubernetes", "Flake rate"], rows)];
+function nights(view: View): string[] {
+  const news = newsOf(view);
+  if (!news) return [];
+  const rows = news.rows.map(({ title, kubelet, standing }) => [title, kubelet, standing.label, standing.detail]);
+  return section(news.title, [text(news.summary), ...table(["Spec", "Kubelet", "Standing", "Detail"], rows)]);
 }
 
 export function renderMarkdown(view: View): string {
   const { failures, tolerated, skips, notices, results } = view;
-  const toleratedRows = tolerated.map(({ result, column }) => [
+  const toleratedRows = tolerated.map(({ result, column, when }) => [
     result.title,
-    column,
+    when ? `${column}, ${when}` : column,
     result.knownBug ? `${result.knownBug.summary} (${result.knownBug.link})` : "passed only on a retry",
   ]);
   const skipRows = skips.map(({ column, count, reason }) => [column, count, reason]);
@@ -118,12 +122,12 @@ export function renderMarkdown(view: View): string {
       view.software.map(({ column, text }) => [column, text]),
     ),
     ...(results.qualification ? [...findings(results.qualification), ...differences(results.qualification)] : []),
+    ...nights(view),
     ...section("Failures", [
       ...failures.slice(0, MAX_FAILURES).flatMap(failure),
       ...more(failures.length, MAX_FAILURES),
     ]),
     ...section("Known bugs and flaky specs", table(["Spec", "Kubernetes", "Why"], toleratedRows)),
-    ...section("Flake rates", flakes(view)),
     ...section("Skipped", table(["Kubernetes", "Specs", "Reason"], skipRows)),
   ];
   let bytes = 0;

@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { groupBy } from "../../base/objects.js";
 import { effectOf, type Qualification } from "../../model/qualification.js";
 import { DIFFERENCES_TITLE, findingDetail, findingGroups, NO_DIFFERENCE } from "../view/findings.js";
-import { describeRate, flakeRates, flakeSummary } from "../view/flakes.js";
+import { newsOf, placeOf } from "../nights/news.js";
 import { PASSED } from "../view/headline.js";
 import { describeProblem, problemOf, quoteClues } from "../view/problem.js";
 import { defuse, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
@@ -25,7 +25,7 @@ function failureBlock(group: Entry[], folder: string, output: Output): string {
   const { result } = group[0]!;
   const problem = problemOf(result);
   const label = paint(output, OUTCOME_STYLES[result.outcome], outcomeName(result.outcome));
-  const titles = group.slice(0, 5).map((entry) => `${label} ${oneLine(`${entry.result.title} [${entry.column}]`)}`);
+  const titles = group.slice(0, 5).map((entry) => `${label} ${oneLine(`${entry.result.title} [${placeOf(entry)}]`)}`);
   const details = [
     ...(problem ? [describeProblem(problem, 3000)] : []),
     ...quoteClues(result, MAX_CLUES, 3000),
@@ -81,24 +81,28 @@ function regressionBlocks(
   );
 }
 
+function newsLines(view: View): string[] {
+  const news = newsOf(view);
+  if (!news) return [];
+  const lines = news.rows.map(
+    ({ title, kubelet, standing }) => `  ${oneLine(`${standing.label}: ${title} [${kubelet}] (${standing.detail})`)}`,
+  );
+  return [`${news.title}: ${news.summary}`, ...lines];
+}
+
 function runBlocks(view: View, folder: string, output: Output): string[] {
-  const { skips, tolerated, failures, notices, results, entries } = view;
-  const rates = results.merge ? flakeRates(entries) : [];
-  const flaky = rates.filter(({ flakes }) => flakes > 0);
+  const { skips, tolerated, failures, notices, results } = view;
   // The warnings of verify are its findings, which it has just printed.
   const repeated = results.merge || results.runs[0]?.command !== "verify" ? notices : [];
   return [
     skips.map(({ column, count, reason }) => oneLine(`${plural(count, "spec")} skipped on ${column}: ${reason}`)),
-    tolerated.map(({ result, column }) =>
-      oneLine(`${outcomeName(result.outcome)}: ${result.title} [${column}] ${result.knownBug?.link ?? ""}`),
+    tolerated.map(({ result, column, when }) =>
+      oneLine(
+        `${outcomeName(result.outcome)}: ${result.title} [${column}${when ? `, ${when}` : ""}] ${result.knownBug?.link ?? ""}`,
+      ),
     ),
-    rates.length > 0
-      ? [
-          flakeSummary(rates),
-          ...flaky.map((rate) => `  ${oneLine(`${describeRate(rate)} ${rate.title} [${rate.column}]`)}`),
-        ]
-      : [],
     ...byCause(failures).map((group) => [failureBlock(group, folder, output)]),
+    newsLines(view),
     repeated.filter(({ level }) => level === "warning").map(({ text }) => `warning: ${printable(text)}`),
   ].map((lines) => lines.join("\n"));
 }

@@ -1,4 +1,5 @@
 import type { Plot, Problem, WaitRecord } from "../../model/results.js";
+import { placeOf } from "../nights/news.js";
 import { isInsideFolder } from "../store/evidence.js";
 import { problemOf } from "../view/problem.js";
 import { duration, printable } from "../view/text.js";
@@ -67,7 +68,8 @@ export function webLink(address: string): Markup {
 }
 
 /** All that is known of one result. */
-export function caseCard({ result, column }: Entry): Markup {
+export function caseCard(entry: Entry): Markup {
+  const { result } = entry;
   const {
     outcome,
     knownBug,
@@ -84,7 +86,9 @@ export function caseCard({ result, column }: Entry): Markup {
     items.length > 0 &&
     html`<h4>${title}</h4>
       ${items}`;
-  const facts = [column, result.lane, outcome !== "skipped" && duration(result.seconds)].filter(Boolean).join(" · ");
+  const facts = [placeOf(entry), result.lane, outcome !== "skipped" && duration(result.seconds)]
+    .filter(Boolean)
+    .join(" · ");
   return html`<article class="card ${outcome}">
     <header>
       ${badge(outcome)}

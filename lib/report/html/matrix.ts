@@ -1,39 +1,47 @@
 import { groupBy } from "../../base/objects.js";
-import { describeRate, flakeRate } from "../view/flakes.js";
+import { entriesIn, withoutRound } from "../nights/history.js";
 import { duration } from "../view/text.js";
 import { type Entry, outcomeName, OUTCOMES, type View } from "../view/view.js";
 import { html, type Markup, section } from "./markup.js";
+import { standingLabel, strip, trendLine } from "./nights.js";
 import { badge, SIGNS } from "./outcome.js";
 
-function cell(entries: Entry[] = []): Markup {
-  const buttons = entries.map(({ index, result: { outcome, seconds } }) => {
-    const label = outcome === "passed" ? duration(seconds) : outcomeName(outcome);
-    return html`<button class="${outcome}" data-case="${index}" tabindex="-1" title="${outcomeName(outcome)}">
-      ${SIGNS[outcome]}${entries.length === 1 && ` ${label}`}
-    </button>`;
-  });
-  const rate = flakeRate(entries);
-  return html`<td>
-    ${buttons}${rate.runs > 1 && rate.flakes > 0 && html`<small>flakes ${describeRate(rate)}</small>`}
-  </td>`;
+function lone({ index, result: { outcome, seconds } }: Entry): Markup {
+  return html`<button class="${outcome}" data-case="${index}" tabindex="-1" title="${outcomeName(outcome)}">
+    ${SIGNS[outcome]} ${outcome === "passed" ? duration(seconds) : outcomeName(outcome)}
+  </button>`;
 }
 
-function row(entries: Entry[], columns: string[]): Markup {
-  const { title, suite } = entries[0]!.result;
+function cell(view: View, entries: Entry[] = []): Markup {
+  const strips = [...new Set(entries.map(({ history }) => history))].map((history) => {
+    const own = entries.filter((entry) => entry.history === history);
+    if (!history) return own.length === 1 ? lone(own[0]!) : strip(own, view.nights);
+    // A history may run through several versions. It is summed up in the column of its last.
+    const isLast = own.includes(entriesIn(history).at(-1)!);
+    const { standing } = history;
+    return [strip(own, view.nights), isLast && [standing && standingLabel(standing), trendLine(history)]];
+  });
+  return html`<td>${strips}</td>`;
+}
+
+function row(entries: Entry[], view: View): Markup {
+  const { result } = entries.at(-1)!;
+  const [{ suite }, { title }] = [result, withoutRound(result)];
   const cells = groupBy(entries, ({ column }) => column);
   const claim = title.startsWith(`${suite} `) ? title.slice(suite.length + 1) : title;
   return html`<tr>
     <th scope="row">${claim}</th>
-    ${columns.map((column) => cell(cells.get(column)))}
+    ${view.columns.map((column) => cell(view, cells.get(column)))}
   </tr>`;
 }
 
 /** Every spec by every kubelet, with the harness's own steps last. */
-export function matrix({ entries, columns }: View): Markup {
+export function matrix(view: View): Markup {
+  const { entries, columns, histories } = view;
   const stepsLast = entries.toSorted((a, b) => Number(a.result.kind === "step") - Number(b.result.kind === "step"));
   const suites = groupBy(stepsLast, ({ result }) => result.suite);
   const bodies = [...suites].map(([suite, own]) => {
-    const rows = [...groupBy(own, ({ result }) => result.id).values()].map((same) => row(same, columns));
+    const rows = [...groupBy(own, ({ result }) => withoutRound(result).id).values()].map((same) => row(same, view));
     return html`<tbody data-suite="${suite}">
       <tr class="suite">
         <th scope="rowgroup" colspan="${columns.length + 1}">${suite}</th>
@@ -57,7 +65,7 @@ export function matrix({ entries, columns }: View): Markup {
         ${toggles}${columns.length > 1 && differing}<output name="shown"></output>
       </form>
       <div class="scroll">
-        <table id="matrix" style="--columns: ${columns.length}">
+        <table id="matrix" style="--columns: ${columns.length}; --column: ${histories.length > 0 ? 240 : 124}px">
           <thead>
             <tr>
               <th scope="col">Spec</th>

@@ -1,16 +1,18 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { fixturePath } from "../../base/paths.js";
+import { newsOf } from "../nights/news.js";
 import type { View } from "../view/view.js";
 import { caseCard } from "./case.js";
 import { type Content, html, Markup } from "./markup.js";
 import { matrix } from "./matrix.js";
-import { changes, failures, flakes, plots, runs, tolerated, verdict } from "./sections.js";
+import { nights } from "./nights.js";
+import { changes, failures, plots, runs, tolerated, verdict } from "./sections.js";
 import { timeline } from "./timeline.js";
 
 export const HTML_MARK = '<meta name="generator" content="nodeproof">';
 
-const STYLES = ["page.css", "cards.css", "tables.css", "charts.css"];
+const STYLES = ["page.css", "cards.css", "tables.css", "charts.css", "nights.css"];
 
 function asset(name: string): string {
   // A browser hashes a script after it has normalised the line ends.
@@ -32,9 +34,9 @@ export function renderHtml(view: View): string {
   const hash = createHash("sha256").update(script).digest("base64");
   const sections: [id: string, name: string, content: Content][] = [
     ["changes", "Changes", changes(view)],
+    ["nights", newsOf(view)?.title ?? "", nights(view)],
     ["failures", "Failures", failures(view)],
     ["known", "Known bugs", tolerated(view)],
-    ["flakes", "Flake rates", flakes(view)],
     ["specs", "Specs", view.entries.length > 0 && matrix(view)],
     ["timeline", "Timeline", timeline(view)],
     ["plots", "Plots", plots(view)],

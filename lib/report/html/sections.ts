@@ -8,7 +8,7 @@ import {
   findingGroups,
   NO_DIFFERENCE,
 } from "../view/findings.js";
-import { describeRate, flakeRates, flakeSummary } from "../view/flakes.js";
+import { placeOf, spanOf } from "../nights/news.js";
 import { duration, plural } from "../view/text.js";
 import { describeSoftware } from "../view/traits.js";
 import { byCause, countName, type Entry, secondsOf, type View } from "../view/view.js";
@@ -31,7 +31,7 @@ export function verdict(view: View): Markup {
     columns.length > 0 && `Kubernetes ${columns.join(", ")}`,
     results.runs.length > 1 && plural(results.runs.length, "run"),
     seconds !== undefined && duration(seconds),
-    results.runs[0]?.startedAt.slice(0, 10),
+    spanOf(view),
   ];
   return html`<section class="verdict ${view.verdict}" aria-label="Verdict">
       <div>
@@ -101,21 +101,11 @@ export function tolerated(view: View): Content {
   const rows = view.tolerated.map((entry) => {
     const { outcome, knownBug } = entry.result;
     const why = knownBug ? html`${knownBug.summary}<br />${webLink(knownBug.link)}` : "Passed only on a retry";
-    return [badge(outcome), opener(entry), entry.column, why];
+    return [badge(outcome), opener(entry), placeOf(entry), why];
   });
   return (
     rows.length > 0 && section("known", "Known bugs and flakes", table(["Outcome", "Spec", "Kubernetes", "Why"], rows))
   );
-}
-
-export function flakes({ entries, results }: View): Content {
-  const rates = results.merge ? flakeRates(entries) : [];
-  const rows = rates.filter(({ flakes }) => flakes > 0).map((rate) => [rate.title, rate.column, describeRate(rate)]);
-  const body = [
-    html`<p>${flakeSummary(rates)}</p>`,
-    rows.length > 0 && table(["Spec", "Kubernetes", "Flake rate"], rows),
-  ];
-  return rates.length > 0 && section("flakes", "Flake rates", body);
 }
 
 /** A taste of what passing specs measured: a few plots of each kind. Each result's own view has the rest. */

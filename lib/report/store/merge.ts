@@ -1,5 +1,6 @@
 import { InputError } from "../../base/errors.js";
 import type { Results, Run } from "../../model/results.js";
+import { inOrderOfTime } from "../nights/nights.js";
 import { buildGaps } from "../view/builds.js";
 import { copyEvidence } from "./evidence.js";
 import { prepareFolder, refuseAsOutput } from "./folder.js";
@@ -32,6 +33,6 @@ export async function mergeFolders(folders: string[], output: string): Promise<R
   }
   const qualification = inputs[0]?.[1].qualification;
   if (qualification) return resultsOf([...runs.values()], { qualification });
-  const inOrder = [...runs.values()].sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+  const inOrder = inOrderOfTime([...runs.values()]);
   return resultsOf(inOrder, { merge: { gaps: [...shardGaps(inOrder), ...buildGaps(inOrder), ...doubled] } });
 }

@@ -1,6 +1,9 @@
 import { groupBy } from "../../base/objects.js";
 import { type CaseResult, type Notice, type Outcome, type Results, type Run } from "../../model/results.js";
 import { countsAsFailure, overallVerdict, type Verdict } from "../../model/verdict.js";
+import { historiesOf, type History } from "../nights/history.js";
+import { type Night, nightsOf } from "../nights/nights.js";
+import { dateEntries, latestOfEach } from "../nights/latest.js";
 import { buildDifferences } from "./builds.js";
 import { isOffline, wordVerdict } from "./headline.js";
 import { kubeletName, targetOf } from "./kubelet-name.js";
@@ -16,6 +19,11 @@ export interface Entry {
   result: CaseResult;
   /** The kubelet that it is about: the version that ran, and whatever else tells it from the report's other ones. */
   column: string;
+  night: Night;
+  /** The name of its night, if the report has several. */
+  when?: string;
+  /** Its spec's results on this kubelet, if there could be several. */
+  history?: History;
 }
 
 /** What every format says, worked out once. */
@@ -28,11 +36,13 @@ export interface View {
   reason: string;
   entries: Entry[];
   columns: string[];
+  nights: Night[];
+  histories: History[];
   /** What each column's kubelet ran on, where that is known. */
   software: { column: string; text: string }[];
   /** Specs and settings, and those steps that went wrong. */
   counts: [Outcome, number][];
-  /** Failures, then errors. Cases that never finished are only counted, in the notices. */
+  /** Failures, then errors, each only from the last night that had it. Cases that never finished are in the notices. */
   failures: Entry[];
   /** Known bugs and flaky specs that do not fail the run. */
   tolerated: Entry[];
@@ -71,8 +81,8 @@ export function secondsOf({ startedAt, finishedAt }: Run): number | undefined {
 
 /** Errors with the very same cause, such as a failed boot, share one explanation. */
 export function byCause(failures: Entry[]): Entry[][] {
-  const causeOf = ({ index, column, result: { outcome, problem, artifacts = [] } }: Entry): string =>
-    outcome === "error" ? JSON.stringify([column, problem?.message, artifacts]) : String(index);
+  const causeOf = ({ index, column, when, result: { outcome, problem, artifacts = [] } }: Entry): string =>
+    outcome === "error" ? JSON.stringify([column, when, problem?.message, artifacts]) : String(index);
   return [...groupBy(failures, causeOf).values()];
 }
 
@@ -87,11 +97,13 @@ function columnNamer({ runs, qualification }: Results): ColumnOf {
   };
 }
 
-function entriesOf(runs: Run[], columnOf: ColumnOf): Entry[] {
+function entriesOf(runs: Run[], nights: Night[], columnOf: ColumnOf): Entry[] {
+  const nightOf = new Map(nights.flatMap((night) => night.runs.map((run) => [run, night])));
   let index = 0;
-  return runs.flatMap((run) =>
-    run.cases.map((result) => ({ index: index++, run, result, column: columnOf(run, result.target) })),
-  );
+  return runs.flatMap((run) => {
+    const night = nightOf.get(run)!;
+    return run.cases.map((result) => ({ index: index++, run, result, night, column: columnOf(run, result.target) }));
+  });
 }
 
 function softwareOf(runs: Run[], columnOf: ColumnOf): View["software"] {
@@ -102,7 +114,7 @@ function softwareOf(runs: Run[], columnOf: ColumnOf): View["software"] {
 
 function noticesOf({ runs, merge }: Results, entries: Entry[]): Notice[] {
   const unfinished = entries.filter(({ result }) => isUnfinished(result)).length;
-  // Nights may well be of different builds, but a flake rate across them means something else.
+  // Nights may well be of different builds, but a flake across them means something else.
   const builds = merge?.gaps.length === 0 ? buildDifferences(runs, { trustTags: true }) : [];
   const warnings = [
     ...(merge?.gaps ?? []),
@@ -115,16 +127,19 @@ function noticesOf({ runs, merge }: Results, entries: Entry[]): Notice[] {
 
 export function viewOf(results: Results): View {
   const columnOf = columnNamer(results);
-  const entries = entriesOf(results.runs, columnOf);
+  const nights = nightsOf(results);
+  const entries = entriesOf(results.runs, nights, columnOf);
+  const histories = historiesOf(results, entries, nights);
+  dateEntries(entries, histories, nights);
   const having = (...outcomes: Outcome[]): Entry[] => entries.filter(({ result }) => outcomes.includes(result.outcome));
   const failures = [
-    ...entries.filter(({ run, result }) => countsAsFailure(result, run.strict)),
-    ...having("error").filter(({ result }) => !isUnfinished(result)),
+    ...latestOfEach(entries.filter(({ run, result }) => countsAsFailure(result, run.strict))),
+    ...latestOfEach(having("error").filter(({ result }) => !isUnfinished(result))),
   ];
   const isCounted = ({ result }: Entry): boolean =>
     result.kind !== "step" || (result.outcome !== "passed" && result.outcome !== "skipped");
   const reasonOf = ({ result }: Entry): string => result.problem?.message ?? "no reason was given";
-  const skips = groupBy(having("skipped"), (entry) => `${entry.column}\n${reasonOf(entry)}`);
+  const skips = groupBy(latestOfEach(having("skipped")), (entry) => `${entry.column}\n${reasonOf(entry)}`);
   const verdict = overallVerdict(results);
   const [headline, reason] = wordVerdict(results, verdict);
   const columns = [...new Set(entries.map(({ column }) => column))];
@@ -135,12 +150,14 @@ export function viewOf(results: Results): View {
     reason,
     entries,
     columns: results.qualification ? columns : columns.sort(new Intl.Collator("en", { numeric: true }).compare),
+    nights,
+    histories,
     software: softwareOf(results.runs, columnOf),
     counts: OUTCOMES.map((outcome): [Outcome, number] => [outcome, having(outcome).filter(isCounted).length]).filter(
       ([, count]) => count > 0,
     ),
     failures,
-    tolerated: having("flaky", "known-bug").filter(({ run }) => !run.strict),
+    tolerated: latestOfEach(having("flaky", "known-bug").filter(({ run }) => !run.strict)),
     skips: [...skips.values()].map((group) => ({
       column: group[0]!.column,
       reason: reasonOf(group[0]!),

@@ -130,6 +130,28 @@ describe("index.html in Chromium", () => {
     expect([await page.title(), ...complaints]).to.eql(["Rejected · nodeproof"]);
   });
 
+  it("shows each spec's strip of nights, with the missing ones, and its duration's trend", async () => {
+    const nights = [1, 2, 3, 6, 7].map((day) => {
+      const cases = [result("slows", "passed", { seconds: day * 10 }), result("breaks", day > 3 ? "failed" : "passed")];
+      return run(day === 2 ? cases.slice(0, 1) : cases, { startedAt: `2026-11-0${day}T02:00:00Z` });
+    });
+    await open(resultsOf(nights));
+    const strip = page.locator("#matrix tr", { hasText: "breaks" }).locator(".strip > *");
+    expect(await Promise.all((await strip.all()).map((square) => square.getAttribute("title")))).to.eql([
+      "2026-11-01, passed, 1.5 s",
+      "2026-11-02, not run",
+      "2026-11-03, passed, 1.5 s",
+      "2026-11-04 to 2026-11-05, not run",
+      "2026-11-06, failed, 1.5 s",
+      "2026-11-07, failed, 1.5 s",
+    ]);
+    expect(await texts("#matrix .trend")).to.eql(["slower: 15 s → 1 min 5 s", "1.5 s"]);
+    expect(await texts("#nights .standing")).to.eql(["failing since 2026-11-06"]);
+    await strip.nth(4).click();
+    expect((await texts("dialog[open] header small"))[0]).to.include("1.34.3, 2026-11-06");
+    expect(complaints).to.eql([]);
+  });
+
   it("finds one result among 5,000", async () => {
     await open(
       resultsOf([

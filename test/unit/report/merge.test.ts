@@ -3,7 +3,6 @@ import { expect } from "chai";
 import { InputError } from "../../../lib/base/errors.js";
 import type { Outcome, Results, Run } from "../../../lib/model/results.js";
 import { overallVerdict } from "../../../lib/model/verdict.js";
-import { flakeRates } from "../../../lib/report/view/flakes.js";
 import { mergeFolders } from "../../../lib/report/store/merge.js";
 import { publish } from "../../../lib/report/store/publish.js";
 import { resultsOf } from "../../../lib/report/store/stored.js";
@@ -83,12 +82,28 @@ describe("merging reports", () => {
     expect(overallVerdict(await merge(shard(1, { cases: [result("a", "failed")] })))).to.equal("wrong");
   });
 
-  it("gives flake rates, in which a spec that always fails is not flaky", async () => {
-    const night = (outcome: Outcome): Run =>
-      run([result("sometimes", outcome), result("broken", "failed"), result("sound")]);
-    const results = await merge(night("passed"), night("failed"), night("flaky"), night("passed"), night("skipped"));
-    const rates = flakeRates(viewOf(results).entries).map(({ title, flakes, runs }) => `${title} ${flakes}/${runs}`);
-    expect(rates).to.eql(["Suite sometimes 2/4", "Suite broken 0/5", "Suite sound 0/5"]);
+  it("sorts runs by time, and tells the nights in every format with the exit code of the whole", async () => {
+    const night = (startedAt: string, ...outcomes: Outcome[]): Run =>
+      run(
+        ["breaks", "heals", "wavers"].map((claim, index) => result(claim, outcomes[index])),
+        { startedAt },
+      );
+    const results = await merge(
+      night("2026-11-04T02:00:00Z", "failed", "passed", "passed"),
+      night("2026-11-02T02:00:00Z", "passed", "failed", "passed"),
+      night("2026-11-04T03:00:00+09:00", "passed", "failed", "failed"),
+    );
+    const output = new Capture();
+    expect(await publish(path("out"), results, output)).to.equal("wrong");
+    const files = ["summary.md", "index.html"].map((name) => readFileSync(path("out", name), "utf8"));
+    for (const text of [output.text, ...files]) {
+      expect(text).to.match(/1 failing, 1 flaky, 1 fixed.*failing since 2026-11-04.*flaky 33%.*fixed on 2026-11-04/s);
+    }
+    expect(output.text.match(/^failed .*/gm)).to.eql([
+      "failed Suite breaks [1.34.3, 2026-11-04, failing since 2026-11-04]",
+      "failed Suite heals [1.34.3, 2026-11-03, fixed on 2026-11-04]",
+      "failed Suite wavers [1.34.3, 2026-11-03, flaky 33%]",
+    ]);
   });
 
   it("keeps cgroup versions apart", async () => {
