@@ -22,26 +22,14 @@ jobs:
   run:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
-    # Inputs reach the shell as variables only, never as part of a script.
-    env:
-      GREP: ${{ inputs.grep }}
-      KUBERNETES: ${{ inputs.kubernetes }}
-      SOURCE: ${{ inputs.image-source }}
     steps:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: ./.github/actions/prepare
-      - run: npm ci
-      - run: .github/as-root node dist/lib/cli/main.js setup
-      - name: Run
+      - uses: ./
         timeout-minutes: 80
-        run: >-
-          .github/as-root node dist/lib/cli/main.js run --grep="$GREP" ${KUBERNETES:+"--kubernetes=$KUBERNETES"}
-          --image-source="$SOURCE" --report-dir reports/focused
-      - uses: actions/upload-artifact@v7
-        if: always()
         with:
-          name: focused
-          path: reports/focused
-          overwrite: true
+          args: >-
+            ["run", "--grep", ${{ toJSON(inputs.grep) }}, "--kubernetes", ${{ toJSON(inputs.kubernetes || null) }},
+            "--image-source", ${{ toJSON(inputs.image-source) }}]
+          artifact-name: focused

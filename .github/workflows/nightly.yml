@@ -27,28 +27,15 @@ jobs:
           - { kubernetes: "1.36", source: registry, shard: 2 }
           - { kubernetes: "1.37", source: registry, shard: 1 }
           - { kubernetes: "1.37", source: registry, shard: 2 }
-    env:
-      KUBERNETES: ${{ matrix.kubernetes }}
-      SOURCE: ${{ matrix.source }}
-      SHARD: ${{ matrix.shard }}
     steps:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: ./.github/actions/prepare
-      - run: npm ci
-      - run: .github/as-root node dist/lib/cli/main.js setup --kubernetes "$KUBERNETES"
-      - name: Run the shard
+      - uses: ./
         timeout-minutes: 50
-        run: >-
-          .github/as-root npm start -- --kubernetes "$KUBERNETES" --image-source "$SOURCE" --shard "$SHARD/2"
-          --report-dir "reports/shards/$KUBERNETES-$SHARD"
-      - uses: actions/upload-artifact@v7
-        if: always()
         with:
-          name: shard-${{ matrix.source }}-${{ matrix.kubernetes }}-${{ matrix.shard }}
-          path: reports/shards
-          overwrite: true
+          args: run --kubernetes ${{ matrix.kubernetes }} --image-source ${{ matrix.source }} --shard ${{ matrix.shard }}/2
+          artifact-name: shard-${{ matrix.source }}-${{ matrix.kubernetes }}-${{ matrix.shard }}
           retention-days: 3
 
   report:
@@ -65,24 +52,14 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-node@v6
-        with:
-          node-version: "22"
-          cache: npm
-      - run: npm ci
       - uses: actions/download-artifact@v8
         with:
           pattern: shard-${{ matrix.source }}-*
           path: reports/shards
-          merge-multiple: true
-      - name: Merge the shards
-        run: node dist/lib/cli/main.js report reports/shards/* --report-dir reports/nightly
-      - uses: actions/upload-artifact@v7
-        if: always()
+      - uses: ./
         with:
-          name: nightly-${{ matrix.source }}
-          path: reports/nightly
-          overwrite: true
+          args: report reports/shards/*
+          artifact-name: nightly-${{ matrix.source }}
 
   harness:
     name: npm run ${{ matrix.script }}
@@ -98,9 +75,9 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: ./.github/actions/prepare
-      - run: npm ci
-      - run: .github/as-root node dist/lib/cli/main.js setup
+      - uses: ./
+        with:
+          args: setup
       # These make runs fail on purpose, and those do not belong on the job's page.
       - run: .github/as-root env -u GITHUB_STEP_SUMMARY npm run "$SCRIPT"
       - uses: actions/upload-artifact@v7

@@ -24,8 +24,9 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: ./.github/actions/prepare
+      - uses: ./
         with:
+          args: setup
           node-version: ${{ matrix.node }}
       # The tests make runs fail on purpose, and those do not belong on the job's page.
       - run: .github/as-root env -u GITHUB_STEP_SUMMARY .ci/run

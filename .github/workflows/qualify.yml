@@ -25,27 +25,14 @@ jobs:
   qualify:
     runs-on: ubuntu-24.04
     timeout-minutes: 120
-    # Inputs reach the shell as variables only, never as part of a script.
-    env:
-      BASELINE: ${{ inputs.baseline }}
-      CANDIDATE: ${{ inputs.candidate }}
-      ACCEPT: ${{ inputs.accept }}
-      SOURCE: ${{ inputs.image-source }}
     steps:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: ./.github/actions/prepare
-      - run: npm ci
-      - run: .github/as-root node dist/lib/cli/main.js setup
-      - name: Qualify
+      - uses: ./
         timeout-minutes: 110
-        run: >-
-          .github/as-root node dist/lib/cli/main.js qualify --baseline="$BASELINE" --candidate="$CANDIDATE"
-          ${ACCEPT:+"--accept=$ACCEPT"} --image-source="$SOURCE" --report-dir reports/qualification
-      - uses: actions/upload-artifact@v7
-        if: always()
         with:
-          name: qualification
-          path: reports/qualification
-          overwrite: true
+          args: >-
+            ["qualify", "--baseline", ${{ toJSON(inputs.baseline) }}, "--candidate", ${{ toJSON(inputs.candidate) }},
+            "--accept", ${{ toJSON(inputs.accept || null) }}, "--image-source", ${{ toJSON(inputs.image-source) }}]
+          artifact-name: qualification
