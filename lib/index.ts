@@ -17,7 +17,10 @@ export { parseCpuSet } from "./parse/cpuset.js";
 export { parseDuration } from "./parse/duration.js";
 export { parseQuantity } from "./parse/quantity.js";
 
-export type { Registry } from "./providers/kind/registry.js";
+export type { Registry, RegistryOptions } from "./providers/kind/registry.js";
+export type { KubeApi, PatchType } from "./kube/api.js";
+export type { Access } from "./model/access.js";
+export type { SubmitOptions } from "./sdk/handles/prepare-pod.js";
 export type { MetricsEndpoint } from "./kubelet/endpoints.js";
 export type * from "./kube/objects.js";
 export type { Labels, Scrape } from "./kubelet/scrape.js";
@@ -30,4 +33,4 @@ export type { History } from "./sdk/handles/history.js";
 export type { Requirements } from "./sdk/declare/requirements.js";
 export type { SignalPlot } from "./sdk/handles/signal-plot.js";
 export type { TestNode } from "./sdk/handles/test-node.js";
-export type { TestPod } from "./sdk/handles/test-pod.js";
+export type { LogOptions, TestPod } from "./sdk/handles/test-pod.js";

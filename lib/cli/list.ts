@@ -2,7 +2,7 @@ import { InputError } from "../base/errors.js";
 import { groupBy } from "../base/objects.js";
 import type { Verdict } from "../model/verdict.js";
 import { KubernetesVersion } from "../model/version.js";
-import { planRun } from "../commands/run/execute.js";
+import { planRun } from "../runner/plan/plan-run.js";
 import type { RunOptions } from "../runner/options.js";
 import { assertApplicable, type Plan, type PlannedSpec } from "../runner/plan/plan.js";
 import { hardwareOf } from "../sdk/declare/requirements.js";
@@ -24,9 +24,11 @@ function asJson({ case: { id, suite, title, target }, declared, requirements }: 
 }
 
 function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: number): string {
-  const { inapplicable, needs, alone } = requirements;
+  const { inapplicable, needs, alone, access, labels } = requirements;
   const remarks = [
     inapplicable && `skipped: ${inapplicable}`,
+    access !== "exclusive" && `${access} access`,
+    ...labels,
     ...hardwareOf(needs),
     needs.registry && "registry",
     alone && "runs alone",
@@ -50,7 +52,10 @@ export async function list(raw: RawRunOptions & { json?: boolean }, signal: Abor
   for (const [target, specs] of groupBy(plan.specs, (spec) => spec.case.target)) {
     const idWidth = specs.reduce((width, spec) => Math.max(width, spec.case.id.length), 0);
     console.log(
-      [`Kubernetes ${target}: ${specs.length} selected`, ...specs.map((spec) => asLine(spec, idWidth))].join("\n"),
+      [
+        `${raw.kubeconfig ? "Node" : "Kubernetes"} ${target}: ${specs.length} selected`,
+        ...specs.map((spec) => asLine(spec, idWidth)),
+      ].join("\n"),
     );
   }
   return "ok";

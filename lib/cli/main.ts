@@ -14,11 +14,17 @@ const OPTIONS = {
   runtime: ["<dir>", "a folder with containerd, its shim, ctr or runc, to put on the workers"],
   "kubelet-config": ["<file>", "kubelet settings to run the specs on"],
   "kind-config": ["<file>", "a kind cluster config to run the specs on"],
-  grep: ["<regex>", "only specs whose full title matches"],
+  kubeconfig: ["<file>", "use this existing cluster, and neither Docker nor kind"],
+  context: ["<name>", "the context of --kubeconfig (default: its current one)"],
+  nodes: ["<selector>", "a label selector, names, or all (default: for run one node of each kind, for verify all)"],
+  "allow-host-access": ["", "on an existing cluster, also run the specs that need a privileged pod"],
+  "pull-secret": ["<source>", "credentials for --image-registry: a Docker config file, or NAMESPACE/NAME of a Secret"],
+  grep: ["<regex>", "only specs whose full title matches, or the spec with this id"],
   skip: ["<regex>", "no spec whose full title matches"],
+  label: ["<labels>", "only specs with one of these labels, such as NodeConformance, and none with a !label"],
   spec: ["<glob...>", "your own spec files, in place of the built-in suites"],
   shard: ["<i/n>", "only this part of the selection"],
-  lanes: ["<n>", "workers that run specs side by side (default: by the host's size)"],
+  lanes: ["<n>", "the most specs that run at once (default: by the host's size)"],
   "real-time": ["", "keep the kubelet's own clocks"],
   "timeout-scale": ["<x>", "multiply every deadline, for slow hosts (default: 1)"],
   retries: ["<n>", "run a spec that did not pass again; a pass is then flaky (default: 0)"],
@@ -42,7 +48,7 @@ function addPattern(value: string, earlier: string[] = []): string[] {
 }
 
 const program = new Command("nodeproof")
-  .description("Checks that a kubelet behaves as Kubernetes says it does, on real kind clusters.")
+  .description("Checks that a kubelet behaves as Kubernetes says it does, on kind clusters or on your own.")
   .version(packageVersion())
   .showHelpAfterError("Fix: see --help for what can be given.")
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : BAD_INPUT));
@@ -52,7 +58,7 @@ function command(parent: Command, usage: string, description: string, options: O
   for (const name of options) {
     const option = new Option(`--${name} ${OPTIONS[name][0]}`.trim(), OPTIONS[name][1]);
     if (name === "kubernetes") option.argParser(addVersions);
-    if (name === "grep" || name === "skip") option.argParser(addPattern);
+    if (name === "grep" || name === "skip" || name === "label") option.argParser(addPattern);
     declared.addOption(option);
   }
   return declared;
@@ -66,7 +72,10 @@ command(program, "list", "show the specs that run would select; needs no engine"
   .option("--json", "as JSON")
   .action((options: RawRunOptions) => runCommand(async (signal) => (await import("./list.js")).list(options, signal)));
 
-command(program, "verify <file>", "check a kind or kubelet config, and prove it on live nodes; - is standard input", [
+command(program, "verify [file]", "check a kind or kubelet config, and prove it on live nodes; - is standard input", [
+  "kubeconfig",
+  "context",
+  "nodes",
   "image",
   "image-source",
   "image-registry",
@@ -78,7 +87,7 @@ command(program, "verify <file>", "check a kind or kubelet config, and prove it 
   .option("--offline", "stop before booting")
   .option("--apply", "also put per-node kubelet settings into effect")
   .option("--kubernetes <version>", "such as 1.34 or 1.34.3", addVersions)
-  .action((file: string, options: object) =>
+  .action((file: string | undefined, options: object) =>
     runCommand(async (signal) => (await import("./verify.js")).verify(file, options, signal)),
   );
 
@@ -90,6 +99,7 @@ command(program, "qualify", "compare a candidate with a baseline, and give a ver
   "kind-config",
   "grep",
   "skip",
+  "label",
   "spec",
   "lanes",
   "timeout-scale",
@@ -126,8 +136,11 @@ command(program, "setup", "install what is missing")
 command(program, "doctor", "say what this host can run").action(() =>
   runCommand(async (signal) => (await import("./doctor.js")).doctor(signal)),
 );
-command(program, "clean", "remove the clusters that nodeproof left or kept").action(() =>
-  runCommand(async (signal) => (await import("./clean.js")).clean(signal)),
+command(program, "clean [cluster]", "remove the clusters that nodeproof left or kept, or a killed run's namespaces", [
+  "kubeconfig",
+  "context",
+]).action((name: string | undefined, options: object) =>
+  runCommand(async (signal) => (await import("./clean.js")).clean(name, options, signal)),
 );
 
 await program.parseAsync();

@@ -8,6 +8,7 @@ import { chooseReportFolder } from "../report/store/folder.js";
 import { publish } from "../report/store/publish.js";
 import { discoverSpecs } from "../runner/lane-host/lane-process.js";
 import type { RunOptions } from "../runner/options.js";
+import { select } from "../runner/plan/select.js";
 import { selectTitles } from "../runner/plan/select-titles.js";
 import type { RunFiles } from "../config/run-files.js";
 import { parseRunOptions, type RawRunOptions } from "./options/run.js";
@@ -77,11 +78,14 @@ async function readSharedFiles(raw: RawRunOptions): Promise<RunFiles | undefined
   };
 }
 
-function selectorOf({ grep, skip, specFiles }: RunOptions, signal: AbortSignal): Selector {
+function selectorOf({ grep, skip, labels, specFiles }: RunOptions, signal: AbortSignal): Selector {
   return async (titles) => {
-    const declared = specFiles && new Set((await discoverSpecs(specFiles, signal)).map(({ title }) => title));
+    // Stored results of an earlier release have no labels, so the specs of this one are asked.
+    const specs = (specFiles ?? labels.length > 0) && (await discoverSpecs(specFiles, signal));
+    const selected = specs && (await select(specs, { grep: [], skip: [], labels }, signal));
+    const declared = selected && new Set(selected.map(({ title }) => title));
     return selectTitles(
-      titles.filter((title) => declared?.has(title) ?? true),
+      titles.filter((title) => !declared || declared.has(title)),
       { grep, skip },
       signal,
     );

@@ -1,6 +1,7 @@
 import { verdictOf, type Verdict } from "../model/verdict.js";
 import { chooseReportFolder, openReporter } from "../report/record/reporter.js";
-import { executePlan, planRun } from "../commands/run/execute.js";
+import { planRun } from "../runner/plan/plan-run.js";
+import { executePlan } from "../commands/run/execute.js";
 import { assertApplicable } from "../runner/plan/plan.js";
 import { parseRunOptions, type RawRunOptions } from "./options/run.js";
 

@@ -1,23 +1,45 @@
 import type { IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
-import { withDeadline } from "../base/abort.js";
+import { buffer } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ApiConstructor, ApiType, KubeConfig } from "@kubernetes/client-node";
+import { orAbort, withDeadline } from "../base/abort.js";
 import { messageOf } from "../base/errors.js";
 import type { ExecResult } from "../base/exec.js";
-import { ApiError } from "./api-error.js";
+import { ApiError, ignoring, NOT_FOUND, statusMessage, TOO_MANY_REQUESTS } from "./api-error.js";
 import type { Connection, HttpRequest } from "./connection.js";
 import { execInPod, type ExecTarget } from "./pod-exec.js";
 import { rememberSecretObject, rememberVariables } from "./secrets.js";
+import { typedClient, type Answer } from "./typed-client.js";
+import { watchObjects } from "./watch.js";
 
 const REQUEST_SECONDS = 30;
+const MOST_REFUSALS = 10;
+const LONGEST_PAUSE_SECONDS = 60;
+const PAGE_SIZE = 250;
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
 
-function statusMessage(body: string): string {
-  try {
-    return (JSON.parse(body) as { message?: string }).message ?? body;
-  } catch {
-    return body.trim();
-  }
+const PATCH_TYPES = {
+  merge: "application/merge-patch+json",
+  strategic: "application/strategic-merge-patch+json",
+  json: "application/json-patch+json",
+  apply: "application/apply-patch+yaml",
+};
+export type PatchType = keyof typeof PATCH_TYPES;
+
+/** Is shown each request before it is sent, and throws to forbid it. */
+export type RequestGuard = (request: HttpRequest) => void;
+
+export function withQuery(path: string, query: Record<string, string | number | boolean | undefined>): string {
+  const given = Object.entries(query).flatMap(([key, value]): [string, string][] =>
+    value === undefined ? [] : [[key, String(value)]],
+  );
+  return given.length === 0 ? path : `${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams(given).toString()}`;
+}
+
+function refusal({ method, path }: HttpRequest, status: number, body: Buffer): ApiError {
+  const words = statusMessage(body.toString());
+  return new ApiError(`${method} ${path} answered ${status}: ${words}`, status, words);
 }
 
 /** The Kubernetes API by path, such as /api/v1/nodes/NAME. Every call ends with the signal that it was made under. */
@@ -25,11 +47,23 @@ export class KubeApi {
   readonly signal: AbortSignal;
   private readonly connection: Connection;
   private readonly timeoutScale: number;
+  private readonly guard: RequestGuard | undefined;
 
-  constructor(connection: Connection, signal: AbortSignal, timeoutScale = 1) {
+  constructor(connection: Connection, signal: AbortSignal, timeoutScale = 1, guard?: RequestGuard) {
     this.connection = connection;
     this.signal = signal;
     this.timeoutScale = timeoutScale;
+    this.guard = guard;
+  }
+
+  /** The official client's config. The typed clients that it makes are those of `client`. */
+  get kubeConfig(): KubeConfig {
+    return Object.create(this.connection.config, { makeApiClient: { value: this.client.bind(this) } }) as KubeConfig;
+  }
+
+  /** A typed client of @kubernetes/client-node, such as CoreV1Api, whose calls go the same way as this object's. */
+  client<T extends ApiType>(type: ApiConstructor<T>): T {
+    return typedClient(this.connection, type, (request) => this.exchange(request));
   }
 
   text(path: string): Promise<string> {
@@ -41,55 +75,80 @@ export class KubeApi {
   }
 
   /** Like `get`, but undefined when there is no such object. */
-  async find<T>(path: string): Promise<T | undefined> {
-    try {
-      return await this.get<T>(path);
-    } catch (error) {
-      if (error instanceof ApiError && error.status === 404) return undefined;
-      throw error;
-    }
+  find<T>(path: string): Promise<T | undefined> {
+    return this.get<T>(path).catch(ignoring(NOT_FOUND));
   }
 
   async list<T>(path: string): Promise<T[]> {
-    return (await this.get<{ items: T[] }>(path)).items;
+    const items: T[] = [];
+    for await (const page of this.pages<T>(path)) items.push(...page);
+    return items;
+  }
+
+  /** Lists a collection in parts, so that neither side holds a large one at once. */
+  async *pages<T>(path: string): AsyncGenerator<T[]> {
+    if (/[?&]limit=/.test(path)) return yield (await this.get<{ items: T[] }>(path)).items;
+    let next: string | undefined;
+    do {
+      type Page = { items: T[] | null; metadata?: { continue?: string } };
+      const page = await this.get<Page>(withQuery(path, { limit: PAGE_SIZE, continue: next }));
+      yield page.items ?? [];
+      next = page.metadata?.continue;
+    } while (next);
   }
 
   create<T>(collection: string, body: object): Promise<T> {
     return this.json({ method: "POST", path: collection, body });
   }
 
-  /** Applies a JSON merge patch. */
-  patch<T>(path: string, body: object): Promise<T> {
-    return this.json({ method: "PATCH", path, body, contentType: "application/merge-patch+json" });
+  replace<T>(path: string, body: object): Promise<T> {
+    return this.json({ method: "PUT", path, body });
+  }
+
+  /** Applies a JSON merge patch, or a patch of another type. `apply` is server-side apply, as the manager "nodeproof". */
+  patch<T>(path: string, body: object, type: PatchType = "merge"): Promise<T> {
+    if (!Object.hasOwn(PATCH_TYPES, type))
+      throw new TypeError(`a patch's type is one of ${Object.keys(PATCH_TYPES).join(", ")}, not ${type}`);
+    const query = type === "apply" && !path.includes("fieldManager=") ? { fieldManager: "nodeproof", force: true } : {};
+    return this.json({ method: "PATCH", path: withQuery(path, query), body, contentType: PATCH_TYPES[type] });
   }
 
   /** Deletes an object or a collection. One that is already gone is no error. */
   async delete(path: string, gracePeriodSeconds?: number): Promise<void> {
-    try {
-      await this.request({
-        method: "DELETE",
-        path,
-        body: { kind: "DeleteOptions", apiVersion: "v1", gracePeriodSeconds },
-      });
-    } catch (error) {
-      if (!(error instanceof ApiError && error.status === 404)) throw error;
-    }
+    const body = { kind: "DeleteOptions", apiVersion: "v1", gracePeriodSeconds };
+    await this.request({ method: "DELETE", path, body }).catch(ignoring(NOT_FOUND));
   }
 
-  /** Yields each state of one object after the given resource version. */
-  async *watch<T>(collection: string, name: string, resourceVersion: string): AsyncGenerator<T> {
-    const query = new URLSearchParams({ watch: "true", fieldSelector: `metadata.name=${name}`, resourceVersion });
-    const response = await this.open({ method: "GET", path: `${collection}?${query.toString()}` }, this.signal);
-    for await (const line of createInterface({ input: response })) {
-      const event = JSON.parse(line) as { type: string; object: T };
-      if (event.type === "ERROR") throw new ApiError(`the watch on ${name} failed: ${JSON.stringify(event.object)}`);
-      yield event.object;
+  /** Yields each state of one object after the given resource version, and resumes when the server ends the watch. */
+  watch<T>(collection: string, name: string, resourceVersion: string): AsyncGenerator<T> {
+    this.guard?.({ method: "GET", path: collection });
+    const patienceMs = REQUEST_SECONDS * this.timeoutScale * 1000;
+    const request = { collection, fieldSelector: `metadata.name=${name}`, resourceVersion, patienceMs };
+    return watchObjects(this.connection, request, this.signal);
+  }
+
+  /** Yields the lines of an answer as they come, until the server ends it. */
+  async *lines(path: string): AsyncGenerator<string> {
+    const request = { method: "GET", path };
+    this.guard?.(request);
+    const response = await this.bounded(`GET ${path}`, () => this.connection.send(request, this.signal));
+    try {
+      if (response.statusCode !== 200) throw refusal(request, response.statusCode ?? 0, await buffer(response));
+      yield* createInterface({ input: response, crlfDelay: Infinity });
+    } catch (error) {
+      this.signal.throwIfAborted();
+      throw error instanceof ApiError ? error : new ApiError(`GET ${path} was cut off: ${messageOf(error)}`);
+    } finally {
+      response.on("error", () => undefined).destroy();
     }
-    throw new ApiError(`the watch on ${name} was cut off`);
   }
 
   exec(target: ExecTarget, command: string[]): Promise<ExecResult> {
-    return this.bounded(`exec in ${target.pod}`, (signal) => execInPod(this.connection, target, command, signal));
+    const { connection } = this;
+    this.guard?.({ method: "POST", path: `/api/v1/namespaces/${target.namespace}/pods/${target.pod}/exec` });
+    return this.bounded(`exec in ${target.pod}`, (signal) =>
+      connection.shared(() => execInPod(connection, target, command, signal)),
+    );
   }
 
   private async json<T>(request: HttpRequest): Promise<T> {
@@ -97,25 +156,30 @@ export class KubeApi {
   }
 
   private async request(request: HttpRequest): Promise<string> {
-    const { method, path } = request;
-    // Outside the call, so that a body that is no JSON is the caller's error, and not the API server's.
-    const body: unknown = request.body === undefined ? undefined : JSON.parse(JSON.stringify(request.body));
-    const isSecret = SECRETS_PATH.test(path);
-    if (isSecret) rememberSecretObject(body);
-    rememberVariables(body);
-    const answer = await this.bounded(`${method} ${path}`, async (signal) => text(await this.open(request, signal)));
-    if (isSecret) rememberSecretObject(JSON.parse(answer));
-    return answer;
+    const { status, body } = await this.exchange(request);
+    if (status >= 300) throw refusal(request, status, body);
+    return body.toString();
   }
 
-  private async open(request: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
-    const response = await this.connection.send(request, signal);
-    const status = response.statusCode ?? 0;
-    if (status < 300) return response;
-    throw new ApiError(
-      `${request.method} ${request.path} answered ${status}: ${statusMessage(await text(response))}`,
-      status,
-    );
+  /** Sends a request, again after each pause that a busy server asks for. */
+  private async exchange(request: HttpRequest): Promise<Answer> {
+    const { method, path } = request;
+    // Outside the call, so that a body that is no JSON is the caller's error, and not the API server's.
+    const sent: unknown = request.body === undefined ? undefined : JSON.parse(JSON.stringify(request.body));
+    this.guard?.({ ...request, body: sent });
+    const isSecret = SECRETS_PATH.test(path);
+    if (isSecret) rememberSecretObject(sent);
+    rememberVariables(sent);
+    for (let refusals = 0; ; refusals++) {
+      const answer = await this.bounded(`${method} ${path}`, async (signal) => {
+        const response: IncomingMessage = await this.connection.send(request, signal);
+        return { status: response.statusCode ?? 0, headers: response.headers, body: await buffer(response) };
+      });
+      if (isSecret && answer.status < 300) rememberSecretObject(JSON.parse(answer.body.toString()));
+      if (answer.status !== TOO_MANY_REQUESTS || refusals === MOST_REFUSALS) return answer;
+      const seconds = Math.min(Number(answer.headers["retry-after"]) || 1, LONGEST_PAUSE_SECONDS);
+      await orAbort(sleep(seconds * 1000), this.signal);
+    }
   }
 
   private async bounded<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {

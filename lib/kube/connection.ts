@@ -1,64 +1,89 @@
-import { readFile } from "node:fs/promises";
-import type { IncomingMessage } from "node:http";
-import { Agent, request } from "node:https";
-import { createSecureContext, type SecureContext } from "node:tls";
-import type { WebSocket } from "ws";
-import { parse } from "yaml";
+import { AsyncLocalStorage } from "node:async_hooks";
+import { request as plainRequest, type IncomingMessage } from "node:http";
+import { request as secureRequest, type RequestOptions } from "node:https";
+import type * as Client from "@kubernetes/client-node";
+import { errorCode, messageOf } from "../base/errors.js";
+import { lastLines } from "../base/text.js";
+import { ApiError, UNAUTHORIZED } from "./api-error.js";
+import type { KeptAliveConfig } from "./kept-alive-config.js";
+import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig.js";
 
 export interface HttpRequest {
   method: string;
   path: string;
   body?: unknown;
   contentType?: string;
+  accept?: string;
 }
 
-/** A kubeconfig as kind writes it for one cluster. */
-interface Kubeconfig {
-  clusters: [{ cluster: { server: string; "certificate-authority-data": string } }];
-  users: [{ user: { "client-certificate-data": string; "client-key-data": string } }];
+const opened: Map<string, Promise<Connection>> = new Map();
+
+/** Loading the official client takes a second, which a command that asks no cluster is spared. */
+export function loadClient(): Promise<[typeof Client, { KeptAliveConfig: typeof KeptAliveConfig }]> {
+  return Promise.all([import("@kubernetes/client-node"), import("./kept-alive-config.js")]);
 }
 
-/**
- * Kept-alive HTTPS to an API server. The official client is slow to load, shakes hands anew for each call, and escapes
- * the query of a proxied path.
- */
+/** The way to one API server, with the official client's credentials. */
 export class Connection {
-  private readonly server: string;
-  private readonly agent: Agent;
+  readonly client: typeof Client;
+  readonly config: KeptAliveConfig;
+  /** Runs work as no spec's own: sockets and credential plugins serve every spec of the process. */
+  readonly shared: <T>(work: () => T) => T = AsyncLocalStorage.snapshot();
 
-  private constructor(server: string, secureContext: SecureContext) {
-    this.server = server;
-    this.agent = new Agent({ keepAlive: true, secureContext });
+  private constructor(client: typeof Client, config: KeptAliveConfig) {
+    this.client = client;
+    this.config = config;
   }
 
-  static async open(kubeconfigFile: string): Promise<Connection> {
-    const { clusters, users } = parse(await readFile(kubeconfigFile, "utf8")) as Kubeconfig;
-    const [{ cluster }] = clusters;
-    const [{ user }] = users;
-    const secureContext = createSecureContext({
-      ca: Buffer.from(cluster["certificate-authority-data"], "base64"),
-      cert: Buffer.from(user["client-certificate-data"], "base64"),
-      key: Buffer.from(user["client-key-data"], "base64"),
+  /** A process has one connection for each context. */
+  static open(choice: KubeconfigChoice): Promise<Connection> {
+    const connect = async (): Promise<Connection> => {
+      const [client, { KeptAliveConfig }] = await loadClient();
+      const config = new KeptAliveConfig();
+      await loadKubeconfig(config, choice);
+      return new Connection(client, config);
+    };
+    const key = JSON.stringify([choice.file, choice.context]);
+    if (!opened.has(key)) opened.set(key, connect());
+    return opened.get(key)!;
+  }
+
+  get server(): string {
+    return this.config.getCurrentCluster()!.server;
+  }
+
+  /** The client's typed calls escape the query of a proxied path and cannot stream, so this sends a request as it is. */
+  send(request: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
+    return this.shared(async () => {
+      const response = await this.sendOnce(request, signal);
+      if (response.statusCode !== UNAUTHORIZED) return response;
+      response.resume();
+      this.config.forgetCredentials();
+      return this.sendOnce(request, signal);
     });
-    return new Connection(cluster.server, secureContext);
   }
 
-  send(
-    { method, path, body, contentType = "application/json" }: HttpRequest,
-    signal: AbortSignal,
-  ): Promise<IncomingMessage> {
+  private async sendOnce(request: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
+    const { method, path, body, contentType = "application/json", accept } = request;
     const payload = body === undefined ? undefined : JSON.stringify(body);
-    const headers =
-      payload === undefined ? {} : { "content-type": contentType, "content-length": Buffer.byteLength(payload) };
-    return new Promise((resolve, reject) => {
-      request(this.server + path, { agent: this.agent, method, headers, signal }, resolve)
-        .on("error", reject)
-        .end(payload);
+    const headers = {
+      ...(accept && { accept }),
+      ...(payload !== undefined && { "content-type": contentType, "content-length": Buffer.byteLength(payload) }),
+    };
+    const options: RequestOptions = { method, headers, signal };
+    await this.config.applyToHTTPSOptions(options).catch((error: unknown) => {
+      const cause = lastLines(messageOf(error), 1) || "its credential plugin failed";
+      throw new ApiError(`the kubeconfig gives no credentials: ${cause}`, UNAUTHORIZED);
     });
-  }
-
-  async webSocket(path: string, protocol: string): Promise<WebSocket> {
-    const { WebSocket } = await import("ws");
-    return new WebSocket(this.server.replace(/^https/, "wss") + path, protocol, { agent: this.agent });
+    return new Promise((resolve, reject) => {
+      const start = this.server.startsWith("https:") ? secureRequest : plainRequest;
+      const sent = start(this.server + path, options, resolve);
+      sent.end(payload).on("error", (error) => {
+        // The server may close an idle connection just as it is used again.
+        const isStale = sent.reusedSocket && errorCode(error) === "ECONNRESET" && method === "GET";
+        if (isStale) resolve(this.sendOnce(request, signal));
+        else reject(error);
+      });
+    });
   }
 }

@@ -1,6 +1,9 @@
 import { once } from "node:events";
+import { PassThrough } from "node:stream";
+import { text } from "node:stream/consumers";
 import type { V1Status } from "@kubernetes/client-node";
 import type { ExecResult } from "../base/exec.js";
+import { ApiError } from "./api-error.js";
 import type { Connection } from "./connection.js";
 
 export interface ExecTarget {
@@ -9,36 +12,40 @@ export interface ExecTarget {
   container: string;
 }
 
-/** The first byte of each message names its channel. */
-const CHANNELS = { stdout: 1, stderr: 2, status: 3 };
+/** The client rejects with the socket's event, whose message is all that is left of the server's answer. */
+function handshakeError({ pod }: ExecTarget, { message }: { message: string }): ApiError {
+  const status = /Unexpected server response: (\d+)/.exec(message)?.[1];
+  if (status === undefined) return new ApiError(`exec in ${pod} failed: ${message}`);
+  return new ApiError(`exec in ${pod} answered ${status}`, Number(status), `pods/exec answered ${status}`);
+}
 
 export async function execInPod(
-  connection: Connection,
-  { namespace, pod, container }: ExecTarget,
+  { client, config }: Connection,
+  target: ExecTarget,
   command: string[],
   signal: AbortSignal,
 ): Promise<ExecResult> {
-  const query = new URLSearchParams({ container, stdout: "true", stderr: "true" });
-  for (const word of command) query.append("command", word);
-  const path = `/api/v1/namespaces/${namespace}/pods/${pod}/exec?${query.toString()}`;
-  const socket = await connection.webSocket(path, "v4.channel.k8s.io");
-  const messages: Buffer[] = [];
-  const textOf = (channel: number): string =>
-    Buffer.concat(messages.filter(([first]) => first === channel).map((message) => message.subarray(1))).toString();
-  socket.on("message", (message: Buffer) => {
-    messages.push(message);
-    if (message[0] === CHANNELS.status && message.length > 1) socket.terminate();
-  });
+  const { namespace, pod, container } = target;
+  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+  const outputs = Promise.all([text(stdout), text(stderr)]);
+  let ending: V1Status | undefined;
+  const socket = await new client.Exec(config)
+    .exec(namespace, pod, container, command, stdout, stderr, null, false, (status) => {
+      ending = status;
+      // Some servers never answer the client's closing handshake.
+      setImmediate(() => socket.terminate());
+    })
+    .catch((error: { message: string }) => Promise.reject(handshakeError(target, error)));
   try {
     await once(socket, "close", { signal });
   } finally {
-    socket.on("error", () => undefined).terminate();
+    socket.terminate();
   }
 
-  const ending = textOf(CHANNELS.status);
   if (!ending) throw new Error("the connection closed before the command ended");
-  const { status, details, message } = JSON.parse(ending) as V1Status;
+  const { status, details, message } = ending;
   const exitCode = status === "Success" ? 0 : details?.causes?.find(({ reason }) => reason === "ExitCode")?.message;
   if (exitCode === undefined) throw new Error(message);
-  return { exitCode: Number(exitCode), stdout: textOf(CHANNELS.stdout), stderr: textOf(CHANNELS.stderr) };
+  const [out, err] = await outputs;
+  return { exitCode: Number(exitCode), stdout: out, stderr: err };
 }

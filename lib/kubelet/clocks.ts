@@ -4,6 +4,14 @@ import type { KubeletSettings } from "./settings.js";
 
 const HOUSEKEEPING_FLAG = "--housekeeping-interval=";
 const OWN_HOUSEKEEPING = "10s";
+/** For a kubelet whose /configz may not be read. */
+const DEFAULTS = {
+  volumeStatsAggPeriod: "1m",
+  cpuManagerReconcilePeriod: "10s",
+  evictionPressureTransitionPeriod: "5m",
+  nodeStatusUpdateFrequency: "10s",
+  syncFrequency: "1m",
+};
 
 export interface Pace {
   realTime: boolean;
@@ -44,10 +52,12 @@ export interface KubeletPeriods {
   cpuReconcile: number;
   pressureTransition: number;
   nodeStatus: number;
+  /** The sync of a running pod, which also refreshes its volumes. The kubelet adds a jitter of up to half of it. */
+  sync: number;
 }
 
 export function periodsOf(configz: PlainObject, flags: string[]): KubeletPeriods {
-  const seconds = (field: string): number => parseDuration(String(configz[field])) / 1000;
+  const seconds = (field: keyof typeof DEFAULTS): number => parseDuration((configz[field] as string | undefined) ?? DEFAULTS[field]) / 1000;
   const housekeeping = flags.findLast((flag) => flag.startsWith(HOUSEKEEPING_FLAG))?.slice(HOUSEKEEPING_FLAG.length);
   // cAdvisor and the volume calculators add a jitter of up to their whole period.
   return {
@@ -57,5 +67,6 @@ export function periodsOf(configz: PlainObject, flags: string[]): KubeletPeriods
     cpuReconcile: seconds("cpuManagerReconcilePeriod"),
     pressureTransition: seconds("evictionPressureTransitionPeriod"),
     nodeStatus: seconds("nodeStatusUpdateFrequency"),
+    sync: seconds("syncFrequency"),
   };
 }

@@ -1,5 +1,5 @@
 import { KubeletError } from "../base/errors.js";
-import type { PlainObject } from "../base/objects.js";
+import { isPlainObject, type PlainObject } from "../base/objects.js";
 import { ApiError } from "../kube/api-error.js";
 import type { KubeApi } from "../kube/api.js";
 import { Scrape } from "./scrape.js";
@@ -52,7 +52,8 @@ export class KubeletEndpoints {
 
   /** The configuration that the kubelet runs with. */
   async configz(): Promise<PlainObject> {
-    const { kubeletconfig } = JSON.parse(await this.text("/configz")) as { kubeletconfig: PlainObject };
+    const { kubeletconfig } = JSON.parse(await this.text("/configz")) as { kubeletconfig?: unknown };
+    if (!isPlainObject(kubeletconfig)) throw new KubeletError("/configz holds no kubeletconfig");
     rememberHeaders(kubeletconfig);
     return kubeletconfig;
   }

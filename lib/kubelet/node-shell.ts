@@ -23,8 +23,12 @@ export abstract class NodeShell {
     return this.sh('cat "$1"', path);
   }
 
+  async readBytes(path: string): Promise<Buffer> {
+    return Buffer.from(await this.sh('base64 <"$1"', path), "base64");
+  }
+
   /** Replaces the file in one step. The draft is hidden, because the kubelet reads whatever appears in some folders. */
-  async writeFile(path: string, content: string): Promise<void> {
+  async writeFile(path: string, content: string | Uint8Array): Promise<void> {
     const chunks =
       Buffer.from(content)
         .toString("base64")

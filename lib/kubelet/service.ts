@@ -14,6 +14,14 @@ export function lastFatalError(journal: string): string {
   return (line?.replace(/^[EF]\d{4} [\d:.]+ +\d+ \S+\] /, "") ?? lastLines(before.join("\n"), 3)).slice(0, 2000);
 }
 
+export type Unit = "kubelet" | "containerd";
+
+/** Sends a signal to a unit's own process, and not to the shims that share its cgroup. */
+export async function signalUnit(shell: NodeShell, unit: Unit, signal: "KILL" | "STOP" | "CONT"): Promise<void> {
+  const script = 'pid=$(systemctl show --property=MainPID --value "$1"); [ "$pid" = 0 ] || kill -s "$2" "$pid"';
+  await shell.sh(script, unit, signal);
+}
+
 /** The kubelet as a systemd unit. A moment is the node's own clock, in seconds. */
 export class KubeletService {
   private readonly shell: NodeShell;
@@ -36,7 +44,7 @@ export class KubeletService {
     return this.shell.sh("date +%s.%6N; systemctl start kubelet");
   }
 
-  journal(since = "0", unit: "kubelet" | "containerd" = "kubelet"): Promise<string> {
+  journal(since = "0", unit: Unit = "kubelet"): Promise<string> {
     return this.shell.sh('journalctl --unit="$2" --since="@$1" --output=cat --no-pager --lines=20000', since, unit);
   }
 

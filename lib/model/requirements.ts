@@ -1,5 +1,6 @@
 import semver from "semver";
 import { z } from "zod";
+import { ACCESS_LEVELS } from "./access.js";
 
 export const versionRange = z
   .string()
@@ -18,6 +19,9 @@ const nodeSetup = {
 export const requirementsSchema = z.strictObject({
   ...nodeSetup,
   versions: versionRange.optional(),
+  access: z.enum(ACCESS_LEVELS).optional(),
+  labels: z.array(z.string().regex(/^[A-Za-z][\w.:-]*$/, "expected one word, such as Slow")).optional(),
+  formerTitle: z.string().optional(),
   prefer: z.string().optional(),
   needs: z
     .strictObject({

@@ -56,6 +56,7 @@ export const plannedCaseSchema = z.object({
   suite: z.string(),
   /** The full title, which begins with the suite's name. */
   title: z.string(),
+  labels: z.array(z.string()).optional(),
 });
 export type PlannedCase = z.infer<typeof plannedCaseSchema>;
 
@@ -63,8 +64,11 @@ export const caseSchema = plannedCaseSchema.extend({
   outcome: outcomeSchema,
   /** Why it did not pass; for a skip, the reason. */
   problem: problemSchema.optional(),
-  /** Why a skipped case did not run: the version lacks the feature, the host cannot run it, or the run ended early. */
-  skippedFor: z.enum(["version", "host", "stopped"]).optional(),
+  /**
+   * Why a skipped case did not run: the version lacks the feature, the host or the cluster cannot run it, it needs more
+   * access than an existing cluster is asked for, or the run ended early.
+   */
+  skippedFor: z.enum(["version", "host", "access", "stopped"]).optional(),
   startedAt: z.string().optional(),
   seconds: z.number(),
   lane: z.string().optional(),
@@ -111,9 +115,21 @@ export const nodeSoftwareSchema = z.object({
 });
 export type NodeSoftware = z.infer<typeof nodeSoftwareSchema>;
 
+/** A node of an existing cluster. */
+export const existingNodeSchema = z.object({
+  name: z.string(),
+  osImage: z.string(),
+  architecture: z.string(),
+  /** How many of the selected nodes have its kubelet, runtime, OS image and architecture, itself included. */
+  alike: z.number(),
+  cgroupVersion: z.union([z.literal(1), z.literal(2)]).optional(),
+  cpus: z.number().optional(),
+});
+export type ExistingNode = z.infer<typeof existingNodeSchema>;
+
 /** A kubelet under test. */
 export const targetSchema = z.object({
-  /** Unique within a run, and the same in every shard. Usually the version. */
+  /** Unique within a run, and the same in every shard. The version, or the name of an existing node. */
   id: z.string(),
   version: z.string(),
   image: z.string().optional(),
@@ -122,6 +138,7 @@ export const targetSchema = z.object({
   kubelet: z.object({ file: z.string(), sha256: z.string() }).optional(),
   /** The folder given with --runtime, and a hash of the programs that were taken from it. */
   runtime: z.object({ folder: z.string(), sha256: z.string() }).optional(),
+  node: existingNodeSchema.optional(),
   software: nodeSoftwareSchema.optional(),
   surface: surfaceSchema.optional(),
 });
@@ -148,6 +165,8 @@ export const runHeaderSchema = z.object({
   planHash: z.string(),
   shard: z.object({ index: z.int().min(1), total: z.int().min(1).max(10_000) }).optional(),
   strict: z.boolean(),
+  /** True if it ran on a cluster that was given with --kubeconfig. */
+  existingCluster: z.boolean().optional(),
   /** A hash of the settings in each config file that the run was given. */
   configs: z.object({ kubelet: z.string().optional(), kind: z.string().optional() }).optional(),
 });

@@ -2,7 +2,7 @@ import { createReadStream, readFileSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import { errorCode, InputError, messageOf } from "../base/errors.js";
 
-// The one reader of users' files: configs, accepted changes and contracts.
+// The one reader of users' files: configs, kubeconfigs, accepted changes and contracts.
 
 export const MAX_BYTES = 2 ** 20;
 
@@ -56,9 +56,12 @@ function decode(name: string, bytes: Buffer): string {
   }
 }
 
-function textFileOf(name: string, bytes: Buffer): TextFile {
-  if (bytes.length > MAX_BYTES) {
-    throw new InputError(`${name} is larger than 1 MiB, which is the limit`, "Check that this is the right file.");
+function textFileOf(name: string, bytes: Buffer, mostMiB = 1): TextFile {
+  if (bytes.length > mostMiB * MAX_BYTES) {
+    throw new InputError(
+      `${name} is larger than ${mostMiB} MiB, which is the limit`,
+      "Check that this is the right file.",
+    );
   }
   const text = decode(name, bytes)
     .replace(/\r\r?\n|\r/g, "\n")
@@ -72,7 +75,11 @@ function textFileOf(name: string, bytes: Buffer): TextFile {
 /** Reads a file, or standard input for "-". It streams, because a pipe or a device has no size to check first. */
 export async function readTextFile(
   path: string,
-  { signal, name = path === "-" ? "<stdin>" : path }: { signal?: AbortSignal; name?: string } = {},
+  {
+    signal,
+    name = path === "-" ? "<stdin>" : path,
+    mostMiB = 1,
+  }: { signal?: AbortSignal; name?: string; mostMiB?: number } = {},
 ): Promise<TextFile> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -80,13 +87,13 @@ export async function readTextFile(
     const stream = path === "-" ? process.stdin : createReadStream(path);
     for await (const chunk of (signal ? addAbortSignal(signal, stream) : stream) as AsyncIterable<Buffer>) {
       chunks.push(chunk);
-      if ((size += chunk.length) > MAX_BYTES) break;
+      if ((size += chunk.length) > mostMiB * MAX_BYTES) break;
     }
   } catch (error) {
     signal?.throwIfAborted();
     throw cannotRead(name, error);
   }
-  return textFileOf(name, Buffer.concat(chunks));
+  return textFileOf(name, Buffer.concat(chunks), mostMiB);
 }
 
 /** For a file that a spec names while it is being declared, when nothing can be awaited. */

@@ -1,9 +1,12 @@
 import type { PlainObject } from "../base/objects.js";
 import type { KindConfig } from "../providers/kind/kind-config.js";
+import type { ExistingOptions } from "../providers/existing/target.js";
 import type { TargetOptions } from "../providers/kind/target.js";
 import type { RuntimeFolder } from "../providers/kind/node/runtime-folder.js";
 
 export interface RunOptions extends TargetOptions {
+  /** A cluster to run on, in place of kind's. */
+  existing?: ExistingOptions;
   runtime?: RuntimeFolder;
   kubeletConfig?: PlainObject;
   kindConfig?: KindConfig;
@@ -13,6 +16,8 @@ export interface RunOptions extends TargetOptions {
   /** A spec is selected if any of `grep` matches, or there is none, and none of `skip` does. */
   grep: RegExp[];
   skip: RegExp[];
+  /** It must also have one of the labels, if any is given, and none of those that begin with "!". */
+  labels: string[];
   /** The user's own spec files, in place of the built-in suites. */
   specFiles?: string[];
   shard?: { index: number; total: number };

@@ -2,11 +2,12 @@ import { expect } from "chai";
 import { KubeletError } from "../base/errors.js";
 import { CLOCK_FIELDS } from "../kubelet/clocks.js";
 import type { MetricsEndpoint } from "../kubelet/endpoints.js";
+import type { Access } from "../model/access.js";
 import type { Surface } from "../model/results.js";
 import { uniteSurfaces } from "../model/surface.js";
 import { DeadlineError } from "../sdk/declare/failures.js";
 import { familyShapes, fieldTypes, flatten } from "./shapes.js";
-import { stableSurface } from "./stable.js";
+import { stableSurface, withoutHistory } from "./stable.js";
 import { startReferenceWorkload } from "./workload.js";
 import type { TestNode } from "../sdk/handles/test-node.js";
 import type { TestPod } from "../sdk/handles/test-pod.js";
@@ -23,7 +24,6 @@ const ENDPOINTS: MetricsEndpoint[] = [
 
 /** One field from each of the kubelet's collectors that take their time. */
 const SLOW_FIELDS = [
-  "pods[].volume[].pvcRef",
   "pods[].network",
   "pods[].containers[].cpu.usageNanoCores",
   "pods[].containers[].rootfs.usedBytes",
@@ -35,11 +35,12 @@ async function readSummary(node: TestNode, pod: TestPod): Promise<Surface["summa
   return fieldTypes({ ...summary, pods: summary.pods.filter(({ podRef }) => podRef.uid === pod.uid) });
 }
 
-async function readSurface(node: TestNode, pod: TestPod): Promise<Surface> {
+async function readSurface(node: TestNode, pod: TestPod, access: Access): Promise<Surface> {
   const metrics: Surface["metrics"] = {};
   for (const endpoint of ENDPOINTS) {
     try {
-      metrics[endpoint] = familyShapes((await node.metrics(endpoint)).families.values());
+      const families = [...(await node.metrics(endpoint)).families.values()];
+      metrics[endpoint] = familyShapes(access === "exclusive" ? families : withoutHistory(families, pod.namespace));
     } catch (error) {
       // The kubelet does not serve this endpoint, which is part of its surface.
       if (!(error instanceof KubeletError)) throw error;
@@ -49,8 +50,9 @@ async function readSurface(node: TestNode, pod: TestPod): Promise<Surface> {
 }
 
 /** A kubelet that never reports one of the fields has a surface too: one without it. */
-async function untilMeasured(node: TestNode, pod: TestPod): Promise<void> {
-  const check = async (): Promise<unknown> => expect(await readSummary(node, pod)).to.include.keys(SLOW_FIELDS);
+async function untilMeasured(node: TestNode, pod: TestPod, access: Access): Promise<void> {
+  const fields = [...SLOW_FIELDS, access === "exclusive" ? "pods[].volume[].pvcRef" : "pods[].volume[].usedBytes"];
+  const check = async (): Promise<unknown> => expect(await readSummary(node, pod)).to.include.keys(fields);
   await eventually("the reference pod has been measured", check, { within: 45 }).catch((error: unknown) => {
     if (!(error instanceof DeadlineError)) throw error;
   });
@@ -63,12 +65,12 @@ async function readDefaults(node: TestNode): Promise<Surface["config"]> {
   return flatten(await node.configz());
 }
 
-/** Records what a freshly restarted kubelet exposes under the reference workload. */
-export async function recordSurface(node: TestNode): Promise<Surface> {
-  const pod = await startReferenceWorkload(node);
+/** Records what a kubelet exposes under the reference workload. With exclusive access it has just been restarted. */
+export async function recordSurface(node: TestNode, access: Access): Promise<Surface> {
+  const pod = await startReferenceWorkload(node, access);
   const read = (): Promise<Surface> =>
-    eventually("the kubelet answers on every endpoint", () => readSurface(node, pod));
-  await untilMeasured(node, pod);
+    eventually("the kubelet answers on every endpoint", () => readSurface(node, pod, access));
+  await untilMeasured(node, pod, access);
   // Some families count requests, so they exist only after a first reading. Others come with a pass of housekeeping.
   const isRunning = async (): Promise<unknown> => expect((await pod.status()).phase).to.equal("Running");
   const [first] = await Promise.all([

@@ -1,4 +1,5 @@
 import type { Surface } from "../model/results.js";
+import type { MetricFamily } from "../parse/prometheus.js";
 
 /** Families that say more about the build or the moment than about the kubelet. */
 const UNSTABLE_FAMILIES = [
@@ -18,6 +19,20 @@ const OTHER_FIELDS = ["providerID", "podCIDR", "apiVersion", "kind"];
 
 function without<T>(record: Record<string, T>, isDropped: (key: string) => boolean): Record<string, T> {
   return Object.fromEntries(Object.entries(record).filter(([key]) => !isDropped(key)));
+}
+
+/**
+ * For a kubelet that others use too. It leaves out the series of other pods, and the labelled counts of the whole node,
+ * which exist only once somebody has caused their event.
+ */
+export function withoutHistory(families: MetricFamily[], namespace: string): MetricFamily[] {
+  return families.flatMap((family) => {
+    const samples = family.samples.filter(({ labels }) => {
+      if ("namespace" in labels) return labels.namespace === namespace;
+      return family.type === "gauge" || Object.keys(labels).every((label) => label === "le" || label === "quantile");
+    });
+    return samples.length > 0 ? [{ ...family, samples }] : [];
+  });
 }
 
 /** Leaves out what can differ between two runs of one kubelet. */

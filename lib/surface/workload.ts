@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import type { Access } from "../model/access.js";
 import { claimLocalVolume } from "../sdk/workloads/local-volume.js";
 import { pods } from "../sdk/workloads/pods.js";
 import type { TestNode } from "../sdk/handles/test-node.js";
@@ -24,17 +25,18 @@ async function failToStart(node: TestNode): Promise<void> {
 }
 
 /** A pod with volumes, probes, limits, logs and disk writes. */
-async function startLastingPod(node: TestNode): Promise<TestPod> {
-  const claimName = await claimLocalVolume(node);
+async function startLastingPod(node: TestNode, access: Access): Promise<TestPod> {
+  // A claim needs a volume, which is no object of a namespace.
+  const claimed = access === "exclusive" ? { persistentVolumeClaim: { claimName: await claimLocalVolume(node) } } : {};
   const probe = { exec: { command: ["true"] }, periodSeconds: 1, timeoutSeconds: 30 };
   const pod = await node.run(
     pods.idle({
       name: "reference",
       first:
-        "echo started; for file in /file /scratch/file /claimed/file; do dd if=/dev/zero of=$file bs=4k count=4 conv=fsync; done",
+        "echo started; for file in /tmp/file /scratch/file /claimed/file; do dd if=/dev/zero of=$file bs=4k count=4 conv=fsync; done",
       requests: { cpu: "10m", memory: "16Mi" },
       limits: { cpu: "500m", memory: "64Mi" },
-      volumes: { scratch: {}, claimed: { persistentVolumeClaim: { claimName } } },
+      volumes: { scratch: {}, claimed },
       container: { startupProbe: probe, readinessProbe: probe, livenessProbe: probe },
     }),
   );
@@ -46,7 +48,7 @@ async function startLastingPod(node: TestNode): Promise<TestPod> {
 }
 
 /** Starts the reference workload, and returns the pod of it that keeps running. */
-export async function startReferenceWorkload(node: TestNode): Promise<TestPod> {
-  const [pod] = await Promise.all([startLastingPod(node), passThrough(node), failToStart(node)]);
+export async function startReferenceWorkload(node: TestNode, access: Access): Promise<TestPod> {
+  const [pod] = await Promise.all([startLastingPod(node, access), passThrough(node), failToStart(node)]);
   return pod;
 }

@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import { parse } from "yaml";
 import type { PlainObject } from "../../lib/base/objects.js";
-import { ClusterAccess, type NodeAccess } from "../../lib/providers/kind/access.js";
+import { KindAccess, type KindNodeAccess } from "../../lib/providers/kind/access.js";
 import { containersOf, removeCluster } from "../../lib/providers/kind/ownership.js";
 import { withEngine } from "../../lib/providers/kind/engine/engine.js";
 import { CONFIG_FILE } from "../../lib/kubelet/node-files.js";
@@ -19,12 +19,12 @@ function outcomes({ run }: Verified): Record<string, string> {
 }
 
 /** Lends the worker of the cluster that a run kept, through the kubeconfig that it printed, and then removes the cluster. */
-function withKeptWorker({ output }: Verified, use: (worker: NodeAccess) => Promise<void>): Promise<void> {
+function withKeptWorker({ output }: Verified, use: (worker: KindNodeAccess) => Promise<void>): Promise<void> {
   const [, name = "", kubeconfig = ""] = /kept the cluster (\S+); use KUBECONFIG=(\S+),/.exec(output) ?? [];
   expect(name, output).to.not.equal("");
   return withEngine(signal, async (engine) => {
     try {
-      const access = await ClusterAccess.open({ name, kubeconfig, engine: engine.env, timeoutScale: 1 });
+      const access = await KindAccess.open({ provider: "kind", name, kubeconfig, engine: engine.env, timeoutScale: 1 });
       await use(access.node(`${name}-worker`, signal));
     } finally {
       await removeCluster(engine, name);
@@ -50,7 +50,7 @@ describe("nodeproof verify on real clusters", function () {
       node("worker", fields("cpuManagerPolicy: static\nreservedSystemCPUs: '0'")),
     ];
     const result = await verify(["-", "--apply", "--keep", "always", ...VERSION], file.join(""));
-    await withKeptWorker(result, async ({ container, endpoints, control }) => {
+    await withKeptWorker(result, async ({ shell, endpoints, control }) => {
       expect(result.exitCode, result.output).to.equal(0);
       expect(outcomes(result)).to.deep.equal({
         "control-plane/podPidsLimit": "passed",
@@ -58,12 +58,12 @@ describe("nodeproof verify on real clusters", function () {
         "worker/reservedSystemCPUs": "passed",
         "worker/podPidsLimit": "passed",
       });
-      expect(JSON.parse(await container.readFile("/var/lib/kubelet/cpu_manager_state"))).to.include({
+      expect(JSON.parse(await shell.readFile("/var/lib/kubelet/cpu_manager_state"))).to.include({
         policyName: "static",
       });
       expect(await endpoints.configz()).to.include({ podPidsLimit: -1 });
       expect(await control.service.commandLine()).to.match(/--node-ip=[\da-f]+:/);
-      expect(await container.sh("containerd config dump")).to.include("http://cache:5000");
+      expect(await shell.sh("containerd config dump")).to.include("http://cache:5000");
     });
   });
 
@@ -115,11 +115,11 @@ describe("nodeproof verify on real clusters", function () {
   it("quotes a kubelet that refuses a kubelet config, and keeps the failed cluster; its own files then verify", async () => {
     const result = await verify(["-", "--keep", "failed", ...VERSION], KUBELET + absentMemory);
     const copies: string[] = [];
-    await withKeptWorker(result, async ({ container, control, endpoints }) => {
+    await withKeptWorker(result, async ({ shell, control, endpoints }) => {
       expect(result.exitCode, result.output).to.equal(1);
       expect(result.caseOf("worker-apply")!.problem!.message).to.include("Node Allocatable");
       await control.apply({});
-      copies.push(await container.readFile(CONFIG_FILE), await endpoints.text("/configz"));
+      copies.push(await shell.readFile(CONFIG_FILE), await endpoints.text("/configz"));
     });
     for (const copy of copies) {
       const { exitCode, output, run } = await verify(["-", ...VERSION], copy);

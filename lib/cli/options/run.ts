@@ -6,15 +6,17 @@ import type { KindConfig } from "../../providers/kind/kind-config.js";
 import type { RunOptions } from "../../runner/options.js";
 import { readRuntimeFolder } from "../../providers/kind/node/runtime-folder.js";
 import { parseTargetOptions, type RawTargetOptions } from "./target.js";
-import { oneOf, patterns, shardOf, timeoutScaleOf, wholeNumber } from "./values.js";
+import { parseExistingOptions, type RawExistingOptions } from "./existing.js";
+import { flagOf, oneOf, patterns, shardOf, timeoutScaleOf, wholeNumber } from "./values.js";
 
 /** The options of `run`, as commander hands them over. */
-export interface RawRunOptions extends RawTargetOptions {
+export interface RawRunOptions extends RawTargetOptions, RawExistingOptions {
   kubeletConfig?: string;
   kindConfig?: string;
   runtime?: string;
   grep?: string[];
   skip?: string[];
+  label?: string[];
   spec?: string[];
   shard?: string;
   lanes?: string;
@@ -30,6 +32,10 @@ export interface RawRunOptions extends RawTargetOptions {
 }
 
 const REPEATED_ON_RERUN = [
+  "kubeconfig",
+  "context",
+  "allowHostAccess",
+  "pullSecret",
   "image",
   "imageSource",
   "imageRegistry",
@@ -47,8 +53,7 @@ const REPEATED_ON_RERUN = [
 function rerunArgs(raw: RawRunOptions): string[] {
   return REPEATED_ON_RERUN.flatMap((name) => {
     const value = raw[name];
-    const flag = `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
-    return value ? [flag, ...(value === true ? [] : [value].flat())] : [];
+    return value ? [flagOf(name), ...(value === true ? [] : [value].flat())] : [];
   });
 }
 
@@ -81,6 +86,7 @@ function withImageOf(config: KindConfig | undefined, raw: RawRunOptions): RawTar
 }
 
 export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
+  const existing = parseExistingOptions(raw);
   if (raw.reuse && raw.keep !== undefined && raw.keep !== "always") {
     throw new InputError(
       `--reuse and --keep ${raw.keep} contradict each other`,
@@ -92,16 +98,18 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
   const target = parseTargetOptions(withImageOf(files?.kindConfig, raw));
   return {
     ...target,
+    existing,
     runtime: raw.runtime === undefined ? undefined : await readRuntimeFolder(raw.runtime),
     kindConfig: files?.kindConfig,
     kubeletConfig: files?.kubeletConfig,
     fileWarnings: await files?.warnings(target),
     grep: patterns("--grep", raw.grep),
     skip: patterns("--skip", raw.skip),
+    labels: (raw.label ?? []).flatMap((text) => text.split(",").map((label) => label.trim())).filter(Boolean),
     specFiles: raw.spec && [...new Set(raw.spec.flatMap(findSpecFiles))],
     shard: raw.shard === undefined ? undefined : shardOf(raw.shard),
     lanes: raw.lanes === undefined ? undefined : wholeNumber("--lanes", raw.lanes, 1, 64),
-    realTime: raw.realTime ?? false,
+    realTime: raw.realTime ?? existing !== undefined,
     timeoutScale: timeoutScaleOf(raw.timeoutScale),
     retries: wholeNumber("--retries", raw.retries ?? "0", 0, 100),
     repeat: wholeNumber("--repeat", raw.repeat ?? "1", 1, 1000),

@@ -62,3 +62,8 @@ export function existingFile(what: string, path: string): string {
   if (found?.isFile()) return resolve(path);
   throw new InputError(`${what} ${path} ${found ? "is not a file" : "does not exist"}`, "Give the path of a file.");
 }
+
+/** The flag for a name as commander gives it: imageSource is --image-source. */
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+}

@@ -17,12 +17,25 @@ export function newestFirst(a: Target, b: Target): number {
   return b.version.localeCompare(a.version, "en", { numeric: true });
 }
 
-/** A stored side may hold several kubelets. Equal ids pair first, then equal minors, then what is left, newest first. */
+/**
+ * A stored side may hold several kubelets. Equal ids pair first, then equal minors, then what is left, newest first.
+ * An existing node pairs only with another of its architecture.
+ */
 export function pairTargets(baseline: Target[], candidate: Target[]): Pairing {
   const before = new Set(baseline.toSorted(newestFirst));
   const after = new Set(candidate.toSorted(newestFirst));
   const pairs: Pair[] = [];
-  for (const keyOf of [({ id }: Target): string => id, seriesOf, (): string => ""]) {
+  // Nodes get new names in an upgrade, and perhaps a new OS, but a pool keeps its architecture.
+  const osOf = ({ node }: Target): string => node?.osImage.replace(/[\d.]+/g, "") ?? "";
+  const likenesses = [
+    ({ id }: Target): string => id,
+    (target: Target): string => seriesOf(target) + osOf(target),
+    osOf,
+    seriesOf,
+    (): string => "",
+  ];
+  for (const likeness of likenesses) {
+    const keyOf = (target: Target): string => `${target.node?.architecture ?? "kind"} ${likeness(target)}`;
     for (const target of after) {
       const partner = [...before].find((other) => keyOf(other) === keyOf(target));
       if (!partner) continue;

@@ -1,23 +1,22 @@
 import { basename } from "node:path";
-import type { NodeAccess } from "../../providers/kind/access.js";
+import type { KindNodeAccess } from "../../providers/kind/access.js";
 import { swapKubelet } from "../../providers/kind/node/provision.js";
 import { swapRuntime } from "../../providers/kind/node/runtime.js";
 import { readSoftware } from "../../providers/kind/node/software.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import { listedFlags } from "../../kubelet/help.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
+import type { LifeCycle } from "../../runner/life-cycle.js";
 import type { RunContext } from "../../runner/context.js";
-import type { PlannedTarget } from "../../providers/kind/target.js";
+import type { KindTarget } from "../../providers/kind/target.js";
 import { baseSettings } from "../../config/user-settings.js";
-
-type Step = <T>(id: string, title: string, work: () => Promise<T>) => Promise<T>;
 
 /** Puts what is under test on the workers, records what they then run, and returns the settings under every spec's. */
 export async function equipWorkers(
+  life: LifeCycle,
   { options, userFields, emit, say }: RunContext,
-  { target, image }: { target: PlannedTarget; image: NodeImage },
-  nodes: NodeAccess[],
-  step: Step,
+  { target, image }: { target: KindTarget; image: NodeImage },
+  nodes: KindNodeAccess[],
 ): Promise<KubeletSettings> {
   const { runtime } = options;
   const { kubelet } = target;
@@ -26,20 +25,20 @@ export async function equipWorkers(
   // The runtime comes first, because a later kubelet may need what only it has.
   if (runtime) {
     say(`the workers get ${runtime.programs.map((file) => basename(file)).join(", ")} from ${runtime.folder}`);
-    await step("runtime-swap", "runs the given runtime", () =>
+    await life.step("runtime-swap", "runs the given runtime", () =>
       Promise.all(nodes.map((node) => swapRuntime(node, runtime.programs))),
     );
   }
   if (kubelet) {
     const isOfLaterMinor = (kubelet.version?.minor ?? 0) > image.version.minor;
-    await step("kubelet-swap", "runs the given kubelet", () =>
+    await life.step("kubelet-swap", "runs the given kubelet", () =>
       Promise.all(nodes.map((node) => swapKubelet(node, kubelet.file, { isOfLaterMinor }))),
     );
   }
-  const [software, flags] = await Promise.all([readSoftware(first.container), listedFlags(first.container)]);
+  const [software, flags] = await Promise.all([readSoftware(first.shell), listedFlags(first.shell)]);
   emit({ type: "target-updated", target: { id: target.id, software } });
   const settings = baseSettings(userFields, options, flags);
   if (Object.keys(userFields).length > 0)
-    await step("kubelet-config", "runs with the given kubelet configuration", () => first.control.apply(settings));
+    await life.step("kubelet-config", "runs with the given kubelet configuration", () => first.control.apply(settings));
   return settings;
 }

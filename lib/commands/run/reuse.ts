@@ -4,6 +4,7 @@ import { shortHash } from "../../base/text.js";
 import { Cluster, type BootedCluster, type BootRequest } from "../../providers/kind/cluster.js";
 import { hasStaleAddress } from "../../kubelet/node-address.js";
 import type { RunContext } from "../../runner/context.js";
+import type { KindSession } from "../../runner/kind-steps.js";
 
 const CHECK_SECONDS = 30;
 
@@ -15,7 +16,7 @@ export function reuseKeyOf({ image, config }: BootRequest, hasOwnKubelet: boolea
 
 /** Takes over the cluster that an earlier run kept under this key. One that is unfit is removed. */
 export async function findReusable(
-  context: RunContext,
+  context: RunContext & KindSession,
   key: string,
   workers: number,
 ): Promise<{ cluster: Cluster; booted: BootedCluster } | undefined> {
@@ -37,9 +38,8 @@ export async function findReusable(
       const fault = await nodes[0]?.control.controlPlaneFault({ endings: 1, since: Infinity });
       if (fault) throw fault;
       await connected.access.api(bounded).text("/healthz");
-      for (const { container } of nodes) {
-        if (await hasStaleAddress(container))
-          throw new HostError(`${container.name} has another address than its kubelet`);
+      for (const { shell } of nodes) {
+        if (await hasStaleAddress(shell)) throw new HostError(`${shell.name} has another address than its kubelet`);
       }
       return connected;
     });

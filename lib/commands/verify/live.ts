@@ -1,19 +1,14 @@
 import { HostError, InputError } from "../../base/errors.js";
 import { Cluster } from "../../providers/kind/cluster.js";
 import { ContainerdConfig } from "../../providers/kind/node/containerd-config.js";
-import type { EvidenceFolder } from "../../base/evidence-folder.js";
 import { withCgroupDriver, type KindConfig } from "../../providers/kind/kind-config.js";
 import { swapKubelet } from "../../providers/kind/node/provision.js";
 import { readSoftware } from "../../providers/kind/node/software.js";
 import { needsCgroupV1Consent } from "../../providers/kind/engine/capabilities.js";
-import type { EngineFacts } from "../../providers/kind/engine/engine.js";
-import { ensureKind } from "../../providers/kind/engine/kind-install.js";
-import type { ImageSource } from "../../providers/kind/image/releases.js";
 import { resolveNodeImage, type NodeImage } from "../../providers/kind/image/node-image.js";
-import type { ImageContext } from "../../providers/kind/image/store.js";
-import type { Emit } from "../../model/events.js";
 import type { RunOptions } from "../../runner/options.js";
-import { runStep } from "../../runner/steps.js";
+import { holdCluster, obtainNodeImage, type KindSession } from "../../runner/kind-steps.js";
+import { LifeCycle } from "../../runner/life-cycle.js";
 import type { Diagnostic } from "../../config/diagnostic.js";
 import { judgeFile } from "./judge/judge.js";
 import { withKubeletPatch } from "../../config/kind/edit.js";
@@ -24,12 +19,7 @@ import type { Observation } from "./proof.js";
 import type { ConfigTarget } from "../../config/plan/target.js";
 import { whileApprovingCertificates } from "./serving-certificates.js";
 
-export interface LiveContext extends ImageContext {
-  facts: EngineFacts;
-  emit: Emit;
-  reportFolder: string;
-  options: Pick<RunOptions, "keep" | "timeoutScale"> & { imageSource: ImageSource };
-}
+export type LiveContext = KindSession & { options: Pick<RunOptions, "keep" | "timeoutScale" | "imageSource"> };
 
 export interface Learnt {
   /** What the real programs refused before a boot. */
@@ -44,30 +34,32 @@ function needsApprovals({ given, nodes }: ConfigPlan): boolean {
 
 /** Has the real programs judge a plan, boots it and looks at each node. A step that goes wrong is reported, and thrown. */
 export class LiveProof {
-  private cluster: Cluster | undefined;
+  private readonly life: LifeCycle;
 
   constructor(
     private readonly context: LiveContext,
     private readonly plan: ConfigPlan,
-    private readonly release: ConfigTarget,
+    private readonly chosen: ConfigTarget,
     /** Filled as it goes, so that what was seen outlasts a later failure. */
     private readonly learnt: Learnt,
-  ) {}
+  ) {
+    this.life = new LifeCycle(context, chosen.target.id);
+  }
 
   /** `isWrong` tells, once the nodes have been seen, whether any setting failed. */
-  async run(isWrong: () => boolean): Promise<void> {
-    const { context, plan } = this;
-    const image = await this.step("node-image", "has a node image", () => this.findImage());
-    const { id, kubelet } = this.release.target;
-    const version = (kubelet?.version ?? image.version).toString();
-    context.emit({
-      type: "target-updated",
-      target: { id, version, image: image.reference, imageDigest: image.digest },
-    });
+  run(isWrong: () => boolean): Promise<void> {
+    return this.life.run(() => this.steps(isWrong));
+  }
+
+  private async steps(isWrong: () => boolean): Promise<void> {
+    const { context, plan, life } = this;
+    const { target } = this.chosen;
+    const { kubelet } = target;
+    const image = await obtainNodeImage(life, context, target, () => this.findImage());
     const config = this.bootConfig(image);
     const { facts, options } = context;
     const hearing = { plan, config, image, facts, kubelet: kubelet?.file, timeoutScale: options.timeoutScale };
-    this.learnt.refusals = await this.step("judge", "has its programs read the file", () =>
+    this.learnt.refusals = await this.life.step("judge", "has its programs read the file", () =>
       judgeFile(context, hearing),
     );
     if (this.learnt.refusals.length > 0) return;
@@ -77,24 +69,17 @@ export class LiveProof {
         "Use a Docker engine of your own, or check the file with --offline.",
       );
     }
-    const cluster = (this.cluster = await Cluster.claim(context, context.options.timeoutScale));
-    let hasFailed = true;
-    try {
-      const work = (): Promise<void> => this.bootAndObserve(cluster, image, config);
-      if (needsApprovals(plan))
-        context.say("nodeproof approves the kubelets' serving certificates, which kind leaves to you");
-      await (needsApprovals(plan) ? whileApprovingCertificates(context, cluster.name, work) : work());
-      hasFailed = isWrong();
-    } finally {
-      const { keep } = context.options;
-      await this.finish(cluster, !context.signal.aborted && (keep === "always" || (keep === "failed" && hasFailed)));
-    }
+    const cluster = await Cluster.claim(context, options.timeoutScale);
+    holdCluster(life, context, cluster, { keep: options.keep, isWrong });
+    const work = (): Promise<void> => this.bootAndObserve(cluster, image, config);
+    if (!needsApprovals(plan)) return work();
+    context.say("nodeproof approves the kubelets' serving certificates, which kind leaves to you");
+    await whileApprovingCertificates(context, cluster.name, work);
   }
 
   private async findImage(): Promise<NodeImage> {
     const { context } = this;
-    const { target, standIn } = this.release;
-    if (!target.kubelet) await ensureKind(context.say, context.signal, target.version);
+    const { target, standIn } = this.chosen;
     const build = (version: string): Promise<NodeImage> => {
       context.say(`Kubernetes ${version}, built from packages, stands in for the image that the file names`);
       return resolveNodeImage(context, { version, source: "packages" });
@@ -121,21 +106,23 @@ export class LiveProof {
     // A kind config is booted as plain kind would boot it.
     if (!config.containerdConfigPatches?.some((patch) => patch.includes("SystemdCgroup"))) {
       const mismatch = `cgroupDriver is ${driver}, but the image's containerd uses ${runtime.cgroupDriver}, and the two must agree`;
-      warn?.(`${mismatch}\nFix: Add this to containerdConfigPatches:\n${runtime.cgroupDriverPatch(driver).trim()}`);
+      warn(`${mismatch}\nFix: Add this to containerdConfigPatches:\n${runtime.cgroupDriverPatch(driver).trim()}`);
     }
     return config;
   }
 
   private async bootAndObserve(cluster: Cluster, image: NodeImage, config: KindConfig): Promise<void> {
     const { facts, signal, emit } = this.context;
-    const { id, kubelet } = this.release.target;
+    const { id, kubelet } = this.chosen.target;
     const isOfLaterMinor = (kubelet?.version?.minor ?? 0) > image.version.minor;
     const { form, given, version } = this.plan;
     const atBoot = fieldsHidingConfigz(given);
     for (const { name, overrides = [] } of this.plan.nodes) {
       for (const [setting, reason] of overrides) this.context.say(`${name} boots without ${setting}: ${reason}`);
     }
-    const { access } = await this.step("cluster-create", "is created", () => cluster.boot({ image, facts, config }));
+    const { access } = await this.life.step("cluster-create", "is created", () =>
+      cluster.boot({ image, facts, config }),
+    );
 
     // Workers first: a control plane whose kubelet refuses its change may take the API server with it.
     const nodes = this.plan.nodes.toSorted(
@@ -144,40 +131,27 @@ export class LiveProof {
     for (const { name, change, overrides = [] } of nodes) {
       const node = access.node(`${cluster.name}-${name}`, signal);
       if (kubelet)
-        await this.step(`${name}-kubelet`, `runs the given kubelet on ${name}`, () =>
+        await this.life.step(`${name}-kubelet`, `runs the given kubelet on ${name}`, () =>
           swapKubelet(node, kubelet.file, { isOfLaterMinor }),
         );
       if (name === nodes[0]!.name) {
-        const software = await this.step(`${name}-software`, `names the software of ${name}`, () =>
-          readSoftware(node.container),
+        const software = await this.life.step(`${name}-software`, `names the software of ${name}`, () =>
+          readSoftware(node.shell),
         );
         emit({ type: "target-updated", target: { id, software } });
       }
       const applied =
         change &&
-        (await this.step(`${name}-apply`, `restarts ${name} with its settings`, () => applyChange(node, change, form)));
+        (await this.life.step(`${name}-apply`, `restarts ${name} with its settings`, () =>
+          applyChange(node, change, form),
+        ));
       const known = { version, overrides: new Map([...atBoot, ...overrides, ...(applied ?? [])]) };
       this.learnt.seen.set(
         name,
-        await this.step(`${name}-read`, `shows the configuration of ${name}`, () =>
-          observe(node, known, this.folder(name)),
+        await this.life.step(`${name}-read`, `shows the configuration of ${name}`, () =>
+          observe(node, known, this.life.folder(name)),
         ),
       );
     }
-  }
-
-  private async finish(cluster: Cluster, isKept: boolean): Promise<void> {
-    // The step has reported its error, which must not hide an earlier one.
-    if (!isKept) return this.step("cluster-delete", "is removed", () => cluster.remove()).catch(() => undefined);
-    await cluster.keep();
-  }
-
-  private folder(name: string): EvidenceFolder {
-    return { reportFolder: this.context.reportFolder, path: `artifacts/${this.release.target.id}/${name}` };
-  }
-
-  private step<T>(id: string, title: string, work: () => Promise<T>): Promise<T> {
-    const evidence = async (): Promise<string[]> => (await this.cluster?.saveBootEvidence(this.folder(id))) ?? [];
-    return runStep(this.context.emit, { id, target: this.release.target.id, title, evidence }, work);
   }
 }

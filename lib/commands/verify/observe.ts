@@ -1,18 +1,24 @@
 import { parse } from "yaml";
 import type { PlainObject } from "../../base/objects.js";
-import type { NodeAccess } from "../../providers/kind/access.js";
+import type { KindNodeAccess } from "../../providers/kind/access.js";
 import { saveEvidence, type EvidenceFolder } from "../../base/evidence-folder.js";
 import { CONFIG_FILE } from "../../kubelet/node-files.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import { valueAt } from "../../config/paths.js";
 import { complaintsIn } from "./dropped.js";
-import { fieldsHidingConfigz, foreignFields, replacingThresholds, withoutOverrides, type Overrides } from "../../config/overrides.js";
+import {
+  fieldsHidingConfigz,
+  foreignFields,
+  replacingThresholds,
+  withoutOverrides,
+  type Overrides,
+} from "../../config/overrides.js";
 import type { ConfigPlan } from "../../config/plan/plan.js";
 import { parseCommandLine, type Observation } from "./proof.js";
 
 /** Restarts a kubelet with a change to its config file, and returns what had to be left out of that. */
 export async function applyChange(
-  { container, control, endpoints }: NodeAccess,
+  { shell, control, endpoints }: KindNodeAccess,
   change: PlainObject,
   form: ConfigPlan["form"],
 ): Promise<Overrides> {
@@ -20,7 +26,7 @@ export async function applyChange(
   let kubelet = change;
   if (form === "kubelet") {
     const effective = await endpoints.configz();
-    for (const [field, reason] of await foreignFields(change, container, effective)) overrides.set(field, reason);
+    for (const [field, reason] of await foreignFields(change, shell, effective)) overrides.set(field, reason);
     kubelet = replacingThresholds(change, effective);
   }
   await control.apply({ kubelet: withoutOverrides(kubelet, overrides) }, { prove: false });
@@ -28,13 +34,13 @@ export async function applyChange(
 }
 
 export async function observe(
-  { api, container, control, endpoints }: NodeAccess,
+  { api, shell, control, endpoints }: KindNodeAccess,
   known: { version: KubernetesVersion; overrides: Overrides },
   evidence: EvidenceFolder,
 ): Promise<Observation> {
   const [effective, file, commandLine, node, journal] = await Promise.all([
     endpoints.configz(),
-    container.readFile(CONFIG_FILE),
+    shell.readFile(CONFIG_FILE),
     control.service.commandLine(),
     api.get<PlainObject>(`/api/v1/nodes/${endpoints.name}`),
     control.service.journal(),

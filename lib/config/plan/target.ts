@@ -2,13 +2,13 @@ import { withEngine } from "../../providers/kind/engine/engine.js";
 import { resolveNodeImage } from "../../providers/kind/image/node-image.js";
 import { versionCatalogue } from "../../model/catalogue.js";
 import { KubernetesVersion } from "../../model/version.js";
-import { namedTargets, targetOfVersion, type PlannedTarget, type TargetOptions } from "../../providers/kind/target.js";
+import { namedTargets, targetOfVersion, type KindTarget, type TargetOptions } from "../../providers/kind/target.js";
 import { show, type Diagnostic } from "../diagnostic.js";
 import type { Located } from "../read/located.js";
 
 /** The kubelet that a file is verified on. */
 export interface ConfigTarget {
-  target: PlannedTarget;
+  target: KindTarget;
   /** The version is only the default, because the image's tag names none and no engine may be asked. */
   isGuessed: boolean;
   /** A build from packages that may stand in for an official image which the file names. */
@@ -44,7 +44,7 @@ export async function chooseKubelet(
   );
   const image = options.image ?? (versions.length === 0 ? named[0]?.textAt() : undefined);
   const tagged = image === undefined ? undefined : versionInTag(image);
-  const byDefault = (): PlannedTarget => targetOfVersion(versionCatalogue().default, imageSource);
+  const byDefault = (): KindTarget => targetOfVersion(versionCatalogue().default, imageSource);
   const versionOf = async (image: string): Promise<KubernetesVersion> => {
     if (tagged || offline) return tagged ?? byDefault().version;
     return (

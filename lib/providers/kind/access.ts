@@ -1,64 +1,110 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { ContainerRuntimeClient } from "testcontainers";
-import { connectEngine } from "./engine/testcontainers.js";
-import type { EngineEnv } from "./engine/user-engine.js";
-import { KubeApi } from "../../kube/api.js";
+import { sharedController } from "../../base/abort.js";
+import { CONFLICT, ignoring } from "../../kube/api-error.js";
+import { KubeApi, type RequestGuard } from "../../kube/api.js";
 import { Connection } from "../../kube/connection.js";
 import { KubeletControl } from "../../kubelet/control.js";
 import { KubeletEndpoints } from "../../kubelet/endpoints.js";
+import { untilBooted } from "../../kubelet/patience.js";
+import type { ClusterAccess, OwnNode } from "../provider.js";
 import { controlPlaneFault } from "./control-plane.js";
+import { Engine } from "./engine/engine.js";
+import { withScratch } from "./engine/scratch.js";
+import { connectEngine } from "./engine/testcontainers.js";
+import type { EngineEnv } from "./engine/user-engine.js";
 import { KeptShells } from "./node/kept-shell.js";
 import { NodeContainer } from "./node/node-container.js";
+import { importImages } from "./node/provision.js";
+import { Registry, type RegistrySource } from "./registry.js";
 
-/** All that another process needs to work with a cluster. */
-export interface ClusterAddress {
+export interface KindAddress {
+  provider: "kind";
   name: string;
   kubeconfig: string;
   engine: EngineEnv;
   timeoutScale: number;
+  registry?: RegistrySource;
 }
 
-/** One node, every call to which ends with the same signal. */
-export interface NodeAccess {
-  api: KubeApi;
-  container: NodeContainer;
-  endpoints: KubeletEndpoints;
-  control: KubeletControl;
+export interface KindNodeAccess extends OwnNode {
+  shell: NodeContainer;
 }
 
-export class ClusterAccess {
-  readonly address: ClusterAddress;
+/** A running kind cluster, through its API server and its engine. */
+export class KindAccess implements ClusterAccess {
+  readonly address: KindAddress;
   private readonly connection: Connection;
   private readonly client: ContainerRuntimeClient;
   private readonly shells: Map<string, KeptShells> = new Map();
 
-  private constructor(address: ClusterAddress, connection: Connection, client: ContainerRuntimeClient) {
+  private constructor(address: KindAddress, connection: Connection, client: ContainerRuntimeClient) {
     this.address = address;
     this.connection = connection;
     this.client = client;
   }
 
-  static async open(address: ClusterAddress): Promise<ClusterAccess> {
-    return new ClusterAccess(address, await Connection.open(address.kubeconfig), await connectEngine(address.engine));
+  static async open(address: KindAddress): Promise<KindAccess> {
+    const connection = await Connection.open({ file: address.kubeconfig });
+    return new KindAccess(address, connection, await connectEngine(address.engine));
   }
 
-  /** Makes later commands on a node cheap. It must have booted: on cgroup v2 an earlier shell would be in systemd's way. */
-  keepShellsOn(node: string): void {
-    this.shells.set(node, new KeptShells(this.client, node));
+  /** Keeps shells open on the node, once it has booted: on cgroup v2 an earlier shell would be in systemd's way. */
+  async attach(name: string): Promise<void> {
+    await untilBooted(this.node(name, sharedController().signal).shell, this.address.timeoutScale);
+    this.shells.set(name, new KeptShells(this.client, name, this.connection.shared));
   }
 
-  api(signal: AbortSignal): KubeApi {
-    return new KubeApi(this.connection, signal, this.address.timeoutScale);
+  close(): void {
+    for (const shells of this.shells.values()) shells.close();
   }
 
-  node(name: string, signal: AbortSignal): NodeAccess {
-    const { timeoutScale } = this.address;
-    const api = this.api(signal);
-    const container = new NodeContainer(this.client, name, signal, timeoutScale, this.shells.get(name));
+  api(signal: AbortSignal, guard?: RequestGuard): KubeApi {
+    return new KubeApi(this.connection, signal, this.address.timeoutScale, guard);
+  }
+
+  node(name: string, signal: AbortSignal, guard?: RequestGuard): KindNodeAccess {
+    const { name: cluster, timeoutScale, registry } = this.address;
+    const api = this.api(signal, guard);
+    const shell = new NodeContainer(this.client, name, signal, timeoutScale, this.shells.get(name));
     const endpoints = new KubeletEndpoints(api, name);
-    const controlPlane = new NodeContainer(this.client, `${this.address.name}-control-plane`, signal, timeoutScale);
-    const control = new KubeletControl(container, endpoints, timeoutScale, (criteria) =>
-      controlPlaneFault(controlPlane, criteria),
-    );
-    return { api, container, endpoints, control };
+    const controlPlane = new NodeContainer(this.client, `${cluster}-control-plane`, signal, timeoutScale);
+    return {
+      name,
+      api,
+      shell,
+      endpoints,
+      control: new KubeletControl(shell, endpoints, timeoutScale, (criteria) =>
+        controlPlaneFault(controlPlane, criteria),
+      ),
+      controlPlane: new KubeletEndpoints(api, controlPlane.name),
+      pipe: (command) => shell.pipe(command),
+      loadImage: (source) => this.loadImage(shell, source, signal),
+      startRegistry: registry && ((until, options) => Registry.start(registry, cluster, until, options)),
+    };
+  }
+
+  async openNamespace(api: KubeApi, name: string): Promise<void> {
+    await api.create("/api/v1/namespaces", { metadata: { name } }).catch(ignoring(CONFLICT));
+    // Pods are refused until it exists, and the controller that makes it takes its time.
+    const account = { metadata: { name: "default" } };
+    await api.create(`/api/v1/namespaces/${name}/serviceaccounts`, account).catch(ignoring(CONFLICT));
+  }
+
+  /** It goes with the cluster. Deleting a namespace costs the control plane about as much as a spec costs the node. */
+  closeNamespace(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  private async loadImage(node: NodeContainer, source: string, signal: AbortSignal): Promise<void> {
+    if (existsSync(source)) return importImages(node, source);
+    const engine = new Engine(this.address.engine);
+    await withScratch(async (scratch) => {
+      const archive = join(scratch, "image.tar");
+      const { exitCode, stderr } = await engine.tryDocker(["save", "--output", archive, "--", source], { signal });
+      if (exitCode !== 0) throw new Error(`${source} is neither a file nor an image on the engine: ${stderr}`);
+      await importImages(node, archive);
+    });
   }
 }

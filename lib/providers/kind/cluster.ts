@@ -7,11 +7,12 @@ import type { EngineFacts } from "./engine/engine.js";
 import { connectEngine } from "./engine/testcontainers.js";
 import type { NodeImage } from "./image/node-image.js";
 import type { ImageContext } from "./image/store.js";
+import { loadClient } from "../../kube/connection.js";
 import { CONFIG_FILE } from "../../kubelet/node-files.js";
 import { CRASH_LOOP } from "../../kubelet/readiness.js";
 import { rememberHeaders } from "../../kube/secrets.js";
 import { KubeletService, lastFatalError } from "../../kubelet/service.js";
-import { ClusterAccess } from "./access.js";
+import { KindAccess } from "./access.js";
 import { firstCrashLoop } from "./boot-watch.js";
 import { controlPlaneFault, readControlPlane } from "./control-plane.js";
 import { saveEvidence, type EvidenceFolder } from "../../base/evidence-folder.js";
@@ -45,7 +46,7 @@ export interface BootRequest {
 }
 
 export interface BootedCluster {
-  access: ClusterAccess;
+  access: KindAccess;
   /** Node names, each list in the order of the kind config. */
   controlPlanes: string[];
   workers: string[];
@@ -107,7 +108,8 @@ export class Cluster {
     const { engine } = this.context;
     const nodes = await containersOf(engine, this.name);
     return {
-      access: await ClusterAccess.open({
+      access: await KindAccess.open({
+        provider: "kind",
         name: this.name,
         kubeconfig: this.kubeconfig,
         engine: engine.env,
@@ -169,6 +171,7 @@ export class Cluster {
       );
       this.favourControlPlanes(signal).catch(() => undefined);
       onControlPlaneStarting?.();
+      loadClient().catch(() => undefined);
     };
     try {
       const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {

@@ -101,9 +101,14 @@ export async function removeCluster(engine: Engine, name: string): Promise<void>
 }
 
 /** Removes the clusters on this engine whose run has ended, and returns their names. */
-export function sweepClusters(engine: Engine, { alsoKept }: { alsoKept: boolean }): Promise<string[]> {
+export function sweepClusters(
+  engine: Engine,
+  { alsoKept, only }: { alsoKept: boolean; only?: string },
+): Promise<string[]> {
   return withLock("clusters", undefined, async () => {
-    const orphans = (await ownerless(engine)).filter(({ kept }) => alsoKept || !kept);
+    const orphans = (await ownerless(engine)).filter(
+      ({ name, kept }) => (alsoKept || !kept) && name === (only ?? name),
+    );
     for (const { name } of orphans) await removeCluster(engine, name);
     return orphans.map(({ name }) => name);
   });

@@ -21,7 +21,7 @@ export interface TargetOptions {
 }
 
 /** A kubelet to test, as far as it is known without an engine. */
-export interface PlannedTarget {
+export interface KindTarget {
   /** The version as it was asked for, such as 1.34, which is the same on every host. */
   id: string;
   /** What the plan goes by. For a bare minor, the image that is found may be another patch. */
@@ -30,13 +30,13 @@ export interface PlannedTarget {
   kubelet?: Target["kubelet"] & { version?: KubernetesVersion };
 }
 
-export function targetOfVersion(version: string, source: ImageSource): PlannedTarget {
+export function targetOfVersion(version: string, source: ImageSource): KindTarget {
   const request = { version, source };
   const { packages, registry } = chooseRelease(request);
   return { id: version, version: KubernetesVersion.of(packages ?? registry ?? version), request };
 }
 
-function targetOfImage(image: string, version: KubernetesVersion): PlannedTarget {
+function targetOfImage(image: string, version: KubernetesVersion): KindTarget {
   return { id: version.toString(), version, request: { image } };
 }
 
@@ -46,7 +46,7 @@ function isAhead(version: KubernetesVersion): boolean {
 }
 
 /** The release of a kubelet if there is a node image of it, else its minor. */
-function targetAround(version: KubernetesVersion, source: ImageSource): PlannedTarget {
+function targetAround(version: KubernetesVersion, source: ImageSource): KindTarget {
   const { series } = version;
   if (isAhead(version)) return { id: series, version, request: { version: series, source, orEarlier: true } };
   const exact = versionCatalogue().packages.some((release) => release.version === version.toString());
@@ -62,7 +62,11 @@ async function askVersion(file: string): Promise<{ version?: KubernetesVersion; 
   return { version: isUnstamped ? undefined : KubernetesVersion.parse(text), isUnstamped, said };
 }
 
-async function targetOfKubelet(file: string, options: TargetOptions, image: PlannedTarget | undefined): Promise<PlannedTarget> {
+async function targetOfKubelet(
+  file: string,
+  options: TargetOptions,
+  image: KindTarget | undefined,
+): Promise<KindTarget> {
   const { imageSource } = options;
   const [named] = options.versions;
   const { isUnstamped, said, ...asked } = await askVersion(file);
@@ -99,7 +103,7 @@ async function targetOfKubelet(file: string, options: TargetOptions, image: Plan
 export async function namedTargets(
   options: TargetOptions,
   imageVersion: (image: string) => KubernetesVersion | Promise<KubernetesVersion>,
-): Promise<PlannedTarget[]> {
+): Promise<KindTarget[]> {
   const { versions, image, imageSource, kubelet } = options;
   const ofImage = image ? targetOfImage(image, await imageVersion(image)) : undefined;
   if (kubelet) return [await targetOfKubelet(kubelet, options, ofImage)];

@@ -42,6 +42,8 @@ export class Progress {
         const targets = oneLine(event.targets.map((target) => kubeletName(target)).join(", "));
         const where = (targets && ` on Kubernetes ${targets}`) + (shard ? `, shard ${shard.index}/${shard.total}` : "");
         if (this.live) this.timer = setInterval(() => this.draw(), 250).unref();
+        // The checks of an existing cluster follow from what its nodes answer.
+        if (command === "verify" && event.header.existingCluster) return;
         return this.print(`${plural(this.total, command === "verify" ? "check" : "spec")}${where}`);
       }
       case "case-started": {
@@ -80,7 +82,7 @@ export class Progress {
     this.running.delete(key);
     this.pending.delete(key);
     // These come by the hundred, and the closing report sums them up.
-    if (skippedFor === "version" || skippedFor === "stopped") return;
+    if (skippedFor !== undefined && skippedFor !== "host") return;
     const name = this.isOffline && outcome === "passed" ? "checked" : outcomeName(outcome);
     const label = paint(this.output, OUTCOME_STYLES[outcome], name.padEnd(9));
     const remark = outcome === "skipped" ? oneLine(problem?.message ?? "") : duration(result.seconds);

@@ -56,8 +56,8 @@ export class Recorder {
     return { ...this.run, notices: [...this.run.notices], cases: [...this.cases.values()] };
   }
 
-  private expect({ kind, id, target, suite, title }: PlannedCase, start: Partial<CaseResult> = {}): void {
-    const planned = { kind, id, target, suite, title };
+  private expect({ kind, id, target, suite, title, labels }: PlannedCase, start: Partial<CaseResult> = {}): void {
+    const planned = { kind, id, target, suite, title, labels };
     const earlier = this.cases.get(caseKey(planned));
     // While a failed case is tried again, its failure stands.
     if (earlier?.outcome === "failed") return;

@@ -9,7 +9,12 @@ export function kubeletVersion({ id, version, image, kubelet, software }: Target
 
 /** Such as "1.34.0 (own binary, candidate)". */
 export function kubeletName(target: Target, ...remarks: string[]): string {
-  const all = [...(target.kubelet ? ["own binary"] : []), ...(target.runtime ? ["own runtime"] : []), ...remarks];
+  const all = [
+    ...(target.node ? [target.node.name] : []),
+    ...(target.kubelet ? ["own binary"] : []),
+    ...(target.runtime ? ["own runtime"] : []),
+    ...remarks,
+  ];
   return kubeletVersion(target) + (all.length > 0 ? ` (${all.join(", ")})` : "");
 }
 

@@ -24,7 +24,10 @@ function configOf(run: Run, kind: "kubelet" | "kind"): string {
 
 function clocksOf(run: Run): string {
   const { "real-time": isRealTime, "timeout-scale": scale = 1 } = optionsOf(run);
-  return (isRealTime ? "real time" : "fast") + (Number(scale) === 1 ? "" : `, with --timeout-scale ${Number(scale)}`);
+  return (
+    (isRealTime || run.existingCluster ? "real time" : "fast") +
+    (Number(scale) === 1 ? "" : `, with --timeout-scale ${Number(scale)}`)
+  );
 }
 
 function cgroupDriverOf({ software, surface }: Target): string | undefined {
@@ -43,10 +46,12 @@ export const TRAITS = {
   runtime: ({ target }) => target.software?.runtime || undefined,
   "OCI runtime": ({ target }) => target.software?.ociRuntime || undefined,
   "runtime binaries": ({ target }) => ownOr(target.runtime),
+  "OS image": ({ target }) => target.node?.osImage,
+  architecture: ({ target }) => target.node?.architecture,
   kernel: ({ target }) => target.software?.kernel || undefined,
-  "cgroup version": ({ run }) => run.host && `v${run.host.cgroupVersion}`,
+  "cgroup version": ({ run, target }) => (target.node ?? run.host)?.cgroupVersion?.toString().replace(/^/, "v"),
   "cgroup driver": ({ target }) => cgroupDriverOf(target),
-  CPUs: ({ run }) => run.host && String(run.host.cpus),
+  CPUs: ({ run, target }) => (target.node ?? run.host)?.cpus?.toString(),
   "kubelet config": ({ run }) => configOf(run, "kubelet"),
   "kind config": ({ run }) => configOf(run, "kind"),
   clocks: ({ run }) => clocksOf(run),
@@ -80,6 +85,8 @@ export function describeSoftware(tested: Tested[]): string {
   return [
     ...part("runtime"),
     ...part("OCI runtime"),
+    ...part("OS image"),
+    ...part("architecture"),
     ...part("kernel", "kernel "),
     ...part("cgroup version", "cgroup "),
     ...part("cgroup driver", "cgroup driver "),

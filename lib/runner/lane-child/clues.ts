@@ -40,6 +40,8 @@ export interface Sightings {
   logs: Map<string, string>;
   /** Since the spec's own code began. */
   kubeletLog: string;
+  /** Other specs use the node too, so an error that names no pod of this one is most likely theirs. */
+  isShared?: boolean;
 }
 
 function clue(source: string, lines: string[]): Clue[] {
@@ -95,14 +97,14 @@ function ofContainers({ pods, logs }: Sightings): Clue[] {
 }
 
 /** The errors that name one of the spec's pods or, if none does, the others. */
-function ofKubelet({ pods, kubeletLog }: Sightings): Clue[] {
+function ofKubelet({ pods, kubeletLog, isShared }: Sightings): Clue[] {
   const errors = nonEmptyLines(kubeletLog).flatMap((line): [string, string][] => {
     const [, place, text] = ERROR_LINE.exec(line) ?? /^\{.*"caller":"(\S+?)",(?!.*"v":\d)(.*)\}$/.exec(line) ?? [];
     return place && text && !ROUTINE.test(text) ? [[place, text]] : [];
   });
   const names = pods.flatMap(({ metadata }) => [metadata?.name ?? [], metadata?.uid ?? []].flat());
   const related = errors.filter(([, text]) => names.some((name) => text.includes(name)));
-  return clue("kubelet log", latest(related.length > 0 ? related : errors));
+  return clue("kubelet log", latest(related.length > 0 || isShared ? related : errors));
 }
 
 /** The few lines of the evidence that most likely explain why a spec did not pass. */

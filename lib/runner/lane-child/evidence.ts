@@ -1,4 +1,4 @@
-import type { NodeAccess } from "../../providers/kind/access.js";
+import { isOwn, type NodeAccess, type OwnNode } from "../../providers/provider.js";
 import { saveEvidence, type EvidenceFolder } from "../../base/evidence-folder.js";
 import { outputIn, POD_LOGS } from "../../kubelet/container-logs.js";
 import { listEvents } from "../../kube/events.js";
@@ -18,6 +18,7 @@ const READ_LOGS = `
 
 export interface EvidenceScope {
   namespace: string;
+  isShared: boolean;
   /** When the spec's set-up began, by the node's clock. */
   since: string;
   /** When its own code began, if it did. What the kubelet logged as it started before that is no clue. */
@@ -37,8 +38,8 @@ function withoutEnvValues(pods: Pod[]): string {
 }
 
 /** The output of each container of these pods, by POD/CONTAINER. */
-async function readLogs({ container }: NodeAccess, namespace: string, pods: Pod[]): Promise<Map<string, string>> {
-  const answers = (await container.sh(READ_LOGS, namespace, String(LOG_LINES))).split("\0");
+async function readLogFiles({ shell }: OwnNode, namespace: string, pods: Pod[]): Promise<Map<string, string>> {
+  const answers = (await shell.sh(READ_LOGS, namespace, String(LOG_LINES))).split("\0");
   const logs = new Map<string, string>();
   for (const answer of answers.toReversed()) {
     const [, pod, name, log = ""] = /^[^\n_]+_([^\n_]+)_[^\n/]+\/([^\n/]+)\/\n?(.*)$/s.exec(answer) ?? [];
@@ -47,9 +48,33 @@ async function readLogs({ container }: NodeAccess, namespace: string, pods: Pod[
   return logs;
 }
 
-async function readEvents({ api, container }: NodeAccess, { namespace, since }: EvidenceScope): Promise<KubeEvent[]> {
+/** The same from the API, for a node whose files are not nodeproof's to read. */
+async function askLogs({ api }: NodeAccess, namespace: string, pods: Pod[]): Promise<Map<string, string>> {
+  const logs = new Map<string, string>();
+  for (const { metadata, spec } of pods) {
+    for (const { name } of [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])]) {
+      const path = `/api/v1/namespaces/${namespace}/pods/${metadata?.name}/log?container=${name}&tailLines=${LOG_LINES}`;
+      await api.text(path).then(
+        (text) => logs.set(`${metadata?.name}/${name}`, text.trimEnd()),
+        () => undefined,
+      );
+    }
+  }
+  return logs;
+}
+
+function filesOf({ shell, control }: OwnNode, since: string): Record<string, () => unknown> {
+  return {
+    "kubelet.log": () => control.service.journal(since),
+    "containerd.log": () => control.service.journal(since, "containerd"),
+    "kubelet-config.yaml": () => shell.readFile(CONFIG_FILE),
+    "kubelet-command-line.txt": () => control.service.commandLine(),
+  };
+}
+
+async function readEvents({ api, name }: NodeAccess, { namespace, since }: EvidenceScope): Promise<KubeEvent[]> {
   const ofPods = await listEvents(api, namespace, "");
-  const ofNode = await listEvents(api, "default", `involvedObject.name=${container.name}`);
+  const ofNode = await listEvents(api, "default", `involvedObject.name=${name}`).catch(() => []);
   return [...ofNode, ...ofPods].filter(
     ({ lastTimestamp }) => !lastTimestamp || Date.parse(lastTimestamp) / 1000 >= Number(since) - 1,
   );
@@ -60,28 +85,27 @@ export async function collectEvidence(
   folder: EvidenceFolder,
   scope: EvidenceScope,
 ): Promise<Pick<JobResult, "artifacts" | "clues">> {
-  const { api, container, control, endpoints } = node;
+  const { api, name, endpoints } = node;
   const { namespace, since, began = since, lastAnswers, podUids } = scope;
   const pods = api.list<Pod>(`/api/v1/namespaces/${namespace}/pods`);
   const events = readEvents(node, scope);
-  const kubeletLog = control.service.journal(since);
   const configz = endpoints.configz();
   // Reading /configz and the Secrets, however they were made, teaches what to redact before anything is written.
-  await Promise.allSettled([pods, events, kubeletLog, configz, api.list(`/api/v1/namespaces/${namespace}/secrets`)]);
+  await Promise.allSettled([pods, events, configz, api.list(`/api/v1/namespaces/${namespace}/secrets`)]);
 
   const present = await pods.catch(() => []);
-  const logs = await readLogs(node, namespace, present).catch(() => new Map<string, string>());
+  const logs = await (isOwn(node) ? readLogFiles(node, namespace, present) : askLogs(node, namespace, present)).catch(
+    () => new Map<string, string>(),
+  );
   const scrapes = [...lastAnswers]
-    .filter(([path]) => !["/healthz", "/configz"].includes(path))
+    // On an existing node, /pods holds the variables of other people's pods.
+    .filter(([path]) => !["/healthz", "/configz"].includes(path) && (isOwn(node) || !path.startsWith("/pods")))
     .map(([path, text]) => [`last${path.replace(/\W+/g, "-")}.txt`, () => text] as const);
   const outputs = [...logs].map(([name, text]) => [`container-${name.replace("/", "_")}.log`, () => text] as const);
   const artifacts = await saveEvidence(folder, {
-    "kubelet.log": () => kubeletLog,
-    "containerd.log": () => control.service.journal(since, "containerd"),
-    "kubelet-config.yaml": () => container.readFile(CONFIG_FILE),
-    "kubelet-command-line.txt": () => control.service.commandLine(),
+    ...(isOwn(node) && filesOf(node, since)),
     "configz.json": () => configz,
-    "node.json": () => api.get(`/api/v1/nodes/${container.name}`),
+    "node.json": () => api.get(`/api/v1/nodes/${name}`),
     "pods.json": async () => withoutEnvValues(await pods),
     "events.json": () => events,
     ...Object.fromEntries([...outputs, ...scrapes]),
@@ -92,7 +116,8 @@ export async function collectEvidence(
     pods: present,
     events: (await events.catch(() => [])).filter(({ involvedObject }) => uids.has(involvedObject.uid)),
     logs,
-    kubeletLog: await control.service.journal(began).catch(() => ""),
+    isShared: scope.isShared,
+    kubeletLog: isOwn(node) ? await node.control.service.journal(began).catch(() => "") : "",
   });
   return { artifacts, clues: clues.length > 0 ? clues : undefined };
 }

@@ -1,86 +1,71 @@
 import { HostError, messageOf } from "../../base/errors.js";
-import { poll } from "../../base/poll.js";
 import { canonicalJson, nonEmptyLines } from "../../base/text.js";
-import type { NodeAccess } from "../../providers/kind/access.js";
-import { ApiError } from "../../kube/api-error.js";
-import { periodsOf, slowdownAt, type KubeletPeriods } from "../../kubelet/clocks.js";
+import type { NodeObject, Pod } from "../../kube/objects.js";
+import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
 import { renewAddress } from "../../kubelet/node-address.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
-import type { NodeObject, Pod } from "../../kube/objects.js";
-import type { KubeletSettings } from "../../kubelet/settings.js";
+import { patiently, untilBooted } from "../../kubelet/patience.js";
+import { removeScratchFolders } from "../../kubelet/scratch-folders.js";
+import type { ClusterAccess, OwnNode } from "../../providers/provider.js";
+import type { SpecScope } from "../../sdk/declare/scope.js";
 import type { Preparation } from "../../sdk/handles/test-node.js";
+import type { NodeUse } from "./node-use.js";
+import type { Job } from "./protocol.js";
 
-const CLEAN_UP_SECONDS = 90;
-const INTERVAL_MS = 500;
 /** In a tmpfs, so that a restart of the node removes it. */
 const TAKEN_OVER = "/run/nodeproof-lane";
-
-function ignoreConflict(error: unknown): void {
-  if (!(error instanceof ApiError && error.status === 409)) throw error;
-}
-
-function isPending({ message }: Error): boolean {
-  return !/ECONNREFUSED|ENOENT|is not running|no such container/i.test(message);
-}
-
-function patiently<T>(attempt: () => Promise<T>, timeoutScale: number): Promise<T> {
-  const timeoutMs = CLEAN_UP_SECONDS * timeoutScale * 1000;
-  return poll(attempt, { timeoutMs, intervalMs: INTERVAL_MS * slowdownAt(timeoutScale), isPending });
-}
-
-/** A node that was restarted to repair it may still be on its way up. */
-export async function untilBooted(shell: NodeShell, timeoutScale: number): Promise<void> {
-  await patiently(() => shell.sh("systemctl is-active containerd"), timeoutScale);
-}
 
 export async function wasRestarted(shell: NodeShell): Promise<boolean> {
   return (await shell.exec(["test", "-e", TAKEN_OVER])).exitCode === 1;
 }
 
 /** Sets a node up for each spec and leaves it clean after. Specs with equal settings share one kubelet restart. */
-export class ExclusiveNode {
-  /** When the kubelet was started for the present spec, if it was. */
+export class ExclusiveNode implements NodeUse {
   restartedAt: string | undefined;
-  private readonly node: NodeAccess;
+  private readonly node: OwnNode;
   private readonly namespace: string;
   private readonly timeoutScale: number;
   private current: { key: string; periods: KubeletPeriods } | undefined;
 
-  constructor(node: NodeAccess, namespace: string, timeoutScale: number) {
+  constructor(node: OwnNode, namespace: string, timeoutScale: number) {
     this.node = node;
     this.namespace = namespace;
     this.timeoutScale = timeoutScale;
   }
 
   /** The node may have been left in any state by a process that was killed. */
-  async takeOver(): Promise<void> {
-    const { api, container } = this.node;
+  async takeOver(cluster: ClusterAccess, namespacePrefix: string): Promise<void> {
+    const { api, shell } = this.node;
     await this.recover();
-    await this.until(() =>
-      api.create("/api/v1/namespaces", { metadata: { name: this.namespace } }).catch(ignoreConflict),
-    );
-    // Pods are refused until it exists, and the controller that makes it takes its time.
-    await api
-      .create(`/api/v1/namespaces/${this.namespace}/serviceaccounts`, { metadata: { name: "default" } })
-      .catch(ignoreConflict);
-    await api.patch(`/api/v1/nodes/${container.name}`, { spec: { configSource: null } });
-    await container.sh(
+    await this.until(() => cluster.openNamespace(api, this.namespace, "exclusive"));
+    await api.patch(`/api/v1/nodes/${shell.name}`, { spec: { configSource: null } });
+    await shell.sh(
       'grep --recursive --files-with-matches --null "\\"$1\\"" /etc/kubernetes/manifests | xargs -0r rm',
       this.namespace,
     );
-    await this.cleanUp([], { restart: true });
+    await this.removePods(this.namespace, [], { restart: true });
+    await this.reclaim(namespacePrefix);
+  }
+
+  /** Removes the pods that specs which shared the node have left, as one does whose process was killed. */
+  async reclaim(namespacePrefix: string): Promise<void> {
+    const { api, name } = this.node;
+    const pods = await this.until(() => api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${name}`));
+    for (const namespace of new Set(pods.map(({ metadata }) => metadata?.namespace ?? "")))
+      if (namespace.startsWith(namespacePrefix)) await this.removePods(namespace, [], { restart: true });
   }
 
   /** Returns the node's time, and makes good a restart of the node since the last spec. */
   async checkIn(): Promise<string> {
     const [now = "", restarted] = nonEmptyLines(
-      await this.node.container.sh('date +%s.%6N; [ -e "$1" ] || echo restarted', TAKEN_OVER),
+      await this.node.shell.sh('date +%s.%6N; [ -e "$1" ] || echo restarted', TAKEN_OVER),
     );
     if (restarted) await this.recover();
     return now;
   }
 
-  async prepare(settings: KubeletSettings, { fresh }: { fresh: boolean }): Promise<Preparation> {
+  async prepare({ settings, task }: Job): Promise<Preparation> {
+    const fresh = task.type === "surface";
     const key = canonicalJson(settings);
     this.restartedAt = undefined;
     if (fresh || this.current?.key !== key || (await this.pressureLingers(this.current.periods))) {
@@ -91,18 +76,33 @@ export class ExclusiveNode {
       this.current = { key, periods };
     }
     await this.until(() => this.assertNoPressure());
-    return { settings, periods: this.current.periods, since: await this.node.control.service.now() };
+    return {
+      namespace: this.namespace,
+      settings,
+      periods: this.current.periods,
+      since: await this.node.control.service.now(),
+    };
   }
 
-  /** Makes the next spec begin with a restart. */
   distrustKubelet(): void {
     this.current = undefined;
   }
 
-  /** Removes every pod of the lane, and waits until the node has let go of them. */
-  async cleanUp(knownUids: Iterable<string>, { restart }: { restart: boolean }): Promise<void> {
+  async cleanUp(scope: SpecScope | undefined, hadErrors: boolean): Promise<void> {
+    await this.removePods(this.namespace, scope?.podUids ?? [], {
+      restart: hadErrors || scope?.touchedKubelet === true,
+    });
+    if (scope?.hasScratch) await removeScratchFolders(this.node.shell, this.namespace);
+  }
+
+  /** Removes every pod of a namespace, and waits until the node has let go of them. */
+  private async removePods(
+    namespace: string,
+    knownUids: Iterable<string>,
+    { restart }: { restart: boolean },
+  ): Promise<void> {
     const { api, control } = this.node;
-    const collection = `/api/v1/namespaces/${this.namespace}/pods`;
+    const collection = `/api/v1/namespaces/${namespace}/pods`;
     if (restart) this.current = undefined;
     const left = await this.until(() => api.list<Pod>(collection));
     // A static pod's folder is named after its hash.
@@ -124,20 +124,20 @@ export class ExclusiveNode {
   }
 
   private async recover(): Promise<void> {
-    const { container } = this.node;
+    const { shell } = this.node;
     this.current = undefined;
-    await untilBooted(container, this.timeoutScale);
-    await renewAddress(container);
-    await container.sh('touch "$1"', TAKEN_OVER);
+    await untilBooted(shell, this.timeoutScale);
+    await renewAddress(shell);
+    await shell.sh('touch "$1"', TAKEN_OVER);
   }
 
   private async untilRemoved(uids: string[]): Promise<void> {
-    const { container, control } = this.node;
+    const { shell, control } = this.node;
     let remaining: string[] = [];
     try {
       await this.until(async () => {
         const script = 'for uid; do [ ! -e "/var/lib/kubelet/pods/$uid" ] || echo "$uid"; done';
-        remaining = nonEmptyLines(await container.sh(script, ...uids));
+        remaining = nonEmptyLines(await shell.sh(script, ...uids));
         if (remaining.length > 0) throw new HostError(`the kubelet has not removed the pods ${remaining.join(", ")}`);
       });
     } catch (error) {
@@ -150,7 +150,7 @@ export class ExclusiveNode {
 
   private async answers(): Promise<boolean> {
     const probe = "pgrep --exact --runstates R,S,D kubelet && systemctl is-active kubelet";
-    if ((await this.node.container.exec(["sh", "-c", probe])).exitCode !== 0) return false;
+    if ((await this.node.shell.exec(["sh", "-c", probe])).exitCode !== 0) return false;
     return this.node.endpoints.text("/healthz").then(
       () => true,
       () => false,
@@ -158,7 +158,7 @@ export class ExclusiveNode {
   }
 
   private async pressure(): Promise<string | undefined> {
-    const { status } = await this.node.api.get<NodeObject>(`/api/v1/nodes/${this.node.container.name}`);
+    const { status } = await this.node.api.get<NodeObject>(`/api/v1/nodes/${this.node.shell.name}`);
     return status?.conditions?.find((each) => each.type.endsWith("Pressure") && each.status === "True")?.type;
   }
 

@@ -2,29 +2,17 @@ import { REGISTRY_HOSTS_FOLDER } from "../../providers/kind/node/containerd-conf
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import type { Pod } from "../../kube/objects.js";
-import { parseCpuSet } from "../../parse/cpuset.js";
 import { parseQuantity } from "../../parse/quantity.js";
+import { HOST_FACTS_SCRIPT, parseHostFacts, type HostFacts } from "../../providers/host-facts.js";
+import type { NodeAccess } from "../../providers/provider.js";
 import type { HostNeeds } from "../../sdk/declare/requirements.js";
-import type { HostFacts } from "../../sdk/handles/test-node.js";
 
-export interface NodeFacts extends HostFacts {
-  takesMirrors: boolean;
+export async function probeNode(shell: NodeShell): Promise<HostFacts> {
+  return parseHostFacts(await shell.sh(`awk '/^Cpus_allowed_list/ { print $2 }' /proc/1/status${HOST_FACTS_SCRIPT}`));
 }
 
-const PROBE = `
-  awk '/^Cpus_allowed_list/ { print $2 }' /proc/1/status
-  cat /sys/devices/system/cpu/cpu0/topology/thread_siblings_list
-  if [ -f /sys/fs/cgroup/cgroup.controllers ]; then echo 2; else echo 1; fi
-  grep --count ${REGISTRY_HOSTS_FOLDER} /etc/containerd/config.toml || true`;
-
-export async function probeNode(shell: NodeShell): Promise<NodeFacts> {
-  const [cpus = "", siblings = "", cgroup, mirrors] = (await shell.sh(PROBE)).split("\n");
-  return {
-    cpus: parseCpuSet(cpus),
-    threadsPerCore: parseCpuSet(siblings).length,
-    cgroup: cgroup === "2" ? 2 : 1,
-    takesMirrors: mirrors !== "0",
-  };
+async function takesMirrors(shell: NodeShell | undefined): Promise<boolean> {
+  return (await shell?.exec(["grep", "--quiet", REGISTRY_HOSTS_FOLDER, "/etc/containerd/config.toml"]))?.exitCode === 0;
 }
 
 /** Between two specs, every pod on the node is one of the cluster's own. */
@@ -37,8 +25,8 @@ async function requestedCpus({ api, name }: KubeletEndpoints): Promise<number> {
 
 export async function unmetNeed(
   needs: HostNeeds,
-  node: NodeFacts,
-  endpoints: KubeletEndpoints,
+  node: HostFacts,
+  { endpoints, shell }: NodeAccess,
 ): Promise<string | undefined> {
   if (needs.cpus && node.cpus.length < needs.cpus)
     return `needs ${needs.cpus} CPUs, and this host has ${node.cpus.length}`;
@@ -50,7 +38,7 @@ export async function unmetNeed(
   if (needs.smt && node.threadsPerCore < 2) return "needs SMT, and this host has one thread for each core";
   if (needs.cgroup && needs.cgroup !== node.cgroup)
     return `needs cgroup v${needs.cgroup}, and this host has v${node.cgroup}`;
-  if (needs.registry && !node.takesMirrors)
+  if (needs.registry && !(await takesMirrors(shell)))
     return "needs containerd's config_path to be /etc/containerd/certs.d, which its registry settings rule out";
   return undefined;
 }

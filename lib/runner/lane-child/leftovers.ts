@@ -1,4 +1,4 @@
-import { AsyncLocalStorage, createHook, type AsyncHook } from "node:async_hooks";
+import { AsyncLocalStorage, createHook } from "node:async_hooks";
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 
 /** The kinds of Node's resources that call back when they are done. Servers and watchers never are. */
@@ -17,6 +17,7 @@ interface Resource {
 }
 
 interface Leftover {
+  spec: Leftovers;
   type: string;
   resource: Resource;
   /** Of a timer: its delay, and when it is due by a clock that includes the skipped time. */
@@ -28,23 +29,26 @@ interface Leftover {
 void [process.stdout, process.stderr];
 
 const owner: AsyncLocalStorage<Leftovers> = new AsyncLocalStorage();
+/** Of all specs of the process. One hook serves them all, because each hook is called for every promise. */
+const live: Map<number, Leftover> = new Map();
+const hook = createHook({
+  init(id, type, _trigger, resource: Resource) {
+    const spec = type === "PROMISE" ? undefined : owner.getStore();
+    if (!spec?.isOpen || !WORK.test(type)) return;
+    const delay = resource._idleTimeout ?? 0;
+    live.set(id, { spec, type, resource, delay, due: spec.now() + delay });
+  },
+  destroy: (id) => void live.delete(id),
+});
 
 /** The timers, requests and processes that one spec has started, so that it gets no verdict while they may yet throw. */
 export class Leftovers {
-  private readonly live: Map<number, Leftover> = new Map();
+  isOpen = true;
   private skippedMs = 0;
-  private readonly hook: AsyncHook = createHook({
-    init: (id, type, _trigger, resource: Resource) => {
-      if (owner.getStore() !== this || !WORK.test(type)) return;
-      const delay = resource._idleTimeout ?? 0;
-      this.live.set(id, { type, resource, delay, due: this.now() + delay });
-    },
-    destroy: (id) => void this.live.delete(id),
-  });
 
   /** Runs code of the spec. */
   track<T>(work: () => T): T {
-    this.hook.enable();
+    hook.enable();
     return owner.run(this, work);
   }
 
@@ -74,18 +78,18 @@ export class Leftovers {
   }
 
   close(): void {
-    this.hook.disable();
-    this.live.clear();
+    this.isOpen = false;
+    for (const [id, { spec }] of live) if (spec === this) live.delete(id);
   }
 
   /** What would keep a program of its own from ending, in the order in which it is due. */
   private pending(): Leftover[] {
-    return [...this.live.values()]
-      .filter(({ resource }) => !resource._destroyed && (!resource.hasRef || resource.hasRef()))
+    return [...live.values()]
+      .filter(({ spec, resource }) => spec === this && !resource._destroyed && (!resource.hasRef || resource.hasRef()))
       .sort((a, b) => a.due - b.due);
   }
 
-  private now(): number {
+  now(): number {
     return Date.now() + this.skippedMs;
   }
 

@@ -5,6 +5,7 @@ import { InputError, messageOf } from "../../base/errors.js";
 import { requirementsSchema } from "../../model/requirements.js";
 import { assertRan } from "../../sdk/declare/arguments.js";
 import { watchChai } from "../../sdk/waits/assertions.js";
+import { accessOf, exclusiveRequirement, innermost } from "../../sdk/declare/requirements.js";
 import { sharedState } from "../../sdk/declare/shared-state.js";
 import type { DeclaredSpec } from "./protocol.js";
 
@@ -65,6 +66,12 @@ function whyNotJson(value: unknown): string | undefined {
   }
 }
 
+function beyondAccess(requirements: LoadedSpec["requirements"]): string | undefined {
+  const access = accessOf(requirements);
+  const field = access === "exclusive" ? undefined : exclusiveRequirement(requirements);
+  return field && `${field} needs \`access: "exclusive"\`, and the spec declares "${access}"`;
+}
+
 /** A spec may assert with the chai of its own project. */
 function watchChaiOf(file: string): void {
   try {
@@ -77,11 +84,16 @@ function watchChaiOf(file: string): void {
 function validate(specs: LoadedSpec[]): void {
   const files = new Map<string, string>();
   for (const { title, file, requirements } of specs) {
-    const twin = files.get(title);
-    if (twin) throw new InputError(`two specs have the title "${title}", in ${twin} and ${file}`, "Give each its own.");
-    files.set(title, file);
+    for (const each of new Set([title, innermost(requirements, "formerTitle") ?? title])) {
+      const twin = files.get(each);
+      if (twin)
+        throw new InputError(`two specs have the title "${each}", in ${twin} and ${file}`, "Give each its own.");
+      files.set(each, file);
+    }
     const issue = requirements.map((layer) => requirementsSchema.safeParse(layer).error?.issues[0]).find(Boolean);
-    const wrong = issue ? [...issue.path.map(String), issue.message].join(": ") : whyNotJson(requirements);
+    const wrong = issue
+      ? [...issue.path.map(String), issue.message].join(": ")
+      : (whyNotJson(requirements) ?? beyondAccess(requirements));
     if (wrong) {
       throw new InputError(
         `${file}: the requirements of "${title}" are wrong: ${wrong}`,

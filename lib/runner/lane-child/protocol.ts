@@ -1,11 +1,13 @@
-import type { ClusterAddress } from "../../providers/kind/access.js";
-import type { RegistrySource } from "../../providers/kind/registry.js";
-import type { KubeletSettings } from "../../kubelet/settings.js";
-import type { CaseResult, Problem, Surface } from "../../model/results.js";
-import type { HostNeeds, Requirements } from "../../sdk/declare/requirements.js";
 import type { Pace } from "../../kubelet/clocks.js";
+import type { KubeletSettings } from "../../kubelet/settings.js";
+import type { Access } from "../../model/access.js";
+import type { CaseResult, Problem, Surface } from "../../model/results.js";
+import type { Workload } from "../../model/workload.js";
+import type { HostFacts } from "../../providers/host-facts.js";
+import type { ClusterAddress } from "../../providers/open.js";
+import type { HostNeeds, Requirements } from "../../sdk/declare/requirements.js";
 
-/** The descriptor of a pipe to the lane that the parent never writes to, and that closes when the parent ends. */
+/** The descriptor of a pipe to the process that the parent never writes to, and that closes when the parent ends. */
 export const LIFELINE = 4;
 
 /** A spec as its file declares it. */
@@ -17,22 +19,34 @@ export interface DeclaredSpec {
   requirements: Requirements[];
 }
 
+/** Where a lane runs its specs. */
 export interface LaneSetup {
   cluster: ClusterAddress;
   node: string;
-  controlPlane: string;
-  namespace: string;
+  /** The namespace of a lane that has the node to itself. Without one, the lane shares the node. */
+  ownNamespace?: string;
+  /** Begins the name of each namespace of a spec that shares a node. */
+  namespacePrefix: string;
   version: string;
-  registry?: RegistrySource;
+  /** Both are given for a node on which nodeproof has no shell of its own. */
+  host?: HostFacts;
+  workload?: Workload;
   pace: Pace;
   reportFolder: string;
 }
 
+export type Task =
+  | { type: "spec"; title: string }
+  | { type: "surface" }
+  /** Readies a lane's own node for the lanes that will share it, and cleans it after them. */
+  | { type: "lend" }
+  | { type: "reclaim" };
+
 export interface Job {
   /** Identifies this execution, to which a late error is charged. */
   ticket: number;
-  /** The spec's full title. Without one, the job records the kubelet's surface. */
-  title?: string;
+  task: Task;
+  access: Access;
   settings: KubeletSettings;
   needs: HostNeeds;
   timeoutSeconds: number;
@@ -47,16 +61,10 @@ export type JobResult = Pick<
   surface?: Surface;
 };
 
-export type ToLane =
-  /** Load what running specs takes, which listing them does not. It has no answer. */
-  { type: "warm-up" } | { type: "attach"; setup: LaneSetup } | { type: "job"; job: Job };
+export type ToLane = { type: "attach"; setup: LaneSetup } | { type: "job"; job: Job } | { type: "detach" };
 
 export type FromLane =
-  | { type: "loaded"; specs: DeclaredSpec[] }
-  | { type: "load-failed"; message: string; fix?: string }
   | { type: "activity"; text: string }
-  /** A value to keep out of what the parent reports. */
-  | { type: "secret"; value: string }
   /** Code of the spec begins, and may take this long. */
   | { type: "began"; seconds: number }
   /** The spec's code has ended. This is its result, unless another follows while the node is cleaned. */
@@ -67,3 +75,15 @@ export type FromLane =
   /** The node cannot be used. A job without a result did not begin. */
   | { type: "broken"; reason: string }
   | { type: "late-error"; ticket: number; problem: Problem };
+
+/** A process may serve several lanes, each by its number. */
+export type ToProcess =
+  /** Load what running specs takes, which listing them does not. It has no answer. */
+  { type: "warm-up"; provider: ClusterAddress["provider"] } | (ToLane & { lane: number });
+
+export type FromProcess =
+  | { type: "loaded"; specs: DeclaredSpec[] }
+  | { type: "load-failed"; message: string; fix?: string }
+  /** A value to keep out of what the parent reports. */
+  | { type: "secret"; value: string }
+  | (FromLane & { lane: number });

@@ -1,12 +1,12 @@
 import { HostError, KubeletError, messageOf } from "../../base/errors.js";
-import type { NodeAccess } from "../../providers/kind/access.js";
+import type { OwnNode } from "../../providers/provider.js";
 import { findCrash, type AskedFor } from "../../kubelet/crashes.js";
 import type { FailedCheck } from "../../model/results.js";
 import { isFailure, isTransportError } from "../../sdk/declare/failures.js";
 import { wasRestarted } from "./exclusive-node.js";
 
 /** The time in which a spec had its node. */
-export interface Tenure {
+export interface SpecPeriod {
   /** By the node's clock. */
   since: string;
   askedFor: AskedFor;
@@ -22,21 +22,21 @@ class CrashError extends KubeletError {
   }
 }
 
-export async function crashDuring({ since, askedFor }: Tenure, { container }: NodeAccess): Promise<Error | undefined> {
-  const crash = await findCrash(container, since, askedFor);
+export async function crashDuring({ since, askedFor }: SpecPeriod, { shell }: OwnNode): Promise<Error | undefined> {
+  const crash = await findCrash(shell, since, askedFor);
   return crash && new CrashError(crash.of, crash.trace);
 }
 
 /** What a spec saw may be a symptom: a kubelet that crashed is at fault for its silence, one on a broken cluster is not. */
-export async function rootCause(error: unknown, node: NodeAccess, tenure: Tenure): Promise<unknown> {
+export async function rootCause(error: unknown, node: OwnNode, period: SpecPeriod): Promise<unknown> {
   const mayBeSymptom = isFailure(error) || isTransportError(error);
   const brokenCluster = async (): Promise<Error | undefined> =>
-    (await wasRestarted(node.container))
-      ? new HostError(`the node ${node.container.name} was restarted during the spec`)
-      : node.control.controlPlaneFault({ endings: 1, since: Number(tenure.since) });
+    (await wasRestarted(node.shell))
+      ? new HostError(`the node ${node.shell.name} was restarted during the spec`)
+      : node.control.controlPlaneFault({ endings: 1, since: Number(period.since) });
   let cause: Error | undefined;
   try {
-    cause = (mayBeSymptom ? await brokenCluster() : undefined) ?? (await crashDuring(tenure, node));
+    cause = (mayBeSymptom ? await brokenCluster() : undefined) ?? (await crashDuring(period, node));
   } catch (unreachable) {
     // Anything else means that the time for evidence ran out, which says nothing of the node.
     if (mayBeSymptom && unreachable instanceof HostError) cause = unreachable;

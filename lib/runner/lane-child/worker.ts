@@ -1,102 +1,102 @@
 import { sharedController } from "../../base/abort.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
-import { ClusterAccess, type NodeAccess } from "../../providers/kind/access.js";
 import { KubernetesVersion } from "../../model/version.js";
-import { describeProblem, isFailure } from "../../sdk/declare/failures.js";
-import { sharedState } from "../../sdk/declare/shared-state.js";
+import { openCluster } from "../../providers/open.js";
+import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
+import { describeProblem, isFailure, obstacleIn } from "../../sdk/declare/failures.js";
+import { Grant } from "../../sdk/declare/grant.js";
+import { requestGuard } from "../../sdk/declare/request-guard.js";
+import { TestNode, type NodeFacts, type Preparation } from "../../sdk/handles/test-node.js";
 import { recordSurface } from "../../surface/record.js";
-import { TestNode, type LaneNode, type Preparation } from "../../sdk/handles/test-node.js";
 import { driveSpec, Skipped } from "./drive.js";
 import { collectEvidence, type EvidenceScope } from "./evidence.js";
-import { probeNode, unmetNeed, type NodeFacts } from "./host-needs.js";
+import { ExclusiveNode } from "./exclusive-node.js";
+import { probeNode, unmetNeed } from "./host-needs.js";
 import type { LoadedSpec } from "./load.js";
-import type { LaneSetup, FromLane, Job, JobResult } from "./protocol.js";
+import type { NodeUse } from "./node-use.js";
+import type { FromLane, Job, JobResult, LaneSetup } from "./protocol.js";
 import { reportSafe } from "./report-safe.js";
-import { crashDuring, rootCause, type Tenure } from "./root-cause.js";
-import { ExclusiveNode, untilBooted } from "./exclusive-node.js";
+import { crashDuring, rootCause, type SpecPeriod } from "./root-cause.js";
+import { SharedNode } from "./shared-node.js";
 import { Supervisor, uncaught } from "./supervise.js";
+import { chargeUncaughtTo } from "./uncaught.js";
 
 const EVIDENCE_SECONDS = 15;
 
-interface Execution {
-  ticket: number;
-  supervisor: Supervisor;
-  /** Whether its code has ended without an error, so that one that comes now is late. */
-  passed: boolean;
+interface Attached {
+  setup: LaneSetup;
+  cluster: ClusterAccess;
+  node: NodeAccess;
+  use: NodeUse;
+  facts: NodeFacts;
+  closed: AbortController;
+  send: (message: FromLane) => void;
 }
 
-/** Runs jobs on one node, one at a time. */
-export class Worker {
-  private readonly setup: LaneSetup;
-  private readonly lane: LaneNode & { host: NodeFacts };
-  private readonly node: NodeAccess;
-  private readonly exclusiveNode: ExclusiveNode;
-  private readonly send: (message: FromLane) => void;
-  private readonly executions: WeakMap<TestNode, Execution> = new WeakMap();
-  private latest: Execution | undefined;
+function skipped(message: string): JobResult {
+  return { outcome: "skipped", skippedFor: "host", problem: { message } };
+}
 
-  private constructor(
-    setup: LaneSetup,
-    lane: Worker["lane"],
-    node: NodeAccess,
-    exclusiveNode: ExclusiveNode,
-    send: Worker["send"],
-  ) {
-    this.setup = setup;
+/** Runs the jobs of one lane, one at a time. */
+export class Worker {
+  private readonly lane: Attached;
+  private running: Supervisor | undefined;
+
+  private constructor(lane: Attached) {
     this.lane = lane;
-    this.node = node;
-    this.exclusiveNode = exclusiveNode;
-    this.send = send;
   }
 
-  static async attach(setup: LaneSetup, send: Worker["send"]): Promise<Worker> {
-    const { node: name, controlPlane, namespace, registry, pace } = setup;
-    const cluster = await ClusterAccess.open(setup.cluster);
-    const { signal } = sharedController();
-    await untilBooted(cluster.node(name, signal).container, pace.timeoutScale);
-    cluster.keepShellsOn(name);
-    const node = cluster.node(name, signal);
-    const exclusiveNode = new ExclusiveNode(node, namespace, pace.timeoutScale);
-    await exclusiveNode.takeOver();
-    const version = KubernetesVersion.of(setup.version);
-    const lane = { cluster, name, controlPlane, namespace, version, registry, host: await probeNode(node.container) };
-    return new Worker(setup, lane, node, exclusiveNode, send);
+  static async attach(setup: LaneSetup, send: Attached["send"]): Promise<Worker> {
+    const { ownNamespace, namespacePrefix, workload, pace } = setup;
+    const cluster = await openCluster(setup.cluster);
+    await cluster.attach(setup.node);
+    const closed = sharedController();
+    const node = cluster.node(setup.node, closed.signal);
+    const use =
+      ownNamespace !== undefined && isOwn(node)
+        ? new ExclusiveNode(node, ownNamespace, pace.timeoutScale)
+        : new SharedNode(cluster, node, setup);
+    if (use instanceof ExclusiveNode) await use.takeOver(cluster, namespacePrefix);
+    const host = setup.host ?? (await probeNode(node.shell!));
+    const facts = { version: KubernetesVersion.of(setup.version), host, workload };
+    return new Worker({ setup, cluster, node, use, facts, closed, send });
+  }
+
+  /** Ends whatever the lane still does, in a process that goes on serving others. */
+  close(): void {
+    const reason = new Error("the lane was closed");
+    this.running?.charge(reason);
+    this.lane.closed.abort(reason);
+    this.lane.cluster.close();
   }
 
   /** Sends the job's result, cleans the node, and returns whether this process is unfit for another job. */
   async run(job: Job, spec: LoadedSpec | undefined): Promise<boolean> {
+    const { setup, node, use, facts, send } = this.lane;
+    const answer = (result: JobResult): false => (send({ type: "result", result: reportSafe(result) }), false);
     const reason = spec?.test.isPending()
       ? "marked as skipped in its file"
-      : await unmetNeed(job.needs, this.lane.host, this.node.endpoints);
-    if (reason) {
-      this.send({ type: "result", result: { outcome: "skipped", skippedFor: "host", problem: { message: reason } } });
-      return false;
+      : await unmetNeed(job.needs, facts.host, node);
+    if (reason) return answer(skipped(reason));
+    send({ type: "activity", text: "the node is ready for the spec" });
+    const since = await use.checkIn();
+    if (job.task.type === "reclaim" && use instanceof ExclusiveNode) {
+      await use.reclaim(setup.namespacePrefix);
+      return answer({ outcome: "passed" });
     }
-    this.send({ type: "activity", text: "the kubelet runs with the spec's settings" });
-    const since = await this.exclusiveNode.checkIn();
     let preparation: Preparation;
     try {
-      preparation = await this.exclusiveNode.prepare(job.settings, { fresh: !spec });
+      preparation = await use.prepare(job, since);
     } catch (error) {
-      if (!isFailure(error) && !(error instanceof InputError)) throw error;
-      const cause = await rootCause(error, this.briefAccess(), this.tenure(since));
-      const evidence = { since, lastAnswers: this.node.endpoints.lastAnswers, podUids: new Set<string>() };
-      this.send({ type: "result", result: reportSafe(await this.explained(cause, job, evidence)) });
-      await this.exclusiveNode.cleanUp([], { restart: true });
+      if (!isFailure(error) && !(error instanceof InputError) && !this.obstacle(error)) throw error;
+      const cause = await this.rootCause(error, this.period(since));
+      const evidence = { since, lastAnswers: node.endpoints.lastAnswers, podUids: new Set<string>() };
+      answer(await this.explained(cause, job, { ...evidence, namespace: setup.ownNamespace ?? setup.namespacePrefix }));
+      await use.cleanUp(undefined, true);
       return false;
     }
-    return this.execute(job, spec, preparation, since);
-  }
-
-  /** Charges an uncaught error to the spec whose code caused it, even one that has ended. */
-  chargeUncaught(error: unknown): void {
-    const node = sharedState.running.getStore()?.node;
-    const execution = (node && this.executions.get(node)) ?? this.latest;
-    if (!execution) throw error;
-    execution.supervisor.charge(uncaught(error));
-    if (execution.passed)
-      this.send({ type: "late-error", ticket: execution.ticket, problem: describeProblem(uncaught(error)) });
+    return job.task.type === "lend" ? answer({ outcome: "passed" }) : this.execute(job, spec, preparation, since);
   }
 
   private async execute(
@@ -105,63 +105,61 @@ export class Worker {
     preparation: Preparation,
     since: string,
   ): Promise<boolean> {
-    const supervisor = new Supervisor(
-      this.setup.pace,
-      (text) => this.send({ type: "activity", text: redact(text) }),
-      (seconds) => this.send({ type: "began", seconds }),
-    );
+    const { setup, cluster, use, facts, send } = this.lane;
+    const { namespace } = preparation;
+    const supervisor = (this.running = new Supervisor(
+      setup.pace,
+      (text) => send({ type: "activity", text: redact(text) }),
+      (seconds) => send({ type: "began", seconds }),
+    ));
     const { scope, errors } = supervisor;
-    const access = this.lane.cluster.node(this.lane.name, supervisor.nodeSignal);
-    const node = new TestNode(this.lane, access, scope, preparation);
-    const execution: Execution = (this.latest = { ticket: job.ticket, supervisor, passed: false });
-    this.executions.set(node, execution);
+    const guard = requestGuard(job.access, { namespace, node: setup.node });
+    const access = cluster.node(setup.node, supervisor.nodeSignal, guard);
+    const node = new TestNode(facts, new Grant(job.access, access), scope, preparation);
+    let hasPassed = false;
+    chargeUncaughtTo(node, (error) => {
+      supervisor.charge(uncaught(error));
+      if (hasPassed) send({ type: "late-error", ticket: job.ticket, problem: describeProblem(uncaught(error)) });
+    });
 
-    const tenure = (): Tenure => this.tenure(since, access, scope.sentSignals);
+    const period = (): SpecPeriod => this.period(since, access, scope.sentSignals);
     const report = (type: "provisional" | "result", result: JobResult): void =>
-      this.send({
-        type,
-        result: reportSafe({ ...result, waits: scope.waits, plots: scope.plots, notes: scope.notes }),
-      });
+      send({ type, result: reportSafe({ ...result, waits: scope.waits, plots: scope.plots, notes: scope.notes }) });
     let isReported = false;
     const reportCause = async (cause: unknown): Promise<void> => {
-      const evidence = {
-        since,
-        began: preparation.since,
-        lastAnswers: access.endpoints.lastAnswers,
-        podUids: scope.podUids,
-      };
+      const { lastAnswers } = access.endpoints;
+      const evidence = { namespace, since, began: preparation.since, lastAnswers, podUids: scope.podUids };
       report("result", await this.explained(cause, job, evidence));
       isReported = true;
     };
     const reportFirstError = async (): Promise<void> => {
       const [error] = errors.filter((each) => !(each instanceof Skipped));
-      if (error && !isReported) await reportCause(await rootCause(error, this.briefAccess(), tenure()));
+      if (error && !isReported) await reportCause(await this.rootCause(error, period()));
     };
 
     let surface: JobResult["surface"];
     await supervisor.runBody(node, job.timeoutSeconds, async () => {
       if (spec) await driveSpec(spec);
-      else surface = await recordSurface(node);
+      else surface = await recordSurface(node, job.access);
     });
     // The evidence of a failure is taken before the deferred steps undo it.
     await reportFirstError();
     await supervisor.finish(node);
     await reportFirstError();
     if (!isReported) {
-      const [skip] = errors;
-      execution.passed = skip === undefined;
-      const skipped = { outcome: "skipped", skippedFor: "host", problem: { message: messageOf(skip) } } as const;
-      report("provisional", execution.passed ? { outcome: "passed", surface } : skipped);
+      hasPassed = errors.length === 0;
+      report("provisional", hasPassed ? { outcome: "passed", surface } : skipped(messageOf(errors[0])));
     }
 
     scope.showActivity("the node is clean");
     try {
-      await this.exclusiveNode.cleanUp(scope.podUids, { restart: scope.touchedKubelet || errors.length > 0 });
+      await use.cleanUp(scope, errors.length > 0);
     } finally {
       // Last, because a kubelet can also crash over the removal of the spec's pods.
-      const crash = isReported ? undefined : await crashDuring(tenure(), this.node);
+      const { node: own } = this.lane;
+      const crash = isReported || !isOwn(own) ? undefined : await crashDuring(period(), own);
       if (crash) {
-        this.exclusiveNode.distrustKubelet();
+        use.distrustKubelet();
         await reportCause(crash);
       }
     }
@@ -169,22 +167,37 @@ export class Worker {
   }
 
   /** It begins with the kubelet that the spec was given: the one before may be an earlier spec's, which crash-loops. */
-  private tenure(since: string, spec?: NodeAccess, signals = false): Tenure {
-    const starts = [...this.node.control.starts, ...(spec?.control.starts ?? [])]
+  private period(since: string, spec?: NodeAccess, signals = false): SpecPeriod {
+    const starts = [this.lane.node, spec]
+      .flatMap((node) => (node && isOwn(node) ? node.control.starts : []))
       .filter(({ at }) => Number(at) >= Number(since))
       .sort((a, b) => Number(a.at) - Number(b.at));
-    return { since: this.exclusiveNode.restartedAt ?? since, askedFor: { signals, starts } };
+    return { since: this.lane.use.restartedAt ?? since, askedFor: { signals, starts } };
   }
 
   private briefAccess(): NodeAccess {
-    const signal = AbortSignal.timeout(EVIDENCE_SECONDS * this.setup.pace.timeoutScale * 1000);
-    return this.lane.cluster.node(this.lane.name, signal);
+    const { cluster, setup } = this.lane;
+    return cluster.node(setup.node, AbortSignal.timeout(EVIDENCE_SECONDS * setup.pace.timeoutScale * 1000));
   }
 
-  private async explained(cause: unknown, job: Job, scope: Omit<EvidenceScope, "namespace">): Promise<JobResult> {
-    const { namespace, reportFolder } = this.setup;
-    const folder = { reportFolder, path: job.evidencePath };
-    const evidence = await collectEvidence(this.briefAccess(), folder, { ...scope, namespace });
+  private async rootCause(error: unknown, period: SpecPeriod): Promise<unknown> {
+    const node = this.briefAccess();
+    return isOwn(node) ? rootCause(error, node, period) : error;
+  }
+
+  /** On a cluster of nodeproof's own, nothing forbids a sound spec. */
+  private obstacle(error: unknown): string | undefined {
+    return isOwn(this.lane.node) ? undefined : obstacleIn(error);
+  }
+
+  private async explained(cause: unknown, job: Job, scope: Omit<EvidenceScope, "isShared">): Promise<JobResult> {
+    const obstacle = this.obstacle(cause);
+    if (obstacle) return skipped(obstacle.replaceAll(scope.namespace, "NAMESPACE"));
+    const folder = { reportFolder: this.lane.setup.reportFolder, path: job.evidencePath };
+    const evidence = await collectEvidence(this.briefAccess(), folder, {
+      ...scope,
+      isShared: this.lane.use instanceof SharedNode,
+    });
     return { outcome: isFailure(cause) ? "failed" : "error", problem: describeProblem(cause), ...evidence };
   }
 }

@@ -1,5 +1,5 @@
 import { fork, type ChildProcess } from "node:child_process";
-import { on } from "node:events";
+import { EventEmitter } from "node:events";
 import { join, relative } from "node:path";
 import { globSync } from "tinyglobby";
 import { withDeadline } from "../../base/abort.js";
@@ -8,27 +8,33 @@ import { packageRoot } from "../../base/paths.js";
 import { killGroup } from "../../base/process.js";
 import { redact, rememberSecret } from "../../base/redact.js";
 import { lastLines } from "../../base/text.js";
-import { LIFELINE, type DeclaredSpec, type FromLane, type ToLane } from "../lane-child/protocol.js";
+import { LIFELINE, type DeclaredSpec, type FromProcess, type ToProcess } from "../lane-child/protocol.js";
 
 const LOAD_SECONDS = 120;
 const OUTPUT_CHARACTERS = 4000;
 /** More is kept than shown, because a secret that has lost its start is not recognised. */
 const KEPT_CHARACTERS = 64_000;
 
-export class SilenceError extends HostError {}
+export class SilenceError extends HostError {
+  constructor(seconds: number) {
+    super(`the lane's process gave no answer for ${Math.round(seconds)} s`);
+  }
+}
 
 function builtInSuites(): string[] {
   return globSync("**/*.spec.js", { cwd: join(packageRoot, "dist/suites"), absolute: true }).sort();
 }
 
-/** The parent's end of a child process that has loaded the spec files. */
-export class LaneProcess {
+/** The parent's end of a child process that loads the spec files. It emits "exit", and each lane's messages by its number. */
+export class LaneProcess extends EventEmitter {
   private readonly child: ChildProcess;
-  private readonly inbox: AsyncIterator<FromLane[]>;
+  private readonly loading: Promise<DeclaredSpec[]>;
   private output = "";
 
   /** Without files it loads the built-in suites. */
   constructor(specFiles: string[] | undefined) {
+    super();
+    this.setMaxListeners(0);
     this.child = fork(join(packageRoot, "dist/lib/runner/lane-child/main.js"), specFiles ?? builtInSuites(), {
       execArgv: ["--expose-gc", ...(specFiles ? ["--import", import.meta.resolve("tsx")] : [])],
       // The last is the lifeline.
@@ -36,45 +42,42 @@ export class LaneProcess {
       // In a group of its own, so that Ctrl-C reaches only the parent.
       detached: true,
     });
-    this.inbox = on(this.child, "message", { close: ["exit"] }) as AsyncIterator<FromLane[]>;
-    this.overhear((message) => message.type === "secret" && rememberSecret(message.value));
+    this.loading = new Promise((resolve, reject) => {
+      // A spec can call process.send() too.
+      this.child.on("message", (message: FromProcess | null) => {
+        if (message?.type === "loaded") resolve(message.specs);
+        else if (message?.type === "load-failed") reject(new InputError(message.message, message.fix));
+        else if (message?.type === "secret") rememberSecret(message.value);
+        else if (typeof message?.lane === "number") this.emit(String(message.lane), message);
+      });
+      this.child.on("exit", () => {
+        reject(this.ending());
+        this.emit("exit");
+      });
+    });
+    this.loading.catch(() => undefined);
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.on("data", (chunk: Buffer) => (this.output = (this.output + chunk.toString()).slice(-KEPT_CHARACTERS)));
     }
   }
 
-  /** Shows the listener each message as it arrives. */
-  overhear(listener: (message: FromLane) => void): void {
-    // A spec can call process.send() too.
-    this.child.on("message", (message: FromLane | null) => message && listener(message));
+  get hasEnded(): boolean {
+    return this.child.exitCode !== null || this.child.signalCode !== null;
   }
 
-  async loaded(signal: AbortSignal, timeoutScale: number): Promise<DeclaredSpec[]> {
-    const message = await this.next(["loaded", "load-failed"], LOAD_SECONDS * timeoutScale, signal);
-    if (message.type === "load-failed") throw new InputError(message.message, message.fix);
-    return message.specs;
+  loaded(signal: AbortSignal, timeoutScale: number): Promise<DeclaredSpec[]> {
+    const seconds = LOAD_SECONDS * timeoutScale;
+    return withDeadline({ ms: seconds * 1000, error: () => new SilenceError(seconds), signal }, () => this.loading);
   }
 
-  send(message: ToLane): void {
-    // A process that has died is noticed by `next`.
-    this.child.send(message, () => undefined);
+  /** Sends once the process listens. One that has died is noticed by whoever waits for its answer. */
+  send(message: ToProcess): void {
+    this.loading.then(() => this.child.send(message, () => undefined)).catch(() => undefined);
   }
 
-  /** The next message of one of these types. A process that ends or stays silent is a HostError. */
-  next<Type extends FromLane["type"]>(
-    types: Type[],
-    seconds: number,
-    signal: AbortSignal,
-  ): Promise<Extract<FromLane, { type: Type }>> {
-    const error = (): Error => new SilenceError(`the lane's process gave no answer for ${Math.round(seconds)} s`);
-    return withDeadline({ ms: seconds * 1000, error, signal }, async () => {
-      for (let item = await this.inbox.next(); !item.done; item = await this.inbox.next()) {
-        const [message] = item.value;
-        if (types.some((type) => type === message?.type)) return message as Extract<FromLane, { type: Type }>;
-      }
-      const ending = this.child.signalCode ?? `exit code ${this.child.exitCode}`;
-      throw new HostError(`the lane's process ended with ${ending}\n${lastLines(redact(this.output), 8)}`.trim());
-    });
+  ending(): HostError {
+    const how = this.child.signalCode ?? `exit code ${this.child.exitCode}`;
+    return new HostError(`the lane's process ended with ${how}\n${lastLines(redact(this.output), 8)}`.trim());
   }
 
   /** What specs have printed since the last call. */
@@ -85,7 +88,7 @@ export class LaneProcess {
   }
 
   kill(): void {
-    if (this.child.exitCode === null && this.child.signalCode === null) killGroup(this.child.pid);
+    if (!this.hasEnded) killGroup(this.child.pid);
     this.child.stdio[LIFELINE]?.destroy();
   }
 }

@@ -1,39 +1,34 @@
-import { HostError, messageOf } from "../../base/errors.js";
+import { messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
-import { ClusterAccess } from "../../providers/kind/access.js";
-import type { Engine } from "../../providers/kind/engine/engine.js";
-import { CRASH_LOOP } from "../../kubelet/readiness.js";
 import type { Problem } from "../../model/results.js";
-import { SilenceError, type LaneProcess } from "./lane-process.js";
-import type { LaneSetup, Job, JobResult } from "../lane-child/protocol.js";
-import type { SpareProcesses } from "./spare-processes.js";
+import type { Job, JobResult, LaneSetup } from "../lane-child/protocol.js";
+import { SilenceError } from "./lane-process.js";
+import type { LaneChannel, ProcessPool } from "./process-pool.js";
 
 /** Bounds a lane's own work between two messages, every step of which has a shorter deadline. */
 const HOUSEKEEPING_SECONDS = 400;
 /** After a spec's deadline, for draining it and collecting evidence. */
 const AFTERMATH_SECONDS = 40;
-const RESTART_SECONDS = 60;
 const MOST_NODE_RESTARTS = 2;
 const MOST_FAILED_STARTS = 2;
 
 export interface LaneHost {
-  engine: Engine;
   signal: AbortSignal;
-  processes: SpareProcesses;
+  processes: ProcessPool;
   onActivity: (text: string) => void;
   onLateError: (ticket: number, problem: Problem) => void;
-  /** The node is about to be restarted, for this reason. */
-  onRepair: (reason: string) => void;
+  /** Restarts the node, which broke for this reason. Only a lane that has its node to itself may. */
+  repair?: (reason: string) => Promise<void>;
 }
 
-/** One worker node and the process that runs specs on it. Either is replaced when it breaks. */
+/** Runs specs on one node, one at a time, in a child process. Either is replaced when it breaks. */
 export class Lane {
   readonly name: string;
   /** Why the lane last broke. */
   trouble: string | undefined;
   private readonly setup: LaneSetup;
   private readonly host: LaneHost;
-  private process: LaneProcess | undefined;
+  private channel: LaneChannel | undefined;
   private nodeIsBroken = false;
   private nodeRestarts = 0;
   private failedStarts = 0;
@@ -46,7 +41,7 @@ export class Lane {
 
   /** Readies the lane for a job, and returns false when it is beyond repair. */
   async ready(): Promise<boolean> {
-    while (!this.process && !this.host.signal.aborted) {
+    while (!this.channel && !this.host.signal.aborted) {
       if (this.nodeIsBroken && !(await this.restartNode())) return false;
       if (this.failedStarts >= MOST_FAILED_STARTS) return false;
       // A process that does not load or that ends is the fault of the spec files. It reports a broken node itself.
@@ -60,7 +55,7 @@ export class Lane {
 
   /** Returns once the node is clean again. `onResult` is not called if the node broke before the job began. */
   async run(job: Job, onResult: (result: JobResult, endedAt: number) => void): Promise<void> {
-    const { process: child } = this;
+    const { channel: child } = this;
     if (!child) return;
     const { signal } = this.host;
     const scale = this.setup.pace.timeoutScale;
@@ -72,7 +67,7 @@ export class Lane {
     const answer = (result: JobResult): void => {
       if (answered) return;
       answered = true;
-      const printed = child.takeOutput();
+      const printed = child.process.takeOutput();
       onResult({ ...result, notes: [...(result.notes ?? []), ...(printed ? [printed] : [])] }, endedAt ?? Date.now());
     };
     child.send({ type: "job", job });
@@ -84,7 +79,7 @@ export class Lane {
         if (message.type === "provisional") [provisional, endedAt] = [message.result, Date.now()];
         if (message.type === "result") answer(message.result);
         if (message.type === "broken") this.abandon(message.reason, true);
-        if (message.type === "idle" && message.tainted) this.stop();
+        if (message.type === "idle" && message.tainted) this.stop(true);
         if (message.type === "broken" || message.type === "idle") return provisional && answer(provisional);
       }
     } catch (error) {
@@ -98,48 +93,37 @@ export class Lane {
     }
   }
 
-  stop(): void {
-    this.process?.kill();
-    this.process = undefined;
+  stop(isSpoilt = false): void {
+    this.channel?.close({ isSpoilt });
+    this.channel = undefined;
   }
 
   private abandon(reason: string, nodeIsBroken: boolean): void {
     this.trouble = redact(reason);
     this.nodeIsBroken = nodeIsBroken;
-    this.stop();
+    this.stop(!nodeIsBroken);
   }
 
   private async start(): Promise<void> {
     const { signal, processes, onActivity, onLateError } = this.host;
     const { timeoutScale } = this.setup.pace;
-    const child = (this.process = processes.take());
+    const child = (this.channel = processes.take());
     child.overhear((message) => {
       if (message.type === "activity") onActivity(message.text);
       if (message.type === "late-error") onLateError(message.ticket, message.problem);
     });
-    await child.loaded(signal, timeoutScale);
+    await child.process.loaded(signal, timeoutScale);
+    if (child.process.hasEnded) throw child.process.ending();
     child.send({ type: "attach", setup: this.setup });
     const answer = await child.next(["idle", "broken"], HOUSEKEEPING_SECONDS * timeoutScale, signal);
     if (answer.type === "broken") this.abandon(answer.reason, true);
   }
 
   private async restartNode(): Promise<boolean> {
-    if (this.nodeRestarts++ >= MOST_NODE_RESTARTS) return false;
-    const { cluster, node } = this.setup;
-    const { engine, signal, onRepair } = this.host;
-    const bounds = { signal, timeoutMs: RESTART_SECONDS * cluster.timeoutScale * 1000 };
+    const { repair } = this.host;
+    if (!repair || this.nodeRestarts++ >= MOST_NODE_RESTARTS) return false;
     try {
-      // A dead engine takes the API server's port with it, and is the cause to name.
-      await engine.docker(["ps", "--quiet"], bounds);
-      const { api, control } = (await ClusterAccess.open(cluster)).node(node, signal);
-      const fault = await control.controlPlaneFault({ endings: 1, since: Infinity });
-      if (fault) throw fault;
-      await api.text("/healthz").catch(async (error: unknown) => {
-        const crashLoop = await control.controlPlaneFault({ endings: CRASH_LOOP, since: 0 });
-        throw crashLoop ?? new HostError(`the API server does not answer: ${messageOf(error)}`);
-      });
-      onRepair(this.trouble ?? "");
-      await engine.docker(["restart", "-t", "0", node], bounds);
+      await repair(this.trouble ?? "");
       this.nodeIsBroken = false;
       return true;
     } catch (error) {

@@ -6,7 +6,7 @@ import type { ImageContext } from "../../providers/kind/image/store.js";
 import { withThrowAwayNode } from "../../providers/kind/image/throw-away.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { PlannedSpec } from "./plan.js";
-import type { PlannedTarget } from "../../providers/kind/target.js";
+import type { KindTarget } from "../../providers/kind/target.js";
 
 /** A kubelet sets the gates of its command line before it reads its file, so this ends at one or the other. */
 const ASK = 'kubelet --feature-gates="$1" --config=/absent 2>&1';
@@ -41,7 +41,7 @@ export function gateObstacle(setting: string, answer: string): string | undefine
 export async function specsWithoutGates(
   context: ImageContext,
   image: NodeImage,
-  { kubelet }: PlannedTarget,
+  { kubelet }: KindTarget,
   specs: PlannedSpec[],
 ): Promise<Map<PlannedSpec, string>> {
   const settings = new Set(specs.flatMap(({ requirements }) => gatesOf(requirements.settings)));

@@ -1,10 +1,11 @@
 import { namesOf, TEST_REGISTRY, WORKLOAD_BUSYBOX } from "../../providers/kind/image/references.js";
 import { chooseRelease, officialImage } from "../../providers/kind/image/releases.js";
 import type { RunOptions } from "../options.js";
-import type { Plan } from "./plan.js";
-import type { PlannedTarget } from "../../providers/kind/target.js";
+import type { Plan, PlannedTarget } from "./plan.js";
 
-function nodeImageOf({ request }: PlannedTarget): string[] {
+function nodeImageOf(target: PlannedTarget): string[] {
+  if (!("request" in target)) return [];
+  const { request } = target;
   if ("image" in request) return [request.image];
   const { registry } = chooseRelease(request);
   return registry === undefined ? [] : [officialImage(registry)];

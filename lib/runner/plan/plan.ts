@@ -5,15 +5,18 @@ import type { PlannedCase } from "../../model/results.js";
 import { innermost, resolveRequirements, type ResolvedRequirements } from "../../sdk/declare/requirements.js";
 import type { DeclaredSpec } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
-import { selectTitles } from "./select-titles.js";
+import type { ExistingTarget } from "../../providers/existing/target.js";
+import { specId } from "./select.js";
 import { takeShard } from "./shard.js";
-import { targetOfVersion, type PlannedTarget } from "../../providers/kind/target.js";
+import { targetOfVersion, type KindTarget } from "../../providers/kind/target.js";
 
 export interface PlannedSpec {
   case: PlannedCase;
   declared: DeclaredSpec;
   requirements: ResolvedRequirements;
 }
+
+export type PlannedTarget = KindTarget | ExistingTarget;
 
 export interface Plan {
   /** Of the whole selection, before sharding. */
@@ -22,42 +25,14 @@ export interface Plan {
   specs: PlannedSpec[];
   /** The first spec of a selection of which none applies to its version. */
   inapplicable?: PlannedSpec;
+  /** What the user is told before anything is created. */
+  notes?: string[];
   warnings?: string[];
-}
-
-function specId({ suite, title }: Pick<DeclaredSpec, "suite" | "title">): string {
-  return `${suite
-    .toLowerCase()
-    .replace(/[^a-z0-9]+/g, "-")
-    .slice(0, 40)}-${shortHash(title, 8)}`;
-}
-
-export async function select(
-  specs: DeclaredSpec[],
-  { grep, skip }: Pick<RunOptions, "grep" | "skip">,
-  signal: AbortSignal,
-): Promise<DeclaredSpec[]> {
-  if (specs.length === 0)
-    throw new InputError("the spec files declare no spec", "Add a describe block with an it() in it.");
-  const chosen = await selectTitles(
-    specs.map(({ title }) => title),
-    { grep, skip },
-    signal,
-  );
-  const selected = specs.filter(({ title }) => chosen.has(title));
-  if (selected.length > 0) return selected;
-  const given = [...grep.map(({ source }) => `--grep ${source}`), ...skip.map(({ source }) => `--skip ${source}`)].join(
-    " with ",
-  );
-  const suites = [...new Set(specs.map(({ suite }) => suite))].join(", ");
-  throw new InputError(
-    `${given} selects no spec`,
-    `Match a title that \`nodeproof list\` shows. The suites are ${suites}.`,
-  );
 }
 
 function planSpec(declared: DeclaredSpec, target: PlannedTarget, round: number): PlannedSpec {
   const [idEnd, titleEnd] = round === 1 ? ["", ""] : [`-${round}`, ` (repeat ${round})`];
+  const requirements = resolveRequirements(declared.requirements, target.version);
   return {
     case: {
       kind: "spec",
@@ -65,9 +40,10 @@ function planSpec(declared: DeclaredSpec, target: PlannedTarget, round: number):
       target: target.id,
       suite: declared.suite,
       title: declared.title + titleEnd,
+      labels: requirements.labels.length > 0 ? requirements.labels : undefined,
     },
     declared,
-    requirements: resolveRequirements(declared.requirements, target.version),
+    requirements,
   };
 }
 

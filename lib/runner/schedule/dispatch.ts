@@ -1,175 +1,145 @@
-import { canonicalJson } from "../../base/text.js";
-import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
-import type { CaseResult, Problem } from "../../model/results.js";
-import { Attempts } from "./attempts.js";
-import { hasBailed, type RunContext } from "../context.js";
-import { bugsThatMustFail, matchingBug, type KnownBug } from "./known-bugs.js";
+import PQueue from "p-queue";
+import { hasStopped, type RunContext } from "../context.js";
+import type { LaneSetup } from "../lane-child/protocol.js";
 import { Lane } from "../lane-host/lane.js";
-import type { LaneSetup, Job, JobResult } from "../lane-child/protocol.js";
+import type { ProcessPool } from "../lane-host/process-pool.js";
 import type { PlannedSpec } from "../plan/plan.js";
+import { MOST_LANES_ON_A_NODE, sharesNode } from "./lanes.js";
 import { Queue, type Queued } from "./queue.js";
-import type { SpareProcesses } from "../lane-host/spare-processes.js";
-import { overriddenFields } from "../../config/user-settings.js";
+import { SpecRunner, type TargetRules, type Work } from "./spec-runner.js";
 
-/** The kubelet's own clocks are about this much slower than the fast ones. */
-const REAL_TIME_FACTOR = 10;
-const SURFACE = { estimate: 25, timeout: 180 };
-
-/** A spec to run or, without one, the recording of the kubelet's surface. */
-interface Work extends Queued {
-  spec?: PlannedSpec;
-  settings: KubeletSettings;
-  attempts: Attempts;
-  brokeNodes: number;
+/** A node's turn at being shared. It comes first, because it lasts until no spec that may share is left. */
+interface Loan extends Queued {
+  failures: number;
 }
+const MOST_FAILED_LOANS = 3;
 
-export interface Assignment {
-  target: string;
+export interface Assignment extends TargetRules {
   specs: PlannedSpec[];
   recordSurface: boolean;
-  knownBugs: KnownBug[];
-  /** What the kubelet runs with, under each spec's own settings. */
-  baseSettings: KubeletSettings;
-  setups: LaneSetup[];
-  processes: SpareProcesses;
+  /** The most specs that run at once. */
+  lanes: number;
+  processes: ProcessPool;
 }
 
-/** Runs specs on the lanes of one cluster until each has an outcome, or the run stops. */
+/** Nodes of nodeproof's own, each with a namespace for the specs that have it to themselves. */
+export interface OwnNodes {
+  nodes: LaneSetup[];
+  /** How many of them are shared at first. */
+  sharedNodes: number;
+  repair: (node: string, onRestart: () => void) => Promise<void>;
+}
+
+/** Runs the specs of one cluster until each has an outcome, or the run stops. */
 export class Dispatch {
   private readonly context: RunContext;
   private readonly assignment: Assignment;
-  private readonly queue: Queue<Work>;
-  private readonly works: Work[];
-  /** Which attempt at which work each job was. */
-  private readonly tickets: { work: Work; attempt: number }[] = [];
-  private readonly lateErrors: Map<number, Problem> = new Map();
+  private readonly runner: SpecRunner;
+  private readonly slots: PQueue;
+  private readonly lanes: Lane[] = [];
+  /** The specs that may share a node, longest first. */
+  private readonly sharing: Work[];
 
   constructor(context: RunContext, assignment: Assignment) {
     this.context = context;
     this.assignment = assignment;
-    const specs = [...assignment.specs, ...(assignment.recordSurface ? [undefined] : [])];
-    this.works = specs.map((spec) => this.workOf(spec));
-    this.queue = new Queue(this.works);
+    this.runner = new SpecRunner(context, assignment);
+    this.slots = new PQueue({ concurrency: assignment.lanes });
+    this.sharing = assignment.specs
+      .filter(sharesNode)
+      .map((spec) => this.runner.add(spec, spec.requirements.access))
+      .sort((a, b) => b.estimate - a.estimate);
   }
 
-  async run(): Promise<void> {
-    const { results, signal } = this.context;
-    const lanes = this.assignment.setups.map((setup, index) => this.laneOf(setup, index));
+  runOnOwnNodes({ nodes, sharedNodes, repair }: OwnNodes): Promise<void> {
+    const { specs, recordSurface } = this.assignment;
+    const exclusive = [...specs.filter((spec) => !sharesNode(spec)), ...(recordSurface ? [undefined] : [])];
+    const loan = (): Loan => ({ key: "", estimate: Number.MAX_SAFE_INTEGER, alone: false, failures: 0 });
+    const queue = new Queue<Work | Loan>([
+      ...Array.from({ length: sharedNodes }, loan),
+      ...exclusive.map((spec) => this.runner.add(spec, "exclusive")),
+    ]);
+    return this.run(() => Promise.all(nodes.map((setup) => this.serve(setup, queue, repair))));
+  }
+
+  /** For a node that is somebody else's. Every spec of the assignment must be one that may share it. */
+  runOnSharedNode(setup: LaneSetup): Promise<void> {
+    if (this.assignment.recordSurface) this.sharing.unshift(this.runner.add(undefined, "pods"));
+    return this.run(() => this.share(setup, this.assignment.lanes));
+  }
+
+  private async run(serve: () => Promise<unknown>): Promise<void> {
     try {
-      await Promise.all(lanes.map((lane) => this.serve(lane)));
+      await serve();
     } finally {
-      lanes.forEach((lane) => lane.stop());
+      this.lanes.forEach((lane) => lane.stop());
     }
-    for (const [ticket, problem] of this.lateErrors) this.chargeLate(ticket, problem);
-    // A spec that still waited for another attempt has run all the same.
-    for (const work of this.works) if (work.spec && !results.resultOf(work.spec)) this.settle(work);
-    if (signal.aborted || hasBailed(this.context)) return;
-    const message = `not run, because no node was left to run it on: ${lanes.find(({ trouble }) => trouble)?.trouble}`;
-    results.settleRest(this.assignment.specs, { outcome: "error", problem: { message } });
+    this.runner.finish();
+    if (hasStopped(this.context)) return;
+    const message = `not run, because no node was left to run it on: ${this.lanes.find(({ trouble }) => trouble)?.trouble}`;
+    this.context.results.settleRest(this.assignment.specs, { outcome: "error", problem: { message } });
   }
 
-  private workOf(spec: PlannedSpec | undefined): Work {
-    const settings = layerSettings(this.assignment.baseSettings, spec?.requirements.settings ?? {});
-    const { estimate, alone } = spec?.requirements ?? { ...SURFACE, alone: false };
-    const { retries, kubelet } = this.context.options;
-    const attempts = new Attempts({ retries, excusesKnownBugs: !kubelet });
-    return { spec, settings, key: canonicalJson(settings), estimate, alone, attempts, brokeNodes: 0 };
-  }
-
-  private laneOf(setup: LaneSetup, index: number): Lane {
-    const { engine, signal, emit, warn } = this.context;
-    const name = `lane ${index + 1}`;
-    return new Lane(name, setup, {
-      engine,
+  private newLane(setup: LaneSetup, repair?: OwnNodes["repair"]): Lane {
+    const { signal, emit, warn } = this.context;
+    const name = `lane ${this.lanes.length + 1}`;
+    const lane = new Lane(name, setup, {
       signal,
       processes: this.assignment.processes,
       onActivity: (text) => emit({ type: "activity", lane: name, text }),
-      onLateError: (ticket, problem) => this.lateErrors.set(ticket, this.lateErrors.get(ticket) ?? problem),
-      onRepair: (reason) => warn(`restarting the node of ${name}: ${reason}`),
+      onLateError: (ticket, problem) => this.runner.noteLateError(ticket, problem),
+      repair: repair && ((reason) => repair(setup.node, () => warn(`restarting the node of ${name}: ${reason}`))),
     });
+    this.lanes.push(lane);
+    return lane;
   }
 
-  private async serve(lane: Lane): Promise<void> {
+  private async serve(setup: LaneSetup, queue: Queue<Work | Loan>, repair: OwnNodes["repair"]): Promise<void> {
+    const lane = this.newLane(setup, repair);
     let key: string | undefined;
-    while (await lane.ready()) {
-      if (hasBailed(this.context)) break;
-      const work = await this.queue.take(key);
+    while ((await lane.ready()) && !hasStopped(this.context)) {
+      const work = await queue.take(key);
       if (!work) return;
       key = work.key;
-      const stopped = this.context.signal.aborted || hasBailed(this.context);
-      this.queue.release(work, { again: !stopped && (await this.attempt(lane, work)) });
+      // A node of its own is the scarcer thing, so its specs have the first claim to a slot.
+      const again =
+        "failures" in work
+          ? await this.lend(lane, setup, work)
+          : await this.slots.add(async () => !hasStopped(this.context) && this.runner.attempt(lane, work), {
+              priority: 1,
+            });
+      queue.release(work, { again: again === true });
     }
-    if (this.context.signal.aborted || hasBailed(this.context)) this.queue.drain();
+    if (hasStopped(this.context)) queue.drain();
   }
 
-  /** Returns whether the work must be done again. */
-  private async attempt(lane: Lane, work: Work): Promise<boolean> {
-    const { spec } = work;
-    const began = new Date();
-    let again: boolean | undefined;
-    const conclude = ({ surface, ...result }: JobResult, endedAt: number = Date.now()): void => {
-      const timing = {
-        lane: lane.name,
-        startedAt: began.toISOString(),
-        seconds: (endedAt - began.getTime()) / 1000,
-      };
-      again = spec ? this.conclude(work, spec, { ...spec.case, ...timing, ...result }) : false;
-      if (surface) this.context.emit({ type: "target-updated", target: { id: this.assignment.target, surface } });
-      else if (!spec && !this.context.signal.aborted)
-        this.context.warn(`the kubelet's surface was not recorded: ${result.problem?.message}`);
-    };
-    if (spec) this.context.emit({ type: "case-started", case: spec.case, lane: lane.name });
-    await lane.run(this.jobOf(work), conclude);
-    // Work that never began gets one more node, in case the first was at fault.
-    if (again === undefined && ++work.brokeNodes > 1) {
-      conclude({ outcome: "error", problem: { message: `its node could not be set up: ${lane.trouble}` } });
+  /** Lets other lanes share a lane's node. Returns whether another turn is needed, as when the node broke. */
+  private async lend(owner: Lane, setup: LaneSetup, loan: Loan): Promise<boolean> {
+    if (this.sharing.length === 0 || hasStopped(this.context)) return false;
+    const lent = await this.runner.chore(owner, "lend");
+    if (lent?.outcome === "passed") {
+      await this.share({ ...setup, ownNamespace: undefined }, Math.min(this.assignment.lanes, MOST_LANES_ON_A_NODE));
+      await this.runner.chore(owner, "reclaim");
     }
-    return again ?? true;
-  }
-
-  private jobOf(work: Work): Job {
-    const { spec, settings, attempts } = work;
-    const { realTime, timeoutScale } = this.context.options;
-    const attempt = attempts.all.length;
-    const suffix = attempt > 0 ? `-attempt-${attempt + 1}` : "";
-    return {
-      ticket: this.tickets.push({ work, attempt }) - 1,
-      title: spec?.declared.title,
-      settings,
-      needs: spec?.requirements.needs ?? {},
-      timeoutSeconds: (spec?.requirements ?? SURFACE).timeout * timeoutScale * (realTime ? REAL_TIME_FACTOR : 1),
-      evidencePath: `artifacts/${this.assignment.target}/${spec?.case.id ?? "surface"}${suffix}`,
-    };
-  }
-
-  /** Returns whether the spec needs another attempt. */
-  private conclude(work: Work, spec: PlannedSpec, result: CaseResult): boolean {
-    const { options, signal, warn } = this.context;
-    const { knownBugs } = this.assignment;
-    const { title } = spec.declared;
-    work.attempts.all.push({ result, bug: matchingBug(result, title, knownBugs) });
-    if (work.attempts.wantsAnother() && !signal.aborted) return true;
-    for (const { link } of result.outcome === "passed" && !options.kubelet ? bugsThatMustFail(knownBugs, title) : []) {
-      warn(`the known bug ${link} is stale: "${spec.case.title}" passed on ${spec.case.target}`);
-    }
-    this.settle(work);
+    if (this.sharing.length === 0 || hasStopped(this.context)) return false;
+    if (++loan.failures < MOST_FAILED_LOANS) return true;
+    // A kubelet that will not run with the settings of every spec has failed them all.
+    const specs = this.sharing.flatMap(({ spec }) => spec ?? []);
+    if (lent?.outcome === "failed") this.context.results.settleRest(specs, lent);
     return false;
   }
 
-  private chargeLate(ticket: number, problem: Problem): void {
-    const { work, attempt = 0 } = this.tickets[ticket] ?? {};
-    const charged = work?.attempts.all[attempt];
-    if (!work || charged?.result.outcome !== "passed") return;
-    charged.result = { ...charged.result, outcome: "error", problem };
-    this.settle(work);
-  }
-
-  private settle({ spec, attempts }: Work): void {
-    const result = attempts.result();
-    if (!spec || !result) return;
-    const overridden = overriddenFields(this.context.userFields, spec.requirements.settings.kubelet ?? {});
-    if (overridden.length > 0)
-      result.notes = [`The spec overrides your ${overridden.join(", ")}.`, ...(result.notes ?? [])];
-    this.context.results.settle(spec, result);
+  private async share(setup: LaneSetup, lanes: number): Promise<void> {
+    const serve = async (): Promise<void> => {
+      let lane: Lane | undefined;
+      const isDue = (): boolean => this.sharing.length > 0 && !hasStopped(this.context);
+      const runNext = async (): Promise<boolean> => {
+        const work = isDue() && (await (lane ??= this.newLane(setup)).ready()) && isDue() && this.sharing.shift();
+        if (work && (await this.runner.attempt(lane!, work))) this.sharing.unshift(work);
+        return Boolean(work);
+      };
+      while (await this.slots.add(runNext));
+    };
+    await Promise.all(Array.from({ length: Math.min(lanes, this.sharing.length) }, serve));
   }
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { z } from "zod";
 import { fixturePath } from "../../base/paths.js";
@@ -46,7 +46,10 @@ function shows({ check, observed }: Symptom, failed: FailedCheck): boolean {
 }
 
 export function readKnownBugs(): KnownBug[] {
-  return z.array(knownBugSchema).parse(parse(readFileSync(fixturePath("known-bugs.yaml"), "utf8"), { merge: true }));
+  const more = existsSync(fixturePath("known-bugs.d")) ? readdirSync(fixturePath("known-bugs.d")) : [];
+  return ["known-bugs.yaml", ...more.map((name) => `known-bugs.d/${name}`)].flatMap((file) =>
+    z.array(knownBugSchema).parse(parse(readFileSync(fixturePath(file), "utf8"), { merge: true }) ?? []),
+  );
 }
 
 export function bugsOf(catalogue: KnownBug[], version: KubernetesVersion, cgroup: 1 | 2): KnownBug[] {

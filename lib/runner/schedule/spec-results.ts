@@ -2,6 +2,8 @@ import { escapeRegExp, shellQuote } from "../../base/text.js";
 import type { Emit } from "../../model/events.js";
 import type { CaseResult } from "../../model/results.js";
 import { countsAsFailure } from "../../model/verdict.js";
+import { messageOf } from "../../base/errors.js";
+import { redact } from "../../base/redact.js";
 import type { RunOptions } from "../options.js";
 import type { PlannedSpec } from "../plan/plan.js";
 
@@ -30,6 +32,12 @@ export class SpecResults {
     for (const spec of specs) if (!this.results.has(spec)) this.settle(spec, ending);
   }
 
+  /** Settles the specs that a step's error has kept from running. */
+  settleNotRun(specs: PlannedSpec[], error: unknown): void {
+    const message = `not run, because set-up failed: ${redact(messageOf(error)).split("\n")[0]}`;
+    this.settleRest(specs, { outcome: "error", problem: { message } });
+  }
+
   resultOf(spec: PlannedSpec): CaseResult | undefined {
     return this.results.get(spec);
   }
@@ -41,8 +49,8 @@ export class SpecResults {
   }
 
   private rerunCommand({ case: { target }, declared }: PlannedSpec): string {
-    const { image, rerunArgs } = this.options;
-    const version = image ? [] : ["--kubernetes", target];
+    const { existing, image, rerunArgs } = this.options;
+    const version = existing ? ["--nodes", target] : image ? [] : ["--kubernetes", target];
     return ["npx", "nodeproof", "run", ...version, ...rerunArgs, "--grep", `^${escapeRegExp(declared.title)}$`]
       .map(shellQuote)
       .join(" ");

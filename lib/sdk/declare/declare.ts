@@ -14,7 +14,8 @@ function declareOn(owner: object, requirements: Requirements): void {
 /** Declares what the specs of this describe block need. The result stands for the node of whichever spec is running. */
 export function useNode(requirements: Requirements = {}): TestNode {
   const suite = sharedState.openSuite?.();
-  if (!suite) throw new Error("useNode() belongs inside a describe block of a file that `nodeproof run` loads");
+  if (!suite)
+    throw new Error("useNode() belongs inside a describe block of a file that `nodeproof run --spec FILE` loads");
   declareOn(suite, requirements);
   return new Proxy({} as TestNode, {
     get(_target, property): unknown {

@@ -1,8 +1,9 @@
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
-import { explain } from "../../base/errors.js";
+import { explain, KubeletError } from "../../base/errors.js";
 import { packageRoot } from "../../base/paths.js";
 import { redact } from "../../base/redact.js";
+import { policyRefusal } from "../../kube/api-error.js";
 import { failedCheckSchema, type FailedCheck, type Problem } from "../../model/results.js";
 
 // By name and not by class: a spec may bring its own chai, node:assert, or a second copy of this package.
@@ -16,6 +17,26 @@ export function isFailure(error: unknown): boolean {
 
 export function isTransportError(error: unknown): boolean {
   return error instanceof Error && TRANSPORT.has(error.name);
+}
+
+/** A pod ended before it reached the state that a spec waited for. */
+export class PodEnded extends KubeletError {
+  override readonly name = "KubeletError";
+  /** Whether the kubelet had no room for it, which on a node with other people's pods is no fault. */
+  readonly lackedRoom: boolean;
+
+  constructor(message: string, reason = "") {
+    super(message);
+    this.lackedRoom = /^OutOf(cpu|memory|pods|ephemeral-storage)$/.test(reason);
+  }
+}
+
+/** Why somebody else's cluster would not let a spec run, if that is what the error says. */
+export function obstacleIn(error: unknown): string | undefined {
+  if (error instanceof Error && Reflect.get(error, "lackedRoom"))
+    return `the node has no room for its pods: ${error.message}`;
+  const refusal = policyRefusal(error);
+  return refusal && `the cluster forbids it: ${refusal}`;
 }
 
 /** A wait ended without the state that it was for. */

@@ -1,4 +1,5 @@
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
+import type { Access } from "../../model/access.js";
 import type { KubernetesVersion } from "../../model/version.js";
 
 export interface NodeSetup extends KubeletSettings {
@@ -33,6 +34,15 @@ export function hardwareOf({ cpus, freeCpus, smt, cgroup }: HostNeeds): string[]
 export interface Requirements extends NodeSetup {
   /** The releases that have the feature, as a semver range. */
   versions?: string;
+  /**
+   * What the spec may do. `pods`: create objects in its namespace, and read the Node and the kubelet's endpoints.
+   * `host`: also read the node as root, and use privileged pods. `exclusive`, the default: anything, alone on its node.
+   */
+  access?: Access;
+  /** Words to select specs by, with --label. */
+  labels?: string[];
+  /** The full title under which a spec was released. Its id stays that title's, so stored results still match. */
+  formerTitle?: string;
   /** The version to run on when the user names none. */
   prefer?: string;
   needs?: HostNeeds;
@@ -50,6 +60,8 @@ export interface Requirements extends NodeSetup {
 export interface ResolvedRequirements {
   /** Why the spec does not apply to the release, if it does not. */
   inapplicable?: string;
+  access: Access;
+  labels: string[];
   settings: KubeletSettings;
   clusterGates: Record<string, boolean>;
   needs: HostNeeds;
@@ -65,6 +77,27 @@ export function innermost<Key extends keyof Requirements>(layers: Requirements[]
   return layers.findLast((layer) => layer[key] !== undefined)?.[key];
 }
 
+export function accessOf(layers: Requirements[]): Access {
+  return innermost(layers, "access") ?? "exclusive";
+}
+
+export function labelsOf(layers: Requirements[]): string[] {
+  return [...new Set(layers.flatMap(({ labels }) => labels ?? []))];
+}
+
+/** A requirement that only a node of the spec's own can meet, if it has one. */
+export function exclusiveRequirement(layers: Requirements[]): string | undefined {
+  const isGiven = (value: unknown): boolean =>
+    typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
+  const given = layers.flatMap(({ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, alone, needs }) =>
+    Object.entries({
+      ...{ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, alone },
+      ...{ "needs.registry": needs?.registry, "needs.freeCpus": needs?.freeCpus },
+    }),
+  );
+  return given.find(([, value]) => isGiven(value))?.[0];
+}
+
 export function resolveRequirements(layers: Requirements[], version: KubernetesVersion): ResolvedRequirements {
   const setups = layers.flatMap((layer): NodeSetup[] => [
     layer,
@@ -78,6 +111,8 @@ export function resolveRequirements(layers: Requirements[], version: KubernetesV
   const gateSettings = Object.keys(clusterGates).length > 0 ? { kubelet: { featureGates: clusterGates } } : {};
   return {
     inapplicable: unmet && `applies to Kubernetes ${unmet.versions}, not to ${version.toString()}`,
+    access: accessOf(layers),
+    labels: labelsOf(layers),
     settings: layerSettings(gateSettings, ...setups),
     clusterGates,
     needs: layers.reduce<HostNeeds>((needs, layer) => ({ ...needs, ...layer.needs }), {}),

@@ -1,6 +1,8 @@
 import type { Pace } from "../../kubelet/clocks.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
 
+export const CONTROLS_A_UNIT = /\bsystemctl\b.*(stop|start|kill)\b/;
+
 /** What belongs to one execution of one spec: its signal, what it recorded, and what must be undone after it. */
 export class SpecScope {
   readonly signal: AbortSignal;
@@ -17,6 +19,8 @@ export class SpecScope {
   touchedKubelet = false;
   /** Whether the spec has given the node a command that sends signals, which excuses a kubelet that was killed. */
   sentSignals = false;
+  /** Whether the spec has a folder on the node. */
+  hasScratch = false;
   private readonly startedAt: number = Date.now();
 
   constructor(signal: AbortSignal, pace: Pace, showActivity: (text: string) => void) {
@@ -28,7 +32,7 @@ export class SpecScope {
   /** Is shown each script, file or manifest that the spec has the node run. */
   noticeCommand(...texts: string[]): void {
     this.sentSignals ||= texts.some((text) => /kill/i.test(text));
-    this.touchedKubelet ||= this.sentSignals || texts.some((text) => /\bsystemctl\b.*(stop|start)\b/.test(text));
+    this.touchedKubelet ||= this.sentSignals || texts.some((text) => CONTROLS_A_UNIT.test(text));
   }
 
   elapsedSeconds(): number {

@@ -1,35 +1,36 @@
 import { expect } from "chai";
 import { KubeletError } from "../../base/errors.js";
-import type { ApplyOptions, KubeletControl } from "../../kubelet/control.js";
+import type { ApplyOptions } from "../../kubelet/control.js";
 import type { Pod } from "../../kube/objects.js";
 import { KubeletRefusal } from "../../kubelet/readiness.js";
+import { KubeletService, signalUnit } from "../../kubelet/service.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
+import type { OwnNode } from "../../providers/provider.js";
+import type { Grant } from "../declare/grant.js";
 import type { SpecScope } from "../declare/scope.js";
 import { eventually } from "../waits/waits.js";
 
 /** The kubelet of a spec's node. Whatever a spec does to it is undone before the next. */
 export class TestKubelet {
-  private readonly control: KubeletControl;
+  private readonly grant: Grant;
   private readonly scope: SpecScope;
   private readonly settings: KubeletSettings;
   private readonly since: string;
 
-  constructor(control: KubeletControl, scope: SpecScope, settings: KubeletSettings, since: string) {
-    this.control = control;
+  constructor(grant: Grant, scope: SpecScope, settings: KubeletSettings, since: string) {
+    this.grant = grant;
     this.scope = scope;
     this.settings = settings;
     this.since = since;
   }
 
-  stop(): Promise<void> {
-    this.touch("the kubelet stops");
-    return this.control.service.stop();
+  async stop(): Promise<void> {
+    await this.touch("stop", "the kubelet stops").control.service.stop();
   }
 
   /** Starts it and waits until it serves. */
   async start(): Promise<void> {
-    this.touch("the kubelet starts");
-    await this.control.start();
+    await this.touch("start", "the kubelet starts").control.start();
     await this.untilPodsAreKnown();
   }
 
@@ -39,10 +40,27 @@ export class TestKubelet {
     await this.start();
   }
 
+  /** Ends it by SIGKILL, which leaves it no time to finish anything, and starts it again. */
+  async kill(): Promise<void> {
+    const { shell } = this.touch("kill", "the kubelet is killed");
+    this.scope.sentSignals = true;
+    await signalUnit(shell, "kubelet", "KILL");
+    await this.restart();
+  }
+
+  /** Halts it by SIGSTOP, wherever it is, until `thaw` or `kill`. */
+  async freeze(): Promise<void> {
+    await signalUnit(this.touch("freeze", "the kubelet is frozen").shell, "kubelet", "STOP");
+  }
+
+  async thaw(): Promise<void> {
+    await signalUnit(this.touch("thaw", "the kubelet goes on").shell, "kubelet", "CONT");
+  }
+
   /** Restarts it with these settings over the spec's own, in place of those of any earlier call, and proves them. */
   async reconfigure(settings: KubeletSettings, options?: ApplyOptions): Promise<void> {
-    this.touch("the kubelet restarts with new settings");
-    await this.control.apply(layerSettings(this.settings, settings), options);
+    const { control } = this.touch("reconfigure", "the kubelet restarts with new settings");
+    await control.apply(layerSettings(this.settings, settings), options);
     await this.untilPodsAreKnown();
   }
 
@@ -58,14 +76,14 @@ export class TestKubelet {
   }
 
   /** Its log since the spec began. */
-  journal(): Promise<string> {
-    return this.control.service.journal(this.since);
+  async journal(): Promise<string> {
+    return new KubeletService(this.grant.shell("node.kubelet.journal()")).journal(this.since);
   }
 
   /** A new kubelet serves before it has heard of its pods, and refuses an exec in them until it has. */
   private async untilPodsAreKnown(): Promise<void> {
     if (this.scope.podUids.size === 0) return;
-    const { endpoints } = this.control;
+    const { endpoints } = this.grant.node;
     await eventually("the kubelet knows its pods again", async () => {
       const bound = await endpoints.api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${endpoints.name}`);
       const known = await endpoints.text("/pods");
@@ -76,8 +94,10 @@ export class TestKubelet {
     });
   }
 
-  private touch(activity: string): void {
+  private touch(method: string, activity: string): OwnNode {
+    const node = this.grant.ownNode(`node.kubelet.${method}()`);
     this.scope.touchedKubelet = true;
     this.scope.showActivity(activity);
+    return node;
   }
 }

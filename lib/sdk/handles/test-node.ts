@@ -1,101 +1,116 @@
-import type { ClusterAccess, NodeAccess } from "../../providers/kind/access.js";
-import { Registry, type RegistrySource } from "../../providers/kind/registry.js";
+import type { Duplex } from "node:stream";
+import type { ApiConstructor, ApiType, KubeConfig } from "@kubernetes/client-node";
 import type { PlainObject } from "../../base/objects.js";
 import type { KubeApi } from "../../kube/api.js";
-import type { KubeletPeriods } from "../../kubelet/clocks.js";
-import type { KubeletEndpoints, MetricsEndpoint } from "../../kubelet/endpoints.js";
+import { createPod } from "../../kube/create-pod.js";
 import { listEvents } from "../../kube/events.js";
 import type { KubeEvent, NodeCondition, NodeObject, Pod, StoredObject } from "../../kube/objects.js";
+import type { KubeletPeriods } from "../../kubelet/clocks.js";
+import type { KubeletEndpoints, MetricsEndpoint } from "../../kubelet/endpoints.js";
+import { makeScratchFolder } from "../../kubelet/scratch-folders.js";
 import { Scrape } from "../../kubelet/scrape.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Summary } from "../../kubelet/summary.js";
 import type { KubernetesVersion } from "../../model/version.js";
+import type { Workload } from "../../model/workload.js";
+import type { HostFacts } from "../../providers/host-facts.js";
+import type { Registry, RegistryOptions } from "../../providers/kind/registry.js";
+import { present } from "../checks/present.js";
 import { assertArguments } from "../declare/arguments.js";
+import { assertAccess, type Grant } from "../declare/grant.js";
+import { CONTROLS_A_UNIT, type SpecScope } from "../declare/scope.js";
 import { proxyPath, type Component } from "./component.js";
 import { History } from "./history.js";
-import { present } from "../checks/present.js";
-import type { SpecScope } from "../declare/scope.js";
+import { preparePod, type SubmitOptions } from "./prepare-pod.js";
 import { SignalPlot } from "./signal-plot.js";
 import { TestKubelet } from "./test-kubelet.js";
 import { TestPod } from "./test-pod.js";
+import { TestRuntime } from "./test-runtime.js";
 
-/** What the node's own kernel says of the host. */
-export interface HostFacts {
-  /** The ids of the online CPUs. */
-  cpus: number[];
-  threadsPerCore: number;
-  cgroup: 1 | 2;
-}
-
-/** What stays the same for all specs of a lane. */
-export interface LaneNode {
-  cluster: ClusterAccess;
-  name: string;
-  controlPlane: string;
-  namespace: string;
+/** What stays the same for all specs on a node. */
+export interface NodeFacts {
   version: KubernetesVersion;
   host: HostFacts;
-  registry?: RegistrySource;
+  workload?: Workload;
 }
 
-/** How the kubelet was set up for one spec, and when by the node's clock. */
+/** How the node was set up for one spec, and when by its own clock. */
 export interface Preparation {
+  namespace: string;
   settings: KubeletSettings;
   periods: KubeletPeriods;
   since: string;
 }
 
-/** The worker that a spec runs on. No other spec uses it meanwhile. */
+/** The node that a spec runs on. Only a spec with exclusive access has it to itself. */
 export class TestNode {
   readonly name: string;
-  /** Where this node's pods are created. */
+  /** Where this spec's pods are created. */
   readonly namespace: string;
   readonly version: KubernetesVersion;
   readonly host: HostFacts;
-  /** True under --real-time, when the kubelet keeps its own clocks. */
+  /** True when the kubelet keeps its own clocks: under --real-time, and on an existing cluster. */
   readonly realTime: boolean;
   readonly periods: KubeletPeriods;
   readonly api: KubeApi;
   readonly kubelet: TestKubelet;
-  /** The kubelet of the control plane, which is never reconfigured. */
-  readonly controlPlane: KubeletEndpoints;
-  private readonly lane: LaneNode;
-  private readonly access: NodeAccess;
+  readonly runtime: TestRuntime;
+  private readonly grant: Grant;
+  private readonly endpoints: KubeletEndpoints;
+  private readonly workload: Workload | undefined;
   private readonly scope: SpecScope;
 
-  constructor(lane: LaneNode, access: NodeAccess, scope: SpecScope, { settings, periods, since }: Preparation) {
-    this.lane = lane;
-    this.access = access;
+  constructor(facts: NodeFacts, grant: Grant, scope: SpecScope, { namespace, settings, periods, since }: Preparation) {
+    this.grant = grant;
+    this.endpoints = grant.node.endpoints;
+    this.workload = facts.workload;
     this.scope = scope;
-    this.name = lane.name;
-    this.namespace = lane.namespace;
-    this.version = lane.version;
-    this.host = lane.host;
+    this.name = grant.node.name;
+    this.namespace = namespace;
+    this.version = facts.version;
+    this.host = facts.host;
     this.realTime = scope.pace.realTime;
     this.periods = periods;
-    this.api = access.api;
-    this.kubelet = new TestKubelet(access.control, scope, settings, since);
-    this.controlPlane = lane.cluster.node(lane.controlPlane, access.api.signal).endpoints;
+    this.api = grant.node.api;
+    this.kubelet = new TestKubelet(grant, scope, settings, since);
+    this.runtime = new TestRuntime(grant, scope, since);
+  }
+
+  /** The kubelet of the control plane, which is never reconfigured. */
+  get controlPlane(): KubeletEndpoints {
+    return this.grant.ownNode("node.controlPlane").controlPlane;
+  }
+
+  /** The config of @kubernetes/client-node for this cluster. */
+  get kubeConfig(): KubeConfig {
+    return this.api.kubeConfig;
+  }
+
+  /** A typed client of @kubernetes/client-node: `node.client(CoreV1Api)`. */
+  client<T extends ApiType>(type: ApiConstructor<T>): T {
+    return this.api.client(type);
   }
 
   /** Creates a pod on this node and waits until its containers run. */
-  async run(manifest: Pod): Promise<TestPod> {
-    const pod = await this.submit(manifest);
+  async run(manifest: Pod, options?: SubmitOptions): Promise<TestPod> {
+    const pod = await this.submit(manifest, options);
     await pod.untilRunning();
     return pod;
   }
 
   /** Creates a pod on this node, and does not wait. With `nodeName: ""` it is left to the scheduler. */
-  async submit(manifest: Pod): Promise<TestPod> {
-    const bound = { ...manifest, spec: { nodeName: this.name, ...manifest.spec } };
-    if (manifest.spec?.hostPID) this.scope.noticeCommand(JSON.stringify(manifest.spec));
-    const pod = new TestPod(
-      await this.api.create(`/api/v1/namespaces/${this.namespace}/pods`, bound),
-      this.access.endpoints,
-      this.scope,
-    );
-    this.scope.podUids.add(pod.uid);
+  async submit(manifest: Pod, options?: SubmitOptions): Promise<TestPod> {
+    const { grant, scope, kubelet, version } = this;
+    if (manifest.spec?.hostPID) scope.noticeCommand(JSON.stringify(manifest.spec));
+    const created = await createPod(this.api, this.namespace, this.prepare(manifest, options));
+    const pod = new TestPod(created, { grant, scope, kubelet, version });
+    scope.podUids.add(pod.uid);
     return pod;
+  }
+
+  /** The manifest as `submit` would send it, for a pod that is created in another way. */
+  prepare(manifest: Pod, options?: SubmitOptions): Pod {
+    return preparePod(manifest, { node: this.name, access: this.grant.access, workload: this.workload }, options);
   }
 
   /** Creates any other object, which is deleted after the spec. */
@@ -112,24 +127,30 @@ export class TestNode {
     this.scope.undo.push(undo);
   }
 
+  /** Any path of the kubelet, with its query, as text. */
+  get(path: string): Promise<string> {
+    assertArguments("node.get()", "text", path);
+    return this.endpoints.text(path);
+  }
+
   metrics(endpoint?: MetricsEndpoint): Promise<Scrape> {
-    return this.access.endpoints.metrics(endpoint);
+    return this.endpoints.metrics(endpoint);
   }
 
   /** The metrics of any pod or Service, through the API server's proxy. */
   async scrape(component: Component): Promise<Scrape> {
     const path = proxyPath({ namespace: this.namespace, ...component });
     const text = await this.api.text(path);
-    this.access.endpoints.lastAnswers.set(path, text);
+    this.endpoints.lastAnswers.set(path, text);
     return new Scrape(path, text);
   }
 
   summary(options?: { onlyCpuAndMemory?: boolean }): Promise<Summary> {
-    return this.access.endpoints.summary(options);
+    return this.endpoints.summary(options);
   }
 
   configz(): Promise<PlainObject> {
-    return this.access.endpoints.configz();
+    return this.endpoints.configz();
   }
 
   object(): Promise<NodeObject> {
@@ -162,27 +183,59 @@ export class TestNode {
   /** Runs a script as root on the node and returns its output. It reads `args` as $1, $2 and so on. */
   sh(script: string, ...args: string[]): Promise<string> {
     assertArguments("node.sh()", "text", script, ...args);
+    const shell = this.grant.shell("node.sh()");
+    if (CONTROLS_A_UNIT.test([script, ...args].join(" ")))
+      assertAccess(this.grant.access, "exclusive", "stopping or starting a unit");
     this.scope.noticeCommand(script, ...args);
-    return this.access.container.sh(script, ...args);
+    return shell.sh(script, ...args);
   }
 
   readFile(path: string): Promise<string> {
     assertArguments("node.readFile()", "text", path);
-    return this.access.container.readFile(path);
+    return this.grant.shell("node.readFile()").readFile(path);
+  }
+
+  readBytes(path: string): Promise<Buffer> {
+    assertArguments("node.readBytes()", "text", path);
+    return this.grant.shell("node.readBytes()").readBytes(path);
+  }
+
+  /** A new folder in a tmpfs of the node, which any user may write. It outlives the spec's pods, and is then removed. */
+  scratchFolder(): Promise<string> {
+    const shell = this.grant.shell("node.scratchFolder()");
+    this.scope.hasScratch = true;
+    return makeScratchFolder(shell, this.namespace);
   }
 
   /** Writes a new file on the node, which is removed after the spec. */
-  writeFile(path: string, content: string): Promise<void> {
+  writeFile(path: string, content: string | Uint8Array): Promise<void> {
     assertArguments("node.writeFile()", "text", path);
-    this.scope.noticeCommand(content);
+    const { shell } = this.grant.ownNode("node.writeFile()");
+    if (typeof content === "string") this.scope.noticeCommand(content);
     this.defer(() => this.sh('rm -f "$1"', path));
-    return this.access.container.writeFile(path, content);
+    return shell.writeFile(path, content);
+  }
+
+  /** The standard input and output of a command that runs as root on the node. Its input ends with the spec. */
+  async pipe(command: string[]): Promise<Duplex> {
+    assertArguments("node.pipe()", "text", ...command);
+    this.scope.noticeCommand(...command);
+    const pipe = await this.grant.ownNode("node.pipe()").pipe(command);
+    this.defer(() => pipe.destroy());
+    return pipe;
+  }
+
+  /** Puts an image on the node: the path of an archive as `docker save` writes it, or the name of one on the engine. */
+  loadImage(source: string): Promise<void> {
+    assertArguments("node.loadImage()", "text", source);
+    return this.grant.ownNode("node.loadImage()").loadImage(source);
   }
 
   /** Starts an empty registry, which this node uses as a mirror. The spec must declare `needs: { registry: true }`. */
-  async startRegistry(): Promise<Registry> {
-    if (!this.lane.registry) throw new Error("startRegistry() requires `needs: { registry: true }` in useNode()");
-    const registry = await Registry.start(this.lane.registry, this.lane.cluster.address.name, this.scope.signal);
+  async startRegistry(options?: RegistryOptions): Promise<Registry> {
+    const { startRegistry } = this.grant.ownNode("node.startRegistry()");
+    if (!startRegistry) throw new Error("startRegistry() requires `needs: { registry: true }` in useNode()");
+    const registry = await startRegistry(this.scope.signal, options);
     this.defer(() => registry.stop());
     await this.writeFile(registry.mirrorFile.path, registry.mirrorFile.content);
     return registry;

@@ -1,12 +1,17 @@
 import { AssertionError, expect } from "chai";
-import { HostError, KubeletError } from "../../base/errors.js";
+import { HostError } from "../../base/errors.js";
 import type { ExecResult } from "../../base/exec.js";
-import type { KubeApi } from "../../kube/api.js";
+import { withQuery, type KubeApi, type PatchType } from "../../kube/api.js";
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { listEvents } from "../../kube/events.js";
 import type { ContainerStatus, KubeEvent, Pod } from "../../kube/objects.js";
 import type { ContainerStats, PodStats } from "../../kubelet/summary.js";
 import { parseCpuSet } from "../../parse/cpuset.js";
+import type { Grant } from "../declare/grant.js";
+import { PodEnded } from "../declare/failures.js";
+import type { Resources } from "../workloads/pods.js";
+import type { TestKubelet } from "./test-kubelet.js";
+import type { KubernetesVersion } from "../../model/version.js";
 import { History } from "./history.js";
 import { present } from "../checks/present.js";
 import type { SpecScope } from "../declare/scope.js";
@@ -14,6 +19,31 @@ import { eventually } from "../waits/waits.js";
 
 /** The kubelet promises no time for a start, and with every lane busy on one core it takes up to a minute. */
 const START_SECONDS = 120;
+
+const KILL_TASKS = `
+  ids=$(ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1")
+  [ -n "$ids" ]
+  for id in $ids; do ctr --namespace k8s.io tasks kill --all --signal KILL "$id" >/dev/null 2>&1 || true; done
+  ctr --namespace k8s.io tasks list | awk '$3 == "RUNNING" { print $1 }' | grep --fixed-strings "$ids" || true`;
+
+/** The options of the API's log request. */
+export interface LogOptions {
+  /** The log of the container's last run before this one. */
+  previous?: boolean;
+  timestamps?: boolean;
+  tailLines?: number;
+  limitBytes?: number;
+  sinceSeconds?: number;
+  sinceTime?: string;
+}
+
+/** What a pod has of its spec and its node. */
+export interface PodContext {
+  grant: Grant;
+  scope: SpecScope;
+  kubelet: TestKubelet;
+  version: KubernetesVersion;
+}
 
 function describeStatus({ status = {} }: Pod): string {
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
@@ -36,8 +66,11 @@ export class TestPod {
   private readonly api: KubeApi;
   private readonly endpoints: KubeletEndpoints;
   private readonly scope: SpecScope;
+  private readonly context: PodContext;
 
-  constructor(created: Pod, endpoints: KubeletEndpoints, scope: SpecScope) {
+  constructor(created: Pod, context: PodContext) {
+    const { endpoints } = context.grant.node;
+    this.context = context;
     this.created = created;
     this.name = created.metadata?.name ?? "";
     this.namespace = created.metadata?.namespace ?? "";
@@ -46,7 +79,7 @@ export class TestPod {
     this.firstContainer = created.spec?.containers[0]?.name ?? "";
     this.api = endpoints.api;
     this.endpoints = endpoints;
-    this.scope = scope;
+    this.scope = context.scope;
   }
 
   object(): Promise<Pod> {
@@ -58,8 +91,10 @@ export class TestPod {
   }
 
   async containerStatus(container: string = this.firstContainer): Promise<ContainerStatus> {
-    const { initContainerStatuses = [], containerStatuses = [] } = await this.status();
-    const status = [...initContainerStatuses, ...containerStatuses].find(({ name }) => name === container);
+    const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = await this.status();
+    const status = [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses].find(
+      ({ name }) => name === container,
+    );
     return present(status, `the status of ${this.name}/${container}`);
   }
 
@@ -95,8 +130,37 @@ export class TestPod {
     });
   }
 
-  logs(container: string = this.firstContainer): Promise<string> {
-    return this.api.text(`${this.path}/log?container=${container}`);
+  /** Changes the pod, by default with a JSON merge patch. */
+  patch(body: object, { type, subresource }: { type?: PatchType; subresource?: string } = {}): Promise<Pod> {
+    return this.api.patch(subresource ? `${this.path}/${subresource}` : this.path, body, type);
+  }
+
+  /** Asks for other resources for a container, in place. It does not wait for the kubelet. */
+  resize(container: string, resources: { requests?: Resources; limits?: Resources }): Promise<Pod> {
+    const isInit = this.created.spec?.initContainers?.some(({ name }) => name === container);
+    const spec = { [isInit ? "initContainers" : "containers"]: [{ name: container, resources }] };
+    const subresource = this.context.version.is(">=1.32") ? "resize" : undefined;
+    return this.patch({ spec }, { type: "strategic", subresource });
+  }
+
+  /** Kills the pod's sandbox and containers while the kubelet is stopped, as a reboot does, and starts the kubelet again. */
+  async loseSandbox(): Promise<void> {
+    const { grant, kubelet } = this.context;
+    const { shell } = grant.ownNode("pod.loseSandbox()");
+    await kubelet.stop();
+    await eventually(`the tasks of ${this.name} are gone`, async () =>
+      expect(await shell.sh(KILL_TASKS, this.uid), "those that are left").to.equal(""),
+    );
+    await kubelet.start();
+  }
+
+  logs(container: string = this.firstContainer, options: LogOptions = {}): Promise<string> {
+    return this.api.text(withQuery(`${this.path}/log`, { container, ...options }));
+  }
+
+  /** The lines of a container's log as they come, until it ends. Leaving the loop ends the request. */
+  followLogs(container: string = this.firstContainer, options: LogOptions = {}): AsyncGenerator<string> {
+    return this.api.lines(withQuery(`${this.path}/log`, { container, ...options, follow: true }));
   }
 
   exec(command: string[], container: string = this.firstContainer): Promise<ExecResult> {
@@ -144,7 +208,11 @@ export class TestPod {
       const pod = await this.object();
       if (reached(pod)) return pod;
       const ended = pod.status?.phase === "Failed" || pod.status?.phase === "Succeeded";
-      if (ended) throw new KubeletError(`expected that pod ${this.name} ${what}, but it ended: ${describeStatus(pod)}`);
+      if (ended)
+        throw new PodEnded(
+          `expected that pod ${this.name} ${what}, but it ended: ${describeStatus(pod)}`,
+          pod.status?.reason,
+        );
       throw new AssertionError(describeStatus(pod));
     };
     return eventually(`pod ${this.name} ${what}`, check, { within: options?.within ?? START_SECONDS });

@@ -2,6 +2,7 @@ import { AssertionError } from "chai";
 import { HostError, messageOf } from "../../base/errors.js";
 import { poll } from "../../base/poll.js";
 import { redact } from "../../base/redact.js";
+import { policyRefusal } from "../../kube/api-error.js";
 import { slowdownAt } from "../../kubelet/clocks.js";
 import type { WaitRecord } from "../../model/results.js";
 import { assertArguments, assertRanWhole } from "../declare/arguments.js";
@@ -70,6 +71,11 @@ function intervalOf({ pace }: SpecScope): number {
   return INTERVAL_MS * slowdownAt(pace.timeoutScale);
 }
 
+/** A policy does not change its mind. The kubelet's own 403 may, while its authorizer's cache expires. */
+function isForGood(error: unknown): boolean {
+  return /\bis forbidden: |pods\/exec answered|denied/.test(policyRefusal(error) ?? "");
+}
+
 function isAssertion(error: unknown): boolean {
   return error instanceof Error && error.name === "AssertionError";
 }
@@ -87,7 +93,7 @@ export function eventually<T>(
   assertWait("eventually()", what, check, within);
   const { signal, pace } = scope;
   const timeoutMs = (within + (pace.realTime ? REAL_TIME_EXTRA_SECONDS : 0)) * pace.timeoutScale * 1000;
-  const isPending = (error: unknown): boolean => isAssertion(error) || isTransportError(error);
+  const isPending = (error: unknown): boolean => isAssertion(error) || (isTransportError(error) && !isForGood(error));
   return recorded(scope, what, async ({ seconds, saw }) => {
     const attempt = async (): Promise<T> => {
       try {

@@ -1,5 +1,5 @@
 import type { Container, Pod, PodSpec } from "../../kube/objects.js";
-import { WORKLOAD_IMAGE } from "../../model/workload.js";
+import { OTHER_WORKLOAD_IMAGE, WORKLOAD_IMAGE } from "../../model/workload.js";
 
 /** Quantities by resource, such as { cpu: "100m", memory: "32Mi" }. */
 export type Resources = Record<string, string>;
@@ -77,4 +77,13 @@ function guaranteed(options: PodOptions & { cpu: number | string; memory?: strin
 }
 
 /** Builders of pod manifests. Each returns a plain object that a spec may change further. */
-export const pods = { idle, script, guaranteed, container };
+export const pods = {
+  idle,
+  script,
+  guaranteed,
+  container,
+  /** The name of the busybox image. Where a cluster has it under another, `node.submit` puts that in. */
+  image: WORKLOAD_IMAGE as string,
+  /** A second busybox image, which only kind's nodes have. */
+  otherImage: OTHER_WORKLOAD_IMAGE as string,
+};

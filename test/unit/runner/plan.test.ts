@@ -1,7 +1,8 @@
 import { expect } from "chai";
 import { discoverSpecs } from "../../../lib/runner/lane-host/lane-process.js";
 import type { DeclaredSpec } from "../../../lib/runner/lane-child/protocol.js";
-import { makePlan, select, type Plan } from "../../../lib/runner/plan/plan.js";
+import { select } from "../../../lib/runner/plan/select.js";
+import { makePlan, type Plan } from "../../../lib/runner/plan/plan.js";
 import { targetOfVersion } from "../../../lib/providers/kind/target.js";
 
 const keysOf = ({ specs }: Plan) => specs.map((spec) => `${spec.case.target} ${spec.case.id}`);
@@ -23,7 +24,7 @@ describe("the plan of the built-in suites", () => {
     ];
 
     expect(suitesOn("1.21")).to.eql(["DynamicKubeletConfig"]);
-    expect(suitesOn("1.34")).to.have.lengthOf(7);
+    expect(suitesOn("1.34")).to.include.members(["Eviction", "Metrics"]).and.not.include("DynamicKubeletConfig");
   });
 
   it("gives a spec an id that no selection changes", async () => {

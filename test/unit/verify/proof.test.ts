@@ -1,7 +1,7 @@
 import { expect } from "chai";
 import type { CaseResult } from "../../../lib/model/results.js";
 import { KubernetesVersion } from "../../../lib/model/version.js";
-import { blindingFields, replacingThresholds, withoutOverrides } from "../../../lib/config/overrides.js";
+import { fieldsHidingConfigz, replacingThresholds, withoutOverrides } from "../../../lib/config/overrides.js";
 import { parseCommandLine, type Observation } from "../../../lib/commands/verify/proof.js";
 import { check, CLUSTER, fields, flags, KUBELET, node } from "./support.js";
 
@@ -70,7 +70,7 @@ describe("the comparison of a setting with what a node shows", () => {
 describe("the change that a kubelet is given", () => {
   it("leaves out what would hide /configz", () => {
     const change = { enableServer: false, address: "127.0.0.1", maxPods: 9, clusterDNS: null };
-    expect(withoutOverrides(change, blindingFields(change))).to.deep.equal({ maxPods: 9, clusterDNS: null });
+    expect(withoutOverrides(change, fieldsHidingConfigz(change))).to.deep.equal({ maxPods: 9, clusterDNS: null });
   });
 
   it("replaces kind's thresholds whole", () => {

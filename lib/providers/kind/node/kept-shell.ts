@@ -1,4 +1,3 @@
-import type { Socket } from "node:net";
 import { createInterface } from "node:readline";
 import { PassThrough, type Duplex } from "node:stream";
 import type { ContainerRuntimeClient } from "testcontainers";
@@ -29,15 +28,37 @@ interface Shell {
   answers: AsyncIterator<string>;
 }
 
+/** Starts a command in a container, and returns its input and its output, which ends when the connection does. */
+export async function attachCommand(
+  containers: ContainerRuntimeClient["container"],
+  node: string,
+  command: string[],
+): Promise<{ input: Duplex; output: PassThrough }> {
+  const exec = await containers.getById(node).exec({ Cmd: command, AttachStdin: true, AttachStdout: true });
+  const input = await exec.start({ hijack: true, stdin: true });
+  const output = new PassThrough();
+  containers.dockerode.modem.demuxStream(input, output, output);
+  for (const event of ["end", "error"]) input.on(event, () => input.destroy());
+  input.on("close", () => output.end());
+  return { input, output };
+}
+
 /** Runs commands in shells that stay open on a node, because each exec of the engine's starts runc anew. */
 export class KeptShells {
   private readonly containers: ContainerRuntimeClient["container"];
   private readonly node: string;
+  private readonly shared: <T>(work: () => T) => T;
   private readonly idle: Shell[] = [];
 
-  constructor(client: ContainerRuntimeClient, node: string) {
+  /** A shell is opened through `shared`, because it outlives the spec that happens to need it first. */
+  constructor(client: ContainerRuntimeClient, node: string, shared: KeptShells["shared"]) {
     this.containers = client.container;
     this.node = node;
+    this.shared = shared;
+  }
+
+  close(): void {
+    for (const { stream } of this.idle.splice(0)) stream.destroy();
   }
 
   async exec(command: string[], signal: AbortSignal): Promise<ExecResult> {
@@ -60,16 +81,8 @@ export class KeptShells {
   }
 
   private async open(): Promise<Shell> {
-    const container = this.containers.getById(this.node);
-    const exec = await container.exec({ Cmd: ["sh"], AttachStdin: true, AttachStdout: true });
-    const stream = await exec.start({ hijack: true, stdin: true });
-    // It outlives the spec that happened to open it, and is none of that spec's unfinished work.
-    (stream as Partial<Socket>).unref?.();
-    const stdout = new PassThrough();
-    this.containers.dockerode.modem.demuxStream(stream, stdout, stdout);
-    for (const event of ["end", "error"]) stream.on(event, () => stream.destroy());
-    stream.on("close", () => stdout.end());
-    stream.write(ANSWER_FUNCTION);
-    return { stream, answers: createInterface({ input: stdout })[Symbol.asyncIterator]() };
+    const { input, output } = await this.shared(() => attachCommand(this.containers, this.node, ["sh"]));
+    input.write(ANSWER_FUNCTION);
+    return { stream: input, answers: createInterface({ input: output })[Symbol.asyncIterator]() };
   }
 }

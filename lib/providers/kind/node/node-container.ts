@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import { Readable } from "node:stream";
+import { Duplex, Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { pack } from "tar-stream";
 import type { ContainerRuntimeClient } from "testcontainers";
@@ -8,7 +8,7 @@ import { withDeadline } from "../../../base/abort.js";
 import { HostError, messageOf } from "../../../base/errors.js";
 import type { ExecResult } from "../../../base/exec.js";
 import { NodeShell } from "../../../kubelet/node-shell.js";
-import type { KeptShells } from "./kept-shell.js";
+import { attachCommand, type KeptShells } from "./kept-shell.js";
 
 const CALL_SECONDS = 120;
 
@@ -40,6 +40,21 @@ export class NodeContainer extends NodeShell {
       (signal) =>
         this.shells?.exec(command, signal) ?? this.containers.exec(this.containers.getById(this.name), command),
     );
+  }
+
+  /** The standard input and output of a command. Its input ends with the signal. */
+  async pipe(command: string[]): Promise<Duplex> {
+    const { input, output } = await this.bounded(() => attachCommand(this.containers, this.name, command));
+    const close = (): void => void input.destroy();
+    this.signal.addEventListener("abort", close, { once: true });
+    const pipe: Duplex = new Duplex({
+      read: () => void output.resume(),
+      write: (chunk: Buffer, _encoding, done) => void input.write(chunk, () => done()),
+      final: (done) => void input.end(done),
+      destroy: (error, done) => (close(), done(error)),
+    });
+    output.on("data", (chunk: Buffer) => pipe.push(chunk) || output.pause()).on("end", () => pipe.push(null));
+    return pipe;
   }
 
   /** Copies a local file in. The engine cannot see the node's own mounts, such as /run and /tmp. */

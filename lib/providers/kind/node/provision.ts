@@ -2,26 +2,29 @@ import { join } from "node:path";
 import { withScratch } from "../engine/scratch.js";
 import { writeImageArchive } from "../image/archive.js";
 import { listedFlags } from "../../../kubelet/help.js";
-import { WORKLOAD_IMAGE } from "../../../model/workload.js";
-import type { NodeAccess } from "../access.js";
+import { OTHER_WORKLOAD_IMAGE, WORKLOAD_IMAGE } from "../../../model/workload.js";
+import type { KindNodeAccess } from "../access.js";
 import type { NodeContainer } from "./node-container.js";
 import { readRuntimeConfig } from "./runtime.js";
 
 const NEW_KUBELET = "/kind/kubelet";
 
+export async function importImages(node: NodeContainer, archive: string): Promise<void> {
+  // ctr does not read containerd's config, and overlayfs, its default, does not work on every engine.
+  const { snapshotter } = await readRuntimeConfig(node);
+  await node.copyIn(archive, "/kind/images.tar");
+  await node.sh('ctr --namespace k8s.io images import --snapshotter "$1" /kind/images.tar', snapshotter);
+}
+
 /** Gives each node the busybox image, so that no pod needs a pull. */
 export function loadWorkloadImage(nodes: NodeContainer[], layer: string, architecture: string): Promise<void> {
   return withScratch(async (scratch) => {
     const archive = join(scratch, "workload.tar");
-    await writeImageArchive(archive, [{ names: [WORKLOAD_IMAGE], architecture, layers: [layer], command: ["sh"] }]);
-    // ctr does not read containerd's config, and overlayfs, its default, does not work on every engine.
-    const { snapshotter } = nodes[0] ? await readRuntimeConfig(nodes[0]) : {};
-    await Promise.all(
-      nodes.map(async (node) => {
-        await node.copyIn(archive, "/kind/workload.tar");
-        await node.sh('ctr --namespace k8s.io images import --snapshotter "$1" /kind/workload.tar', snapshotter ?? "");
-      }),
-    );
+    await writeImageArchive(archive, [
+      { names: [WORKLOAD_IMAGE], architecture, layers: [layer], command: ["sh"] },
+      { names: [OTHER_WORKLOAD_IMAGE], architecture, layers: [layer], command: ["sh", "-s"] },
+    ]);
+    await Promise.all(nodes.map((node) => importImages(node, archive)));
   });
 }
 
@@ -37,13 +40,13 @@ async function dropRemovedFlags(node: NodeContainer): Promise<void> {
 
 /** Puts another kubelet binary in place of the node's own, and waits until it serves. */
 export async function swapKubelet(
-  { container, control }: NodeAccess,
+  { shell, control }: KindNodeAccess,
   binary: string,
   { isOfLaterMinor = false }: { isOfLaterMinor?: boolean } = {},
 ): Promise<void> {
-  await container.copyIn(binary, NEW_KUBELET, 0o755);
-  if (isOfLaterMinor) await dropRemovedFlags(container);
+  await shell.copyIn(binary, NEW_KUBELET, 0o755);
+  if (isOfLaterMinor) await dropRemovedFlags(shell);
   await control.service.stop();
-  await container.sh('mv "$1" "$(command -v kubelet)"', NEW_KUBELET);
+  await shell.sh('mv "$1" "$(command -v kubelet)"', NEW_KUBELET);
   await control.start();
 }

@@ -3,7 +3,7 @@ import { HostError, KubeletError } from "../../../base/errors.js";
 import { lastLines } from "../../../base/text.js";
 import { CONTAINERD_CONFIG } from "../image/contents.js";
 import type { NodeShell } from "../../../kubelet/node-shell.js";
-import type { NodeAccess } from "../access.js";
+import type { KindNodeAccess } from "../access.js";
 import { ContainerdConfig } from "./containerd-config.js";
 
 /** It starts without a plugin that fails to load, and says so only in its log. */
@@ -40,23 +40,21 @@ export async function useHostsFolder(shell: NodeShell): Promise<void> {
 }
 
 /** Puts these programs in place of the node's own, and waits until the kubelet serves on them. */
-export async function swapRuntime({ container, control }: NodeAccess, programs: string[]): Promise<void> {
+export async function swapRuntime({ shell, control }: KindNodeAccess, programs: string[]): Promise<void> {
   for (const file of programs) {
     const name = basename(file);
-    await container.copyIn(file, `/kind/runtime/${name}`, 0o755);
-    const tried = await container.exec([`/kind/runtime/${name}`, "-v"]);
+    await shell.copyIn(file, `/kind/runtime/${name}`, 0o755);
+    const tried = await shell.exec([`/kind/runtime/${name}`, "-v"]);
     if (tried.exitCode !== 0)
-      throw new KubeletError(
-        `${file} does not run on ${container.name}: ${lastLines(tried.stderr || tried.stdout, 2)}`,
-      );
+      throw new KubeletError(`${file} does not run on ${shell.name}: ${lastLines(tried.stderr || tried.stdout, 2)}`);
   }
   await control.service.stop();
-  await container.sh(END_TASKS);
-  await container.sh(
+  await shell.sh(END_TASKS);
+  await shell.sh(
     'for name; do mv "/kind/runtime/$name" "$(command -v "$name" || echo "/usr/local/bin/$name")"; done',
     ...programs.map((file) => basename(file)),
   );
-  const refusal = await restartRuntime(container);
-  if (refusal) throw new KubeletError(`the given runtime does not start on ${container.name}: ${refusal}`);
+  const refusal = await restartRuntime(shell);
+  if (refusal) throw new KubeletError(`the given runtime does not start on ${shell.name}: ${refusal}`);
   await control.start();
 }

@@ -1,0 +1,45 @@
+import { resolve } from "node:path";
+import { InputError } from "../../base/errors.js";
+import type { ExistingOptions } from "../../providers/existing/target.js";
+import { flagOf } from "./values.js";
+
+export interface RawExistingOptions {
+  kubeconfig?: string;
+  context?: string;
+  nodes?: string;
+  allowHostAccess?: boolean;
+  pullSecret?: string;
+  imageRegistry?: string;
+}
+
+const ONLY_WITH_KUBECONFIG = ["context", "nodes", "allowHostAccess", "pullSecret"];
+const ONLY_WITH_KIND =
+  "kubernetes image imageSource kubelet runtime kubeletConfig kindConfig keep reuse offline apply".split(" ");
+
+/** Undefined unless --kubeconfig is given. KUBECONFIG and ~/.kube/config are never looked at. */
+export function parseExistingOptions(raw: RawExistingOptions): ExistingOptions | undefined {
+  const { kubeconfig, context, nodes, allowHostAccess, pullSecret } = raw;
+  const given = (names: string[]): string | undefined => names.find((name) => Reflect.get(raw, name) !== undefined);
+  if (kubeconfig === undefined) {
+    const idle = given(ONLY_WITH_KUBECONFIG);
+    if (idle) throw new InputError(`${flagOf(idle)} is for an existing cluster`, "Name one with --kubeconfig FILE.");
+    return undefined;
+  }
+  const other = given(ONLY_WITH_KIND);
+  if (other)
+    throw new InputError(
+      `--kubeconfig and ${flagOf(other)} contradict each other`,
+      "An existing cluster is tested as it is: give only one.",
+    );
+  // As an unset variable gives them, and to read them as "the default" could aim a run at the wrong place.
+  const empty = Object.entries({ kubeconfig, context, nodes, pullSecret }).find(([, value]) => value?.trim() === "");
+  if (empty) throw new InputError(`${flagOf(empty[0])} is empty`, "Give it a value.");
+  if (kubeconfig === "-" || /^\/(dev|proc)\//.test(kubeconfig))
+    throw new InputError(
+      "--kubeconfig must be a file, because several processes read it",
+      "Save it, and give its path.",
+    );
+  if (pullSecret && !raw.imageRegistry)
+    throw new InputError("--pull-secret is for the registry of --image-registry", "Give that too.");
+  return { kubeconfig: { file: resolve(kubeconfig), context }, nodes: nodes?.trim(), allowHostAccess, pullSecret };
+}

@@ -1,0 +1,37 @@
+import PQueue from "p-queue";
+import { messageOf } from "../../../base/errors.js";
+import type { PlainObject } from "../../../base/objects.js";
+import { redact } from "../../../base/redact.js";
+import { ApiError } from "../../../kube/api-error.js";
+import type { KubeApi } from "../../../kube/api.js";
+import { KubeletEndpoints } from "../../../kubelet/endpoints.js";
+import type { ListedNode } from "../../../providers/existing/nodes.js";
+
+const REQUESTS_AT_ONCE = 10;
+
+/** Reads each node's /configz, a few at a time, and keeps only what `digest` makes of it. */
+export async function readConfigs(
+  api: KubeApi,
+  nodes: ListedNode[],
+  digest: (node: ListedNode, config: PlainObject) => void,
+): Promise<Map<string, string>> {
+  const unread = new Map<string, string>();
+  const read = async (node: ListedNode): Promise<void> => {
+    api.signal.throwIfAborted();
+    try {
+      const config = await new KubeletEndpoints(api, node.id).configz();
+      digest(node, config);
+    } catch (error) {
+      api.signal.throwIfAborted();
+      const said =
+        error instanceof ApiError ? (error.words ?? error.message.replace(/^GET \S+ /, "")) : messageOf(error);
+      // Without its name, so that nodes with one cause are told together.
+      unread.set(
+        node.id,
+        redact(said).replaceAll(node.id, "NODE").slice(0, 400) + (node.notReady ? " (it is not Ready)" : ""),
+      );
+    }
+  };
+  await new PQueue({ concurrency: REQUESTS_AT_ONCE }).addAll(nodes.map((node) => () => read(node)));
+  return unread;
+}

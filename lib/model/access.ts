@@ -1,0 +1,7 @@
+/** What a spec may do, from the least to the most. */
+export const ACCESS_LEVELS = ["pods", "host", "exclusive"] as const;
+export type Access = (typeof ACCESS_LEVELS)[number];
+
+export function allows(granted: Access, needed: Access): boolean {
+  return ACCESS_LEVELS.indexOf(granted) >= ACCESS_LEVELS.indexOf(needed);
+}

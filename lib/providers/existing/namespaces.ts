@@ -1,0 +1,130 @@
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { HostError } from "../../base/errors.js";
+import { groupBy } from "../../base/objects.js";
+import { poll } from "../../base/poll.js";
+import { identify, isAlive, type ProcessIdentity } from "../../base/process.js";
+import { shortHash, someOf } from "../../base/text.js";
+import { withQuery, type KubeApi } from "../../kube/api.js";
+
+const NAMESPACES = "/api/v1/namespaces";
+const MANAGED_BY = "app.kubernetes.io/managed-by";
+const RUN_LABEL = "nodeproof/run";
+const OWNER = "nodeproof/owner";
+export const PULL_SECRET = "nodeproof-pull";
+export const HEARTBEAT_SECONDS = 20;
+const SILENT_SECONDS = 120;
+const REMOVAL_SECONDS = 300;
+
+interface Namespace {
+  metadata: {
+    name: string;
+    creationTimestamp: string;
+    labels: Record<string, string>;
+    annotations?: Record<string, string>;
+    deletionTimestamp?: string;
+  };
+  status?: { conditions?: { status: string; message?: string }[] };
+}
+
+/** What each namespace of one run has. */
+export interface RunIdentity {
+  /** Also the name of the run's first namespace, and the start of the others'. */
+  name: string;
+  owner: ProcessIdentity & { machine: string };
+  /** The content of a pull secret. */
+  dockerConfig?: string;
+}
+
+/** Equal for processes that see each other's ids. */
+function machine(): string {
+  const isLinux = process.platform === "linux";
+  const kernel = isLinux && [
+    readFileSync("/proc/sys/kernel/random/boot_id", "utf8"),
+    readlinkSync("/proc/self/ns/pid"),
+  ];
+  return shortHash([hostname(), kernel]);
+}
+
+export function thisProcess(): RunIdentity["owner"] {
+  return { ...identify(), machine: machine() };
+}
+
+export async function createNamespace(
+  api: KubeApi,
+  run: RunIdentity,
+  name: string,
+  { isPrivileged }: { isPrivileged: boolean },
+): Promise<void> {
+  const level = isPrivileged && { "pod-security.kubernetes.io/enforce": "privileged" };
+  const labels = { [MANAGED_BY]: "nodeproof", [RUN_LABEL]: run.name, ...level };
+  await api.create(NAMESPACES, { metadata: { name, labels, annotations: { [OWNER]: JSON.stringify(run.owner) } } });
+  if (run.dockerConfig === undefined) return;
+  await api.create(`${NAMESPACES}/${name}/secrets`, {
+    metadata: { name: PULL_SECRET },
+    type: "kubernetes.io/dockerconfigjson",
+    stringData: { ".dockerconfigjson": run.dockerConfig },
+  });
+}
+
+/** Tells `clean` on another machine that the run is alive. */
+export async function beat(api: KubeApi, run: string): Promise<void> {
+  const lease = {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: "heartbeat" },
+    data: { at: new Date().toISOString() },
+  };
+  await api.patch(`${NAMESPACES}/${run}/configmaps/heartbeat`, lease, "apply");
+}
+
+async function namespacesOf(api: KubeApi, run?: string): Promise<Namespace[]> {
+  const labelSelector = `${MANAGED_BY}=nodeproof,${RUN_LABEL}${run === undefined ? "" : `=${run}`}`;
+  const labelled = await api.list<Namespace>(withQuery(NAMESPACES, { labelSelector }));
+  // Labels get copied, so the name must be the run's too.
+  return labelled.filter(
+    ({ metadata }) => /^nodeproof-[0-9a-f]{8}/.exec(metadata.name)?.[0] === metadata.labels[RUN_LABEL],
+  );
+}
+
+/** Deletes a run's namespaces, and waits until they are gone. */
+export async function removeNamespaces(api: KubeApi, run: string, timeoutScale: number): Promise<void> {
+  const attempt = async (): Promise<void> => {
+    const left = await namespacesOf(api, run);
+    if (left.length === 0) return;
+    for (const { metadata } of left)
+      if (!metadata.deletionTimestamp) await api.delete(`${NAMESPACES}/${metadata.name}`);
+    const why = left[0]?.status?.conditions?.find(({ status }) => status === "True")?.message;
+    throw new HostError(
+      `the namespaces ${someOf(left.map(({ metadata }) => metadata.name))} are left${why ? `: ${why}` : ""}`,
+      "Run `nodeproof clean` with the same --kubeconfig.",
+    );
+  };
+  // A server that refuses is not asked again.
+  const isPending = (error: Error): boolean => ![401, 403].includes(Reflect.get(error, "status") as number);
+  await poll(attempt, {
+    timeoutMs: REMOVAL_SECONDS * timeoutScale * 1000,
+    intervalMs: 1000,
+    signal: api.signal,
+    isPending,
+  });
+}
+
+async function isRunAlive(api: KubeApi, run: string, [first]: Namespace[]): Promise<boolean> {
+  const owner = JSON.parse(first?.metadata.annotations?.[OWNER] ?? "{}") as Partial<RunIdentity["owner"]>;
+  if (owner.machine === machine()) return isAlive(owner as ProcessIdentity);
+  const heartbeat = await api.find<{ data: { at: string } }>(`${NAMESPACES}/${run}/configmaps/heartbeat`);
+  return Date.now() - Date.parse(heartbeat?.data.at ?? first?.metadata.creationTimestamp ?? "") < SILENT_SECONDS * 1000;
+}
+
+/** The runs that have namespaces in the cluster. */
+export async function findRuns(api: KubeApi): Promise<{ name: string; namespaces: string[]; isAlive: boolean }[]> {
+  const runs = groupBy(await namespacesOf(api), ({ metadata }) => metadata.labels[RUN_LABEL] ?? "");
+  return Promise.all(
+    [...runs].map(async ([name, own]) => ({
+      name,
+      namespaces: own.map(({ metadata }) => metadata.name),
+      isAlive: await isRunAlive(api, name, own),
+    })),
+  );
+}

@@ -1,0 +1,123 @@
+import { HostError, InputError, messageOf } from "../../base/errors.js";
+import { redact } from "../../base/redact.js";
+import { ApiError, FORBIDDEN, UNAUTHORIZED } from "../../kube/api-error.js";
+import { KubeApi, withQuery } from "../../kube/api.js";
+import { Connection } from "../../kube/connection.js";
+import type { NodeObject } from "../../kube/objects.js";
+import { KubernetesVersion } from "../../model/version.js";
+import type { ExistingOptions, ExistingTarget } from "./target.js";
+
+const BAD_REQUEST = 400;
+const NAME = /^[a-z\d][a-z\d.-]*$/;
+
+/** What nodeproof keeps of a Node, of which a cluster may have thousands. */
+export interface ListedNode extends Omit<ExistingTarget, "version"> {
+  version: KubernetesVersion | undefined;
+  os: string;
+  /** Why it is not Ready, if it is not. */
+  notReady?: string;
+  pressure?: string;
+  /** How much its owner has set it aside: cordoned, tainted, or of the control plane. */
+  reserved: number;
+}
+
+export interface Visit {
+  api: KubeApi;
+  /** Such as "https://10.0.0.1:6443 (context staging)". */
+  where: string;
+}
+
+export async function connect(
+  { kubeconfig }: ExistingOptions,
+  signal: AbortSignal,
+  timeoutScale: number,
+): Promise<Visit> {
+  const connection = await Connection.open(kubeconfig);
+  const server = Object.assign(new URL(connection.server), { username: "", password: "" }).href.replace(/\/$/, "");
+  const where = `${server} (context ${connection.config.getCurrentContext()})`;
+  return { api: new KubeApi(connection, signal, timeoutScale), where };
+}
+
+/** One line for an error of the first request, which is the one that meets a wrong address or an expired token. */
+export function firstContactError({ where }: Visit, error: unknown): unknown {
+  if (!(error instanceof ApiError)) return error;
+  const said = redact(error.words ?? messageOf(error).replace(/^GET \S+ (failed: )?/, ""))
+    .replace(/\s+/g, " ")
+    .slice(0, 400);
+  if (error.status === UNAUTHORIZED)
+    return new HostError(`${where} does not accept the credentials, which may have expired: sign in again (${said})`);
+  if (error.status === FORBIDDEN)
+    return new HostError(`${where} forbids it: ${said}`, "docs/existing-clusters.md gives the least ClusterRole.");
+  if (error.status === undefined) return new HostError(`${where} cannot be reached: ${said}`);
+  return new HostError(`${where} answers ${error.status}: ${said}`);
+}
+
+function listed({ metadata = {}, spec = {}, status = {} }: NodeObject): ListedNode {
+  const { name = "", labels = {} } = metadata;
+  const {
+    kubeletVersion = "",
+    containerRuntimeVersion = "",
+    osImage = "",
+    architecture = "",
+    kernelVersion = "",
+    operatingSystem,
+  } = status.nodeInfo ?? {};
+  const version = KubernetesVersion.parse(kubeletVersion);
+  const ready = status.conditions?.find(({ type }) => type === "Ready");
+  const isControlPlane = Object.keys(labels).some((label) =>
+    /^node-role\.kubernetes\.io\/(control-plane|master)$/.test(label),
+  );
+  return {
+    id: name,
+    version,
+    node: { name, osImage, architecture, alike: 1 },
+    software: {
+      kubelet: version?.toString() ?? kubeletVersion,
+      runtime: containerRuntimeVersion.replace("://", " "),
+      ociRuntime: "",
+      kernel: kernelVersion,
+      cgroupDriver: "",
+    },
+    images: (status.images ?? []).flatMap(({ names }) => names ?? []).filter((image) => image.includes("busybox")),
+    os: operatingSystem ?? labels["kubernetes.io/os"] ?? "linux",
+    notReady: ready?.status === "True" ? undefined : (ready?.message ?? ready?.reason ?? "it has no status"),
+    pressure: status.conditions?.find(
+      ({ type, status }) => /^(Memory|Disk|PID)Pressure$/.test(type) && status === "True",
+    )?.type,
+    reserved:
+      4 * Number(spec.unschedulable ?? false) + 2 * Number(isControlPlane) + Number(Boolean(spec.taints?.length)),
+  };
+}
+
+async function list({ api }: Visit, query: Record<string, string | undefined>): Promise<ListedNode[]> {
+  const nodes: ListedNode[] = [];
+  for await (const page of api.pages<NodeObject>(withQuery("/api/v1/nodes", query))) nodes.push(...page.map(listed));
+  return nodes;
+}
+
+/** The nodes that --nodes selects, by name. Words that are no node's label may be the names of nodes. */
+export async function selectNodes(visit: Visit, selector: string | undefined): Promise<ListedNode[]> {
+  const labelSelector = selector === "all" ? undefined : selector;
+  const fix = 'Give a label selector such as pool=batch, the names of nodes, or "all".';
+  let nodes: ListedNode[] = [];
+  let refusal: string | undefined;
+  try {
+    nodes = await list(visit, { labelSelector });
+  } catch (error) {
+    if (!(labelSelector && error instanceof ApiError && error.status === BAD_REQUEST))
+      throw firstContactError(visit, error);
+    refusal = error.words;
+  }
+  const names = [...new Set(labelSelector?.split(",").map((name) => name.trim()))];
+  if (nodes.length === 0 && names.every((name) => NAME.test(name))) {
+    for (const name of names) {
+      const [node] = await list(visit, { fieldSelector: `metadata.name=${name}` });
+      if (!node) throw new InputError(`--nodes ${name} matches no node of ${visit.where}`, fix);
+      nodes.push(node);
+    }
+  }
+  if (nodes.length > 0) return nodes.sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true }));
+  if (labelSelector === undefined) throw new HostError(`${visit.where} has no node`);
+  const cause = refusal ? `is no selector: ${refusal}` : `matches no node of ${visit.where}`;
+  throw new InputError(`--nodes ${labelSelector} ${cause}`, fix);
+}

@@ -1,0 +1,161 @@
+import { randomBytes } from "node:crypto";
+import { sharedController } from "../../base/abort.js";
+import { HostError } from "../../base/errors.js";
+import { shortHash } from "../../base/text.js";
+import { FORBIDDEN } from "../../kube/api-error.js";
+import type { KubeApi } from "../../kube/api.js";
+import { KubeletEndpoints } from "../../kubelet/endpoints.js";
+import { removeScratchFoldersOfRun } from "../../kubelet/scratch-folders.js";
+import { WORKLOAD_IMAGE, type Workload } from "../../model/workload.js";
+import { parseHostFacts, type HostFacts } from "../host-facts.js";
+import { namesOf, WORKLOAD_BUSYBOX } from "../kind/image/references.js";
+import { PodShell, type ExistingAddress } from "./access.js";
+import { NoImageError, probePod, runHelperPod, shellPod } from "./helper-pods.js";
+import { beat, createNamespace, HEARTBEAT_SECONDS, PULL_SECRET, removeNamespaces, thisProcess } from "./namespaces.js";
+import { connect } from "./nodes.js";
+import { readPullSecret } from "./pull-secret.js";
+import type { ExistingOptions, ExistingTarget } from "./target.js";
+
+interface Settings {
+  timeoutScale: number;
+  /** The registry that has the workload. */
+  mirror?: string;
+}
+
+/** What one run creates in the user's cluster, besides its specs' own objects. */
+export class ExistingRun {
+  readonly address: ExistingAddress;
+  /** False until the cluster may have something of this run. */
+  hasCreated = false;
+  private readonly options: ExistingOptions & Settings;
+  private readonly api: KubeApi;
+  /** For the clean-up, which goes on after an interruption. */
+  private readonly lastingApi: KubeApi;
+  private heartbeat: NodeJS.Timeout | undefined;
+
+  private constructor(options: ExistingRun["options"], address: ExistingAddress, api: KubeApi, lastingApi: KubeApi) {
+    this.options = options;
+    this.address = address;
+    this.api = api;
+    this.lastingApi = lastingApi;
+  }
+
+  static async open(
+    existing: ExistingOptions,
+    { timeoutScale, mirror }: Settings,
+    signal: AbortSignal,
+  ): Promise<ExistingRun> {
+    const { kubeconfig, pullSecret } = existing;
+    const { api } = await connect(existing, signal, timeoutScale);
+    const lasting = await connect(existing, sharedController().signal, timeoutScale);
+    const dockerConfig = pullSecret && mirror ? await readPullSecret(api, pullSecret, mirror) : undefined;
+    const run = { name: `nodeproof-${randomBytes(4).toString("hex")}`, owner: thisProcess(), dockerConfig };
+    const address = { provider: "existing", kubeconfig, timeoutScale, run } as const;
+    return new ExistingRun({ ...existing, timeoutScale, mirror }, address, api, lasting.api);
+  }
+
+  describe({ specs, lanes }: { specs: number; lanes: number }): string {
+    const { name } = this.address.run;
+    return [
+      `nodeproof will create the namespace ${name}, and ${name}-* for each of ${specs} specs, ${lanes} at a time.`,
+      "They get small busybox pods on those nodes, and the ConfigMaps, Secrets and Services that the pods use.",
+      ...(this.options.allowHostAccess
+        ? ["Each of the nodes gets a privileged pod, and some specs mount its folders."]
+        : []),
+      "It removes all of that at the end, and changes nothing else.",
+    ].join(" ");
+  }
+
+  /** A node's name may be longer than a namespace's may. */
+  namespacePrefixOf({ id }: ExistingTarget): string {
+    return `${this.address.run.name}-${shortHash(id, 6)}`;
+  }
+
+  async begin(): Promise<void> {
+    const { run } = this.address;
+    this.hasCreated = true;
+    const isPrivileged = this.options.allowHostAccess === true;
+    await createNamespace(this.api, run, run.name, { isPrivileged }).catch((error: Error) => {
+      // With the namespace itself refused, there is nothing to remove.
+      if (Reflect.get(error, "status") === FORBIDDEN && error.message.startsWith("POST /api/v1/namespaces "))
+        this.hasCreated = false;
+      throw error;
+    });
+    const beatOnce = (): void => void beat(this.lastingApi, run.name).catch(() => undefined);
+    this.heartbeat = setInterval(beatOnce, HEARTBEAT_SECONDS * 1000);
+    beatOnce();
+  }
+
+  end(): Promise<void> {
+    clearInterval(this.heartbeat);
+    return removeNamespaces(this.lastingApi, this.address.run.name, this.options.timeoutScale);
+  }
+
+  /** Finds the name under which a node has or gets the workload, and what a pod sees of its host. */
+  async probe(target: ExistingTarget): Promise<{ workload: Workload; host: HostFacts; cgroupDriver: string }> {
+    const { mirror, timeoutScale } = this.options;
+    const failures: string[] = [];
+    for (const workload of this.workloadsFor(target)) {
+      try {
+        const { status } = await runHelperPod(
+          this.api,
+          this.address.run.name,
+          probePod(target.id, workload),
+          "Succeeded",
+          timeoutScale,
+        );
+        const host = parseHostFacts(status?.containerStatuses?.[0]?.state?.terminated?.message ?? "");
+        const config = await new KubeletEndpoints(this.api, target.id).configz().catch(() => undefined);
+        return { workload, host, cgroupDriver: (config?.cgroupDriver as string | undefined) ?? "" };
+      } catch (error) {
+        if (!(error instanceof NoImageError)) throw error;
+        failures.push(`${workload.image} (${error.message})`);
+      } finally {
+        await this.api.delete(`/api/v1/namespaces/${this.address.run.name}/pods`, 1).catch(() => undefined);
+      }
+    }
+    throw mirror
+      ? new HostError(
+          `${target.id} cannot pull ${failures.join(" or ")}`,
+          "Check --image-registry, and give --pull-secret if it needs one.",
+        )
+      : new HostError(
+          `${target.id} has no busybox image`,
+          `Give --image-registry HOST[/PATH] that has ${WORKLOAD_BUSYBOX}, such as docker.io.`,
+        );
+  }
+
+  async startHostShell(target: ExistingTarget, workload: Workload): Promise<ExistingAddress> {
+    const { name: namespace } = this.address.run;
+    const { metadata } = await runHelperPod(
+      this.api,
+      namespace,
+      shellPod(target.id, workload),
+      "Running",
+      this.options.timeoutScale,
+    );
+    const hostShell = { namespace, pod: metadata?.name ?? "", container: "shell" };
+    await new PodShell(this.api, target.id, hostShell).sh("true");
+    return { ...this.address, hostShell };
+  }
+
+  async stopHostShell({ hostShell }: ExistingAddress, target: ExistingTarget): Promise<void> {
+    if (!hostShell) return;
+    await removeScratchFoldersOfRun(new PodShell(this.lastingApi, target.id, hostShell), this.address.run.name);
+    await this.lastingApi.delete(`/api/v1/namespaces/${hostShell.namespace}/pods/${hostShell.pod}`, 1);
+  }
+
+  /** Without a registry that the user has named, nothing is pulled. */
+  private workloadsFor({ images }: ExistingTarget): Workload[] {
+    const { mirror } = this.options;
+    const pullSecret = this.address.run.dockerConfig && PULL_SECRET;
+    if (mirror)
+      return namesOf(WORKLOAD_BUSYBOX, mirror).map((image) => ({ image, pullPolicy: "IfNotPresent", pullSecret }));
+    const listed = images
+      .filter((image) => /\/busybox:1\.3[5-9]/.test(image))
+      .sort()
+      .reverse();
+    // A Node lists only its fifty largest images.
+    return [...new Set([...listed, WORKLOAD_IMAGE, WORKLOAD_BUSYBOX])].map((image) => ({ image, pullPolicy: "Never" }));
+  }
+}

@@ -1,0 +1,34 @@
+import type { KubeconfigChoice } from "../../kube/kubeconfig.js";
+import type { Access } from "../../model/access.js";
+import type { ExistingNode, NodeSoftware } from "../../model/results.js";
+import type { KubernetesVersion } from "../../model/version.js";
+
+export interface ExistingOptions {
+  kubeconfig: KubeconfigChoice;
+  /** A label selector, or "all". */
+  nodes?: string;
+  allowHostAccess?: boolean;
+  /** A Docker config file, or NAMESPACE/NAME of a Secret in the cluster. */
+  pullSecret?: string;
+}
+
+/** A node of the user's cluster. */
+export interface ExistingTarget {
+  /** The node's name. */
+  id: string;
+  version: KubernetesVersion;
+  node: ExistingNode;
+  software: NodeSoftware;
+  /** The names of the images that the node says it has. */
+  images: string[];
+}
+
+export function grantedAccess({ allowHostAccess }: ExistingOptions): Access {
+  return allowHostAccess ? "host" : "pods";
+}
+
+export function whyBeyondAccess(access: Access): string {
+  return access === "host"
+    ? "needs root on the node, which --allow-host-access gives"
+    : "needs a node of its own, which only a cluster that nodeproof creates can give";
+}

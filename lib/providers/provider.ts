@@ -1,0 +1,45 @@
+// What the runner needs of a cluster, whoever made it. kind/ boots its own, and existing/ visits the user's.
+import type { Duplex } from "node:stream";
+import type { KubeApi, RequestGuard } from "../kube/api.js";
+import type { KubeletControl } from "../kubelet/control.js";
+import type { KubeletEndpoints } from "../kubelet/endpoints.js";
+import type { NodeShell } from "../kubelet/node-shell.js";
+import type { Access } from "../model/access.js";
+import type { Registry, RegistryOptions } from "./kind/registry.js";
+
+/** One node, every call to which ends with the same signal. */
+export interface NodeAccess {
+  name: string;
+  api: KubeApi;
+  endpoints: KubeletEndpoints;
+  /** Root on the node, where the cluster gives that. */
+  shell?: NodeShell;
+}
+
+/** A node of nodeproof's own, which may be changed at will. */
+export interface OwnNode extends NodeAccess {
+  shell: NodeShell;
+  control: KubeletControl;
+  controlPlane: KubeletEndpoints;
+  /** The standard input and output of a command. */
+  pipe(command: string[]): Promise<Duplex>;
+  /** Takes the path of an image archive, or the name of an image on the engine. */
+  loadImage(source: string): Promise<void>;
+  /** Absent unless a spec of the cluster has declared that it needs one. */
+  startRegistry?: (signal: AbortSignal, options?: RegistryOptions) => Promise<Registry>;
+}
+
+export function isOwn(node: NodeAccess): node is OwnNode {
+  return "control" in node;
+}
+
+export interface ClusterAccess {
+  node(name: string, signal: AbortSignal, guard?: RequestGuard): NodeAccess;
+  /** Readies this process for many calls to one node. */
+  attach(name: string): Promise<void>;
+  /** Creates the namespace of one spec. */
+  openNamespace(api: KubeApi, name: string, access: Access): Promise<void>;
+  /** Is called once the namespace has no pod left. */
+  closeNamespace(api: KubeApi, name: string): Promise<void>;
+  close(): void;
+}

@@ -1,0 +1,74 @@
+// The steps of a kind cluster's life that `run` and `verify` share.
+import type { Cluster } from "../providers/kind/cluster.js";
+import { withEngine, type EngineFacts } from "../providers/kind/engine/engine.js";
+import { ensureKind } from "../providers/kind/engine/kind-install.js";
+import { sweepScratch } from "../providers/kind/engine/scratch.js";
+import { resolveNodeImage, type NodeImage } from "../providers/kind/image/node-image.js";
+import type { ImageContext } from "../providers/kind/image/store.js";
+import { sweepClusters } from "../providers/kind/ownership.js";
+import type { KindTarget } from "../providers/kind/target.js";
+import type { LifeCycle } from "./life-cycle.js";
+import type { RunOptions } from "./options.js";
+import type { Session } from "./session.js";
+
+export const ENGINE_STEP = { id: "engine", title: "has an engine" };
+
+export type KindSession = Session & ImageContext & { facts: EngineFacts };
+
+/** Lends an engine that has been cleared of what killed runs left. */
+export function onEngine<Base extends Session>(
+  session: Base,
+  mirror: string | undefined,
+  use: (session: Base & KindSession) => Promise<void>,
+): Promise<void> {
+  return withEngine(session.signal, async (engine) => {
+    const facts = await engine.facts(session.signal);
+    const host = { cgroupVersion: facts.cgroupVersion, cpus: facts.cpus, engine: `Docker ${facts.version}` };
+    session.emit({ type: "host-known", host });
+    await sweepScratch();
+    for (const name of await sweepClusters(engine, { alsoKept: false }))
+      session.say(`removed ${name}, which a killed run left`);
+    await use({ ...session, engine, facts, mirror });
+  });
+}
+
+export async function obtainNodeImage(
+  life: LifeCycle,
+  session: KindSession,
+  target: KindTarget,
+  find = (): Promise<NodeImage> => resolveNodeImage(session, target.request),
+): Promise<NodeImage> {
+  const { say, signal, emit } = session;
+  const image = await life.step("node-image", "has a node image", async () => {
+    // Before a pull of minutes. The cluster around a given kubelet may be older, and is known only after it.
+    if (!target.kubelet) await ensureKind(say, signal, target.version);
+    const found = await find();
+    await ensureKind(say, signal, found.version);
+    return found;
+  });
+  const version = (target.kubelet?.version ?? image.version).toString();
+  emit({
+    type: "target-updated",
+    target: { id: target.id, version, image: image.reference, imageDigest: image.digest },
+  });
+  return image;
+}
+
+export interface ClusterFate {
+  keep: RunOptions["keep"];
+  /** Whether what was tested on it went wrong. */
+  isWrong: () => boolean;
+  /** Keeps a sound cluster for a later run. */
+  reuseKey?: string;
+}
+
+/** Makes a cluster the source of the steps' evidence, and removes or keeps it at the end. */
+export function holdCluster(life: LifeCycle, { signal }: Session, cluster: Cluster, fate: ClusterFate): void {
+  life.evidence = (folder) => cluster.saveBootEvidence(folder);
+  life.onEnd(({ hasFailed }) => {
+    const reuseKey = hasFailed ? undefined : fate.reuseKey;
+    const isWanted = fate.keep === "always" || (fate.keep === "failed" && (hasFailed || fate.isWrong()));
+    if (!signal.aborted && (isWanted || reuseKey)) return cluster.keep(reuseKey);
+    return life.step("cluster-delete", "is removed", () => cluster.remove());
+  });
+}

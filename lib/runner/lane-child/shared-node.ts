@@ -1,0 +1,75 @@
+import { HostError } from "../../base/errors.js";
+import { poll } from "../../base/poll.js";
+import { FORBIDDEN, ignoring } from "../../kube/api-error.js";
+import type { NodeObject, Pod } from "../../kube/objects.js";
+import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
+import { removeScratchFolders } from "../../kubelet/scratch-folders.js";
+import { KubeletService } from "../../kubelet/service.js";
+import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
+import type { SpecScope } from "../../sdk/declare/scope.js";
+import type { Preparation } from "../../sdk/handles/test-node.js";
+import type { NodeUse } from "./node-use.js";
+import type { Job, LaneSetup } from "./protocol.js";
+
+const REMOVAL_SECONDS = 45;
+
+/** A node that runs other specs too, and perhaps other people's pods. Each spec gets a namespace, and nothing else changes. */
+export class SharedNode implements NodeUse {
+  readonly restartedAt = undefined;
+  private readonly cluster: ClusterAccess;
+  private readonly node: NodeAccess;
+  private readonly setup: LaneSetup;
+  private periods: KubeletPeriods | undefined;
+  private namespace: string | undefined;
+
+  constructor(cluster: ClusterAccess, node: NodeAccess, setup: LaneSetup) {
+    this.cluster = cluster;
+    this.node = node;
+    this.setup = setup;
+  }
+
+  async checkIn(): Promise<string> {
+    const { api, name } = this.node;
+    if (isOwn(this.node)) return this.node.control.service.now();
+    const { status } = await api.get<NodeObject>(`/api/v1/nodes/${name}`);
+    const ready = status?.conditions?.find(({ type }) => type === "Ready");
+    if (ready?.status !== "True") throw new HostError(`the node ${name} is no longer Ready: ${ready?.message}`);
+    return String(Date.now() / 1000);
+  }
+
+  async prepare({ ticket, access, settings }: Job, checkedIn: string): Promise<Preparation> {
+    const { api, endpoints, shell } = this.node;
+    this.periods ??= periodsOf((await endpoints.configz().catch(ignoring(FORBIDDEN))) ?? {}, settings.flags ?? []);
+    const namespace = `${this.setup.namespacePrefix}-${ticket}`;
+    await this.cluster.openNamespace(api, namespace, access);
+    this.namespace = namespace;
+    // The journal goes by the node's clock, which on an existing cluster takes a call of its own.
+    const since = shell && access === "host" ? await new KubeletService(shell).now() : checkedIn;
+    return { namespace, settings, periods: this.periods, since };
+  }
+
+  async cleanUp(scope: SpecScope | undefined): Promise<void> {
+    const { namespace } = this;
+    const { api, shell } = this.node;
+    if (namespace === undefined) return;
+    this.namespace = undefined;
+    await this.removePods(`/api/v1/namespaces/${namespace}/pods`).catch(ignoring(FORBIDDEN));
+    if (shell && scope?.hasScratch) await removeScratchFolders(shell, namespace);
+    await this.cluster.closeNamespace(api, namespace);
+  }
+
+  distrustKubelet(): void {
+    // It is not this lane's to restart.
+  }
+
+  /** Waiting for the kubelet to confirm each removal bounds the pods that are on the node at once. */
+  private async removePods(collection: string): Promise<void> {
+    const { api } = this.node;
+    const assertNone = async (): Promise<void> => {
+      if ((await api.list<Pod>(collection)).length > 0) throw new HostError("pods are left");
+    };
+    await api.delete(collection, 1);
+    const timeoutMs = REMOVAL_SECONDS * this.setup.pace.timeoutScale * 1000;
+    await poll(assertNone, { timeoutMs, intervalMs: 1000, signal: api.signal }).catch(() => api.delete(collection, 0));
+  }
+}

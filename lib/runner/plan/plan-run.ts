@@ -1,0 +1,61 @@
+import { InputError } from "../../base/errors.js";
+import { allows } from "../../model/access.js";
+import { unprovenNotice } from "../../model/catalogue.js";
+import type { KubernetesVersion } from "../../model/version.js";
+import { grantedAccess, whyBeyondAccess, type ExistingOptions } from "../../providers/existing/target.js";
+import { withEngine } from "../../providers/kind/engine/engine.js";
+import { resolveNodeImage } from "../../providers/kind/image/node-image.js";
+import { namedTargets } from "../../providers/kind/target.js";
+import { accessOf } from "../../sdk/declare/requirements.js";
+import type { DeclaredSpec } from "../lane-child/protocol.js";
+import { discoverSpecs, emptyFileWarnings } from "../lane-host/lane-process.js";
+import type { RunOptions } from "../options.js";
+import { makePlan, type Plan } from "./plan.js";
+import { select } from "./select.js";
+
+const PLANNING_GRACE_MS = 5000;
+
+/** Planning is short, and a run that is interrupted during it still owes its reports. Only a step that hangs is ended. */
+function afterGrace(signal: AbortSignal): AbortSignal {
+  const late = new AbortController();
+  const start = (): void => void setTimeout(() => late.abort(signal.reason), PLANNING_GRACE_MS).unref();
+  if (signal.aborted) start();
+  else signal.addEventListener("abort", start);
+  return late.signal;
+}
+
+function assertSomeMayRun(selected: DeclaredSpec[], existing: ExistingOptions): void {
+  const needed = selected.map(({ requirements }) => accessOf(requirements));
+  if (needed.some((access) => allows(grantedAccess(existing), access))) return;
+  const least = needed.includes("host") ? "host" : "exclusive";
+  throw new InputError(
+    `no selected spec may run on this cluster: "${selected[needed.indexOf(least)]?.title}" ${whyBeyondAccess(least)}`,
+    'Select other specs. One of your own runs here if it declares `access: "pods"` in useNode().',
+  );
+}
+
+/** Checks the options and plans the run. It creates nothing, and needs an engine only to read the version of --image. */
+export async function planRun(
+  options: RunOptions,
+  signal: AbortSignal,
+  imageVersion = (image: string): KubernetesVersion | Promise<KubernetesVersion> =>
+    withEngine(signal, async (engine) => {
+      const context = { engine, signal, say: console.error, mirror: options.mirror };
+      return (await resolveNodeImage(context, { image })).version;
+    }),
+): Promise<Plan> {
+  const { existing, specFiles, timeoutScale } = options;
+  const declared = await discoverSpecs(specFiles, afterGrace(signal));
+  const selected = await select(declared, options, afterGrace(signal));
+  if (existing) assertSomeMayRun(selected, existing);
+  const { targets, notes, warnings } = existing
+    ? await (await import("../../providers/existing/discover.js")).discoverTargets(existing, signal, timeoutScale)
+    : { targets: await namedTargets(options, imageVersion), notes: [], warnings: [] };
+  const plan = makePlan(selected, targets, options);
+  const unproven = unprovenNotice(...plan.targets.map(({ version }) => version));
+  return {
+    ...plan,
+    notes,
+    warnings: [...warnings, ...emptyFileWarnings(specFiles, declared), ...(unproven ? [unproven] : [])],
+  };
+}
