@@ -23,7 +23,7 @@ const START_SECONDS = 120;
 const KILL_TASKS = `
   ids=$(ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1")
   [ -n "$ids" ]
-  for id in $ids; do ctr --namespace k8s.io tasks kill --all --signal KILL "$id" >/dev/null 2>&1 || true; done
+  for id in $ids; do ctr --namespace k8s.io tasks kill --signal KILL "$id" >/dev/null 2>&1 || true; done
   ctr --namespace k8s.io tasks list | awk '$3 == "RUNNING" { print $1 }' | grep --fixed-strings "$ids" || true`;
 
 /** The options of the API's log request. */
