@@ -23,6 +23,8 @@ interface TestCase {
   classname: string;
   seconds: number;
   remarks: Remark[];
+  /** The schema gives a test case no properties. These go into its group, and into its output for people. */
+  labels?: string[];
   output?: string;
 }
 
@@ -51,9 +53,10 @@ function remarksOf(result: CaseResult, strict: boolean): Remark[] {
   return [{ element: outcome === "error" ? "error" : "skipped", type: outcome, problem, clues }, ...attempts];
 }
 
-function outputOf({ outcome, notes = [], artifacts = [], rerun }: CaseResult): string {
+function outputOf({ outcome, labels = [], notes = [], artifacts = [], rerun }: CaseResult): string {
   const again = rerun && outcome !== "passed" && outcome !== "skipped" ? [`rerun: ${rerun}`] : [];
-  return [...notes, ...artifacts.map((path) => `evidence: ${path}`), ...again].join("\n");
+  const labelled = labels.length > 0 ? [`labels: ${labels.join(", ")}`] : [];
+  return [...labelled, ...notes, ...artifacts.map((path) => `evidence: ${path}`), ...again].join("\n");
 }
 
 /** A suite that says why the whole has no answer, where no case does. */
@@ -89,16 +92,20 @@ function suitesOfRun(run: Run): TestSuite[] {
     // CI systems follow a test by its name, so names keep the id. The suite says when another kubelet ran under it.
     const isSwapped = target.kubelet && kubeletVersion(target) !== id;
     return {
-      name: `Kubernetes ${id}${isSwapped ? ` with kubelet ${kubeletName(target)}` : ""}`,
+      name: `${target.node ? "Node" : "Kubernetes"} ${id}${isSwapped ? ` with kubelet ${kubeletName(target)}` : ""}`,
       timestamp: run.startedAt,
       properties: {
         "kubernetes.version": target.version,
+        node: target.node?.name,
+        "node.os": target.node?.osImage,
+        "node.architecture": target.node?.architecture,
+        "node.alike": target.node?.alike,
         image: target.image,
         "image.digest": target.imageDigest,
         "kubelet.sha256": target.kubelet?.sha256,
         "runtime.sha256": target.runtime?.sha256,
         ...softwareProperties([{ run, target }]),
-        "cgroup.version": run.host?.cgroupVersion,
+        "cgroup.version": (target.node ?? run.host)?.cgroupVersion,
         engine: run.host?.engine,
         shard: run.shard && `${run.shard.index}/${run.shard.total}`,
         plan: run.planHash,
@@ -108,6 +115,7 @@ function suitesOfRun(run: Run): TestSuite[] {
         classname: `${undotted(id)}.${undotted(result.suite)}`,
         seconds: result.seconds,
         remarks: remarksOf(result, run.strict),
+        labels: result.labels,
         output: outputOf(result),
       })),
     };
@@ -181,7 +189,7 @@ function toXml(suites: TestSuite[]): string {
       if (value !== undefined) list.ele("property", { name: attribute(key), value: attribute(String(value)) });
     }
     const uses = new Map<string, number>();
-    for (const { name, classname, seconds, remarks, output } of cases) {
+    for (const { name, classname, seconds, remarks, labels = [], output } of cases) {
       const shown = attribute(name);
       const use = (uses.get(shown) ?? 0) + 1;
       uses.set(shown, use);
@@ -189,6 +197,7 @@ function toXml(suites: TestSuite[]): string {
         name: use > 1 ? `${shown} (${use})` : shown,
         classname: attribute(classname),
         time: Math.max(0, seconds).toFixed(3),
+        ...(labels.length > 0 && { group: attribute(labels.join(",")) }),
       });
       for (const { element, type, problem, clues = [] } of remarks) {
         const text = [describeProblem(problem), ...clues, ...(problem.stack ? [printable(problem.stack)] : [])].join(

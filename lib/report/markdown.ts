@@ -89,7 +89,7 @@ function countsTable(view: View): string[] {
   const row = (column: string): number[] =>
     OUTCOMES.map((outcome) => (checks.get(column) ?? []).filter(({ result }) => result.outcome === outcome).length);
   return table(
-    ["Kubernetes", ...OUTCOMES.map((outcome) => countName(view, outcome))],
+    ["Kubelet", ...OUTCOMES.map((outcome) => countName(view, outcome))],
     columns.map((column) => [column, ...row(column)]),
   );
 }
@@ -127,8 +127,8 @@ export function renderMarkdown(view: View): string {
       ...failures.slice(0, MAX_FAILURES).flatMap(failure),
       ...more(failures.length, MAX_FAILURES),
     ]),
-    ...section("Known bugs and flaky specs", table(["Spec", "Kubernetes", "Why"], toleratedRows)),
-    ...section("Skipped", table(["Kubernetes", "Specs", "Reason"], skipRows)),
+    ...section("Known bugs and flaky specs", table(["Spec", "Kubelet", "Why"], toleratedRows)),
+    ...section("Skipped", table(["Kubelet", "Specs", "Reason"], skipRows)),
   ];
   let bytes = 0;
   const fitting = blocks.filter((block) => (bytes += Buffer.byteLength(block) + 2) < MAX_BYTES);

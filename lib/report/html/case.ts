@@ -6,7 +6,7 @@ import { duration, printable } from "../view/text.js";
 import type { Entry } from "../view/view.js";
 import { cpuPlot } from "./cpu-plot.js";
 import { type Content, html, type Markup } from "./markup.js";
-import { badge } from "./outcome.js";
+import { badge, labelTags } from "./outcome.js";
 import { signalPlot } from "./signal-plot.js";
 
 const MAX_SIGHTINGS = 40;
@@ -92,7 +92,7 @@ export function caseCard(entry: Entry): Markup {
   return html`<article class="card ${outcome}">
     <header>
       ${badge(outcome)}
-      <h3>${result.title}</h3>
+      <h3>${result.title}${labelTags(result.labels)}</h3>
       <small>${facts}</small>
     </header>
     ${knownBug && html`<p>${knownBug.summary} ${webLink(knownBug.link)}</p>`} ${cause && problem(cause)}

@@ -4,7 +4,7 @@ import { duration } from "../view/text.js";
 import { type Entry, outcomeName, OUTCOMES, type View } from "../view/view.js";
 import { html, type Markup, section } from "./markup.js";
 import { standingLabel, strip, trendLine } from "./nights.js";
-import { badge, SIGNS } from "./outcome.js";
+import { badge, labelTags, SIGNS } from "./outcome.js";
 
 function lone({ index, result: { outcome, seconds } }: Entry): Markup {
   return html`<button class="${outcome}" data-case="${index}" tabindex="-1" title="${outcomeName(outcome)}">
@@ -30,7 +30,7 @@ function row(entries: Entry[], view: View): Markup {
   const cells = groupBy(entries, ({ column }) => column);
   const claim = title.startsWith(`${suite} `) ? title.slice(suite.length + 1) : title;
   return html`<tr>
-    <th scope="row">${claim}</th>
+    <th scope="row">${claim}${labelTags(result.labels)}</th>
     ${view.columns.map((column) => cell(view, cells.get(column)))}
   </tr>`;
 }
@@ -57,7 +57,12 @@ export function matrix(view: View): Markup {
     "specs",
     "Specs",
     html`<form id="filters" role="search">
-        <input type="search" name="words" placeholder="Search titles (press /)" aria-label="Search titles" />
+        <input
+          type="search"
+          name="words"
+          placeholder="Search titles and labels (press /)"
+          aria-label="Search titles and labels"
+        />
         <select name="suite" aria-label="Suite">
           <option value="">All suites</option>
           ${[...suites.keys()].map((suite) => html`<option value="${suite}">${suite}</option>`)}

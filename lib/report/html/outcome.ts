@@ -12,6 +12,11 @@ export const SIGNS: Record<Outcome, string> = {
   "known-bug": "⚑",
 };
 
+/** A spec's labels. The spaces keep them apart for a search. */
+export function labelTags(labels: string[] = []): Markup[] {
+  return labels.map((label) => html` <span class="tag">${label}</span>`);
+}
+
 export function badge(outcome: Outcome): Markup {
   return html`<span class="badge ${outcome}">${SIGNS[outcome]} ${outcomeName(outcome)}</span>`;
 }

@@ -11,7 +11,7 @@ import {
 import { placeOf, spanOf } from "../nights/news.js";
 import { duration, plural } from "../view/text.js";
 import { describeSoftware } from "../view/traits.js";
-import { byCause, countName, type Entry, secondsOf, type View } from "../view/view.js";
+import { byCause, countName, describeAlike, type Entry, secondsOf, type View } from "../view/view.js";
 import { caseCard, plot, webLink } from "./case.js";
 import { type Content, html, type Markup, section, table } from "./markup.js";
 import { badge } from "./outcome.js";
@@ -104,7 +104,7 @@ export function tolerated(view: View): Content {
     return [badge(outcome), opener(entry), placeOf(entry), why];
   });
   return (
-    rows.length > 0 && section("known", "Known bugs and flakes", table(["Outcome", "Spec", "Kubernetes", "Why"], rows))
+    rows.length > 0 && section("known", "Known bugs and flakes", table(["Outcome", "Spec", "Kubelet", "Why"], rows))
   );
 }
 
@@ -127,9 +127,10 @@ export function plots({ entries }: View): Content {
 
 export function runs({ results, skips }: View): Content {
   const rows = results.runs.map((run) => {
-    const { host, targets, args } = run;
+    const { host, targets, args, existingCluster } = run;
     const images = targets.map((target) =>
       [
+        target.node && [target.node.name, describeAlike(target)].filter(Boolean).join(", "),
         target.image,
         target.imageDigest,
         target.kubelet && `kubelet sha256:${target.kubelet.sha256}`,
@@ -138,15 +139,20 @@ export function runs({ results, skips }: View): Content {
       ].map((line) => line && html`<div><code>${line}</code></div>`),
     );
     const machine = host && `${plural(host.cpus, "CPU")}, cgroup v${host.cgroupVersion}, ${host.engine}`;
-    return [runName(run), html`<code>${["nodeproof", ...args].map(shellQuote).join(" ")}</code>`, machine, images];
+    return [
+      runName(run),
+      html`<code>${["nodeproof", ...args].map(shellQuote).join(" ")}</code>`,
+      existingCluster ? "an existing cluster" : machine,
+      images,
+    ];
   });
   const skipped = skips.map(({ column, count, reason }) => [column, count, reason]);
   return section("runs", "Runs", [
-    table(["Run", "Command", "Host", "Images"], rows),
+    table(["Run", "Command", "Host", results.runs.some((run) => run.existingCluster) ? "Nodes" : "Images"], rows),
     skips.length > 0 &&
       html`<details class="panel">
         <summary>Why specs were skipped</summary>
-        ${table(["Kubernetes", "Specs", "Reason"], skipped)}
+        ${table(["Kubelet", "Specs", "Reason"], skipped)}
       </details>`,
   ]);
 }

@@ -33,8 +33,11 @@ function chart(run: Run, entries: Entry[]): Markup {
       ${percent(seconds) > 5 && title}
     </button>`;
   };
-  const laneOf = ({ result }: Entry): string =>
-    [kubeletVersion(targetOf(run, result.target)), result.lane].filter(Boolean).join(" ");
+  const laneOf = ({ result }: Entry): string => {
+    const target = targetOf(run, result.target);
+    const name = target.node?.name ?? kubeletVersion(target);
+    return result.lane?.startsWith(name) ? result.lane : [name, result.lane].filter(Boolean).join(" ");
+  };
   const lanes = [...groupBy(entries, laneOf)]
     .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
     .map(

@@ -11,8 +11,8 @@ type Wording = [headline: string, reason: string];
 export const PASSED = "Passed";
 
 /** A verify that asked no kubelet. The settings that passed it were only read. */
-export function isOffline({ command, host, args }: Run): boolean {
-  return command === "verify" && (!host || args.includes("--offline"));
+export function isOffline({ command, host, args, existingCluster }: Run): boolean {
+  return command === "verify" && !existingCluster && (!host || args.includes("--offline"));
 }
 
 function wordSuccess(runs: Run[]): Wording {
@@ -22,6 +22,9 @@ function wordSuccess(runs: Run[]): Wording {
   if (runs.every(isOffline)) return ["No errors found", "The file was only read, so no setting is proven."];
   if (runs.some(({ command }) => command === "run")) return ["Nothing to run", "This shard has no spec that applies."];
   const hasSettings = runs.some(({ cases }) => cases.some(({ kind }) => kind === "setting"));
+  if (!hasSettings && runs.every(({ existingCluster }) => existingCluster)) {
+    return ["Nothing proven", "There was no setting to check, and no second node to compare with."];
+  }
   const cause = hasSettings ? "every setting in the file was skipped" : "the file has no kubelet setting to check";
   return ["Nothing proven", `No error was found, but ${cause}.`];
 }

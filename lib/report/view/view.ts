@@ -1,5 +1,12 @@
 import { groupBy } from "../../base/objects.js";
-import { type CaseResult, type Notice, type Outcome, type Results, type Run } from "../../model/results.js";
+import {
+  type CaseResult,
+  type Notice,
+  type Outcome,
+  type Results,
+  type Run,
+  type Target,
+} from "../../model/results.js";
 import { countsAsFailure, overallVerdict, type Verdict } from "../../model/verdict.js";
 import { historiesOf, type History } from "../nights/history.js";
 import { type Night, nightsOf } from "../nights/nights.js";
@@ -106,9 +113,17 @@ function entriesOf(runs: Run[], nights: Night[], columnOf: ColumnOf): Entry[] {
   });
 }
 
+/** Such as "one of 12 nodes of its kind". By default a run tests one node of each kind. */
+export function describeAlike({ node }: Target): string {
+  return node && node.alike > 1 ? `one of ${node.alike} nodes of its kind` : "";
+}
+
 function softwareOf(runs: Run[], columnOf: ColumnOf): View["software"] {
   return [...groupBy(testedIn(runs), ({ run, target }) => columnOf(run, target.id))]
-    .map(([column, tested]) => ({ column, text: describeSoftware(tested) }))
+    .map(([column, tested]) => ({
+      column,
+      text: [describeSoftware(tested), describeAlike(tested.at(-1)!.target)].filter(Boolean).join("; "),
+    }))
     .filter(({ text }) => text !== "");
 }
 

@@ -83,6 +83,12 @@ describe("index.html in Chromium", () => {
     expect(await shownRows()).to.eql(["pins"]);
   });
 
+  it("shows labels as text, and finds a spec by them", async () => {
+    await open(resultsOf([run([result("a", "passed", { labels: ["Slow", NASTY] }), result("b")])]));
+    await page.getByRole("searchbox").fill("slow");
+    expect(await shownRows()).to.eql([`a Slow ${printable(NASTY)}`]);
+  });
+
   it("can be used by keyboard alone", async () => {
     await open(ordinary);
     const press = async (...keys: string[]): Promise<void> => {

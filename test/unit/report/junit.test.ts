@@ -14,7 +14,7 @@ const SCHEMA = join(packageRoot, "../shared/formats/junit-10.xsd");
 describe("JUnit", () => {
   const problem = { message: "first try" };
   const cases = [
-    result("passes"),
+    result("passes", "passed", { labels: ["NodeConformance", "Slow"] }),
     richFailure(),
     result("errs", "error", { earlierAttempts: [{ outcome: "error", problem }] }),
     result("is skipped", "skipped"),
@@ -52,6 +52,12 @@ describe("JUnit", () => {
     expect(xml).to.not.match(/classname="[^"]*\d\.\d/);
   });
 
+  it("gives a spec's labels without changing its name", () => {
+    expect(xmlOf(resultsOf([run(cases)]))).to.match(
+      /name="Suite passes \[1\.34\.3\]" [^>]*group="NodeConformance,Slow">\s*<system-out>labels: NodeConformance, Slow</,
+    );
+  });
+
   it("keeps what looks like an entity as text", () => {
     expect(xmlOf(resultsOf([run([result("&lt; &x; <", "failed")])]))).to.include("Suite &amp;lt; &amp;x; &lt;");
   });
@@ -69,7 +75,7 @@ describe("JUnit", () => {
       ...fc.sample(anyText, { seed: 1, numRuns: 200 }),
     ];
     const odd = texts.map((text) =>
-      result(text, "failed", { suite: text, notes: [text], problem: { message: text, actual: text } }),
+      result(text, "failed", { suite: text, labels: [text], notes: [text], problem: { message: text, actual: text } }),
     );
     const side = { label: NASTY, runs: [] };
     const findings = [{ kind: "loss" as const, name: NASTY, detail: NASTY }];
