@@ -1,5 +1,4 @@
-import { expect, parseCpuSet, pods, requiring, useNode, type Pod } from "nodeproof";
-import { endContainer } from "../support/workloads.js";
+import { endContainer, expect, parseCpuSet, pods, requiring, useNode, type Pod } from "nodeproof";
 import {
   allCpusBut,
   limitedTo,

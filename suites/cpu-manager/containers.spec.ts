@@ -4,12 +4,14 @@ import {
   parseCpuSet,
   pods,
   requiring,
+  restartContainer,
+  restartingPod,
+  sidecar,
   useNode,
   type Container,
   type Requirements,
   type TestPod,
 } from "nodeproof";
-import { restartContainer, restartingPod, sidecar } from "../support/workloads.js";
 import {
   allCpusBut,
   limitedTo,
@@ -27,10 +29,11 @@ const PINNED_INIT = pods.container("init", { script: "true", ...limitedTo(1) });
 const ALIGNED = { topologyManagerPolicy: "single-numa-node" };
 const TOPOLOGIES: Record<string, Requirements> = {
   "": {},
-  ", under the Topology Manager": { versions: ">=1.18", kubelet: ALIGNED },
+  ", under the Topology Manager": { versions: ">=1.18", kubelet: ALIGNED, labels: ["TopologyManager"] },
   ", under the Topology Manager's pod scope": {
     versions: ">=1.20",
     kubelet: { ...ALIGNED, topologyManagerScope: "pod" },
+    labels: ["TopologyManager"],
   },
 };
 
@@ -93,20 +96,28 @@ describe("CPUManager", () => {
     },
   );
 
-  requiring({ versions: ">=1.29" }).it("keeps a sidecar's CPU exclusive through its restart", async () => {
-    const pod = await node.run(
-      pods.guaranteed({ cpu: "200m", spec: { initContainers: [sidecar("side", limitedTo(1))] } }),
-    );
-    const cpus = await pinnedCpus(pod, 1, "side");
-    await restartContainer(pod, "side");
+  requiring({ versions: ">=1.29", labels: ["SidecarContainers"] }).it(
+    "keeps a sidecar's CPU exclusive through its restart",
+    async () => {
+      const pod = await node.run(
+        pods.guaranteed({ cpu: "200m", spec: { initContainers: [sidecar("side", limitedTo(1))] } }),
+      );
+      const cpus = await pinnedCpus(pod, 1, "side");
+      await restartContainer(pod, "side");
 
-    await untilOnCpus(node, pod, allCpusBut(node, cpus));
-    await staysOnCpus(node, pod, cpus, "side");
-  });
+      await untilOnCpus(node, pod, allCpusBut(node, cpus));
+      await staysOnCpus(node, pod, cpus, "side");
+    },
+  );
 
-  requiring({ versions: ">=1.29", needs: { cpus: 3 } }).it("does not pass a sidecar's CPU on", async () => {
-    const pod = await node.run(pods.guaranteed({ cpu: 1, spec: { initContainers: [sidecar("side", limitedTo(1))] } }));
+  requiring({ versions: ">=1.29", needs: { cpus: 3 }, labels: ["SidecarContainers"] }).it(
+    "does not pass a sidecar's CPU on",
+    async () => {
+      const pod = await node.run(
+        pods.guaranteed({ cpu: 1, spec: { initContainers: [sidecar("side", limitedTo(1))] } }),
+      );
 
-    expect(await pinnedCpus(pod)).to.not.deep.equal(await pinnedCpus(pod, 1, "side"));
-  });
+      expect(await pinnedCpus(pod)).to.not.deep.equal(await pinnedCpus(pod, 1, "side"));
+    },
+  );
 });

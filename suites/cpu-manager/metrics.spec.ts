@@ -41,7 +41,7 @@ describe("CPUManager", () => {
     );
   });
 
-  it("shows an exclusive CPU in its gauges after a kubelet restart", async () => {
+  requiring({ labels: ["Disruptive"] }).it("shows an exclusive CPU in its gauges after a kubelet restart", async () => {
     await node.run(pods.guaranteed({ cpu: 1 }));
     await node.kubelet.restart();
 

@@ -11,32 +11,40 @@ async function quotaOf(pod: TestPod): Promise<number> {
 describe("CPUManager", () => {
   const node = useNode(STATIC_POLICY);
 
-  requiring({ versions: ">=1.23" }).it("refuses an unknown policy option, and names it", async () => {
-    const kubelet = { cpuManagerPolicyOptions: { "no-such-option": "true" } };
+  requiring({ versions: ">=1.23", labels: ["Disruptive", "CPUManagerPolicyOptions"] }).it(
+    "refuses an unknown policy option, and names it",
+    async () => {
+      const kubelet = { cpuManagerPolicyOptions: { "no-such-option": "true" } };
 
-    expect(await node.kubelet.refusal({ kubelet })).to.include("no-such-option");
-  });
+      expect(await node.kubelet.refusal({ kubelet })).to.include("no-such-option");
+    },
+  );
 
   it("holds a shared container to its CFS quota", async () => {
     expect(await quotaOf(await node.run(pods.guaranteed({ cpu: "500m" })))).to.equal(0.5);
   });
 
-  requiring({ versions: ">=1.33" }).it("lifts the CFS quota of a container with an exclusive CPU", async () => {
-    expect(await quotaOf(await node.run(pods.guaranteed({ cpu: "250m" }))), "a shared container's quota").to.equal(
-      0.25,
-    );
+  requiring({ versions: ">=1.33", labels: ["DisableCPUQuotaWithExclusiveCPUs"] }).it(
+    "lifts the CFS quota of a container with an exclusive CPU",
+    async () => {
+      expect(await quotaOf(await node.run(pods.guaranteed({ cpu: "250m" }))), "a shared container's quota").to.equal(
+        0.25,
+      );
 
-    expect(await quotaOf(await node.run(pods.guaranteed({ cpu: 1 })))).to.equal(Infinity);
-  });
+      expect(await quotaOf(await node.run(pods.guaranteed({ cpu: 1 })))).to.equal(Infinity);
+    },
+  );
 
   requiring({
     byVersion: [{ versions: ">=1.33", kubelet: { featureGates: { DisableCPUQuotaWithExclusiveCPUs: false } } }],
+    labels: ["DisableCPUQuotaWithExclusiveCPUs"],
   }).it("keeps the CFS quota of an exclusive CPU without DisableCPUQuotaWithExclusiveCPUs", async () => {
     expect(await quotaOf(await node.run(pods.guaranteed({ cpu: 1 })))).to.equal(1);
   });
 
   describe("with strict-cpu-reservation", () => {
     useNode({
+      labels: ["CPUManagerPolicyOptions"],
       versions: ">=1.32",
       byVersion: [{ versions: "1.32", kubelet: { featureGates: { CPUManagerPolicyAlphaOptions: true } } }],
     });
@@ -56,7 +64,7 @@ describe("CPUManager", () => {
       await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, reserved));
     });
 
-    it("accepts its own state file after a restart", async () => {
+    requiring({ labels: ["Disruptive"] }).it("accepts its own state file after a restart", async () => {
       const reserved = await reserveFirstCpu();
       const pod = await node.run(pods.idle());
       await node.kubelet.restart();
@@ -67,6 +75,7 @@ describe("CPUManager", () => {
 
   describe("with full-pcpus-only", () => {
     useNode({
+      labels: ["CPUManagerPolicyOptions"],
       versions: ">=1.23",
       needs: { smt: true, cpus: 4 },
       kubelet: { cpuManagerPolicyOptions: { "full-pcpus-only": "true" } },

@@ -30,35 +30,41 @@ describe("CPUManager", () => {
     "a pod": [],
     "a pod with an init container": [pods.container("init", { script: "true", ...limitedTo(1) })],
   })) {
-    it(`keeps the CPU of ${which} exclusive through a kubelet restart`, async () => {
-      const pod = await node.run(pods.guaranteed({ cpu: 1, spec: { initContainers } }));
-      const cpus = await pinnedCpus(pod);
-      await node.kubelet.restart();
+    requiring({ labels: ["Disruptive"] }).it(
+      `keeps the CPU of ${which} exclusive through a kubelet restart`,
+      async () => {
+        const pod = await node.run(pods.guaranteed({ cpu: 1, spec: { initContainers } }));
+        const cpus = await pinnedCpus(pod);
+        await node.kubelet.restart();
 
-      await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, cpus));
-      await staysOnCpus(node, pod, cpus);
-    });
+        await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, cpus));
+        await staysOnCpus(node, pod, cpus);
+      },
+    );
   }
 
-  it("frees the CPUs of a pod that was deleted while the kubelet was down", async () => {
-    const free = node.host.cpus.length - 1;
-    const first = await node.run(pods.guaranteed({ cpu: free }));
-    await node.kubelet.stop();
-    await first.delete(0);
-    await node.kubelet.start();
-    // The kubelet sweeps nothing until it has heard from all its sources of pods, which a running pod shows.
-    await node.run(pods.idle());
+  requiring({ labels: ["Disruptive"] }).it(
+    "frees the CPUs of a pod that was deleted while the kubelet was down",
+    async () => {
+      const free = node.host.cpus.length - 1;
+      const first = await node.run(pods.guaranteed({ cpu: free }));
+      await node.kubelet.stop();
+      await first.delete(0);
+      await node.kubelet.start();
+      // The kubelet sweeps nothing until it has heard from all its sources of pods, which a running pod shows.
+      await node.run(pods.idle());
 
-    await pinnedCpus(await node.run(pods.guaranteed({ cpu: free })), free);
-  });
+      await pinnedCpus(await node.run(pods.guaranteed({ cpu: free })), free);
+    },
+  );
 
-  it("refuses to start with another policy over its old state file", async () => {
+  requiring({ labels: ["Disruptive"] }).it("refuses to start with another policy over its old state file", async () => {
     const words = await node.kubelet.refusal({ kubelet: { cpuManagerPolicy: "none" } }, { keepState: true });
 
     expect(words).to.include("could not restore state from checkpoint");
   });
 
-  requiring({ kubelet: { cpuManagerPolicy: "none" } }).it(
+  requiring({ kubelet: { cpuManagerPolicy: "none" }, labels: ["Disruptive"] }).it(
     "takes another policy once the state file is gone",
     async () => {
       await node.kubelet.reconfigure({ kubelet: { cpuManagerPolicy: "static" } });
@@ -67,7 +73,7 @@ describe("CPUManager", () => {
     },
   );
 
-  it("refuses the static policy with no CPU reserved", async () => {
+  requiring({ labels: ["Disruptive"] }).it("refuses the static policy with no CPU reserved", async () => {
     expect(await node.kubelet.refusal({ kubelet: { kubeReserved: null } })).to.match(/reserved/i);
   });
 });

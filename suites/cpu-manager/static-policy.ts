@@ -1,13 +1,5 @@
-import {
-  check,
-  consistently,
-  eventually,
-  expect,
-  type Container,
-  type Requirements,
-  type TestNode,
-  type TestPod,
-} from "nodeproof";
+import { check, consistently, eventually, expect } from "nodeproof";
+import type { Container, Requirements, TestNode, TestPod } from "nodeproof";
 
 /** Reserves one CPU, since the policy rounds a reservation up. */
 export const STATIC_POLICY: Requirements = {
@@ -19,6 +11,7 @@ export const STATIC_POLICY: Requirements = {
     kubeReserved: { cpu: "100m" },
     systemReserved: null,
   },
+  labels: ["CPUManager"],
   estimate: 8,
 };
 

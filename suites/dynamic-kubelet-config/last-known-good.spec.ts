@@ -7,14 +7,14 @@ import { Scenario, type Source } from "./scenario.js";
 const PROMOTION_SECONDS = 25;
 
 describe("DynamicKubeletConfig", () => {
-  const node = useNode({ ...DYNAMIC_CONFIG, ...forChanges(4) });
+  const node = useNode({ ...DYNAMIC_CONFIG, ...forChanges(3) });
 
   async function promote(scenario: Scenario, source: Source): Promise<void> {
     await scenario.assign(source);
     await scenario.passTrial();
   }
 
-  it("falls back to the last known good config from an unparsable ConfigMap", async () => {
+  requiring(forChanges(4)).it("falls back to the last known good config from an unparsable ConfigMap", async () => {
     const scenario = await Scenario.begin(node);
     const good = await scenario.store("good");
     await promote(scenario, good);
@@ -23,39 +23,45 @@ describe("DynamicKubeletConfig", () => {
     await scenario.assign(good);
   });
 
-  it("falls back to the last known good config from another key of its ConfigMap", async () => {
-    const scenario = await Scenario.begin(node);
-    const first = await scenario.store("good");
-    const bad = await scenario.edit(first, "unparsable", "other");
-    const good = { ...first, reference: { ...first.reference, resourceVersion: bad.reference.resourceVersion } };
-    await promote(scenario, good);
+  requiring(forChanges(4)).it(
+    "falls back to the last known good config from another key of its ConfigMap",
+    async () => {
+      const scenario = await Scenario.begin(node);
+      const first = await scenario.store("good");
+      const bad = await scenario.edit(first, "unparsable", "other");
+      const good = { ...first, reference: { ...first.reference, resourceVersion: bad.reference.resourceVersion } };
+      await promote(scenario, good);
 
-    await scenario.assign(bad);
-    await scenario.assign(good);
-  });
+      await scenario.assign(bad);
+      await scenario.assign(good);
+    },
+  );
 
-  it("falls back to the last known good version of a ConfigMap that is edited to be invalid", async () => {
-    const scenario = await Scenario.begin(node);
-    const source = await scenario.store("good");
-    await promote(scenario, source);
+  requiring(forChanges(4)).it(
+    "falls back to the last known good version of a ConfigMap that is edited to be invalid",
+    async () => {
+      const scenario = await Scenario.begin(node);
+      const source = await scenario.store("good");
+      await promote(scenario, source);
 
-    await scenario.change(() => scenario.edit(source, "invalid"));
-    await scenario.change(() => scenario.edit(source, "good"));
-  });
+      await scenario.change(() => scenario.edit(source, "invalid"));
+      await scenario.change(() => scenario.edit(source, "good"));
+    },
+  );
 
-  it("replaces one last known good config with the next that passes its trial", async () => {
+  requiring(forChanges(4)).it("replaces one last known good config with the next that passes its trial", async () => {
     const scenario = await Scenario.begin(node);
     await promote(scenario, await scenario.store("good"));
     await promote(scenario, await scenario.store("good"));
   });
 
-  requiring(forChanges(3)).it("forgets the last known good config when the source is removed", async () => {
+  it("forgets the last known good config when the source is removed", async () => {
     const scenario = await Scenario.begin(node);
     await promote(scenario, await scenario.store("good"));
     await scenario.assign(undefined);
   });
 
-  requiring(forChanges(3)).it("does not promote an invalid config", async () => {
+  it("does not promote an invalid config", async () => {
     const scenario = await Scenario.begin(node);
     await scenario.assign(await scenario.store("invalid"));
 

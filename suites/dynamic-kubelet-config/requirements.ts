@@ -1,10 +1,11 @@
-import type { Requirements } from "nodeproof";
+import { type Requirements } from "nodeproof";
 
 export const CHECKPOINTS = "/var/lib/kubelet/dynamic-config";
 
 export const DYNAMIC_CONFIG: Requirements = {
   versions: "<1.24",
   prefer: "1.21",
+  labels: ["DynamicKubeletConfig"],
   flags: [`--dynamic-config-dir=${CHECKPOINTS}`],
   byVersion: [
     // The kubelet checks this gate before it reads its file.
@@ -19,5 +20,7 @@ export const DYNAMIC_CONFIG: Requirements = {
 
 /** The usual seconds of a spec with this many changes, each of which waits for two 10 s loops and a restart. */
 export function forChanges(count: number): Requirements {
-  return { estimate: 5 + 17 * count, timeout: 120 + 120 * count };
+  const estimate = 5 + 17 * count;
+  const labels = ["DynamicKubeletConfig", "Disruptive", ...(estimate > 60 ? ["Slow"] : [])];
+  return { labels, estimate, timeout: 120 + 120 * count };
 }

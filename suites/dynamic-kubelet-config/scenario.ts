@@ -1,5 +1,4 @@
-import { eventually, expect, type StoredObject, type TestNode } from "nodeproof";
-import { uniqueName } from "../support/node.js";
+import { eventually, expect, uniqueName, type StoredObject, type TestNode } from "nodeproof";
 import {
   announcementOf,
   announcements,

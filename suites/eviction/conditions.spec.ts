@@ -1,8 +1,18 @@
-import { eventually, expect, pods, present, requiring, useNode, type Pod } from "nodeproof";
-import { WITH_START } from "../support/deadlines.js";
-import { nodeTime } from "../support/node.js";
-import { DISK_BYTES, POD_MEMORY, type Pressure } from "../support/pressure.js";
-import { secondsOf } from "../support/units.js";
+import {
+  DISK_BYTES,
+  eventually,
+  expect,
+  nodeTime,
+  POD_MEMORY,
+  pods,
+  present,
+  requiring,
+  secondsOf,
+  useNode,
+  WITH_START,
+  type Pod,
+  type Pressure,
+} from "nodeproof";
 import { CRITICAL, holdPressure, untilCondition } from "./outcomes.js";
 
 const REPORTS = [

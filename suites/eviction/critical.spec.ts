@@ -1,8 +1,21 @@
-import { consistently, eventually, expect, expectIncrease, pods, requiring, useNode, type Pod } from "nodeproof";
-import { WITH_START } from "../support/deadlines.js";
-import { allocatableOf } from "../support/node.js";
-import { consumer, DISK_BYTES, runMeasured, untilEvicted } from "../support/pressure.js";
-import { writeStaticPod } from "../support/static-pod.js";
+import {
+  allocatableOf,
+  consistently,
+  consumer,
+  DISK_BYTES,
+  eventually,
+  expect,
+  expectIncrease,
+  pods,
+  present,
+  requiring,
+  runMeasured,
+  untilEvicted,
+  useNode,
+  WITH_START,
+  writeStaticPod,
+  type Pod,
+} from "nodeproof";
 import { CRITICAL, expectSurvival, holdPressure, untilCondition } from "./outcomes.js";
 
 describe("Eviction", () => {
@@ -44,4 +57,18 @@ describe("Eviction", () => {
     );
     expect((await bystander.status()).phase, "the bystander's phase").to.equal("Running");
   });
+
+  requiring({ versions: ">=1.28", labels: ["PodDisruptionConditions"], estimate: 10 }).it(
+    "marks a pod that it preempts as a DisruptionTarget",
+    async () => {
+      const requests = { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) };
+      const victim = await node.run(consumer({ requests }));
+      await node.run(pods.idle({ requests, spec: CRITICAL }));
+      const { status } = await victim.untilPhase("Failed");
+
+      expect(status?.reason).to.equal("Preempting");
+      const condition = status?.conditions?.find(({ type }) => type === "DisruptionTarget");
+      expect(present(condition, "the condition")).to.include({ status: "True", reason: "TerminationByKubelet" });
+    },
+  );
 });

@@ -1,9 +1,26 @@
-import { check, eventually, expect, requiring, useNode, type Requirements, type TestPod } from "nodeproof";
-import { nodeTime } from "../support/node.js";
-import { consume, consumer, DISK_BYTES, NO_THRESHOLDS, runMeasured, untilEvicted } from "../support/pressure.js";
-import { EMPTY_DIR_LIMIT } from "../support/storage-limits.js";
-import { secondsOf } from "../support/units.js";
-import { checkGrace, GRACE_SECONDS, witness, type Witness } from "../support/witness.js";
+import {
+  check,
+  checkGrace,
+  consume,
+  consumer,
+  DISK_BYTES,
+  eventually,
+  expect,
+  GRACE_SECONDS,
+  NO_THRESHOLDS,
+  nodeTime,
+  requiring,
+  runMeasured,
+  runWitness,
+  secondsOf,
+  untilEvicted,
+  useNode,
+  witness,
+  type Requirements,
+  type TestPod,
+  type Witness,
+} from "nodeproof";
+import { EMPTY_DIR_LIMIT } from "./storage-limits.js";
 import { evictionEvent, expectSurvival, untilCondition } from "./outcomes.js";
 
 const LONG_GRACE = 20;
@@ -28,20 +45,18 @@ function softThreshold(gracePeriod: number, evictionMaxPodGracePeriod: number | 
 describe("Eviction", () => {
   const node = useNode({ estimate: 22 });
 
-  async function doomedWitness(gracePeriod: number, by: "pressure" | "limit"): Promise<Witness & { pod: TestPod }> {
-    const doomed = await witness(
-      node,
-      gracePeriod,
-      by === "limit" ? EMPTY_DIR_LIMIT.options : { volumes: { scratch: {} } },
-    );
+  async function overItsLimit(): Promise<Witness & { pod: TestPod }> {
+    const doomed = await witness(node, LONG_GRACE, EMPTY_DIR_LIMIT.options);
     const pod = await node.run(doomed.manifest);
     await doomed.untilListening();
-    await (by === "limit" ? pod.exec(["sh", "-c", EMPTY_DIR_LIMIT.exceed]) : consume(pod, DISK_BYTES));
+    await pod.exec(["sh", "-c", EMPTY_DIR_LIMIT.exceed]);
     return { ...doomed, pod };
   }
 
   async function graceGiven(gracePeriod: number, by: "pressure" | "limit" = "pressure"): Promise<number> {
-    const { pod, secondsOfGrace } = await doomedWitness(gracePeriod, by);
+    const options = by === "limit" ? EMPTY_DIR_LIMIT.options : { volumes: { scratch: {} } };
+    const { pod, secondsOfGrace } = await runWitness(node, gracePeriod, options);
+    await (by === "limit" ? pod.exec(["sh", "-c", EMPTY_DIR_LIMIT.exceed]) : consume(pod, DISK_BYTES));
     const seconds = await secondsOfGrace();
     const { message } = await untilEvicted(pod);
     expect(message).to.match(by === "limit" ? EMPTY_DIR_LIMIT.message : /low on resource: ephemeral-storage/);
@@ -54,22 +69,28 @@ describe("Eviction", () => {
 
   requiring(DISK_BYTES.requirements).it("ignores the pod's grace period at a hard threshold", () => expectNoGrace());
 
-  it("ignores the pod's grace period at a storage limit", () => expectNoGrace("limit"));
+  requiring({ access: "pods", labels: ["LocalStorageCapacityIsolation"] }).it(
+    "ignores the pod's grace period at a storage limit",
+    () => expectNoGrace("limit"),
+  );
 
-  requiring({ versions: ">=1.22" }).it("reports a pod as Failed only once its process is dead", async () => {
-    const { pod, lives, expectDead } = await doomedWitness(LONG_GRACE, "limit");
-    await untilEvicted(pod);
-    const lived = await lives();
-    await eventually("the process is dead", expectDead);
+  requiring({ versions: ">=1.22", access: "host", labels: ["LocalStorageCapacityIsolation"] }).it(
+    "reports a pod as Failed only once its process is dead",
+    async () => {
+      const { pod, lives, expectDead } = await overItsLimit();
+      await untilEvicted(pod);
+      const lived = await lives();
+      await eventually("the process is dead", expectDead);
 
-    check("whether the process outlived the report", lived, (it) => it.to.equal(false));
-  });
+      check("whether the process outlived the report", lived, (it) => it.to.equal(false));
+    },
+  );
 
   // Before 1.22 the kubelet writes the status and kills the pod in one step, in that order.
-  requiring({ versions: "<1.22" }).it(
+  requiring({ versions: "<1.22", labels: ["LocalStorageCapacityIsolation"] }).it(
     "kills a pod's process as soon as it has reported the pod as Failed",
     async () => {
-      const { pod, expectDead } = await doomedWitness(LONG_GRACE, "limit");
+      const { pod, expectDead } = await overItsLimit();
       await untilEvicted(pod);
 
       await eventually("the process dies at once", expectDead, { within: AT_ONCE });

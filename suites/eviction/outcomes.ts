@@ -1,6 +1,18 @@
-import { consistently, eventually, expect, present, type KubeEvent, type TestNode, type TestPod } from "nodeproof";
-import { uniqueName } from "../support/node.js";
-import { consume, consumer, runMeasured, untilEvicted, type Pressure } from "../support/pressure.js";
+import {
+  consistently,
+  consume,
+  consumer,
+  eventually,
+  expect,
+  present,
+  runMeasured,
+  uniqueName,
+  untilEvicted,
+  type KubeEvent,
+  type Pressure,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
 
 export const CRITICAL = { priorityClassName: "system-node-critical" } as const;
 

@@ -1,14 +1,16 @@
-import { requiring, useNode, type Pod } from "nodeproof";
 import {
   consume,
   consumeMeasured,
   consumer,
   DISK_BYTES,
   POD_MEMORY,
+  requiring,
   runMeasured,
   untilEvicted,
+  useNode,
+  type Pod,
   type Pressure,
-} from "../support/pressure.js";
+} from "nodeproof";
 import { CRITICAL, expectSurvival, priorityClass } from "./outcomes.js";
 
 /** Usage and request are shares of the headroom. */

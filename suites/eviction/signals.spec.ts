@@ -1,17 +1,22 @@
-import { expect, parseQuantity, present, requiring, useNode } from "nodeproof";
 import {
   consume,
   consumeMeasured,
   consumer,
   DISK_BYTES,
   DISK_INODES,
+  expect,
+  MiB,
   NODE_MEMORY,
+  parseQuantity,
   PIDS,
   POD_MEMORY,
+  present,
+  requiring,
   runMeasured,
+  secondsOf,
   untilEvicted,
-} from "../support/pressure.js";
-import { MiB, secondsOf } from "../support/units.js";
+  useNode,
+} from "nodeproof";
 import { evictionEvent, expectSurvival, plotEviction, priorityClass, untilCondition } from "./outcomes.js";
 
 describe("Eviction", () => {
@@ -67,7 +72,7 @@ describe("Eviction", () => {
     );
   });
 
-  requiring({ ...DISK_BYTES.requirements, versions: ">=1.26" }).it(
+  requiring({ ...DISK_BYTES.requirements, versions: ">=1.26", labels: ["PodDisruptionConditions"] }).it(
     "marks its victim as a DisruptionTarget",
     async () => {
       const [hog] = await runMeasured(node, consumer());

@@ -1,14 +1,5 @@
-import {
-  consistently,
-  eventually,
-  expect,
-  expectIncrease,
-  requiring,
-  useNode,
-  type Pod,
-  type TestPod,
-} from "nodeproof";
-import { WITH_START } from "../support/deadlines.js";
+import { consistently, eventually, expect, expectIncrease, requiring, useNode, WITH_START } from "nodeproof";
+import type { Pod, TestPod } from "nodeproof";
 import { markerOf, podOf, reasonsOf, startEvents, untilPulling } from "./pulls.js";
 
 describe("ImagePull", () => {
@@ -31,13 +22,16 @@ describe("ImagePull", () => {
     return eventually(`the container waits with ${reason}`, hasWaited, WITH_START);
   }
 
-  it("a cold pull gives Pulling, Pulled, Created and Started, in that order", async () => {
-    const { reference } = await (await node.startRegistry()).push("app:1");
-    const pod = await node.run(podOf(reference, "IfNotPresent"));
+  requiring({ labels: ["NodeConformance"] }).it(
+    "a cold pull gives Pulling, Pulled, Created and Started, in that order",
+    async () => {
+      const { reference } = await (await node.startRegistry()).push("app:1");
+      const pod = await node.run(podOf(reference, "IfNotPresent"));
 
-    expect(reasonsOf(await startEvents(pod))).to.deep.equal(["Pulling", "Pulled", "Created", "Started"]);
-    expect(await markerOf(pod)).to.equal("app:1");
-  });
+      expect(reasonsOf(await startEvents(pod))).to.deep.equal(["Pulling", "Pulled", "Created", "Started"]);
+      expect(await markerOf(pod)).to.equal("app:1");
+    },
+  );
 
   for (const [metric, labels, versions] of [
     ["kubelet_runtime_operations_duration_seconds", PULLS.labels, undefined],
@@ -119,7 +113,7 @@ describe("ImagePull", () => {
     });
   });
 
-  requiring({ estimate: 18 }).it(
+  requiring({ estimate: 18, labels: ["NodeConformance"] }).it(
     "a missing image gives ErrImagePull, then ImagePullBackOff, in a Pending pod",
     async () => {
       const pod = await node.submit(podOf((await node.startRegistry()).reference("missing:1"), "Always"));

@@ -1,5 +1,4 @@
-import { eventually, expect, pods, type KubeEvent, type Pod, type TestPod } from "nodeproof";
-import { WITH_START } from "../support/deadlines.js";
+import { eventually, expect, pods, WITH_START, type KubeEvent, type Pod, type TestPod } from "nodeproof";
 
 export function podOf(image: string, imagePullPolicy: "Always" | "IfNotPresent" | "Never"): Pod {
   return pods.idle({ container: { image, imagePullPolicy } });

@@ -69,6 +69,7 @@ describe("KubeletConfig", () => {
   const node = useNode({
     versions: ">=1.28",
     byVersion: [{ versions: "<1.30", env: { KUBELET_CONFIG_DROPIN_DIR_ALPHA: "on" } }],
+    labels: ["Disruptive"],
     estimate: 4,
   });
 

@@ -1,6 +1,4 @@
-import { consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
-import { allocatableOf, capacityOf } from "../support/node.js";
-import { MiB } from "../support/units.js";
+import { allocatableOf, capacityOf, consistently, eventually, expect, MiB, pods, requiring, useNode } from "nodeproof";
 
 const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
 
@@ -30,18 +28,21 @@ describe("KubeletConfig", () => {
       expect(await capacityOf(node, "pods")).to.equal(count),
     );
 
-  requiring({ kubelet: { maxPods: 41 }, estimate: 8 }).it("reads its file when it starts, and only then", async () => {
-    await node.kubelet.restart();
-    await node.sh('sed -i "s/^maxPods: 41$/maxPods: 42/" "$1"', CONFIG_FILE);
-    const isUnchanged = async (): Promise<unknown> => expect(await node.configz()).to.include({ maxPods: 41 });
-    await consistently("the running kubelet keeps its config", isUnchanged, { seconds: 2 });
+  requiring({ kubelet: { maxPods: 41 }, estimate: 8, labels: ["NodeConformance", "Disruptive"] }).it(
+    "reads its file when it starts, and only then",
+    async () => {
+      await node.kubelet.restart();
+      await node.sh('sed -i "s/^maxPods: 41$/maxPods: 42/" "$1"', CONFIG_FILE);
+      const isUnchanged = async (): Promise<unknown> => expect(await node.configz()).to.include({ maxPods: 41 });
+      await consistently("the running kubelet keeps its config", isUnchanged, { seconds: 2 });
 
-    await node.kubelet.restart();
-    expect(await node.configz()).to.include({ maxPods: 42 });
-    await untilPodCapacity(42);
-  });
+      await node.kubelet.restart();
+      expect(await node.configz()).to.include({ maxPods: 42 });
+      await untilPodCapacity(42);
+    },
+  );
 
-  it("gives a field that the file omits its documented default", async () => {
+  requiring({ labels: ["Disruptive"] }).it("gives a field that the file omits its documented default", async () => {
     await node.kubelet.reconfigure({
       kubelet: Object.fromEntries(Object.keys(DEFAULTS).map((field) => [field, null])),
     });
@@ -49,26 +50,26 @@ describe("KubeletConfig", () => {
     expect(await node.configz()).to.include(DEFAULTS);
   });
 
-  it("lets a flag win over the file", async () => {
+  requiring({ labels: ["Disruptive"] }).it("lets a flag win over the file", async () => {
     await node.kubelet.reconfigure({ kubelet: { maxPods: 43 }, flags: ["--max-pods=44"] }, { prove: false });
 
     expect(await node.configz()).to.include({ maxPods: 44 });
     await untilPodCapacity(44);
   });
 
-  requiring({ kubelet: { featureGates: { QOSReserved: true, RotateKubeletServerCertificate: false } } }).it(
-    "merges the feature gates of a flag into those of the file",
-    async () => {
-      await node.kubelet.reconfigure({ flags: ["--feature-gates=QOSReserved=false"] }, { prove: false });
+  requiring({
+    kubelet: { featureGates: { QOSReserved: true, RotateKubeletServerCertificate: false } },
+    labels: ["Disruptive"],
+  }).it("merges the feature gates of a flag into those of the file", async () => {
+    await node.kubelet.reconfigure({ flags: ["--feature-gates=QOSReserved=false"] }, { prove: false });
 
-      expect((await node.configz()).featureGates).to.include({
-        QOSReserved: false,
-        RotateKubeletServerCertificate: false,
-      });
-    },
-  );
+    expect((await node.configz()).featureGates).to.include({
+      QOSReserved: false,
+      RotateKubeletServerCertificate: false,
+    });
+  });
 
-  it("leaves other nodes alone when one is reconfigured", async () => {
+  requiring({ labels: ["Disruptive"] }).it("leaves other nodes alone when one is reconfigured", async () => {
     const before = await node.controlPlane.configz();
     await node.kubelet.reconfigure({ kubelet: { maxPods: 45 } });
     await untilPodCapacity(45);
@@ -105,12 +106,15 @@ describe("KubeletConfig", () => {
       .and.to.include("from-the-file.test");
   });
 
-  requiring({ kubelet: { podPidsLimit: 32 } }).it("holds a pod to podPidsLimit", async () => {
-    // Shells differ in whether they exit when a fork fails, but none reports a new process id for it.
-    const pod = await node.submit(pods.script("(for i in $(seq 64); do sleep 600 & echo $!; done); exit 0"));
-    await pod.untilPhase("Succeeded");
+  requiring({ kubelet: { podPidsLimit: 32 }, labels: ["SupportPodPidsLimit"] }).it(
+    "holds a pod to podPidsLimit",
+    async () => {
+      // Shells differ in whether they exit when a fork fails, but none reports a new process id for it.
+      const pod = await node.submit(pods.script("(for i in $(seq 64); do sleep 600 & echo $!; done); exit 0"));
+      await pod.untilPhase("Succeeded");
 
-    const started = new Set((await pod.logs()).split("\n").filter((line) => /^\d+$/.test(line)));
-    expect(started.size, "processes started before fork failed").to.be.within(24, 31);
-  });
+      const started = new Set((await pod.logs()).split("\n").filter((line) => /^\d+$/.test(line)));
+      expect(started.size, "processes started before fork failed").to.be.within(24, 31);
+    },
+  );
 });

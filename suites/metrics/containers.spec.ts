@@ -1,11 +1,25 @@
-import { check, checkEach, expect, pods, present, requiring, useNode } from "nodeproof";
-import { capacityOf, nodeTime } from "../support/node.js";
-import { MiB, secondsOf } from "../support/units.js";
-import { busyPod, holdMemory, runtimeIdOf, throttledPod } from "../support/workloads.js";
-import { CADVISOR, expectAnswer, labelsOf, measuredPod, PROBES, RESOURCE, untilScraped } from "./endpoints.js";
+import {
+  busyPod,
+  capacityOf,
+  check,
+  checkEach,
+  eventually,
+  expect,
+  holdMemory,
+  MiB,
+  pods,
+  podTime,
+  present,
+  requiring,
+  runtimeIdOf,
+  secondsOf,
+  throttledPod,
+  useNode,
+} from "nodeproof";
+import { CADVISOR, expectAnswer, labelsOf, RESOURCE, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
-  const node = useNode({ estimate: 7 });
+  const node = useNode({ access: "pods", estimate: 7 });
 
   requiring({ estimate: 2 }).it("machine_* give the node's CPUs and memory", async () => {
     const facts = { machine_cpu_cores: node.host.cpus.length, machine_memory_bytes: await capacityOf(node, "memory") };
@@ -25,12 +39,16 @@ describe("Metrics", () => {
       scrape.sample("container_memory_working_set_bytes", labelsOf(pod)),
     );
 
-    expect(labels).to.include({ name: id, image });
+    // CRI-O and Docker give a container a name besides its id.
+    expect(labels.name, "its name").to.be.oneOf([id, `k8s_main_${pod.name}_${pod.namespace}_${pod.uid}_0`]);
+    expect(labels.image, "its image").to.be.oneOf([image, (await pod.object()).spec?.containers[0]?.image]);
     expect(labels.id?.replaceAll("_", "-"), "its cgroup").to.include(id).and.to.include(pod.uid);
   });
 
   it("container_spec_* give a container's limits", async () => {
-    const pod = await node.run(pods.guaranteed({ cpu: "250m", memory: "48Mi" }));
+    const pod = await node.run(
+      pods.idle({ requests: { cpu: "10m", memory: "16Mi" }, limits: { cpu: "250m", memory: "48Mi" } }),
+    );
 
     await untilScraped(node, CADVISOR, "has the limits", (scrape) => {
       const spec = (field: string): number => scrape.value(`container_spec_${field}`, labelsOf(pod));
@@ -62,36 +80,38 @@ describe("Metrics", () => {
       `${endpoint} stamps a container's samples with the time of their measurement`,
       async () => {
         const pod = await node.run(busyPod());
-        const began = await nodeTime(node);
+        const began = (await podTime(pod)) + 1;
 
-        await untilScraped(node, endpoint, "has newer samples", async (scrape) => {
-          for (const metric of ["container_cpu_usage_seconds_total", "container_memory_working_set_bytes"]) {
+        const stamps = await untilScraped(node, endpoint, "has newer samples", (scrape) =>
+          ["container_cpu_usage_seconds_total", "container_memory_working_set_bytes"].map((metric) => {
             const stamp = present(scrape.sample(metric, labelsOf(pod)).timestampMs, `the timestamp of ${metric}`);
-            expect(stamp / 1000, `the timestamp of ${metric}`).to.be.within(began, await nodeTime(node));
-          }
-        });
+            expect(stamp / 1000, `the timestamp of ${metric}`).to.be.at.least(began);
+            return stamp / 1000;
+          }),
+        );
+        expect(Math.max(...stamps), "the later timestamp").to.be.below((await podTime(pod)) + 1);
       },
     );
   }
 
   for (const [endpoint, versions] of [[CADVISOR], [RESOURCE, ">=1.22"]] as const) {
     requiring({ versions }).it(`${endpoint} gives the time at which a container started`, async () => {
-      const began = await nodeTime(node);
       const pod = await node.run(pods.idle());
+      const began = secondsOf((await pod.status()).startTime);
       const startedAt = secondsOf((await pod.containerStatus()).state?.running?.startedAt);
       const value = await untilScraped(node, endpoint, "has the container", (scrape) =>
         scrape.value("container_start_time_seconds", labelsOf(pod)),
       );
 
       // The status has whole seconds, and cAdvisor takes the time of the cgroup's files when it first looks.
-      expect(value).to.be.within(Math.floor(began), endpoint === CADVISOR ? await nodeTime(node) : startedAt + 1);
+      expect(value).to.be.within(began, (endpoint === CADVISOR ? await podTime(pod) : startedAt) + 1);
     });
   }
 
   // Prometheus drops a sample whose timestamp is an hour old.
   requiring({ versions: ">=1.22" }).it("/metrics/resource does not backdate container_start_time_seconds", async () => {
     const pod = await node.run(pods.idle());
-    const began = await nodeTime(node);
+    const began = (await podTime(pod)) + 1;
 
     await untilScraped(node, RESOURCE, "has a current sample", (scrape) => {
       // A sample without a timestamp gets that of the scrape.
@@ -104,11 +124,15 @@ describe("Metrics", () => {
     });
   });
 
-  requiring({ versions: ">=1.34", estimate: 10 }).it(
+  requiring({ versions: ">=1.34", estimate: 10, labels: ["KubeletPSI"] }).it(
     "container_pressure_* are left out unless they are measured",
     async () => {
-      const pod = await node.run(throttledPod());
-      const isMeasured = (await node.sh("cat /sys/fs/cgroup/cpu.pressure 2>/dev/null || true")) !== "";
+      const pod = await node.run(throttledPod("cat /sys/fs/cgroup/cpu.pressure >/dev/null 2>&1; echo $?"));
+      const isMeasured = await eventually("the container has read its own pressure", async () => {
+        const exitCode = (await pod.logs()).trim();
+        expect(exitCode, "the exit code of that").to.match(/^\d+$/);
+        return exitCode === "0";
+      });
 
       await untilScraped(
         node,
@@ -122,33 +146,6 @@ describe("Metrics", () => {
           else check("the pressure that the kernel does not measure", waited, (it) => it.to.equal(undefined));
         },
       );
-    },
-  );
-
-  it("prober_probe_total names the real pod and container", async () => {
-    const pod = await node.run(measuredPod());
-    const { labels } = await untilScraped(node, PROBES, "has the pod", (scrape) =>
-      scrape.sample("prober_probe_total", { pod_uid: pod.uid, result: "successful" }),
-    );
-
-    checkEach(Object.entries(labelsOf(pod)), ([label, value]) =>
-      check(`the label ${label}`, labels[label], (it) => it.to.equal(value)),
-    );
-  });
-
-  requiring({ estimate: 10 }).it(
-    "prober_probe_total counts each run of a probe under its type and result",
-    async () => {
-      // It fails twice, passes three times, and then hangs, which holds the counts still.
-      const script = "echo >>/runs; n=$(wc -l </runs); [ $n -le 5 ] || sleep 600; [ $n -gt 2 ]";
-      const readinessProbe = { exec: { command: ["sh", "-c", script] }, periodSeconds: 1, timeoutSeconds: 600 };
-      const pod = await node.run(pods.idle({ container: { readinessProbe } }));
-
-      await untilScraped(node, PROBES, "has the five results", (scrape) => {
-        const series = scrape.samples("prober_probe_total", { pod_uid: pod.uid }).filter(({ value }) => value > 0);
-        const counts = series.map(({ labels: { probe_type, result }, value }) => `${probe_type} ${result} ${value}`);
-        expect(counts.sort().join(", ")).to.equal("Readiness failed 2, Readiness successful 3");
-      });
     },
   );
 });

@@ -1,13 +1,5 @@
-import {
-  claimLocalVolume,
-  eventually,
-  expect,
-  pods,
-  requiring,
-  useNode,
-  type MetricsEndpoint,
-  type TestPod,
-} from "nodeproof";
+import { claimLocalVolume, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import type { MetricsEndpoint, TestPod } from "nodeproof";
 import {
   CADVISOR,
   contractOf,
@@ -24,6 +16,7 @@ interface Promised {
   endpoint: MetricsEndpoint;
   group: string;
   versions?: string;
+  labels?: string[];
 }
 
 const FROM_START_UP: Promised[] = [
@@ -36,8 +29,8 @@ const WITH_A_POD: Promised[] = [
   { endpoint: "/metrics", group: "logs" },
   { endpoint: CADVISOR, group: "pods" },
   { endpoint: RESOURCE, group: "pods", versions: ">=1.18" },
-  { endpoint: RESOURCE, group: "pod and container swap", versions: ">=1.28" },
-  { endpoint: RESOURCE, group: "node swap", versions: ">=1.28" },
+  { endpoint: RESOURCE, group: "pod and container swap", versions: ">=1.28", labels: ["NodeSwap"] },
+  { endpoint: RESOURCE, group: "node swap", versions: ">=1.28", labels: ["NodeSwap"] },
   { endpoint: PROBES, group: "pods" },
 ];
 
@@ -52,43 +45,57 @@ describe("Metrics", () => {
 
   for (const promised of FROM_START_UP) {
     const { endpoint, group, versions } = promised;
-    requiring({ versions, estimate: 4 }).it(`${endpoint} has the "${group}" families from start-up`, async () => {
-      await node.kubelet.restart();
-      await untilKept(promised);
-    });
+    requiring({ versions, estimate: 4, labels: ["Disruptive"] }).it(
+      `${endpoint} has the "${group}" families from start-up`,
+      async () => {
+        await node.kubelet.restart();
+        await untilKept(promised);
+      },
+    );
   }
 
   for (const promised of WITH_A_POD) {
-    const { endpoint, group, versions } = promised;
-    requiring({ versions }).it(`${endpoint} has the "${group}" families before and after a restart`, async () => {
-      const pod = await node.run(measuredPod());
-      await eventually("the Summary has the pod", async () => {
-        expect(await pod.containerStats()).to.have.nested.property("logs.usedBytes");
-      });
-      await untilKept(promised, pod);
-      await node.kubelet.restart();
-      await untilKept(promised, pod);
-    });
+    const { endpoint, group, versions, labels = [] } = promised;
+    requiring({ versions, labels: ["Disruptive", ...labels] }).it(
+      `${endpoint} has the "${group}" families before and after a restart`,
+      async () => {
+        const pod = await node.run(measuredPod());
+        await eventually("the Summary has the pod", async () => {
+          expect(await pod.containerStats()).to.have.nested.property("logs.usedBytes");
+        });
+        await untilKept(promised, pod);
+        await node.kubelet.restart();
+        await untilKept(promised, pod);
+      },
+    );
   }
 
-  requiring({ estimate: 14 }).it('/metrics has the "claims" families before and after a restart', async () => {
-    const claimName = await claimLocalVolume(node);
-    const pod = await node.run(pods.idle({ volumes: { data: { persistentVolumeClaim: { claimName } } } }));
-    await eventually("the Summary has the claim", async () => {
-      expect(await pod.stats()).to.have.nested.property("volume[0].pvcRef.name", claimName);
-    });
+  requiring({ estimate: 14, labels: ["Disruptive"] }).it(
+    '/metrics has the "claims" families before and after a restart',
+    async () => {
+      const claimName = await claimLocalVolume(node);
+      const pod = await node.run(pods.idle({ volumes: { data: { persistentVolumeClaim: { claimName } } } }));
+      await eventually("the Summary has the claim", async () => {
+        expect(await pod.stats()).to.have.nested.property("volume[0].pvcRef.name", claimName);
+      });
 
-    await untilKept({ endpoint: "/metrics", group: "claims" });
-    await node.kubelet.restart();
-    await untilKept({ endpoint: "/metrics", group: "claims" });
-  });
+      await untilKept({ endpoint: "/metrics", group: "claims" });
+      await node.kubelet.restart();
+      await untilKept({ endpoint: "/metrics", group: "claims" });
+    },
+  );
 
-  it("/metrics/cadvisor lists the same families in every scrape", async () => {
-    const pod = await node.run(measuredPod());
-    await untilScraped(node, CADVISOR, "has the pod", (scrape) => scrape.sample("container_last_seen", labelsOf(pod)));
-    await untilKept({ endpoint: CADVISOR, group: "pods" });
+  requiring({ access: "pods", labels: ["NodeConformance"] }).it(
+    "/metrics/cadvisor lists the same families in every scrape",
+    async () => {
+      const pod = await node.run(measuredPod());
+      await untilScraped(node, CADVISOR, "has the pod", (scrape) =>
+        scrape.sample("container_last_seen", labelsOf(pod)),
+      );
+      await untilKept({ endpoint: CADVISOR, group: "pods" });
 
-    for (let round = 0; round < 5; round++)
-      contractOf(CADVISOR).check(await wholeScrape(node, CADVISOR), node, ["pods"]);
-  });
+      for (let round = 0; round < 5; round++)
+        contractOf(CADVISOR).check(await wholeScrape(node, CADVISOR), node, ["pods"]);
+    },
+  );
 });

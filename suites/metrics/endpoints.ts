@@ -38,6 +38,8 @@ export const PROBED: Partial<Container> = {
 export function measuredPod(options: PodOptions & { first?: string } = {}): Pod {
   return pods.guaranteed({
     cpu: "500m",
+    // Several such pods share a node with others.
+    requests: { cpu: "20m" },
     first: "echo started",
     volumes: { scratch: {} },
     container: PROBED,

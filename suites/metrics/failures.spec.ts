@@ -1,17 +1,25 @@
-import { eventually, expect, expectIncrease, pods, requiring, useNode } from "nodeproof";
-import type { Increase, Labels, Pod, Scrape } from "nodeproof";
-import { STATIC_POLICY } from "../cpu-manager/static-policy.js";
-import { WITH_START } from "../support/deadlines.js";
 import {
   consume,
   consumer,
   DISK_BYTES,
   DISK_INODES,
+  eventually,
+  expect,
+  expectIncrease,
   POD_MEMORY,
+  pods,
+  requiring,
   runMeasured,
   untilEvicted,
-} from "../support/pressure.js";
-import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../support/storage-limits.js";
+  useNode,
+  WITH_START,
+  type Increase,
+  type Labels,
+  type Pod,
+  type Scrape,
+} from "nodeproof";
+import { STATIC_POLICY } from "../cpu-manager/static-policy.js";
+import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../eviction/storage-limits.js";
 import { expectAnswer } from "./endpoints.js";
 
 const REJECTIONS: Record<string, Pod> = {
@@ -47,14 +55,17 @@ describe("Metrics", () => {
   }
 
   for (const { signal, options, exceed, message } of [EMPTY_DIR_LIMIT, CONTAINER_LIMIT, POD_LIMIT]) {
-    it(`kubelet_evictions counts one eviction for ${signal}`, async () => {
-      const pod = await node.run(consumer(options));
+    requiring({ labels: ["LocalStorageCapacityIsolation"] }).it(
+      `kubelet_evictions counts one eviction for ${signal}`,
+      async () => {
+        const pod = await node.run(consumer(options));
 
-      await expectOneMore("kubelet_evictions", { eviction_signal: signal }, async () => {
-        await pod.exec(["sh", "-c", exceed]);
-        expect((await untilEvicted(pod)).message).to.match(message);
-      });
-    });
+        await expectOneMore("kubelet_evictions", { eviction_signal: signal }, async () => {
+          await pod.exec(["sh", "-c", exceed]);
+          expect((await untilEvicted(pod)).message).to.match(message);
+        });
+      },
+    );
   }
 
   requiring({ ...STATIC_POLICY, versions: ">=1.26", estimate: 6 }).it(

@@ -5,15 +5,18 @@ import {
   eventually,
   expect,
   expectIncrease,
+  KiB,
+  logBytes,
+  MiB,
   pods,
+  podTime,
+  present,
   requiring,
   useNode,
+  writeBytes,
   type Pod,
   type Scrape,
 } from "nodeproof";
-import { nodeTime } from "../support/node.js";
-import { KiB, MiB } from "../support/units.js";
-import { logBytes, writeBytes } from "../support/workloads.js";
 import { expectAnswer, labelsOf, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
@@ -37,29 +40,40 @@ describe("Metrics", () => {
     await Promise.all([node.run(pods.idle()), node.run(pods.idle({ spec: { containers } })), finish(), finish()]);
   }
 
-  requiring({ estimate: 1 }).it("kubelet_node_name names its own node", async () => {
+  requiring({ estimate: 1, access: "pods" }).it("kubelet_node_name names its own node", async () => {
     await untilScraped(node, "/metrics", "names the node", (metrics) => {
       expect(metrics.sample("kubelet_node_name")).to.deep.include({ labels: { node: node.name }, value: 1 });
     });
   });
 
-  requiring({ estimate: 1 }).it("kubernetes_build_info names the version of the binary", async () => {
+  requiring({ estimate: 1, access: "pods" }).it("kubernetes_build_info names the version of the binary", async () => {
     const { labels } = (await scrape()).sample("kubernetes_build_info");
+    const { kubeletVersion } = present((await node.object()).status?.nodeInfo, "the node's software");
 
-    expect(`Kubernetes ${labels.git_version ?? labels.gitVersion}`).to.equal(await node.sh("kubelet --version"));
+    expect(labels.git_version ?? labels.gitVersion).to.equal(kubeletVersion);
   });
 
-  requiring({ versions: ">=1.31", estimate: 1 }).it("kubelet_cgroup_version is the host's", async () => {
-    expect((await scrape()).value("kubelet_cgroup_version")).to.equal(node.host.cgroup);
-  });
+  requiring({ versions: ">=1.31", estimate: 1, access: "pods" }).it(
+    "kubelet_cgroup_version is the host's",
+    async () => {
+      expect((await scrape()).value("kubelet_cgroup_version")).to.equal(node.host.cgroup);
+    },
+  );
 
-  requiring({ versions: ">=1.18", estimate: 2 }).it("kubelet_pleg_last_seen_seconds follows the clock", async () => {
-    const began = await nodeTime(node);
+  requiring({ versions: ">=1.18", estimate: 6, access: "pods" }).it(
+    "kubelet_pleg_last_seen_seconds follows the clock",
+    async () => {
+      const pod = await node.run(pods.idle());
+      const began = (await podTime(pod)) + 1;
 
-    await untilScraped(node, "/metrics", "shows a later relist", async (metrics) => {
-      expect(metrics.value("kubelet_pleg_last_seen_seconds")).to.be.within(began, await nodeTime(node));
-    });
-  });
+      const seen = await untilScraped(node, "/metrics", "shows a later relist", (metrics) => {
+        const time = metrics.value("kubelet_pleg_last_seen_seconds");
+        expect(time).to.be.at.least(began);
+        return time;
+      });
+      expect(seen).to.be.at.most(await podTime(pod));
+    },
+  );
 
   it("the gauge of running pods counts those that run, and not those that finished", async () => {
     await runTwoAndFinishTwo();
@@ -100,18 +114,21 @@ describe("Metrics", () => {
     });
   });
 
-  it("kubelet_container_log_filesystem_used_bytes is the size of a container's log", async () => {
-    const pod = await node.run(pods.idle({ first: logBytes(MiB) }));
-    await eventually("the Summary has the log", async () => {
-      expect((await pod.containerStats()).logs?.usedBytes).to.be.at.least(MiB);
-    });
+  requiring({ access: "pods" }).it(
+    "kubelet_container_log_filesystem_used_bytes is the size of a container's log",
+    async () => {
+      const pod = await node.run(pods.idle({ first: logBytes(MiB) }));
+      await eventually("the Summary has the log", async () => {
+        expect((await pod.containerStats()).logs?.usedBytes).to.be.at.least(MiB);
+      });
 
-    await untilScraped(node, "/metrics", "has the log's size", (metrics) => {
-      expectAnswer(metrics, "/metrics");
-      const used = metrics.value("kubelet_container_log_filesystem_used_bytes", { ...labelsOf(pod), uid: pod.uid });
-      expect(used).to.be.within(MiB, MiB + 128 * KiB);
-    });
-  });
+      await untilScraped(node, "/metrics", "has the log's size", (metrics) => {
+        expectAnswer(metrics, "/metrics");
+        const used = metrics.value("kubelet_container_log_filesystem_used_bytes", { ...labelsOf(pod), uid: pod.uid });
+        expect(used).to.be.within(MiB, MiB + 128 * KiB);
+      });
+    },
+  );
 
   requiring({ estimate: 12 }).it("kubelet_volume_stats_* are those of the claim that they name", async () => {
     const claimName = await claimLocalVolume(node);

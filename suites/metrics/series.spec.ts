@@ -1,8 +1,21 @@
-import { check, claimLocalVolume, consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
-import type { MetricsEndpoint, Sample, Scrape, TestPod } from "nodeproof";
-import { uniqueName } from "../support/node.js";
-import { witness } from "../support/witness.js";
-import { restartContainer, withName } from "../support/workloads.js";
+import {
+  check,
+  claimLocalVolume,
+  consistently,
+  eventually,
+  expect,
+  pods,
+  requiring,
+  restartContainer,
+  uniqueName,
+  useNode,
+  withName,
+  witness,
+  type MetricsEndpoint,
+  type Sample,
+  type Scrape,
+  type TestPod,
+} from "nodeproof";
 import {
   CADVISOR,
   endpointsOf,
@@ -123,7 +136,7 @@ describe("Metrics", () => {
   });
 
   for (const [endpoint, versions] of [[CADVISOR], [RESOURCE, ">=1.18"], [PROBES]] as const) {
-    requiring({ versions }).it(`${endpoint} drops the series of a deleted pod`, async () => {
+    requiring({ versions, access: "pods" }).it(`${endpoint} drops the series of a deleted pod`, async () => {
       const leaver = withName(measuredPod(), uniqueName("leaver"));
       const [pod, stayer] = await Promise.all([node.run(leaver), node.run(measuredPod())]);
       const seriesOfPod = (scrapes: Scrape[]): Sample[] =>

@@ -1,19 +1,24 @@
 import {
+  allocatableOf,
+  awaitFile,
   check,
   consistently,
   eventually,
   expect,
+  nodeTime,
   pods,
   present,
   requiring,
+  restartingPod,
+  secondsOf,
+  switchedProbes,
+  uniqueName,
+  untilContainersWith,
+  untilReady,
   useNode,
   type Pod,
   type TestPod,
 } from "nodeproof";
-import { allocatableOf, nodeFolder, nodeTime, uniqueName, untilContainersWith } from "../support/node.js";
-import { secondsOf } from "../support/units.js";
-import { awaitFile, restartingPod, untilReady } from "../support/workloads.js";
-import { switchedProbes } from "./probe.js";
 
 function phasesIn(states: Pod[]): string {
   return [...new Set(states.map(({ status }) => [status?.phase, status?.reason].filter(Boolean).join(" for ")))].join(
@@ -23,7 +28,7 @@ function phasesIn(states: Pod[]): string {
 
 describe("PodLifecycle", () => {
   describe("across a restart of the kubelet", () => {
-    const node = useNode({ estimate: 12 });
+    const node = useNode({ labels: ["Disruptive"], estimate: 12 });
 
     /** Pods are admitted oldest first, so a new one that runs shows that the kubelet has judged all the others. */
     async function restartAndSettle(): Promise<void> {
@@ -88,7 +93,7 @@ describe("PodLifecycle", () => {
       ["false", "Failed"],
     ] as const) {
       it(`does not run a ${phase} pod again`, async () => {
-        const path = await nodeFolder(node);
+        const path = await node.scratchFolder();
         const pod = await node.submit(
           pods.script(`echo >>/log/runs; ${script}`, { volumes: { log: { hostPath: { path } } } }),
         );
@@ -126,7 +131,7 @@ describe("PodLifecycle", () => {
     });
 
     it("reports the exit of a container that ended while it was down", async () => {
-      const path = await nodeFolder(node);
+      const path = await node.scratchFolder();
       const marker = uniqueName("waiter");
       const script = `# ${marker}\n${awaitFile("/shared/go")}; exit 6`;
       const pod = await node.run(pods.script(script, { volumes: { shared: { hostPath: { path } } } }));

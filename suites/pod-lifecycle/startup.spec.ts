@@ -1,10 +1,27 @@
-import { eventually, expect, pods, requiring, useNode, type TestPod } from "nodeproof";
-import { WITH_START } from "../support/deadlines.js";
-import { restartContainer, restartingPod, sidecar, untilReady, untilRestarted } from "../support/workloads.js";
-import { PATIENT, switchedProbes } from "./probe.js";
+import {
+  eventually,
+  expect,
+  PATIENT,
+  pods,
+  probesOf,
+  requiring,
+  restartContainer,
+  restartingPod,
+  sidecar,
+  switchedProbe,
+  switchProbe,
+  untilReady,
+  untilRestarted,
+  useNode,
+  WITH_START,
+  type TestPod,
+} from "nodeproof";
+
+const volumes = { probes: {} };
+const PASSING = { passing: true };
 
 describe("PodLifecycle", () => {
-  const node = useNode({ versions: ">=1.18", estimate: 9 });
+  const node = useNode({ access: "pods", versions: ">=1.18", labels: ["StartupProbe"], estimate: 9 });
 
   function untilStarted(pod: TestPod): Promise<unknown> {
     return eventually("the container has started", async () =>
@@ -13,14 +30,13 @@ describe("PodLifecycle", () => {
   }
 
   it("runs no other probe, and is neither started nor ready, until the startup probe passes", async () => {
-    const { volumes, probe, pass, runs, untilRun } = await switchedProbes(node);
-    await Promise.all([pass("liveness"), pass("readiness")]);
     const container = {
-      startupProbe: probe("startup", PATIENT),
-      livenessProbe: probe("liveness"),
-      readinessProbe: probe("readiness"),
+      startupProbe: switchedProbe("startup", PATIENT),
+      livenessProbe: switchedProbe("liveness", PASSING),
+      readinessProbe: switchedProbe("readiness", PASSING),
     };
     const pod = await node.run(pods.idle({ volumes, container }));
+    const { pass, runs, untilRun } = probesOf(pod);
     await untilRun("startup", 3);
 
     expect(await pod.containerStatus()).to.include({ started: false, ready: false });
@@ -31,13 +47,13 @@ describe("PodLifecycle", () => {
   });
 
   it("stops the startup probe once it has passed", async () => {
-    const { volumes, probe, pass, runs, untilRun } = await switchedProbes(node);
-    await Promise.all([pass("startup"), pass("readiness")]);
-    await untilReady(
-      await node.run(
-        pods.idle({ volumes, container: { startupProbe: probe("startup"), readinessProbe: probe("readiness") } }),
-      ),
-    );
+    const container = {
+      startupProbe: switchedProbe("startup", PASSING),
+      readinessProbe: switchedProbe("readiness", PASSING),
+    };
+    const pod = await node.run(pods.idle({ volumes, container }));
+    const { runs, untilRun } = probesOf(pod);
+    await untilReady(pod);
     const before = await runs("startup");
     expect(before, "its runs").to.be.above(0);
     await untilRun("readiness", 3);
@@ -45,26 +61,25 @@ describe("PodLifecycle", () => {
     expect((await runs("startup")) - before, "its further runs").to.equal(0);
   });
 
-  // Before 1.21 the kubelet acts on a failed startup probe only at the pod's next periodic sync.
-  const frequentSync = { byVersion: [{ versions: "<1.21", kubelet: { syncFrequency: "3s" } }] };
-
-  requiring(frequentSync).it("restarts a container whose startup probe reaches its failure threshold", async () => {
-    const { volumes, probe, pass } = await switchedProbes(node);
-    const first = "[ ! -e /probes/ran ] || touch /probes/startup.passes; touch /probes/ran";
-    const pod = await node.submit(
-      restartingPod({ volumes, first, container: { startupProbe: probe("startup", { failureThreshold: 3 }) } }),
-    );
+  it("restarts a container whose startup probe reaches its failure threshold", async () => {
+    const first = `[ ! -e /probes/ran ] || { ${switchProbe("startup", "pass")}; }; touch /probes/ran`;
+    const startupProbe = switchedProbe("startup", { failureThreshold: 3 });
+    const pod = await node.submit(restartingPod({ volumes, first, container: { startupProbe } }));
     await pod.untilPhase("Running");
 
+    await eventually("the container is restarted", async () => {
+      // Before 1.21 the kubelet acts on a failed startup probe only when it next syncs the pod, as after a change.
+      if (node.version.is("<1.21")) await pod.patch({ metadata: { annotations: { asked: String(Date.now()) } } });
+      expect((await pod.containerStatus()).restartCount, "its restarts").to.be.above(0);
+    });
     await untilRestarted(pod);
-    await pass("startup");
     await untilStarted(pod);
   });
 
   requiring({ estimate: 12 }).it("runs the startup probe again after a container's restart", async () => {
-    const { volumes, probe, pass, fail, runs, untilRun } = await switchedProbes(node);
-    await pass("startup");
-    const pod = await node.run(restartingPod({ volumes, container: { startupProbe: probe("startup", PATIENT) } }));
+    const startupProbe = switchedProbe("startup", { ...PATIENT, ...PASSING });
+    const pod = await node.run(restartingPod({ volumes, container: { startupProbe } }));
+    const { fail, runs, untilRun } = probesOf(pod);
     await untilStarted(pod);
     expect(await runs("startup"), "its runs before the restart").to.be.above(0);
     await fail("startup");
@@ -74,16 +89,19 @@ describe("PodLifecycle", () => {
     expect((await pod.containerStatus()).started, "whether it has started").to.equal(false);
   });
 
-  requiring({ versions: ">=1.29" }).it(
+  requiring({ versions: ">=1.29", labels: ["NodeConformance", "SidecarContainers"] }).it(
     "starts the main container only after a sidecar's startup probe passes",
     async () => {
-      const { volumes, probe, pass, untilRun } = await switchedProbes(node);
       const side = sidecar("side", {
-        startupProbe: probe("startup", PATIENT),
+        startupProbe: switchedProbe("startup", PATIENT),
         volumeMounts: [{ name: "probes", mountPath: "/probes" }],
       });
       const pod = await node.submit(pods.idle({ volumes, spec: { initContainers: [side] } }));
-      await untilRun("startup", 3, WITH_START);
+      const { pass, untilRun } = probesOf(pod, "side");
+      const runs = async (): Promise<unknown> =>
+        expect((await pod.containerStatus("side")).state).to.have.property("running");
+      await eventually("the sidecar runs", runs, WITH_START);
+      await untilRun("startup", 3);
 
       expect((await pod.containerStatus()).state, "the main container's state").to.have.property("waiting");
       await pass("startup");

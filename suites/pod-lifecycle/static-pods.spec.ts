@@ -1,7 +1,15 @@
-import { eventually, expect, pods, useNode, type Pod } from "nodeproof";
-import { uniqueName, untilContainersWith } from "../support/node.js";
-import { writeStaticPod } from "../support/static-pod.js";
-import { restartingPod } from "../support/workloads.js";
+import {
+  eventually,
+  expect,
+  pods,
+  requiring,
+  restartingPod,
+  uniqueName,
+  untilContainersWith,
+  useNode,
+  writeStaticPod,
+  type Pod,
+} from "nodeproof";
 
 function containerOf({ status }: Pod): string | undefined {
   return status?.containerStatuses?.[0]?.containerID;
@@ -20,16 +28,19 @@ describe("PodLifecycle", () => {
     expect(metadata?.ownerReferences?.map(({ kind, name }) => `${kind} ${name}`)).to.deep.equal([`Node ${node.name}`]);
   });
 
-  it("recreates a deleted mirror pod without restarting the static pod", async () => {
-    const { path, untilMirrored } = await writeStaticPod(node, restartingPod());
-    const before = await untilMirrored();
-    await node.api.delete(path, 0);
-    const after = await untilMirrored(({ metadata }) => expect(metadata?.uid).to.not.equal(before.metadata?.uid));
+  requiring({ labels: ["NodeConformance"] }).it(
+    "recreates a deleted mirror pod without restarting the static pod",
+    async () => {
+      const { path, untilMirrored } = await writeStaticPod(node, restartingPod());
+      const before = await untilMirrored();
+      await node.api.delete(path, 0);
+      const after = await untilMirrored(({ metadata }) => expect(metadata?.uid).to.not.equal(before.metadata?.uid));
 
-    expect(containerOf(after), "its container").to.equal(containerOf(before));
-  });
+      expect(containerOf(after), "its container").to.equal(containerOf(before));
+    },
+  );
 
-  it("replaces a static pod when its file changes", async () => {
+  requiring({ labels: ["NodeConformance"] }).it("replaces a static pod when its file changes", async () => {
     const [old, next] = [uniqueName("old"), uniqueName("next")];
     const { write, untilMirrored } = await writeStaticPod(node, marked(old));
     await untilMirrored();
@@ -54,16 +65,19 @@ describe("PodLifecycle", () => {
     );
   });
 
-  it("runs a static pod again whose file is removed and put back", async () => {
-    const marker = uniqueName("static");
-    const { write, remove, untilMirrored } = await writeStaticPod(node, marked(marker));
-    const before = await untilMirrored();
-    await untilContainersWith(node, marker, 1);
-    await remove();
-    await untilContainersWith(node, marker, 0);
-    await write(marked(marker));
+  requiring({ labels: ["NodeConformance"] }).it(
+    "runs a static pod again whose file is removed and put back",
+    async () => {
+      const marker = uniqueName("static");
+      const { write, remove, untilMirrored } = await writeStaticPod(node, marked(marker));
+      const before = await untilMirrored();
+      await untilContainersWith(node, marker, 1);
+      await remove();
+      await untilContainersWith(node, marker, 0);
+      await write(marked(marker));
 
-    await untilMirrored((mirror) => expect(containerOf(mirror)).to.not.equal(containerOf(before)));
-    await untilContainersWith(node, marker, 1);
-  });
+      await untilMirrored((mirror) => expect(containerOf(mirror)).to.not.equal(containerOf(before)));
+      await untilContainersWith(node, marker, 1);
+    },
+  );
 });

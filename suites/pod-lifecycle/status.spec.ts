@@ -1,8 +1,24 @@
-import { check, checkEach, eventually, expect, pods, requiring, useNode, type Pod, type TestPod } from "nodeproof";
-import { processesOf } from "../support/node.js";
-import { MiB } from "../support/units.js";
-import { checkGrace, GRACE_SECONDS, witness } from "../support/witness.js";
-import { AWAIT_IDLE, awaitFile, isReady, restartContainer, restartingPod } from "../support/workloads.js";
+import {
+  AWAIT_IDLE,
+  awaitFile,
+  check,
+  checkEach,
+  checkGrace,
+  eventually,
+  expect,
+  GRACE_SECONDS,
+  isReady,
+  MiB,
+  pods,
+  requiring,
+  restartContainer,
+  restartingPod,
+  runWitness,
+  useNode,
+  witness,
+  type Pod,
+  type TestPod,
+} from "nodeproof";
 
 function isFinished({ status }: Pod): boolean {
   return status?.phase === "Succeeded" || status?.phase === "Failed";
@@ -13,20 +29,27 @@ function distinct(values: (string | undefined)[]): string[] {
 }
 
 describe("PodLifecycle", () => {
-  const node = useNode({ estimate: 8 });
+  const node = useNode({ access: "pods", estimate: 8 });
 
-  /** Every state of a pod that runs until it is ready, then exits, and is then deleted. */
+  /** The kubelet lists a pod here for as long as the runtime runs its sandbox or any of its containers. */
+  function untilInRuntime(pod: TestPod, runs: boolean): Promise<unknown> {
+    return eventually(`the sandbox ${runs ? "runs" : "is gone"}`, async () => {
+      const { items } = JSON.parse(await node.get("/runningpods/")) as { items: Pod[] | null };
+      const isListed = (items ?? []).some(({ metadata }) => metadata?.uid === pod.uid);
+      expect(isListed, "whether the runtime runs the pod").to.equal(runs);
+    });
+  }
+
+  /** Every state of a pod that runs until it is told to exit, up to the end of its sandbox. */
   async function wholeLife(exitCode: number): Promise<Pod[]> {
     const initContainers = [pods.container("init", { script: "true" })];
-    const script = `${awaitFile("/done")}; exit ${exitCode}`;
+    const script = `${awaitFile("/tmp/done")}; exit ${exitCode}`;
     const pod = await node.run(pods.script(script, { spec: { initContainers } }));
     const history = pod.history();
-    expect(await processesOf(node, pod), "its processes").to.be.above(0);
-    await pod.exec(["touch", "/done"]);
+    await untilInRuntime(pod, true);
+    await pod.exec(["touch", "/tmp/done"]);
     await pod.untilPhase(exitCode === 0 ? "Succeeded" : "Failed");
-    await eventually("the sandbox is gone", async () =>
-      expect(await processesOf(node, pod), "its processes").to.equal(0),
-    );
+    await untilInRuntime(pod, false);
     return lastWords(pod, history.states.bind(history));
   }
 
@@ -41,12 +64,18 @@ describe("PodLifecycle", () => {
     [0, "Succeeded"],
     [3, "Failed"],
   ] as const) {
-    it(`takes a pod that exits with ${exitCode} through Pending and Running to ${last}, and never back`, async () => {
-      const states = await wholeLife(exitCode);
+    requiring({ labels: ["NodeConformance"] }).it(
+      `takes a pod that exits with ${exitCode} through Pending and Running to ${last}, and never back`,
+      async () => {
+        const states = await wholeLife(exitCode);
 
-      expect(distinct(states.map(({ status }) => status?.phase))).to.deep.equal(["Pending", "Running", last]);
-      expect(states.at(-1)).to.have.nested.property("status.containerStatuses[0].state.terminated.exitCode", exitCode);
-    });
+        expect(distinct(states.map(({ status }) => status?.phase))).to.deep.equal(["Pending", "Running", last]);
+        expect(states.at(-1)).to.have.nested.property(
+          "status.containerStatuses[0].state.terminated.exitCode",
+          exitCode,
+        );
+      },
+    );
   }
 
   it("never reports a finished pod as ready, or with a running container", async () => {
@@ -74,28 +103,34 @@ describe("PodLifecycle", () => {
     });
   });
 
-  it("reports the exit code and termination message of a container's last instance", async () => {
-    const first = "trap 'echo farewell >/dev/termination-log; exit 5' TERM";
-    const pod = await node.run(restartingPod({ first }));
-    const { containerID } = await pod.containerStatus();
-    await restartContainer(pod);
-    const { restartCount, lastState } = await pod.containerStatus();
+  requiring({ labels: ["NodeConformance"] }).it(
+    "reports the exit code and termination message of a container's last instance",
+    async () => {
+      const first = "trap 'echo farewell >/dev/termination-log; exit 5' TERM";
+      const pod = await node.run(restartingPod({ first }));
+      const { containerID } = await pod.containerStatus();
+      await restartContainer(pod);
+      const { restartCount, lastState } = await pod.containerStatus();
 
-    expect(restartCount).to.equal(1);
-    expect(lastState?.terminated).to.include({ exitCode: 5, reason: "Error", message: "farewell\n", containerID });
-  });
+      expect(restartCount).to.equal(1);
+      expect(lastState?.terminated).to.include({ exitCode: 5, reason: "Error", message: "farewell\n", containerID });
+    },
+  );
 
-  it("restarts a container under OnFailure until it succeeds, and no further", async () => {
-    const script = "echo >>/scratch/runs; [ $(wc -l </scratch/runs) = 2 ]";
-    const pod = await node.submit(
-      pods.script(script, { volumes: { scratch: {} }, spec: { restartPolicy: "OnFailure" } }),
-    );
-    await pod.untilPhase("Succeeded");
+  requiring({ labels: ["NodeConformance"] }).it(
+    "restarts a container under OnFailure until it succeeds, and no further",
+    async () => {
+      const script = "echo >>/scratch/runs; [ $(wc -l </scratch/runs) = 2 ]";
+      const pod = await node.submit(
+        pods.script(script, { volumes: { scratch: {} }, spec: { restartPolicy: "OnFailure" } }),
+      );
+      await pod.untilPhase("Succeeded");
 
-    expect((await pod.containerStatus()).restartCount).to.equal(1);
-  });
+      expect((await pod.containerStatus()).restartCount).to.equal(1);
+    },
+  );
 
-  it("fails a pod that outlives activeDeadlineSeconds", async () => {
+  requiring({ labels: ["NodeConformance"] }).it("fails a pod that outlives activeDeadlineSeconds", async () => {
     const pod = await node.run(restartingPod());
     await node.api.patch(pod.path, { spec: { activeDeadlineSeconds: 1 } });
 
@@ -106,57 +141,64 @@ describe("PodLifecycle", () => {
     });
   });
 
-  it("fails a pod whose container exceeds its memory limit", async () => {
+  requiring({ labels: ["NodeConformance"] }).it("fails a pod whose container exceeds its memory limit", async () => {
     // The runtime can miss the kernel's notice if the container has only just started, or is gone at once.
     const exceed = `dd if=/dev/zero of=/dev/null bs=${64 * MiB} count=1`;
-    const script = `${awaitFile("/go")}; ${exceed}; code=$?; sleep 2; exit $code`;
+    const script = `${awaitFile("/tmp/go")}; ${exceed}; code=$?; sleep 2; exit $code`;
     const pod = await node.run(pods.script(script, { limits: { memory: "32Mi" } }));
-    await pod.exec(["touch", "/go"]);
+    await pod.exec(["touch", "/tmp/go"]);
     await pod.untilPhase("Failed");
 
     expect((await pod.containerStatus()).state?.terminated).to.include({ exitCode: 137, reason: "OOMKilled" });
   });
 
   describe("on deletion", () => {
-    requiring({ estimate: 17 }).it("gives a container its grace period between SIGTERM and SIGKILL", async () => {
-      const { manifest, untilListening, secondsOfGrace } = await witness(node, GRACE_SECONDS);
-      const pod = await node.run(manifest);
-      await untilListening();
-      await pod.delete();
+    requiring({ estimate: 17, labels: ["NodeConformance"] }).it(
+      "gives a container its grace period between SIGTERM and SIGKILL",
+      async () => {
+        const { pod, secondsOfGrace } = await runWitness(node, GRACE_SECONDS);
+        await pod.delete();
 
-      checkGrace(await secondsOfGrace());
-    });
+        checkGrace(await secondsOfGrace());
+      },
+    );
 
-    it("removes a pod only once its process is dead", async () => {
-      const { manifest, untilListening, expectDead } = await witness(node, 3);
-      const pod = await node.run(manifest);
-      await untilListening();
-      await pod.delete();
-      await pod.untilGone();
+    requiring({ access: "host", labels: ["NodeConformance"] }).it(
+      "removes a pod only once its process is dead",
+      async () => {
+        const { manifest, untilListening, expectDead } = await witness(node, 3);
+        const pod = await node.run(manifest);
+        await untilListening();
+        await pod.delete();
+        await pod.untilGone();
 
-      await expectDead();
-    });
+        await expectDead();
+      },
+    );
 
-    requiring({ versions: ">=1.27" }).it("gives a pod a final phase before it is removed", async () => {
-      const pod = await node.run(
-        restartingPod({ first: "trap 'exit 4' TERM", spec: { terminationGracePeriodSeconds: 30 } }),
-      );
-      const history = pod.history();
-      await pod.sh(AWAIT_IDLE);
-      await pod.delete();
-      await pod.untilGone();
+    requiring({ versions: ">=1.27", labels: ["NodeConformance"] }).it(
+      "gives a pod a final phase before it is removed",
+      async () => {
+        const pod = await node.run(
+          restartingPod({ first: "trap 'exit 4' TERM", spec: { terminationGracePeriodSeconds: 30 } }),
+        );
+        const history = pod.history();
+        await pod.sh(AWAIT_IDLE);
+        await pod.delete();
+        await pod.untilGone();
 
-      await eventually(
-        "the last update is final",
-        () => {
-          const { status } = history.states().at(-1) ?? {};
-          expect([status?.phase, status?.containerStatuses?.[0]?.state?.terminated?.exitCode]).to.deep.equal([
-            "Failed",
-            4,
-          ]);
-        },
-        { within: 10 },
-      );
-    });
+        await eventually(
+          "the last update is final",
+          () => {
+            const { status } = history.states().at(-1) ?? {};
+            expect([status?.phase, status?.containerStatuses?.[0]?.state?.terminated?.exitCode]).to.deep.equal([
+              "Failed",
+              4,
+            ]);
+          },
+          { within: 10 },
+        );
+      },
+    );
   });
 });

@@ -1,12 +1,24 @@
-import { consistently, expect, pods, present, requiring, useNode, type Summary, type TestPod } from "nodeproof";
-import { nodeTime } from "../support/node.js";
-import { BUSY_CORES, busyPod, END_LOAD } from "../support/workloads.js";
+import {
+  BUSY_CORES,
+  busyPod,
+  consistently,
+  END_LOAD,
+  expect,
+  pods,
+  podTime,
+  present,
+  requiring,
+  useNode,
+  type Summary,
+  type TestPod,
+} from "nodeproof";
 import {
   coresGranted,
   cpuReading,
   cpuSecondsInside,
   cpuSecondsOfCgroup,
   entriesOf,
+  selfMeasuringPod,
   untilMeasured,
   untilSampledByCadvisor,
 } from "./readings.js";
@@ -16,7 +28,7 @@ const RATE_TOLERANCE = 0.3;
 const IDLE_CORES = BUSY_CORES / 10;
 
 describe("SummaryAPI", () => {
-  const node = useNode({ estimate: 10 });
+  const node = useNode({ access: "pods", estimate: 10 });
 
   function coresOf(summary: Summary, pod: TestPod): { pod: number; container: number } {
     const [stats] = entriesOf(summary, pod);
@@ -32,7 +44,7 @@ describe("SummaryAPI", () => {
       const summary = await node.summary();
       const reported = coresOf(summary, pod);
       // A crowded host gives the pod less than its limit.
-      const load = Math.min(BUSY_CORES, await coresGranted(node, pod));
+      const load = Math.min(BUSY_CORES, await coresGranted(pod));
       const [least, most] = [Math.max(IDLE_CORES, load * (1 - RATE_TOLERANCE)), BUSY_CORES * (1 + RATE_TOLERANCE)];
       for (const [whose, cores] of Object.entries(reported)) {
         expect(cores, `the cores of the ${whose}`).to.be.within(least, most);
@@ -41,7 +53,7 @@ describe("SummaryAPI", () => {
   }
 
   it("usageNanoCores follows a known load up and down", async () => {
-    const pod = await node.run(busyPod());
+    const pod = await node.run(selfMeasuringPod());
     await untilTracked(pod);
     await pod.sh(END_LOAD);
 
@@ -52,7 +64,7 @@ describe("SummaryAPI", () => {
   });
 
   requiring({ estimate: 12 }).it("usageNanoCores stays coherent under concurrent callers", async () => {
-    const pod = await node.run(busyPod());
+    const pod = await node.run(selfMeasuringPod());
     await untilTracked(pod);
 
     const allAgree = async (): Promise<void> => {
@@ -62,7 +74,9 @@ describe("SummaryAPI", () => {
         expect(coresOf(summary, pod).container, "the cores").to.be.within(IDLE_CORES, BUSY_CORES * 3);
       }
     };
-    await consistently("every caller sees the load", allAgree, { seconds: 2 * node.periods.housekeeping });
+    // A Summary is costly on a full node, so at the kubelet's own clocks the calls go on for one sampling period only.
+    const seconds = (node.realTime ? 1 : 2) * node.periods.housekeeping;
+    await consistently("every caller sees the load", allAgree, { seconds });
   });
 
   requiring({ estimate: 14 }).it(
@@ -74,7 +88,7 @@ describe("SummaryAPI", () => {
         expect(seconds, "its CPU time").to.be.above(0.6);
         return seconds;
       });
-      const measured = await nodeTime(node);
+      const measured = await podTime(pod);
       const reported = await untilMeasured("the Summary catches up", async () => {
         const { at, seconds } = cpuReading((await pod.containerStats()).cpu, "the container");
         expect(at, "the time of its sample").to.be.above(measured);
@@ -87,30 +101,33 @@ describe("SummaryAPI", () => {
     },
   );
 
-  requiring({ estimate: 14 }).it("cumulative CPU never falls, not even across a restart of the kubelet", async () => {
-    const [pod, leaver] = await Promise.all([node.run(busyPod()), node.run(busyPod())]);
-    const highest = new Map<string, number>();
-    const read = async (): Promise<Record<string, number>> => {
-      const summary = await node.summary();
-      const [stats] = entriesOf(summary, pod);
-      const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
-      return Object.fromEntries(levels.map(([whose, level]) => [whose, cpuReading(level?.cpu, whose).seconds]));
-    };
-    const expectNoFall = (readings: Record<string, number>): void => {
-      for (const [whose, seconds] of Object.entries(readings)) {
-        expect(seconds, `the CPU time of the ${whose}`).to.be.at.least(highest.get(whose) ?? 0);
-        highest.set(whose, seconds);
-      }
-    };
+  requiring({ estimate: 14, access: "exclusive", labels: ["Disruptive"] }).it(
+    "cumulative CPU never falls, not even across a restart of the kubelet",
+    async () => {
+      const [pod, leaver] = await Promise.all([node.run(busyPod()), node.run(busyPod())]);
+      const highest = new Map<string, number>();
+      const read = async (): Promise<Record<string, number>> => {
+        const summary = await node.summary();
+        const [stats] = entriesOf(summary, pod);
+        const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
+        return Object.fromEntries(levels.map(([whose, level]) => [whose, cpuReading(level?.cpu, whose).seconds]));
+      };
+      const expectNoFall = (readings: Record<string, number>): void => {
+        for (const [whose, seconds] of Object.entries(readings)) {
+          expect(seconds, `the CPU time of the ${whose}`).to.be.at.least(highest.get(whose) ?? 0);
+          highest.set(whose, seconds);
+        }
+      };
 
-    await untilSampledByCadvisor(node, pod);
-    expectNoFall(await untilMeasured("the pod is measured", read));
-    await leaver.delete();
-    await consistently("none falls", async () => expectNoFall(await read()), { seconds: node.periods.housekeeping });
-    await node.kubelet.restart();
-    await untilSampledByCadvisor(node, pod);
-    expectNoFall(await untilMeasured("the pod is measured again", read));
-  });
+      await untilSampledByCadvisor(node, pod);
+      expectNoFall(await untilMeasured("the pod is measured", read));
+      await leaver.delete();
+      await consistently("none falls", async () => expectNoFall(await read()), { seconds: node.periods.housekeeping });
+      await node.kubelet.restart();
+      await untilSampledByCadvisor(node, pod);
+      expectNoFall(await untilMeasured("the pod is measured again", read));
+    },
+  );
 
   it("a pod's cumulative CPU keeps what its finished init container used", async () => {
     const script =

@@ -1,12 +1,23 @@
-import { consistently, expect, pods, requiring, useNode, type TestPod } from "nodeproof";
-import { uniqueName } from "../support/node.js";
-import { writeStaticPod } from "../support/static-pod.js";
-import { secondsOf } from "../support/units.js";
-import { endContainer, restartContainer, restartingPod, sidecar, withName } from "../support/workloads.js";
+import {
+  consistently,
+  endContainer,
+  expect,
+  pods,
+  requiring,
+  restartContainer,
+  restartingPod,
+  secondsOf,
+  sidecar,
+  uniqueName,
+  useNode,
+  withName,
+  writeStaticPod,
+  type TestPod,
+} from "nodeproof";
 import { entriesOf, untilMeasured } from "./readings.js";
 
 describe("SummaryAPI", () => {
-  const node = useNode({ estimate: 8 });
+  const node = useNode({ access: "pods", estimate: 8 });
 
   async function listedContainers(pod: TestPod): Promise<string> {
     const containers = entriesOf(await node.summary(), pod).flatMap((stats) => stats.containers ?? []);
@@ -91,11 +102,11 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring({ versions: ">=1.29" }).it("lists a running sidecar", async () => {
+  requiring({ versions: ">=1.29", labels: ["SidecarContainers"] }).it("lists a running sidecar", async () => {
     await untilListed(await node.run(pods.idle({ spec: { initContainers: [sidecar("side")] } })), "main,side");
   });
 
-  it("lists a static pod with its volume", async () => {
+  requiring({ access: "exclusive" }).it("lists a static pod with its volume", async () => {
     const { path, untilMirrored } = await writeStaticPod(node, pods.idle({ volumes: { scratch: {} } }));
     await untilMirrored();
 

@@ -1,7 +1,17 @@
-import { consistently, expect, parseQuantity, pods, present, requiring, useNode, type MemoryStats } from "nodeproof";
-import { capacityOf } from "../support/node.js";
-import { MiB } from "../support/units.js";
-import { holdMemory, writeBytes } from "../support/workloads.js";
+import {
+  capacityOf,
+  consistently,
+  expect,
+  holdMemory,
+  MiB,
+  parseQuantity,
+  pods,
+  present,
+  requiring,
+  useNode,
+  writeBytes,
+  type MemoryStats,
+} from "nodeproof";
 import { untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
 const HELD = 32 * MiB;
@@ -13,7 +23,7 @@ function limitOf(memory: MemoryStats | undefined): number {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ estimate: 6 });
+  const node = useNode({ access: "pods", estimate: 6 });
 
   /** Under HugepageAwareEviction, the node's huge pages do not count as memory that could be available. */
   async function withheldHugePages(): Promise<number> {

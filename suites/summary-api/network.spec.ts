@@ -1,7 +1,8 @@
-import { expect, pods, present, requiring, useNode, type InterfaceStats, type TestPod } from "nodeproof";
+import { eventually, expect, KiB, pods, present, requiring, useNode } from "nodeproof";
+import type { InterfaceStats, Pod, TestPod } from "nodeproof";
 import { untilMeasured } from "./readings.js";
 
-const SENT_BYTES = 4000;
+const FILE_BYTES = 64 * KiB;
 const MAY_RENAME = { securityContext: { capabilities: { add: ["NET_ADMIN"] } } };
 
 type Traffic = Required<Pick<InterfaceStats, "rxBytes" | "txBytes">>;
@@ -13,7 +14,7 @@ function trafficIn(netDev: string, name: string): Traffic {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ estimate: 7 });
+  const node = useNode({ access: "pods", estimate: 9 });
 
   /** The Summary's counters must come to lie between two readings of the kernel's. */
   async function expectTraffic(
@@ -22,28 +23,33 @@ describe("SummaryAPI", () => {
   ): Promise<void> {
     const before = await truth();
     await untilMeasured("the Summary has the traffic", async () => {
-      const [stats, after] = [await reported(), await truth()];
-      expect(stats?.rxBytes, "rxBytes").to.be.within(before.rxBytes, after.rxBytes);
+      const stats = await reported();
+      expect(stats?.rxBytes, "rxBytes").to.be.at.least(before.rxBytes);
+      const after = await truth();
+      expect(stats?.rxBytes, "rxBytes").to.be.at.most(after.rxBytes);
       expect(stats?.txBytes, "txBytes").to.be.within(before.txBytes, after.txBytes);
     });
   }
 
-  /** Only the requests are large, so that a swap of the two directions shows. */
-  function sendToNode(pod: TestPod): Promise<void> {
-    return untilMeasured("the pod has sent more than it received", async () => {
-      const hostIP = present((await pod.status()).hostIP, "the node's address");
-      await pod.sh(`head -c ${SENT_BYTES} /dev/zero | timeout 5 nc -w 1 ${hostIP} 10250 >/dev/null || true`);
+  /** Runs a pod that has downloaded a file from another. Only the answer is large, so a swap of directions shows. */
+  async function runWithTraffic(manifest: Pod): Promise<TestPod> {
+    const first = `head -c ${FILE_BYTES} /dev/zero >/tmp/file; httpd -p 8080 -h /tmp`;
+    const [pod, server] = await Promise.all([node.run(manifest), node.run(pods.idle({ name: "server", first }))]);
+    await eventually("the pod has received more than it sent", async () => {
+      const address = present((await server.status()).podIP, "the server's address");
+      const host = address.includes(":") ? `[${address}]` : address;
+      await pod.sh(`timeout 10 wget -q -O /dev/null http://${host}:8080/file || true`);
       const { rxBytes, txBytes } = await inside(pod, "eth0")();
-      expect(txBytes - rxBytes, "the difference in bytes").to.be.above(2 * SENT_BYTES);
+      expect(rxBytes - txBytes, "the difference in bytes").to.be.above(FILE_BYTES / 2);
     });
+    return pod;
   }
 
   const inside = (pod: TestPod, name: string) => async (): Promise<Traffic> =>
     trafficIn(await pod.sh("cat /proc/net/dev"), name);
 
   it("counts the bytes that a pod sent and received on eth0", async () => {
-    const pod = await node.run(pods.idle());
-    await sendToNode(pod);
+    const pod = await runWithTraffic(pods.idle());
 
     await expectTraffic(inside(pod, "eth0"), async () => {
       const { network } = await pod.stats();
@@ -52,9 +58,8 @@ describe("SummaryAPI", () => {
     });
   });
 
-  it("lists a pod's interface that is not named eth0, with its bytes", async () => {
-    const pod = await node.run(pods.idle({ container: MAY_RENAME }));
-    await sendToNode(pod);
+  requiring({ access: "host" }).it("lists a pod's interface that is not named eth0, with its bytes", async () => {
+    const pod = await runWithTraffic(pods.idle({ container: MAY_RENAME }));
     await pod.sh("ip link set eth0 down; ip link set eth0 name net7; ip link set net7 up");
 
     await expectTraffic(inside(pod, "net7"), async () =>
@@ -62,7 +67,7 @@ describe("SummaryAPI", () => {
     );
   });
 
-  requiring({ estimate: 3 }).it("counts the bytes of the node's own interface", async () => {
+  requiring({ estimate: 3, access: "exclusive" }).it("counts the bytes of the node's own interface", async () => {
     const truth = async (): Promise<Traffic> => trafficIn(await node.sh("cat /proc/net/dev"), "eth0");
 
     await expectTraffic(truth, async () => (await node.summary()).node.network);

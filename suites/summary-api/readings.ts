@@ -1,15 +1,6 @@
-import {
-  eventually,
-  present,
-  type CpuStats,
-  type PodStats,
-  type Summary,
-  type TestNode,
-  type TestPod,
-} from "nodeproof";
+import { BUSY_CORES, busyPod, eventually, expect, present, secondsOf } from "nodeproof";
+import type { CpuStats, Pod, PodStats, Summary, TestNode, TestPod } from "nodeproof";
 import { CADVISOR, expectAnswer, untilScraped } from "../metrics/endpoints.js";
-import { runtimeIdOf } from "../support/workloads.js";
-import { secondsOf } from "../support/units.js";
 
 /** Polls until the check holds. That takes a few sampling periods, or a minute if cAdvisor missed the container's start. */
 export function untilMeasured<T>(what: string, check: () => T | Promise<T>): Promise<T> {
@@ -47,12 +38,14 @@ export async function cpuSecondsOfCgroup(pod: TestPod): Promise<number> {
   return Number(await pod.sh(`cd /sys/fs/cgroup; cat cpuacct/cpuacct.usage 2>/dev/null || ${v2}`)) / 1e9;
 }
 
-/** The cores that a container's processes have had since its start. It is read from outside, as an exec would use some. */
-export async function coresGranted(node: TestNode, pod: TestPod): Promise<number> {
-  const id = await runtimeIdOf(pod);
-  const script = `cat /proc/uptime $(grep -ls "$1" /proc/[0-9]*/cgroup | sed 's/cgroup$/stat/') 2>/dev/null | awk '
-    NR == 1 { now = start = $1 * 100; next }
-    { used += $14 + $15; if ($22 < start) start = $22 }
-    END { print used / (now - start) }'`;
-  return Number(await node.sh(script, id));
+/** A busy pod that logs each second how many cores its load has had since its start. An exec would use too many. */
+export function selfMeasuringPod(): Pod {
+  const cores = `awk 'NR == 1 { now = $1 * 100; next } { print ($14 + $15) / (now - $22) }' /proc/uptime /proc/$load/stat`;
+  return busyPod(BUSY_CORES, `load=$!; while sleep 1 && ${cores}; do :; done &`);
+}
+
+export async function coresGranted(pod: TestPod): Promise<number> {
+  const cores = parseFloat(await pod.logs(undefined, { tailLines: 1 }));
+  expect(cores, "the cores that the load says it has had").to.be.at.least(0);
+  return cores;
 }

@@ -1,6 +1,5 @@
-import { expect, pods, present, requiring, useNode, type FsStats, type Summary } from "nodeproof";
-import { nodeTime } from "../support/node.js";
-import { secondsOf } from "../support/units.js";
+import { expect, pods, podTime, present, requiring, secondsOf, useNode } from "nodeproof";
+import type { FsStats, Summary, TestPod } from "nodeproof";
 import { entriesOf, untilMeasured } from "./readings.js";
 
 const within = (parent: string, fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);
@@ -47,30 +46,44 @@ function valueAt(stats: unknown, path: string): unknown {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ estimate: 6 });
-  const measured = pods.guaranteed({ cpu: "100m", first: "echo started", volumes: { scratch: {} } });
+  const node = useNode({ access: "pods", estimate: 6 });
+  const measured = pods.guaranteed({
+    cpu: "100m",
+    requests: { cpu: "10m" },
+    first: "echo started",
+    volumes: { scratch: {} },
+  });
 
   function expectFields(stats: unknown, level: keyof typeof FIELDS): void {
     const due = Object.entries(FIELDS[level]).flatMap(([versions, paths]) => (node.version.is(versions) ? paths : []));
     expect(due.filter((path) => valueAt(stats, path) === undefined).join(", "), "the missing fields").to.equal("");
   }
 
-  requiring({ estimate: 3 }).it("has every field of the node", async () => {
+  requiring({ estimate: 3, labels: ["NodeConformance"] }).it("has every field of the node", async () => {
     await untilMeasured("the node has every field", async () => expectFields((await node.summary()).node, "node"));
   });
 
-  it("has every field of a pod and its container, before and after a restart of the kubelet", async () => {
-    const pod = await node.run(measured);
-    const hasEveryField = async (): Promise<void> => {
+  function untilEveryField(pod: TestPod): Promise<void> {
+    return untilMeasured("the pod has every field", async () => {
       const stats = await pod.stats();
       expectFields(stats, "pod");
       expectFields(stats.containers?.[0], "container");
-    };
+    });
+  }
 
-    await untilMeasured("the pod has every field", hasEveryField);
-    await node.kubelet.restart();
-    await untilMeasured("the pod has every field again", hasEveryField);
-  });
+  requiring({ labels: ["NodeConformance"] }).it("has every field of a running pod and its container", async () =>
+    untilEveryField(await node.run(measured)),
+  );
+
+  requiring({ access: "exclusive", labels: ["Disruptive"] }).it(
+    "has every field of a pod and its container, before and after a restart of the kubelet",
+    async () => {
+      const pod = await node.run(measured);
+      await untilEveryField(pod);
+      await node.kubelet.restart();
+      await untilEveryField(pod);
+    },
+  );
 
   it("names the node, the pod and its containers as the API server does", async () => {
     const containers = [pods.container("one"), pods.container("two")];
@@ -88,30 +101,33 @@ describe("SummaryAPI", () => {
   });
 
   it("gives the start of a pod and of its container as their start times", async () => {
-    const began = Math.floor(await nodeTime(node));
     const pod = await node.run(measured);
+    const began = secondsOf((await pod.status()).startTime);
     const { startTime, containers } = await untilMeasured("the container is listed", async () => {
       await pod.containerStats();
       return pod.stats();
     });
 
-    const now = await nodeTime(node);
+    const now = await podTime(pod);
     expect(secondsOf(startTime), "the pod's start").to.be.within(began, now);
     expect(secondsOf(containers?.[0]?.startTime), "the container's start").to.be.within(secondsOf(startTime), now);
   });
 
-  it("keeps the times of its samples current", async () => {
+  requiring({ labels: ["NodeConformance"] }).it("keeps the times of its samples current", async () => {
     const pod = await node.run(measured);
-    const began = Math.ceil(await nodeTime(node));
+    const began = (await podTime(pod)) + 1;
+    const samples = ["cpu", "memory"].flatMap((kind) => [`node.${kind}`, `pod.${kind}`, `pod.containers[0].${kind}`]);
+    const paths = [...samples, "node.fs", "node.rlimit", "node.network", "pod.network", "pod.volume[0]"];
 
-    await untilMeasured("every sample is newer than the pod", async () => {
-      const [summary, now] = [await node.summary(), await nodeTime(node)];
+    const times = await untilMeasured("every sample is newer than the pod", async () => {
+      const summary = await node.summary();
       const stats = { node: summary.node, pod: entriesOf(summary, pod)[0] };
-      const samples = ["cpu", "memory"].flatMap((kind) => [`node.${kind}`, `pod.${kind}`, `pod.containers[0].${kind}`]);
-      for (const path of [...samples, "node.fs", "node.rlimit", "node.network", "pod.network", "pod.volume[0]"]) {
-        expect(secondsOf(valueAt(stats, `${path}.time`) as string), `${path}.time`).to.be.within(began, now);
-      }
+      const all = paths.map((path) => ({ path, time: secondsOf(valueAt(stats, `${path}.time`) as string) }));
+      for (const { path, time } of all) expect(time, `${path}.time`).to.be.at.least(began);
+      return all;
     });
+    const now = await podTime(pod);
+    for (const { path, time } of times) expect(time, `${path}.time`).to.be.at.most(now);
   });
 
   it("has no file system that uses or has free more than it holds", async () => {

@@ -1,7 +1,21 @@
-import { check, claimLocalVolume, expect, pods, requiring, useNode, type PodOptions, type PodStats } from "nodeproof";
-import { nodeFolder, uniqueName } from "../support/node.js";
-import { KiB, MiB } from "../support/units.js";
-import { AWAIT_IDLE, logBytes, restartContainer, restartingPod, writeBytes } from "../support/workloads.js";
+import {
+  AWAIT_IDLE,
+  check,
+  claimLocalVolume,
+  expect,
+  KiB,
+  logBytes,
+  MiB,
+  pods,
+  requiring,
+  restartContainer,
+  restartingPod,
+  uniqueName,
+  useNode,
+  writeBytes,
+  type PodOptions,
+  type PodStats,
+} from "nodeproof";
 import { untilMeasured } from "./readings.js";
 
 const WRITTEN = 2 * MiB;
@@ -12,6 +26,8 @@ interface Place {
   write: string;
   /** Its own figure in the Summary, if it has one. */
   used?: (stats: PodStats) => number | undefined;
+  /** False where only root may write. */
+  restricted?: boolean;
   estimate?: number;
 }
 
@@ -19,16 +35,16 @@ const EPHEMERAL: Record<string, Place> = {
   "an emptyDir": { write: writeBytes("/scratch/file", WRITTEN), used: ({ volume }) => volume?.[0]?.usedBytes },
   "a container's log": { write: logBytes(WRITTEN), used: ({ containers }) => containers?.[0]?.logs?.usedBytes },
   "a container's writable layer": {
-    write: writeBytes("/file", WRITTEN),
+    write: writeBytes("/tmp/file", WRITTEN),
     used: ({ containers }) => containers?.[0]?.rootfs?.usedBytes,
     // The runtime measures layers every ten seconds.
     estimate: 12,
   },
-  "a pod's hosts file": { write: writeBytes("/etc/hosts", WRITTEN) },
+  "a pod's hosts file": { write: writeBytes("/etc/hosts", WRITTEN), restricted: false },
 };
 
 describe("SummaryAPI", () => {
-  const node = useNode({ estimate: 6 });
+  const node = useNode({ access: "pods", estimate: 6 });
   const withScratch = (options: PodOptions): PodOptions => ({
     ...options,
     volumes: { scratch: {}, ...options.volumes },
@@ -38,9 +54,9 @@ describe("SummaryAPI", () => {
     check(what, bytes ?? 0, (it) => it.to.be.within(WRITTEN, WRITTEN + OVERHEAD));
   }
 
-  for (const [place, { write, used, estimate }] of Object.entries(EPHEMERAL)) {
+  for (const [place, { write, used, restricted, estimate }] of Object.entries(EPHEMERAL)) {
     requiring({ estimate }).it(`counts the bytes in ${place} once, as ephemeral storage`, async () => {
-      const pod = await node.run(pods.idle({ ...withScratch({}), first: `${write} || exit` }));
+      const pod = await node.run(pods.idle({ ...withScratch({}), first: `${write} || exit` }), { restricted });
       await pod.sh(AWAIT_IDLE);
 
       await untilMeasured("the bytes are measured", async () => {
@@ -72,21 +88,24 @@ describe("SummaryAPI", () => {
     });
   });
 
-  it("does not count memory-backed and hostPath volumes as ephemeral storage", async () => {
-    const volumes = {
-      memory: { emptyDir: { medium: "Memory" } },
-      host: { hostPath: { path: await nodeFolder(node) } },
-    };
-    const pod = await node.run(pods.idle(withScratch({ volumes })));
-    await pod.sh(["host", "memory", "scratch"].map((volume) => writeBytes(`/${volume}/file`, WRITTEN)).join("; "));
+  requiring({ access: "host" }).it(
+    "does not count memory-backed and hostPath volumes as ephemeral storage",
+    async () => {
+      const volumes = {
+        memory: { emptyDir: { medium: "Memory" } },
+        host: { hostPath: { path: await node.scratchFolder() } },
+      };
+      const pod = await node.run(pods.idle(withScratch({ volumes })));
+      await pod.sh(["host", "memory", "scratch"].map((volume) => writeBytes(`/${volume}/file`, WRITTEN)).join("; "));
 
-    await untilMeasured("only the volume on disk counts", async () => {
-      const stats = await pod.stats();
-      for (const volume of ["memory", "scratch"])
-        expectOnce(stats.volume?.find(({ name }) => name === volume)?.usedBytes, `the bytes in ${volume}`);
-      expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
-    });
-  });
+      await untilMeasured("only the volume on disk counts", async () => {
+        const stats = await pod.stats();
+        for (const volume of ["memory", "scratch"])
+          expectOnce(stats.volume?.find(({ name }) => name === volume)?.usedBytes, `the bytes in ${volume}`);
+        expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
+      });
+    },
+  );
 
   it("counts the inodes of an emptyDir, and follows it when files are removed", async () => {
     const pod = await node.run(pods.idle({ ...withScratch({}), first: "cd /scratch; seq 50 | xargs touch" }));
@@ -114,7 +133,7 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring({ estimate: 9 }).it(
+  requiring({ estimate: 9, access: "exclusive" }).it(
     "names the claim of a persistent volume, and leaves it out of ephemeral storage",
     async () => {
       const claimName = await claimLocalVolume(node);
@@ -132,7 +151,7 @@ describe("SummaryAPI", () => {
     },
   );
 
-  requiring({ smallDisk: true, estimate: 5 }).it(
+  requiring({ smallDisk: true, estimate: 5, access: "exclusive" }).it(
     "gives the size and the free bytes of the kubelet's file system",
     async () => {
       await untilMeasured("the Summary agrees with statfs", async () => {

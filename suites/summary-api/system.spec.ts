@@ -1,7 +1,5 @@
-import { check, expect, pods, present, requiring, useNode, type ContainerStats } from "nodeproof";
-import { processesOf } from "../support/node.js";
-import { MiB } from "../support/units.js";
-import { AWAIT_IDLE, busyPod, holdMemory, holdProcesses } from "../support/workloads.js";
+import { awaitFile, busyPod, check, expect, holdMemory, MiB, pods, present, requiring, useNode } from "nodeproof";
+import type { ContainerStats } from "nodeproof";
 import { cpuReading, entriesOf, untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
 const SLEEPERS = 10;
@@ -17,29 +15,39 @@ describe("SummaryAPI", () => {
     );
   }
 
-  requiring({ versions: ">=1.19" }).it("process_count counts the processes of all of a pod's containers", async () => {
-    const names = ["main", "other"];
-    const pod = await node.run(pods.idle({ spec: { containers: names.map((name) => pods.container(name)) } }));
-    for (const name of names) await pod.sh(`${AWAIT_IDLE}; ${holdProcesses(SLEEPERS)}`, name);
-    await untilSampledByCadvisor(node, pod);
+  requiring({ versions: ">=1.19", access: "pods" }).it(
+    "process_count counts the processes of all of a pod's containers",
+    async () => {
+      const script = `trap 'exit 0' TERM; for i in $(seq ${SLEEPERS}); do sleep 3600 & done; touch /tmp/started; wait`;
+      const containers = ["main", "other"].map((name) => pods.container(name, { script }));
+      const pod = await node.run(pods.idle({ spec: { containers } }));
+      const countOthers = `${awaitFile("/tmp/started")}; set -- /proc/[0-9]*; echo $(($# - 1))`;
+      let running = 0;
+      for (const { name } of containers) running += Number(await pod.sh(countOthers, name));
+      expect(running, "the processes in the containers").to.be.above(containers.length * SLEEPERS);
+      await untilSampledByCadvisor(node, pod);
 
-    await untilMeasured("the processes are counted", async () => {
-      const running = await processesOf(node, pod);
-      expect(running, "the processes in the pod's cgroups").to.be.above(names.length * SLEEPERS);
-      const count = (await pod.stats()).process_stats?.process_count;
-      // The sandbox's own, one or two, may be left out.
-      check("process_count", count, (it) => it.to.be.within(running - 2, running));
-    });
-  });
+      await untilMeasured("the processes are counted", async () => {
+        const count = (await pod.stats()).process_stats?.process_count;
+        // The sandbox's own, one or two, may count too.
+        check("process_count", count, (it) => it.to.be.within(running, running + 2));
+      });
+    },
+  );
 
-  requiring({ estimate: 2 }).it("rlimit gives the kernel's limit on processes, and a count within it", async () => {
-    const limits = (await node.sh("cat /proc/sys/kernel/pid_max /proc/sys/kernel/threads-max")).split("\n").map(Number);
-    const here = Number(await node.sh("ps -e --no-headers | wc -l"));
-    const { rlimit } = (await untilMeasured("the Summary answers", () => node.summary())).node;
+  requiring({ estimate: 2, access: "host" }).it(
+    "rlimit gives the kernel's limit on processes, and a count within it",
+    async () => {
+      const limits = (await node.sh("cat /proc/sys/kernel/pid_max /proc/sys/kernel/threads-max"))
+        .split("\n")
+        .map(Number);
+      const here = Number(await node.sh("set -- /proc/[0-9]*; echo $#"));
+      const { rlimit } = (await untilMeasured("the Summary answers", () => node.summary())).node;
 
-    expect(rlimit?.maxpid, "maxpid").to.be.oneOf([limits[0], Math.min(...limits)]);
-    expect(rlimit?.curproc, "curproc").to.be.within(here, rlimit?.maxpid ?? 0);
-  });
+      expect(rlimit?.maxpid, "maxpid").to.be.oneOf([limits[0], Math.min(...limits)]);
+      expect(rlimit?.curproc, "curproc").to.be.within(here, rlimit?.maxpid ?? 0);
+    },
+  );
 
   it('the system container "pods" holds the memory of the pods', async () => {
     await node.run(pods.idle({ first: holdMemory(48 * MiB) }));
@@ -50,7 +58,7 @@ describe("SummaryAPI", () => {
     });
   });
 
-  it("lists the kubelet and the runtime with their memory", async () => {
+  requiring({ labels: ["NodeConformance"] }).it("lists the kubelet and the runtime with their memory", async () => {
     // On a host that forbids a negative OOM score, the kubelet does not find its cgroup by itself.
     const kubeletCgroups = await node.sh("systemctl show --property=ControlGroup --value kubelet");
     await node.kubelet.reconfigure({ kubelet: { kubeletCgroups } });
@@ -64,7 +72,7 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring({ versions: ">=1.20", estimate: 8 }).it("agrees with /metrics/resource", async () => {
+  requiring({ versions: ">=1.20", estimate: 8, access: "pods" }).it("agrees with /metrics/resource", async () => {
     const pod = await node.run(busyPod());
     const podLabels = { namespace: pod.namespace, pod: pod.name };
     const read = async (): Promise<Record<string, { cpu: number; memory: number }>> => {

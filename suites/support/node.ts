@@ -1,3 +1,5 @@
+import type { TestNode } from "nodeproof";
+
 export {
   uniqueName,
   nodeTime,
@@ -7,4 +9,5 @@ export {
   untilContainersWith,
   processesOf,
 } from "nodeproof";
-export { nodeFolder } from "./node-folder.js";
+
+export const nodeFolder = (node: TestNode): Promise<string> => node.scratchFolder();

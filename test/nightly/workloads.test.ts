@@ -10,23 +10,24 @@ import { goArchitecture } from "../../lib/providers/kind/engine/kind-install.js"
 import { packLayer, writeImageArchive } from "../../lib/providers/kind/image/archive.js";
 import { debianLayer } from "../../lib/providers/kind/image/debian-layers.js";
 import type { Pod } from "../../lib/kube/objects.js";
-import { pods } from "../../lib/sdk/workloads/pods.js";
-import { PRINT_CPUS } from "../../suites/cpu-manager/static-policy.js";
-import { uniqueName } from "../../suites/support/node.js";
-import { DISK_BYTES, DISK_INODES } from "../../suites/support/pressure.js";
-import { MiB } from "../../suites/support/units.js";
-import { WITNESS_SCRIPT } from "../../suites/support/witness.js";
 import {
   AWAIT_IDLE,
   awaitFile,
   busyPod,
+  DISK_BYTES,
+  DISK_INODES,
   END_IDLE,
   END_LOAD,
   holdMemory,
   holdProcesses,
   logBytes,
+  MiB,
+  uniqueName,
+  WITNESS_SCRIPT,
   writeBytes,
-} from "../../suites/support/workloads.js";
+} from "../../lib/sdk/workloads/index.js";
+import { pods } from "../../lib/sdk/workloads/pods.js";
+import { PRINT_CPUS } from "../../suites/cpu-manager/static-policy.js";
 import { useEngine } from "../support/sandbox.js";
 import { temporaryFolder } from "../support/temporary.js";
 
@@ -74,9 +75,10 @@ describe("the workload helpers", () => {
       const until = (holds: () => Promise<unknown>) => poll(holds, { timeoutMs: 30_000 });
 
       async function start({ spec }: Pod) {
-        const folders = ["/scratch", "/record"].map((folder) => `--tmpfs=${folder}`);
+        const folders = ["/tmp", "/scratch", "/record"].map((folder) => `--tmpfs=${folder}:mode=1777`);
         const command = spec!.containers[0]!.command!;
-        container = await docker("run", "--detach", "--network=none", "--pull=never", ...folders, image, ...command);
+        const options = ["--detach", "--network=none", "--pull=never", "--user=65534:65534", "--cap-drop=ALL"];
+        container = await docker("run", ...options, ...folders, image, ...command);
       }
 
       async function exitCodeAfter(script: string) {
@@ -107,9 +109,9 @@ describe("the workload helpers", () => {
       });
 
       it("wait for a file", async () => {
-        await start(pods.script(`${awaitFile("/go")}; [ -e /go ] && exit 6`));
+        await start(pods.script(`${awaitFile("/tmp/go")}; [ -e /tmp/go ] && exit 6`));
 
-        expect(await exitCodeAfter("sleep 1; touch /go")).to.equal(6);
+        expect(await exitCodeAfter("sleep 1; touch /tmp/go")).to.equal(6);
       });
 
       it("hold memory and processes, and let the exec end", async () => {
@@ -127,9 +129,9 @@ describe("the workload helpers", () => {
 
       it("write and log as much as they are asked to", async () => {
         await start(pods.idle());
-        await sh(`${writeBytes("/file", 3 * MiB)}; ${DISK_BYTES.use(MiB)}; ${DISK_INODES.use(50)}`);
+        await sh(`${writeBytes("/tmp/file", 3 * MiB)}; ${DISK_BYTES.use(MiB)}; ${DISK_INODES.use(50)}`);
 
-        expect(await count("wc -c </file")).to.equal(3 * MiB);
+        expect(await count("wc -c </tmp/file")).to.equal(3 * MiB);
         expect(await count("wc -c </scratch/file")).to.equal(MiB);
         expect(await count("find /scratch/*/ -type f | wc -l")).to.equal(50);
         expect(await count(`(${logBytes(MiB)}) | wc -c`)).to.be.within(MiB, 1.01 * MiB);

@@ -10,14 +10,14 @@ export function uniqueName(prefix: string): string {
 /** The default CPU limit of a busy pod. */
 export const BUSY_CORES = 0.1;
 
-/** A pod that wants a whole CPU and is limited to fewer cores. */
-export function busyPod(cores: number = BUSY_CORES): Pod {
-  return pods.guaranteed({ name: "busy", cpu: cores, first: "while :; do :; done & echo $! >/tmp/busy.pid" });
+/** A pod that wants a whole CPU and is limited to fewer cores. It runs `then` once the load, which is $!, has begun. */
+export function busyPod(cores: number = BUSY_CORES, then = ""): Pod {
+  return pods.guaranteed({ name: "busy", cpu: cores, first: `while :; do :; done & echo $! >/tmp/busy.pid\n${then}` });
 }
 
 /** A crowded host may give a pod less than BUSY_CORES, and a limit that is not reached throttles nothing. */
-export function throttledPod(): Pod {
-  return busyPod(0.02);
+export function throttledPod(then = ""): Pod {
+  return busyPod(0.02, then);
 }
 
 /** An idle pod whose containers restart when they exit. */

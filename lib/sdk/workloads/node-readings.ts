@@ -10,6 +10,11 @@ export async function nodeTime(node: TestNode): Promise<number> {
   return Number(await node.sh("date +%s.%3N"));
 }
 
+/** The node's clock in whole seconds, rounded down, as a running container reads it. */
+export async function podTime(pod: TestPod): Promise<number> {
+  return Number(await pod.sh("date +%s"));
+}
+
 /** The node's capacity of a resource, in bytes, cores or pieces. */
 export async function capacityOf(node: TestNode, resource: string): Promise<number> {
   const { status } = await node.object();
@@ -27,7 +32,7 @@ export async function allocatableOf(node: TestNode, resource: string): Promise<n
  * command line, so processes are not counted. The brackets leave out the search itself. Needs `host`.
  */
 export async function containersWith(node: TestNode, marker: string): Promise<number> {
-  const script = 'for pid in $(pgrep --full "$1"); do readlink /proc/$pid/ns/pid || true; done | sort -u | wc -l';
+  const script = 'for pid in $(pgrep -f "$1"); do readlink /proc/$pid/ns/pid || true; done | sort -u | wc -l';
   return Number(await node.sh(script, `[${marker.charAt(0)}]${marker.slice(1)}`));
 }
 

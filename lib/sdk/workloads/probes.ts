@@ -3,7 +3,6 @@ import { check } from "../checks/check.js";
 import type { TestNode } from "../handles/test-node.js";
 import type { TestPod } from "../handles/test-pod.js";
 import { eventually } from "../waits/waits.js";
-import { nodeFolder } from "./node-folder.js";
 
 type Probe = NonNullable<Container["readinessProbe"]>;
 
@@ -76,7 +75,7 @@ export function probesOf(pod: TestPod, container?: string): ProbeSwitches {
 
 /** Makes a folder on the node for switched probes. Needs `host`; `switchedProbe` with `probesOf` needs only `pods`. */
 export async function switchedProbes(node: TestNode): Promise<SwitchedProbes> {
-  const path = await nodeFolder(node);
+  const path = await node.scratchFolder();
   return {
     ...switchesIn(path, (script) => node.sh(script)),
     volumes: { probes: { hostPath: { path } } },

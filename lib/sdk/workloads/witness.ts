@@ -2,9 +2,10 @@ import { expect } from "chai";
 import type { Pod } from "../../kube/objects.js";
 import { check } from "../checks/check.js";
 import type { TestNode } from "../handles/test-node.js";
+import type { TestPod } from "../handles/test-pod.js";
 import { eventually } from "../waits/waits.js";
+import { followLog } from "./followed-log.js";
 import { uniqueName } from "./manifests.js";
-import { nodeFolder } from "./node-folder.js";
 import { containersWith, untilContainersWith } from "./node-readings.js";
 import { pods, type PodOptions } from "./pods.js";
 
@@ -29,24 +30,51 @@ export function checkGrace(seconds: number): void {
   check("seconds of grace", seconds, (it) => it.to.be.within(0.8 * GRACE_SECONDS, 1.7 * GRACE_SECONDS));
 }
 
-/** Appends the node's uptime to /record/log four times a second and at each SIGTERM, until /record/stop exists. */
-export const WITNESS_SCRIPT = `
-  record() { read -r uptime rest </proc/uptime; echo "$1 $uptime" >>/record/log; }
+function witnessScript(redirection: string): string {
+  return `
+  record() { read -r uptime rest </proc/uptime; echo "$1 $uptime" ${redirection}; }
   trap 'record term' TERM
   until [ -e /record/stop ]; do record beat; sleep 0.25 & wait $!; done`;
+}
+
+/** Appends the node's uptime to /record/log four times a second and at each SIGTERM, until /record/stop exists. */
+export const WITNESS_SCRIPT: string = witnessScript(">>/record/log");
+
+function timesOf(kind: "beat" | "term", lines: string[]): number[] {
+  return lines.filter((line) => line.startsWith(`${kind} `)).map((line) => Number(line.split(" ")[1]));
+}
+
+function graceIn(node: TestNode, lines: string[]): number {
+  const [term] = timesOf("term", lines);
+  const seconds = term === undefined ? 0 : Math.max(term, ...timesOf("beat", lines)) - term;
+  node.note(`The process lived ${seconds.toFixed(1)} s after SIGTERM.`);
+  return seconds;
+}
+
+/**
+ * Runs a witness that reports through its log, and so needs only `pods`, and waits until its trap is set. A restart of
+ * the kubelet ends that log.
+ */
+export async function runWitness(
+  node: TestNode,
+  gracePeriod: number,
+  options: PodOptions = {},
+): Promise<Pick<Witness, "secondsOfGrace"> & { pod: TestPod }> {
+  const spec = { terminationGracePeriodSeconds: gracePeriod, ...options.spec };
+  const pod = await node.run(pods.script(witnessScript(""), { name: "witness", ...options, spec }));
+  const log = await followLog(pod);
+  return { pod, secondsOfGrace: async () => graceIn(node, await log.untilEnded({ within: 120 + gracePeriod })) };
+}
 
 /** Makes a witness with this grace period in seconds. Needs `host`. */
 export async function witness(node: TestNode, gracePeriod: number, options: PodOptions = {}): Promise<Witness> {
   const marker = uniqueName("witness");
-  const path = await nodeFolder(node);
+  const path = await node.scratchFolder();
   const lives = async (): Promise<boolean> => (await containersWith(node, marker)) > 0;
   const expectDead = async (): Promise<unknown> => expect(await lives(), "whether the process lives").to.equal(false);
-  const timesOf = async (kind: string): Promise<number[]> => {
-    const lines = (await node.readFile(`${path}/log`)).split("\n").filter((line) => line.startsWith(kind));
-    return lines.map((line) => Number(line.split(" ")[1]));
-  };
-  const untilRecorded = (kind: string, what: string): Promise<void> =>
-    eventually(what, async () => void expect(await timesOf(kind)).to.not.have.lengthOf(0));
+  const lines = async (): Promise<string[]> => (await node.readFile(`${path}/log`)).split("\n");
+  const untilRecorded = (kind: "beat" | "term", what: string): Promise<void> =>
+    eventually(what, async () => void expect(timesOf(kind, await lines())).to.not.have.lengthOf(0));
   return {
     manifest: pods.script(`# ${marker}${WITNESS_SCRIPT}`, {
       name: "witness",
@@ -64,10 +92,7 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
     stop: () => node.sh(`touch ${path}/stop`),
     async secondsOfGrace(): Promise<number> {
       await eventually("the witness is dead", expectDead, { within: 60 + gracePeriod });
-      const [term] = await timesOf("term");
-      const seconds = term === undefined ? 0 : Math.max(term, ...(await timesOf("beat"))) - term;
-      node.note(`The process lived ${seconds.toFixed(1)} s after SIGTERM.`);
-      return seconds;
+      return graceIn(node, await lines());
     },
   };
 }

@@ -1,0 +1,34 @@
+import { expect } from "chai";
+import type { TestPod } from "../handles/test-pod.js";
+import { eventually } from "../waits/waits.js";
+
+/** A container's log as it has arrived so far. Unlike `pod.logs()`, it can be read after the pod is gone. */
+export interface FollowedLog {
+  /** Throws if the stream broke, since a log that was cut short proves nothing. */
+  lines: () => string[];
+  /** Waits until the log ends, which it does with its container, and returns all its lines. */
+  untilEnded: (options?: { within?: number }) => Promise<string[]>;
+}
+
+/** Follows the log of a running container, and waits for its first line, which shows that the stream is open. */
+export async function followLog(pod: TestPod, container?: string): Promise<FollowedLog> {
+  const seen: string[] = [];
+  let hasEnded = false;
+  let failure: Error | undefined;
+  const follow = async (): Promise<void> => {
+    for await (const line of pod.followLogs(container)) seen.push(line);
+    hasEnded = true;
+  };
+  follow().catch((error: Error) => (failure = error));
+  const lines = (): string[] => {
+    if (failure) throw failure;
+    return [...seen];
+  };
+  await eventually(`${pod.name} has logged a line`, () => expect(lines().length, "its lines").to.be.above(0));
+  const ended = (): string[] => {
+    const all = lines();
+    expect(hasEnded, `whether it has ended, after "${all.at(-1)}"`).to.equal(true);
+    return all;
+  };
+  return { lines, untilEnded: (options) => eventually(`the log of ${pod.name} ends`, ended, options) };
+}
