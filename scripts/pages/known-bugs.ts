@@ -1,0 +1,38 @@
+import { groupBy } from "../../lib/base/objects.js";
+import type { DeclaredSpec } from "../../lib/runner/lane-child/protocol.js";
+import { covers, type KnownBug } from "../../lib/runner/schedule/known-bugs.js";
+import { page, table } from "./markdown.js";
+
+const INTRODUCTION = `These are bugs of released kubelets that the built-in specs meet. \`npm run docs:suites\` generates this page from the
+catalogue of known bugs in \`fixtures/\`.
+
+A failure counts as a known bug only if the catalogue lists every check that failed, with the value that it observed. An
+intermittent bug counts only if the spec then passes on a rerun. Ranges above 1.34 come from upstream's issues and
+changelogs, and have not been run.`;
+
+/** How many of these specs each suite has, in words. */
+export function countsBySuite(specs: DeclaredSpec[]): string {
+  return [...groupBy(specs, ({ suite }) => suite)].map(([suite, { length }]) => `${length} in ${suite}`).join(", ");
+}
+
+function numberOf({ link }: KnownBug): string {
+  return /\/(\d+)(?:#.*)?$/.exec(link)?.[1] ?? link;
+}
+
+function bugRow(bug: KnownBug, specs: DeclaredSpec[]): string[] {
+  const { link, versions, cgroup, intermittent, someKernels, summary } = bug;
+  const where = [
+    versions,
+    cgroup && `cgroup v${cgroup}`,
+    someKernels && "some kernels",
+    intermittent && "intermittent",
+  ];
+  const meeting = specs.filter(({ title }) => bug.specs.some((symptom) => covers(symptom, title)));
+  return [`[${numberOf(bug)}](${link})`, where.filter(Boolean).join(", "), summary, countsBySuite(meeting)];
+}
+
+export function knownBugsPage(bugs: KnownBug[], specs: DeclaredSpec[]): string {
+  const sorted = bugs.toSorted((one, other) => numberOf(one).localeCompare(numberOf(other), "en", { numeric: true }));
+  const rows = sorted.map((bug) => bugRow(bug, specs));
+  return page("# Known bugs", INTRODUCTION, table(["Upstream", "Versions", "What goes wrong", "Specs"], rows));
+}
