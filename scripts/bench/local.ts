@@ -1,3 +1,6 @@
+import { Writable } from "node:stream";
+import { verifyNodes } from "../../lib/commands/verify/existing/execute.js";
+import { nodesHandler, serve } from "../../test/support/mock-api-server.js";
 import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
 import { parsePrometheus } from "../../lib/parse/prometheus.js";
 import { writeReports } from "../../lib/report/store/folder.js";
@@ -41,9 +44,21 @@ async function reporting(count: number): Promise<number> {
   return withScratch((folder) => medianSeconds(ROUNDS, () => writeReports(folder, viewOf({ ...stored, runs }))));
 }
 
+/** In this process, so that the start of the process flatters nothing. */
+function verifying(count: number): Promise<number> {
+  return withScratch(async (folder) => {
+    const nodes = Array.from({ length: count }, (_, index) => ({ name: `node-${index}`, config: { maxPods: 110 + (index % 3) } }));
+    const { kubeconfig, close } = await serve(folder, nodesHandler(nodes));
+    const request = { existing: { kubeconfig: { file: kubeconfig } }, timeoutScale: 1, reportFolder: `${folder}/report`, args: [] };
+    const output = new Writable({ write: (_chunk, _encoding, done) => done() });
+    return medianSeconds(ROUNDS, () => verifyNodes({ ...request, output }, new AbortController().signal)).finally(close);
+  });
+}
+
 export async function scaling(): Promise<Figure[]> {
   return [
     ["parsing a scrape of 20 MB, against 2 MB", against(await parsing(20e6), await parsing(2e6))],
     ["reporting 5,000 results, against 500", against(await reporting(5000), await reporting(500))],
+    ["`verify --kubeconfig` on 1,000 nodes of a mock API server, against 100", against(await verifying(1000), await verifying(100))],
   ];
 }

@@ -91,6 +91,19 @@ describe("nodeproof run on a real cluster", () => {
     });
   });
 
+  it("runs specs below exclusive side by side on one node, and holds each to its access", async () => {
+    const report = await Sandbox.on(host.engine).run("access", ["--lanes", "4"]).endsWith(3);
+
+    for (const { suite, title, outcome, problem } of report.specs) {
+      expect(outcome, `${title}: ${problem?.message}`).to.equal(suite === "Beyond" ? "error" : "passed");
+      if (suite === "Beyond") expect(problem!.message).to.match(/needs `access: "(host|exclusive)"` in useNode/);
+    }
+    const [first, second] = [report.caseOf("first pod"), report.caseOf("second pod")];
+    expect(first.notes![0], "their node").to.equal(second.notes![0]);
+    expect(first.notes![1], "their namespace").to.not.equal(second.notes![1]);
+    expect(first.lane).to.not.equal(second.lane);
+  });
+
   it("keeps the evidence of a failed boot, and quotes the kubelet", async () => {
     const sandbox = Sandbox.on(host.engine);
     const config = ["--kind-config", "test/fixtures/specs/unbootable.kind.yaml", "--lanes", "1"];

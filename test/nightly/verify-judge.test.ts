@@ -73,9 +73,17 @@ const KIND_CONFIGS: [name: string, text: string, finding?: RegExp][] = [
   ["a worker's flag", joining(flags("Join", "node-labels: 'a=b, c=d'")), /^10 the kubelet refuses --node-labels: /],
   [
     "files that only a real node has",
-    `networking: {ipFamily: dual}\nruntimeConfig: {api/alpha: "true"}\n${cluster(
+    `runtimeConfig: {api/alpha: "true"}\n${cluster(
       "apiServer: {extraArgs: {audit-policy-file: /etc/audit.yaml, audit-log-path: '-'}}\ncontrollerManager: {extraArgs: {bind-address: 0.0.0.0}}\nscheduler: {extraArgs: {config: /etc/scheduler.yaml}}",
-    )}nodes:\n${node("control-plane", fields("maxPods: 61"))}${node("control-plane")}${node("worker", flags("Join", "image-credential-provider-config: /etc/a.yaml, image-credential-provider-bin-dir: /opt/a, cloud-provider: external"))}`,
+    )}nodes:\n${node("control-plane", fields("maxPods: 61"))}${node("control-plane")}${node("worker", flags("Join", "tls-cert-file: /etc/a.crt, tls-private-key-file: /etc/a.key, cloud-provider: external"))}`,
+  ],
+];
+
+/** Older releases really refuse this. */
+const OF_NEW_RELEASES: typeof KIND_CONFIGS = [
+  [
+    "two address families and a credential provider",
+    `networking: {ipFamily: dual}\n${joining(flags("Join", "image-credential-provider-config: /etc/a.yaml, image-credential-provider-bin-dir: /opt/a, cloud-provider: external"))}`,
   ],
 ];
 
@@ -102,7 +110,7 @@ for (const version of ["1.34.3", "1.21.2", "1.18.2"]) {
         }),
       ));
 
-    for (const [name, text, finding] of KIND_CONFIGS) {
+    for (const [name, text, finding] of [...KIND_CONFIGS, ...(version === "1.34.3" ? OF_NEW_RELEASES : [])]) {
       it(`is ${finding ? "a refusal" : "no refusal"} of ${name}`, () =>
         withImage(version, async (context, image) => {
           const { plan } = check(CLUSTER + text, { version });

@@ -10,6 +10,7 @@ import { KubernetesVersion } from "../../../model/version.js";
 import { versionCatalogue } from "../../../model/catalogue.js";
 import { connect, selectNodes, type ListedNode, type Visit } from "../../../providers/existing/nodes.js";
 import type { ExistingOptions } from "../../../providers/existing/target.js";
+import type { Output } from "../../../report/console/terminal.js";
 import { openReporter } from "../../../report/record/reporter.js";
 import { plural } from "../../../report/view/text.js";
 import { runSession, type Session } from "../../../runner/session.js";
@@ -34,6 +35,8 @@ export interface VerifyNodesRequest {
   timeoutScale: number;
   reportFolder: string;
   args: string[];
+  /** Standard output by default. */
+  output?: Output;
 }
 
 interface Comparison {
@@ -119,7 +122,7 @@ export async function verifyNodes(request: VerifyNodesRequest, signal: AbortSign
       work,
       conclude: () => undefined,
     },
-    await openReporter({ folder: request.reportFolder }),
+    await openReporter({ folder: request.reportFolder, output: request.output }),
     signal,
   );
 }

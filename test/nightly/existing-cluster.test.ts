@@ -1,0 +1,118 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "chai";
+import { sharedController } from "../../lib/base/abort.js";
+import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
+import { registryImage, workloadLayer } from "../../lib/providers/kind/image/support-images.js";
+import { Registry } from "../../lib/providers/kind/registry.js";
+import { startCli } from "../support/cli.js";
+import { keepTheirCluster, type TheirCluster } from "../support/existing-cluster.js";
+import { expectValidReports, readReport } from "../support/report.js";
+import { outcomesOf, Sandbox, useEngine } from "../support/sandbox.js";
+import { temporaryFolder } from "../support/temporary.js";
+
+const OWN = ["--spec", "test/fixtures/specs/access.spec.ts"];
+
+describe("an existing cluster, with no engine in reach", () => {
+  const host = useEngine();
+  let sandbox: Sandbox;
+  let theirs: TheirCluster;
+  let untouched: object;
+
+  const env = { DOCKER_HOST: "unix:///absent", PATH: "/absent", NODEPROOF_HOME: temporaryFolder(), KUBECONFIG: "/absent" };
+  const start = (args: string[], context = "least") => startCli([...args, "--kubeconfig", theirs.kubeconfig, "--context", context], { env });
+
+  async function report(exitCode: number, args: string[], context?: string) {
+    const folder = temporaryFolder();
+    const ended = await start([...args, "--report-dir", folder], context).ended;
+    expect(ended.exitCode, ended.output).to.equal(exitCode);
+    await expectValidReports(readReport(folder));
+    return { ...readReport(folder), ...ended };
+  }
+
+  const podsOfRuns = async () => (await theirs.api.list<{ metadata: { name: string } }>("/api/v1/pods")).filter(({ metadata }) => metadata.name.startsWith("idle-"));
+
+  before(async () => {
+    sandbox = Sandbox.on(host.engine);
+    theirs = await keepTheirCluster(sandbox);
+    untouched = await theirs.state();
+  });
+  afterEach("it is as it was", async () => expect(await theirs.state()).to.eql(untouched));
+  after(() => sandbox.cli("clean"));
+
+  it("runs pods specs on the worker, and skips what Pod Security forbids and what needs more access", async () => {
+    const ran = await report(0, ["run", ...OWN, "--skip", "^Beyond"]);
+    expect(ran.run.targets.map(({ id }) => id)).to.eql([theirs.worker.name]);
+    expect(Object.values(outcomesOf(ran))).to.eql(["passed", "passed", "passed", "passed", "skipped", "skipped", "skipped"]);
+    expect(ran.caseOf("as root").problem!.message).to.include('violates PodSecurity "restricted');
+    expect(ran.caseOf("wrote on the node").problem!.message).to.include("--allow-host-access");
+    expect(ran.stdout).to.match(/the server is https.*the nodes to test are.*will create.*started/s);
+
+    const again = await report(0, ["run", ...OWN, "--skip", "^Beyond"]);
+    const sides = ["--baseline", ran.folder, "--candidate", again.folder, "--report-dir", temporaryFolder()];
+    const qualified = await startCli(["qualify", ...sides], { env }).ended;
+    expect(qualified.exitCode, qualified.output).to.equal(0);
+  });
+
+  it("skips what RBAC forbids", async () => {
+    const ran = await report(0, ["run", ...OWN, "--grep", "first pod|typed clients"], "no-exec");
+    expect(ran.caseOf("first pod")).to.include({ outcome: "skipped" }).and.nested.include({ "problem.message": "the cluster forbids it: pods/exec answered 403" });
+  });
+
+  it("runs host specs when they are allowed, with the workload from a registry that needs a secret", async () => {
+    const { signal } = sharedController();
+    const context = { engine: host.engine, signal, say: console.log };
+    const image = await resolveNodeImage(context, { image: host.image });
+    const source = { ...(await registryImage(context, image)), workloadLayer: await workloadLayer(context, image), architecture: "amd64" };
+    const registry = await Registry.start(source, theirs.name, signal, { authentication: true });
+    await registry.push("library/busybox:1.37");
+    await theirs.worker.shell.writeFile(registry.mirrorFile.path, registry.mirrorFile.content);
+    const secret = join(temporaryFolder(), "config.json");
+    writeFileSync(secret, JSON.stringify({ auths: { [registry.host]: registry.credentials } }));
+    const args = ["run", ...OWN, "--grep", "^Host|first pod", "--allow-host-access", "--image-registry", registry.host];
+
+    expect((await report(3, args)).caseOf("workload").problem!.message).to.match(/cannot pull .*--pull-secret/s);
+    const ran = await report(0, [...args, "--pull-secret", secret]);
+    expect(Object.values(outcomesOf(ran))).to.eql(["passed", "passed"]);
+    expect(JSON.stringify(ran.run)).to.not.include(registry.credentials.password);
+  });
+
+  it("removes its namespaces on SIGINT, and clean removes those of a killed run but not of a living one", async () => {
+    const args = ["run", ...OWN, "--grep", "first pod", "--repeat", "100", "--lanes", "1"];
+    const killed = start([...args, "--report-dir", temporaryFolder()]);
+    await killed.until("it has a pod", async () => (await podsOfRuns())[0]);
+    expect((await start(["clean"]).ended).stdout).to.match(/^left nodeproof-\w+: its run is alive/);
+    killed.kill("SIGKILL");
+    await killed.ended;
+    expect((await start(["clean"]).ended).stdout).to.match(/^removed nodeproof-/);
+
+    const interrupted = start([...args, "--report-dir", temporaryFolder()]);
+    await interrupted.until("it has a pod", async () => (await podsOfRuns())[0]);
+    interrupted.kill("SIGINT");
+    expect((await interrupted.ended).exitCode).to.equal(130);
+  });
+
+  it("verifies a file against every node, and the nodes against each other", async () => {
+    const file = join(temporaryFolder(), "kubelet.yaml");
+    const withPeriod = (period: string) =>
+      writeFileSync(file, `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nsyncFrequency: ${period}\n`);
+    withPeriod("60s");
+    expect((await report(0, ["verify", file])).stdout).to.include("group 1 of 1, 2 nodes");
+    await report(0, ["verify"]);
+
+    await theirs.worker.control.apply({ kubelet: { syncFrequency: "2m" } });
+    untouched = await theirs.state();
+    expect((await report(1, ["verify", file])).output).to.include(`syncFrequency is 2m0s, not 60s, on ${theirs.worker.name}`);
+    expect((await report(1, ["verify"])).output).to.include("syncFrequency differs");
+    await theirs.worker.control.apply({});
+    untouched = await theirs.state();
+  });
+
+  it("passes the built-in specs under the least role, and RBAC forbids none of them", async () => {
+    const { specs } = await report(0, ["run", "--allow-host-access", "--skip", "^DynamicKubeletConfig"]);
+    expect(specs.filter(({ problem }) => /cannot \w+ resource|pods\/exec answered/.test(problem?.message ?? ""))).to.eql([]);
+    const passed = specs.filter(({ outcome }) => outcome === "passed");
+    console.log(`      ${passed.length} passed`);
+    expect(passed).to.have.length.above(150);
+  });
+});

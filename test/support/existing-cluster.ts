@@ -1,0 +1,118 @@
+// A kept kind cluster, set up as a platform team's: a restricted default, a tainted node, a bystander and a least role.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "chai";
+import { parse } from "yaml";
+import { sharedController } from "../../lib/base/abort.js";
+import { packageRoot } from "../../lib/base/paths.js";
+import { poll } from "../../lib/base/poll.js";
+import type { KubeApi } from "../../lib/kube/api.js";
+import type { Pod } from "../../lib/kube/objects.js";
+import { KindAccess, type KindNodeAccess } from "../../lib/providers/kind/access.js";
+import { preparePod } from "../../lib/sdk/handles/prepare-pod.js";
+import { pods } from "../../lib/sdk/workloads/pods.js";
+import type { Sandbox } from "./sandbox.js";
+import { temporaryFolder } from "./temporary.js";
+
+const RBAC = "/apis/rbac.authorization.k8s.io/v1";
+const ADMISSION = {
+  apiVersion: "apiserver.config.k8s.io/v1",
+  kind: "AdmissionConfiguration",
+  plugins: [
+    {
+      name: "PodSecurity",
+      configuration: {
+        apiVersion: "pod-security.admission.config.k8s.io/v1",
+        kind: "PodSecurityConfiguration",
+        defaults: { enforce: "restricted" },
+        exemptions: { namespaces: ["kube-system"] },
+      },
+    },
+  ],
+};
+
+export interface TheirCluster {
+  name: string;
+  api: KubeApi;
+  worker: KindNodeAccess;
+  controlPlane: KindNodeAccess;
+  /** Its contexts are a dead one, "least", and "no-exec", which lacks pods/exec. */
+  kubeconfig: string;
+  /** What nodeproof must leave as it is. */
+  state: () => Promise<object>;
+}
+
+function kindConfig(folder: string): string {
+  writeFileSync(join(folder, "admission.yaml"), JSON.stringify(ADMISSION));
+  const path = "/etc/admission";
+  const apiServer = {
+    extraArgs: { "admission-control-config-file": `${path}/admission.yaml` },
+    extraVolumes: [{ name: "admission", hostPath: path, mountPath: path }],
+  };
+  const config = {
+    kind: "Cluster",
+    apiVersion: "kind.x-k8s.io/v1alpha4",
+    kubeadmConfigPatches: [JSON.stringify({ kind: "ClusterConfiguration", apiServer })],
+    nodes: [{ role: "control-plane", extraMounts: [{ hostPath: folder, containerPath: path }] }, { role: "worker" }],
+  };
+  writeFileSync(join(folder, "kind.yaml"), JSON.stringify(config));
+  return join(folder, "kind.yaml");
+}
+
+async function tokenWith(api: KubeApi, name: string, rules: { resources: string[] }[]): Promise<string> {
+  const accounts = "/api/v1/namespaces/default/serviceaccounts";
+  await api.create(accounts, { metadata: { name } });
+  await api.create(`${RBAC}/clusterroles`, { metadata: { name }, rules });
+  await api.create(`${RBAC}/clusterrolebindings`, {
+    metadata: { name },
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name },
+    subjects: [{ kind: "ServiceAccount", name, namespace: "default" }],
+  });
+  const request = { spec: { expirationSeconds: 4 * 3600 } };
+  return (await api.create<{ status: { token: string } }>(`${accounts}/${name}/token`, request)).status.token;
+}
+
+export async function keepTheirCluster(sandbox: Sandbox): Promise<TheirCluster> {
+  const folder = temporaryFolder();
+  const args = ["--grep", "typed clients", "--lanes", "1", "--real-time", "--reuse", "--kind-config", kindConfig(temporaryFolder())];
+  await sandbox.run("access", args).endsWith(0);
+  const [name] = sandbox.records() as [string];
+  const admin = join(sandbox.home, "clusters", name, "kubeconfig");
+  const access = await KindAccess.open({ provider: "kind", name, kubeconfig: admin, engine: sandbox.engine.env, timeoutScale: 1 });
+  const { signal } = sharedController();
+  const api = access.api(signal);
+  const [worker, controlPlane] = [access.node(`${name}-worker`, signal), access.node(`${name}-control-plane`, signal)];
+
+  const { rules } = parse(readFileSync(join(packageRoot, "examples/existing/cluster-role.yaml"), "utf8")) as { rules: { resources: string[] }[] };
+  const tokens = {
+    least: await tokenWith(api, "least", rules),
+    "no-exec": await tokenWith(api, "no-exec", rules.filter(({ resources }) => !resources.includes("pods/exec"))),
+  };
+  const [{ cluster }] = (parse(readFileSync(admin, "utf8")) as { clusters: [{ cluster: object }] }).clusters;
+  const config = {
+    "current-context": "dead",
+    clusters: [{ name: "dead", cluster: { server: "https://127.0.0.1:1" } }, { name, cluster }],
+    users: Object.entries(tokens).map(([user, token]) => ({ name: user, user: { token } })),
+    contexts: [
+      { name: "dead", context: { cluster: "dead", user: "least" } },
+      ...Object.keys(tokens).map((user) => ({ name: user, context: { cluster: name, user } })),
+    ],
+  };
+  writeFileSync(join(folder, "kubeconfig"), JSON.stringify(config));
+
+  await api.patch(`/api/v1/nodes/${worker.name}`, { spec: { taints: [{ key: "dedicated", value: "batch", effect: "NoExecute" }] } });
+  const bystander = preparePod({ ...pods.idle(), metadata: { name: "bystander" } }, { node: worker.name, access: "pods" });
+  await api.create("/api/v1/namespaces/default/pods", bystander);
+  const statusOf = async () => (await api.get<Pod>("/api/v1/namespaces/default/pods/bystander")).status;
+  await poll(async () => expect((await statusOf())?.containerStatuses?.[0]?.ready).to.equal(true), { timeoutMs: 120_000 });
+
+  const namesIn = async (path: string) => (await api.list<Pod>(path)).map(({ metadata }) => `${metadata?.namespace}/${metadata?.name}`);
+  const state = async () => ({
+    kubelets: await Promise.all([worker, controlPlane].map(({ shell }) => shell.sh("pgrep --exact kubelet"))),
+    objects: await Promise.all(["namespaces", "pods", "secrets", "configmaps", "services"].map((kind) => namesIn(`/api/v1/${kind}`))),
+    bystander: (await statusOf())?.containerStatuses?.[0]?.containerID,
+    node: await api.get<{ metadata: { labels: object }; spec: object }>(`/api/v1/nodes/${worker.name}`).then(({ metadata, spec }) => [metadata.labels, spec]),
+    scratch: await worker.shell.sh("ls /run | grep nodeproof-scratch || true"),
+  });
+  return { name, api, worker, controlPlane, kubeconfig: join(folder, "kubeconfig"), state };
+}

@@ -1,0 +1,123 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "chai";
+import { runCli } from "../../support/cli.js";
+import { answer, nodesHandler, serve, type Handler, type MockNode } from "../../support/mock-api-server.js";
+import { expectValidReports, readReport } from "../../support/report.js";
+import { temporaryFolder } from "../../support/temporary.js";
+
+describe("--kubeconfig, on a mock API server", () => {
+  const own = temporaryFolder();
+  const specs = join(own, "own.spec.mjs");
+  const declare = 'globalThis[Symbol.for("nodeproof.state")].requirements.set(it("runs", () => {}), [{ access: "pods" }])';
+  writeFileSync(specs, `describe("Own", () => { ${declare}; it("declares nothing", () => {}); });`);
+
+  async function nodeproof(handle: Handler, ...args: string[]) {
+    const [folder, reports] = [temporaryFolder(), temporaryFolder()];
+    const methods = new Set<string | undefined>();
+    const { kubeconfig, close } = await serve(folder, (url, response, request) => {
+      methods.add(request.method);
+      return handle(url, response, request);
+    });
+    const reporting = args[0] === "clean" ? [] : ["--report-dir", reports];
+    const ended = await runCli([...args, "--kubeconfig", kubeconfig, ...reporting]).finally(close);
+    return { ...ended, methods: [...methods], report: () => readReport(reports) };
+  }
+
+  function configFile(fields: string): string {
+    const file = join(temporaryFolder(), "kubelet.yaml");
+    writeFileSync(file, `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n${fields}\n`);
+    return file;
+  }
+
+  describe("run", () => {
+    const POOL: MockNode[] = [
+      { name: "a-control", labels: { "node-role.kubernetes.io/control-plane": "" } },
+      { name: "b-worker", labels: { pool: "batch" } },
+      { name: "c-worker", labels: { pool: "batch" } },
+      { name: "arm", info: { architecture: "arm64", kubeletVersion: "v1.33.4-eks-1a2b" } },
+      { name: "windows", info: { operatingSystem: "windows" } },
+      { name: "down", isReady: false },
+    ];
+    const targetsOf = async (...args: string[]) => {
+      const { stdout } = await nodeproof(nodesHandler(POOL), "list", "--json", "--spec", specs, ...args);
+      return [...new Set((JSON.parse(stdout) as { kubernetes: string }[]).map(({ kubernetes }) => kubernetes))];
+    };
+
+    it("takes the nodes that --nodes selects, by label, by name or all", async () => {
+      expect(await targetsOf("--nodes", "pool=batch")).to.eql(["b-worker", "c-worker"]);
+      expect(await targetsOf("--nodes", "c-worker,arm")).to.have.members(["arm", "c-worker"]);
+      expect(await targetsOf("--nodes", "all")).to.have.lengthOf(4);
+    });
+
+    it("takes one node of each kind, names those left out, and skips what RBAC forbids", async () => {
+      const { exitCode, output, report } = await nodeproof(nodesHandler(POOL), "run", "--spec", specs);
+      expect(report().run.targets.map(({ id }) => id)).to.have.members(["b-worker", "arm"]);
+      expect(output).to.match(/left out windows: the OS is windows/).and.match(/left out down: not Ready/);
+      expect(output).to.match(/the server is http:\/\/127\S+ \(context second\).*nodeproof will create/s);
+      expect(report().specs.map(({ skippedFor }) => skippedFor)).to.have.members(["host", "host", "access", "access"]);
+      expect(output).to.include("the cluster forbids it: /api/v1/namespaces is forbidden");
+      expect(exitCode, output).to.equal(3);
+      await expectValidReports(report());
+    });
+  });
+
+  describe("verify", () => {
+    const sound = { maxPods: 50, syncFrequency: "1m0s" };
+    const many = (count: number): MockNode[] => Array.from({ length: count }, (_, index) => ({ name: `n${index}`, config: sound }));
+    const file = configFile("maxPods: 50\nsyncFrequency: 60s");
+
+    it("pages the nodes, bounds its requests, only reads, and tells nodes that agree together", async () => {
+      const handle = nodesHandler(many(600));
+      const seen = { open: 0, most: 0, pages: 0 };
+      const counting: Handler = (...args) => {
+        seen.pages += Number(args[0].pathname === "/api/v1/nodes");
+        seen.most = Math.max(seen.most, ++seen.open);
+        setTimeout(() => (seen.open--, handle(...args)), 2);
+      };
+      const { exitCode, output, methods, report } = await nodeproof(counting, "verify", file);
+      expect(exitCode, output).to.equal(0);
+      expect(output).to.include("Passed:").and.include("group 1 of 1, 600 nodes");
+      expect(report().run.cases).to.have.lengthOf(2);
+      expect({ methods, pages: seen.pages }).to.eql({ methods: ["GET"], pages: 3 });
+      expect(seen.most).to.be.within(2, 10);
+    });
+
+    it("names a node that cannot be read, with 3 unless another differs", async () => {
+      const nodes = [...many(2), { name: "silent", config: 503 }];
+      const unread = await nodeproof(nodesHandler(nodes), "verify", file);
+      expect(unread.output).to.include("/configz cannot be read on silent");
+      expect(unread.exitCode).to.equal(3);
+      const differing = await nodeproof(nodesHandler([...nodes, { name: "odd", config: { ...sound, maxPods: 110 } }]), "verify", file);
+      expect(differing.output).to.include("kubelet.yaml:3: maxPods is 110, not 50, on odd");
+      expect(differing.exitCode).to.equal(1);
+      await expectValidReports(differing.report());
+    });
+
+    it("with no file, shows where nodes differ in meaning, and not in spelling or in their own ids", async () => {
+      const same = { name: "same", config: { ...sound, syncFrequency: "60s", providerID: "own" } };
+      expect((await nodeproof(nodesHandler([...many(2), same]), "verify")).exitCode).to.equal(0);
+      const odd = { name: "odd", config: { ...sound, featureGates: { NodeSwap: false } } };
+      const { exitCode, output, report } = await nodeproof(nodesHandler([...many(2), same, odd]), "verify");
+      expect(report().run.cases.map(({ id }) => id)).to.eql(["nodes/featureGates.NodeSwap"]);
+      expect(output).to.match(/\(unset\) on n0, n1, same\n\s+false on odd/);
+      expect(exitCode).to.equal(1);
+    });
+  });
+
+  const REFUSALS: [what: string, Handler, args: string[], exitCode: number, RegExp][] = [
+    ["a server that hangs up", (_url, response) => response.destroy(), ["clean"], 3, /cannot be reached: socket hang up/],
+    ["an expired token", (_url, response) => answer(response, 401, { message: "Unauthorized" }), ["run", "--spec", specs], 3, /may have expired/],
+    ["a selector that matches nothing", nodesHandler([{ name: "n" }]), ["verify", "--nodes", "pool=x"], 2, /pool=x matches no node/],
+    ["an unknown context", nodesHandler([]), ["verify", "--context", "third"], 2, /no context "third"\nFix: .* first, second/],
+    ["an option of kind", nodesHandler([]), ["run", "--kubernetes", "1.34"], 2, /--kubeconfig and --kubernetes contradict/],
+    ["specs that all need a node of their own", nodesHandler([]), ["run", "--grep", "^DynamicKubeletConfig"], 2, /needs a node of its own/],
+  ];
+  for (const [what, handle, args, code, message] of REFUSALS) {
+    it(`answers ${what} with ${code} and its cause`, async () => {
+      const { exitCode, stdout, stderr } = await nodeproof(handle, ...args);
+      expect(stderr).to.match(message).and.match(/^nodeproof: .*\n(Fix: .*\n)?$/);
+      expect({ exitCode, stdout }).to.eql({ exitCode: code, stdout: "" });
+    });
+  }
+});
