@@ -22,7 +22,8 @@ const OPTIONS = {
   grep: ["<regex>", "only specs whose full title matches, or the spec with this id"],
   skip: ["<regex>", "no spec whose full title matches"],
   label: ["<labels>", "only specs with one of these labels, such as NodeConformance, and none with a !label"],
-  spec: ["<glob...>", "your own spec files, in place of the built-in suites"],
+  spec: ["<glob...>", 'your own spec files, in place of the built-in suites unless one of them is "built-in"'],
+  failed: ["<dir>", "only the specs that failed or erred in this report folder"],
   shard: ["<i/n>", "only this part of the selection"],
   lanes: ["<n>", "the most specs that run at once (default: by the host's size)"],
   "real-time": ["", "keep the kubelet's own clocks"],
@@ -32,6 +33,9 @@ const OPTIONS = {
   bail: ["", "start no spec after the first that fails"],
   keep: ["<when>", "leave the cluster running: never, failed or always (default: never)"],
   reuse: ["", "keep the cluster for the next run, and use the last run's"],
+  "known-bugs": ["<file...>", 'failures that you expect; "built-in" makes the catalogue apply under --kubelet too'],
+  inspect: ["", "run one lane under Node's debugger, with no deadlines"],
+  "kubelet-verbosity": ["<n>", "the kubelet's --v, for more in the evidence"],
   strict: ["", "fail on known bugs and flaky specs too"],
   "report-dir": ["<dir>", "where reports go (default: $ARTIFACTS, else a new folder under reports/)"],
 } as const;
@@ -103,6 +107,7 @@ command(program, "qualify", "compare a candidate with a baseline, and give a ver
   "spec",
   "lanes",
   "timeout-scale",
+  "known-bugs",
   "strict",
   "report-dir",
 ])

@@ -56,7 +56,7 @@ async function sideRequest(source: SideSource, raw: RawRunOptions, files: RunFil
     ...options,
     kindConfig: files?.kindConfig,
     kubeletConfig: files?.kubeletConfig,
-    fileWarnings: await files?.warnings(options),
+    fileWarnings: [...(options.fileWarnings ?? []), ...((await files?.warnings(options)) ?? [])],
     rerunArgs: [...options.rerunArgs, ...configArgs],
     // Without a surface there is no verdict, however few specs are selected.
     surface: true,

@@ -18,8 +18,12 @@ export interface Pace {
   timeoutScale: number;
 }
 
+/** Under the debugger, a deadline of a minute lasts a working day. No user can give this scale, and the host is not slow. */
+export const DEBUGGING_SCALE = 500;
+
 /** How many times less often to sample and to poll. At the full rate, that alone would keep a slow host busy. */
 export function slowdownAt(timeoutScale: number): number {
+  if (timeoutScale === DEBUGGING_SCALE) return 1;
   return Math.max(1, Math.floor(Math.sqrt(timeoutScale)));
 }
 
@@ -57,7 +61,8 @@ export interface KubeletPeriods {
 }
 
 export function periodsOf(configz: PlainObject, flags: string[]): KubeletPeriods {
-  const seconds = (field: keyof typeof DEFAULTS): number => parseDuration((configz[field] as string | undefined) ?? DEFAULTS[field]) / 1000;
+  const seconds = (field: keyof typeof DEFAULTS): number =>
+    parseDuration((configz[field] as string | undefined) ?? DEFAULTS[field]) / 1000;
   const housekeeping = flags.findLast((flag) => flag.startsWith(HOUSEKEEPING_FLAG))?.slice(HOUSEKEEPING_FLAG.length);
   // cAdvisor and the volume calculators add a jitter of up to their whole period.
   return {

@@ -2,6 +2,10 @@ import { nonEmptyLines } from "../base/text.js";
 import type { NodeShell } from "./node-shell.js";
 
 const UNITS = { kubelet: "the kubelet", containerd: "the runtime" };
+/** The name of the check that a crash fails, by what crashed. */
+export const CRASH_CHECKS: Record<string, string> = Object.fromEntries(
+  Object.values(UNITS).map((of) => [of, `${of} does not crash`]),
+);
 const TRACE_LINES = 30;
 
 const TRACE =

@@ -75,6 +75,8 @@ export const caseSchema = plannedCaseSchema.extend({
   /** Attempts before the one that this record describes. */
   earlierAttempts: z.array(z.object({ outcome: z.enum(["failed", "error"]), problem: problemSchema })).optional(),
   knownBug: z.object({ link: z.string(), summary: z.string() }).optional(),
+  /** Of a failure: the entry for a file of --known-bugs that would excuse it. */
+  knownBugEntry: z.string().optional(),
   waits: z.array(waitSchema).optional(),
   plots: z.array(plotSchema).optional(),
   /** Figures and remarks that the spec recorded. */

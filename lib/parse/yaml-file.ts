@@ -1,4 +1,4 @@
-import { parseDocument, type YAMLError } from "yaml";
+import { isNode, parseDocument, type YAMLError } from "yaml";
 import { InputError, messageOf } from "../base/errors.js";
 import { lineAt, type TextFile } from "./text-file.js";
 
@@ -42,4 +42,11 @@ export function parseYamlFile({ name, text }: TextFile): unknown {
   } catch (error) {
     throw new InputError(`${name} cannot be read: ${messageOf(error)}`, "Put a value that begins with * in quotes.");
   }
+}
+
+/** The line of the value at a path, or of the nearest one around it that exists. */
+export function lineOfPath({ text }: TextFile, path: PropertyKey[]): number {
+  const document = parseDocument(text, { merge: true });
+  const nodes = path.map((_key, index) => document.getIn(path.slice(0, index + 1), true));
+  return lineAt(text, nodes.filter(isNode).at(-1)?.range?.[0] ?? 0);
 }

@@ -1,6 +1,7 @@
 import type { PlainObject } from "../base/objects.js";
 import type { KindConfig } from "../providers/kind/kind-config.js";
 import type { ExistingOptions } from "../providers/existing/target.js";
+import type { KnownBug } from "./schedule/known-bugs.js";
 import type { TargetOptions } from "../providers/kind/target.js";
 import type { RuntimeFolder } from "../providers/kind/node/runtime-folder.js";
 
@@ -10,7 +11,7 @@ export interface RunOptions extends TargetOptions {
   runtime?: RuntimeFolder;
   kubeletConfig?: PlainObject;
   kindConfig?: KindConfig;
-  /** What is doubtful in those two files, or was left out of them. */
+  /** What is doubtful in the user's files, or was left out of them. */
   fileWarnings?: string[];
 
   /** A spec is selected if any of `grep` matches, or there is none, and none of `skip` does. */
@@ -22,6 +23,14 @@ export interface RunOptions extends TargetOptions {
   specFiles?: string[];
   shard?: { index: number; total: number };
 
+  /** The specs that did not pass in an earlier report: their ids, by target. */
+  failed?: Map<string, Set<string>>;
+
+  /** Those that the user has named. */
+  knownBugs: KnownBug[];
+  /** Runs one lane under the debugger, with no deadline. */
+  inspect: boolean;
+  kubeletVerbosity?: number;
   lanes?: number;
   realTime: boolean;
   timeoutScale: number;

@@ -47,11 +47,21 @@ async function reporting(count: number): Promise<number> {
 /** In this process, so that the start of the process flatters nothing. */
 function verifying(count: number): Promise<number> {
   return withScratch(async (folder) => {
-    const nodes = Array.from({ length: count }, (_, index) => ({ name: `node-${index}`, config: { maxPods: 110 + (index % 3) } }));
+    const nodes = Array.from({ length: count }, (_, index) => ({
+      name: `node-${index}`,
+      config: { maxPods: 110 + (index % 3) },
+    }));
     const { kubeconfig, close } = await serve(folder, nodesHandler(nodes));
-    const request = { existing: { kubeconfig: { file: kubeconfig } }, timeoutScale: 1, reportFolder: `${folder}/report`, args: [] };
+    const request = {
+      existing: { kubeconfig: { file: kubeconfig } },
+      timeoutScale: 1,
+      reportFolder: `${folder}/report`,
+      args: [],
+    };
     const output = new Writable({ write: (_chunk, _encoding, done) => done() });
-    return medianSeconds(ROUNDS, () => verifyNodes({ ...request, output }, new AbortController().signal)).finally(close);
+    return medianSeconds(ROUNDS, () => verifyNodes({ ...request, output }, new AbortController().signal)).finally(
+      close,
+    );
   });
 }
 
@@ -59,6 +69,9 @@ export async function scaling(): Promise<Figure[]> {
   return [
     ["parsing a scrape of 20 MB, against 2 MB", against(await parsing(20e6), await parsing(2e6))],
     ["reporting 5,000 results, against 500", against(await reporting(5000), await reporting(500))],
-    ["`verify --kubeconfig` on 1,000 nodes of a mock API server, against 100", against(await verifying(1000), await verifying(100))],
+    [
+      "`verify --kubeconfig` on 1,000 nodes of a mock API server, against 100",
+      against(await verifying(1000), await verifying(100)),
+    ],
   ];
 }

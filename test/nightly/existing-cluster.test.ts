@@ -19,8 +19,14 @@ describe("an existing cluster, with no engine in reach", () => {
   let theirs: TheirCluster;
   let untouched: object;
 
-  const env = { DOCKER_HOST: "unix:///absent", PATH: "/absent", NODEPROOF_HOME: temporaryFolder(), KUBECONFIG: "/absent" };
-  const start = (args: string[], context = "least") => startCli([...args, "--kubeconfig", theirs.kubeconfig, "--context", context], { env });
+  const env = {
+    DOCKER_HOST: "unix:///absent",
+    PATH: "/absent",
+    NODEPROOF_HOME: temporaryFolder(),
+    KUBECONFIG: "/absent",
+  };
+  const start = (args: string[], context = "least") =>
+    startCli([...args, "--kubeconfig", theirs.kubeconfig, "--context", context], { env });
 
   async function report(exitCode: number, args: string[], context?: string) {
     const folder = temporaryFolder();
@@ -30,7 +36,10 @@ describe("an existing cluster, with no engine in reach", () => {
     return { ...readReport(folder), ...ended };
   }
 
-  const podsOfRuns = async () => (await theirs.api.list<{ metadata: { name: string } }>("/api/v1/pods")).filter(({ metadata }) => metadata.name.startsWith("idle-"));
+  const podsOfRuns = async () =>
+    (await theirs.api.list<{ metadata: { name: string } }>("/api/v1/pods")).filter(({ metadata }) =>
+      metadata.name.startsWith("idle-"),
+    );
 
   before(async () => {
     sandbox = Sandbox.on(host.engine);
@@ -43,7 +52,15 @@ describe("an existing cluster, with no engine in reach", () => {
   it("runs pods specs on the worker, and skips what Pod Security forbids and what needs more access", async () => {
     const ran = await report(0, ["run", ...OWN, "--skip", "^Beyond"]);
     expect(ran.run.targets.map(({ id }) => id)).to.eql([theirs.worker.name]);
-    expect(Object.values(outcomesOf(ran))).to.eql(["passed", "passed", "passed", "passed", "skipped", "skipped", "skipped"]);
+    expect(Object.values(outcomesOf(ran))).to.eql([
+      "passed",
+      "passed",
+      "passed",
+      "passed",
+      "skipped",
+      "skipped",
+      "skipped",
+    ]);
     expect(ran.caseOf("as root").problem!.message).to.include('violates PodSecurity "restricted');
     expect(ran.caseOf("wrote on the node").problem!.message).to.include("--allow-host-access");
     expect(ran.stdout).to.match(/the server is https.*the nodes to test are.*will create.*started/s);
@@ -56,14 +73,20 @@ describe("an existing cluster, with no engine in reach", () => {
 
   it("skips what RBAC forbids", async () => {
     const ran = await report(0, ["run", ...OWN, "--grep", "first pod|typed clients"], "no-exec");
-    expect(ran.caseOf("first pod")).to.include({ outcome: "skipped" }).and.nested.include({ "problem.message": "the cluster forbids it: pods/exec answered 403" });
+    expect(ran.caseOf("first pod"))
+      .to.include({ outcome: "skipped" })
+      .and.nested.include({ "problem.message": "the cluster forbids it: pods/exec answered 403" });
   });
 
   it("runs host specs when they are allowed, with the workload from a registry that needs a secret", async () => {
     const { signal } = sharedController();
     const context = { engine: host.engine, signal, say: console.log };
     const image = await resolveNodeImage(context, { image: host.image });
-    const source = { ...(await registryImage(context, image)), workloadLayer: await workloadLayer(context, image), architecture: "amd64" };
+    const source = {
+      ...(await registryImage(context, image)),
+      workloadLayer: await workloadLayer(context, image),
+      architecture: "amd64",
+    };
     const registry = await Registry.start(source, theirs.name, signal, { authentication: true });
     await registry.push("library/busybox:1.37");
     await theirs.worker.shell.writeFile(registry.mirrorFile.path, registry.mirrorFile.content);
@@ -95,14 +118,19 @@ describe("an existing cluster, with no engine in reach", () => {
   it("verifies a file against every node, and the nodes against each other", async () => {
     const file = join(temporaryFolder(), "kubelet.yaml");
     const withPeriod = (period: string) =>
-      writeFileSync(file, `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nsyncFrequency: ${period}\n`);
+      writeFileSync(
+        file,
+        `apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\nsyncFrequency: ${period}\n`,
+      );
     withPeriod("60s");
     expect((await report(0, ["verify", file])).stdout).to.include("group 1 of 1, 2 nodes");
     await report(0, ["verify"]);
 
     await theirs.worker.control.apply({ kubelet: { syncFrequency: "2m" } });
     untouched = await theirs.state();
-    expect((await report(1, ["verify", file])).output).to.include(`syncFrequency is 2m0s, not 60s, on ${theirs.worker.name}`);
+    expect((await report(1, ["verify", file])).output).to.include(
+      `syncFrequency is 2m0s, not 60s, on ${theirs.worker.name}`,
+    );
     expect((await report(1, ["verify"])).output).to.include("syncFrequency differs");
     await theirs.worker.control.apply({});
     untouched = await theirs.state();
@@ -110,7 +138,9 @@ describe("an existing cluster, with no engine in reach", () => {
 
   it("passes the built-in specs under the least role, and RBAC forbids none of them", async () => {
     const { specs } = await report(0, ["run", "--allow-host-access", "--skip", "^DynamicKubeletConfig"]);
-    expect(specs.filter(({ problem }) => /cannot \w+ resource|pods\/exec answered/.test(problem?.message ?? ""))).to.eql([]);
+    expect(
+      specs.filter(({ problem }) => /cannot \w+ resource|pods\/exec answered/.test(problem?.message ?? "")),
+    ).to.eql([]);
     const passed = specs.filter(({ outcome }) => outcome === "passed");
     console.log(`      ${passed.length} passed`);
     expect(passed).to.have.length.above(150);

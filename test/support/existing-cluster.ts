@@ -74,24 +74,48 @@ async function tokenWith(api: KubeApi, name: string, rules: { resources: string[
 
 export async function keepTheirCluster(sandbox: Sandbox): Promise<TheirCluster> {
   const folder = temporaryFolder();
-  const args = ["--grep", "typed clients", "--lanes", "1", "--real-time", "--reuse", "--kind-config", kindConfig(temporaryFolder())];
+  const args = [
+    "--grep",
+    "typed clients",
+    "--lanes",
+    "1",
+    "--real-time",
+    "--reuse",
+    "--kind-config",
+    kindConfig(temporaryFolder()),
+  ];
   await sandbox.run("access", args).endsWith(0);
   const [name] = sandbox.records() as [string];
   const admin = join(sandbox.home, "clusters", name, "kubeconfig");
-  const access = await KindAccess.open({ provider: "kind", name, kubeconfig: admin, engine: sandbox.engine.env, timeoutScale: 1 });
+  const access = await KindAccess.open({
+    provider: "kind",
+    name,
+    kubeconfig: admin,
+    engine: sandbox.engine.env,
+    timeoutScale: 1,
+  });
   const { signal } = sharedController();
   const api = access.api(signal);
   const [worker, controlPlane] = [access.node(`${name}-worker`, signal), access.node(`${name}-control-plane`, signal)];
 
-  const { rules } = parse(readFileSync(join(packageRoot, "examples/existing/cluster-role.yaml"), "utf8")) as { rules: { resources: string[] }[] };
+  const { rules } = parse(readFileSync(join(packageRoot, "examples/existing/cluster-role.yaml"), "utf8")) as {
+    rules: { resources: string[] }[];
+  };
   const tokens = {
     least: await tokenWith(api, "least", rules),
-    "no-exec": await tokenWith(api, "no-exec", rules.filter(({ resources }) => !resources.includes("pods/exec"))),
+    "no-exec": await tokenWith(
+      api,
+      "no-exec",
+      rules.filter(({ resources }) => !resources.includes("pods/exec")),
+    ),
   };
   const [{ cluster }] = (parse(readFileSync(admin, "utf8")) as { clusters: [{ cluster: object }] }).clusters;
   const config = {
     "current-context": "dead",
-    clusters: [{ name: "dead", cluster: { server: "https://127.0.0.1:1" } }, { name, cluster }],
+    clusters: [
+      { name: "dead", cluster: { server: "https://127.0.0.1:1" } },
+      { name, cluster },
+    ],
     users: Object.entries(tokens).map(([user, token]) => ({ name: user, user: { token } })),
     contexts: [
       { name: "dead", context: { cluster: "dead", user: "least" } },
@@ -100,18 +124,30 @@ export async function keepTheirCluster(sandbox: Sandbox): Promise<TheirCluster> 
   };
   writeFileSync(join(folder, "kubeconfig"), JSON.stringify(config));
 
-  await api.patch(`/api/v1/nodes/${worker.name}`, { spec: { taints: [{ key: "dedicated", value: "batch", effect: "NoExecute" }] } });
-  const bystander = preparePod({ ...pods.idle(), metadata: { name: "bystander" } }, { node: worker.name, access: "pods" });
+  await api.patch(`/api/v1/nodes/${worker.name}`, {
+    spec: { taints: [{ key: "dedicated", value: "batch", effect: "NoExecute" }] },
+  });
+  const bystander = preparePod(
+    { ...pods.idle(), metadata: { name: "bystander" } },
+    { node: worker.name, access: "pods" },
+  );
   await api.create("/api/v1/namespaces/default/pods", bystander);
   const statusOf = async () => (await api.get<Pod>("/api/v1/namespaces/default/pods/bystander")).status;
-  await poll(async () => expect((await statusOf())?.containerStatuses?.[0]?.ready).to.equal(true), { timeoutMs: 120_000 });
+  await poll(async () => expect((await statusOf())?.containerStatuses?.[0]?.ready).to.equal(true), {
+    timeoutMs: 120_000,
+  });
 
-  const namesIn = async (path: string) => (await api.list<Pod>(path)).map(({ metadata }) => `${metadata?.namespace}/${metadata?.name}`);
+  const namesIn = async (path: string) =>
+    (await api.list<Pod>(path)).map(({ metadata }) => `${metadata?.namespace}/${metadata?.name}`);
   const state = async () => ({
     kubelets: await Promise.all([worker, controlPlane].map(({ shell }) => shell.sh("pgrep --exact kubelet"))),
-    objects: await Promise.all(["namespaces", "pods", "secrets", "configmaps", "services"].map((kind) => namesIn(`/api/v1/${kind}`))),
+    objects: await Promise.all(
+      ["namespaces", "pods", "secrets", "configmaps", "services"].map((kind) => namesIn(`/api/v1/${kind}`)),
+    ),
     bystander: (await statusOf())?.containerStatuses?.[0]?.containerID,
-    node: await api.get<{ metadata: { labels: object }; spec: object }>(`/api/v1/nodes/${worker.name}`).then(({ metadata, spec }) => [metadata.labels, spec]),
+    node: await api
+      .get<{ metadata: { labels: object }; spec: object }>(`/api/v1/nodes/${worker.name}`)
+      .then(({ metadata, spec }) => [metadata.labels, spec]),
     scratch: await worker.shell.sh("ls /run | grep nodeproof-scratch || true"),
   });
   return { name, api, worker, controlPlane, kubeconfig: join(folder, "kubeconfig"), state };

@@ -32,23 +32,43 @@ export function writeKubeconfig(folder: string, cluster: object, user: object = 
   const config = {
     "current-context": "second",
     contexts: ["first", "second"].map((name) => ({ name, context: { cluster: name, user: name } })),
-    clusters: [{ name: "first", cluster: {} }, { name: "second", cluster }],
-    users: [{ name: "first", user: { tokenFile: "absent" } }, { name: "second", user }],
+    clusters: [
+      { name: "first", cluster: {} },
+      { name: "second", cluster },
+    ],
+    users: [
+      { name: "first", user: { tokenFile: "absent" } },
+      { name: "second", user },
+    ],
   };
   writeFileSync(file, JSON.stringify(config));
   return file;
 }
 
-export async function serve(folder: string, handle: Handler, user?: object): Promise<{ kubeconfig: string; close: () => void }> {
-  const server = createServer((request, response) => void handle(new URL(request.url!, "http://mock"), response, request));
+export async function serve(
+  folder: string,
+  handle: Handler,
+  user?: object,
+): Promise<{ kubeconfig: string; close: () => void }> {
+  const server = createServer(
+    (request, response) => void handle(new URL(request.url!, "http://mock"), response, request),
+  );
   const { port, close } = await listen(server);
   return { kubeconfig: writeKubeconfig(folder, { server: `http://127.0.0.1:${port}` }, user), close };
 }
 
 function nodeObject({ name, labels, info, isReady = true }: MockNode): object {
-  const usual = { kubeletVersion: "v1.34.3", containerRuntimeVersion: "containerd://2.1.4", osImage: "Debian", architecture: "amd64" };
+  const usual = {
+    kubeletVersion: "v1.34.3",
+    containerRuntimeVersion: "containerd://2.1.4",
+    osImage: "Debian",
+    architecture: "amd64",
+  };
   const conditions = [{ type: "Ready", status: isReady ? "True" : "Unknown", message: "it stopped posting" }];
-  return { metadata: { name, labels }, status: { conditions, nodeInfo: { ...usual, operatingSystem: "linux", ...info } } };
+  return {
+    metadata: { name, labels },
+    status: { conditions, nodeInfo: { ...usual, operatingSystem: "linux", ...info } },
+  };
 }
 
 /** Serves a list of nodes in pages, and their /configz. */
@@ -63,7 +83,8 @@ export function nodesHandler(nodes: MockNode[]): Handler {
     const [label, value] = searchParams.get("labelSelector")?.split("=") ?? [];
     const wanted = searchParams.get("fieldSelector")?.split("=")[1];
     const selected = nodes.filter(
-      (node) => (!label || (value !== undefined && node.labels?.[label] === value)) && node.name === (wanted ?? node.name),
+      (node) =>
+        (!label || (value !== undefined && node.labels?.[label] === value)) && node.name === (wanted ?? node.name),
     );
     const start = Number(searchParams.get("continue") ?? 0);
     const end = start + Number(searchParams.get("limit") ?? Infinity);

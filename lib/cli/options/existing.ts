@@ -14,7 +14,9 @@ export interface RawExistingOptions {
 
 const ONLY_WITH_KUBECONFIG = ["context", "nodes", "allowHostAccess", "pullSecret"];
 const ONLY_WITH_KIND =
-  "kubernetes image imageSource kubelet runtime kubeletConfig kindConfig keep reuse offline apply".split(" ");
+  "kubernetes image imageSource kubelet runtime kubeletConfig kubeletVerbosity kindConfig keep reuse offline apply".split(
+    " ",
+  );
 
 /** Undefined unless --kubeconfig is given. KUBECONFIG and ~/.kube/config are never looked at. */
 export function parseExistingOptions(raw: RawExistingOptions): ExistingOptions | undefined {

@@ -6,8 +6,11 @@ import type { KindConfig } from "../../providers/kind/kind-config.js";
 import type { RunOptions } from "../../runner/options.js";
 import { readRuntimeFolder } from "../../providers/kind/node/runtime-folder.js";
 import { parseTargetOptions, type RawTargetOptions } from "./target.js";
+import { builtInSuites } from "../../runner/lane-host/lane-process.js";
+import { BUILT_IN, readNamedBugs } from "../../runner/schedule/known-bugs-file.js";
+import { readFailed } from "./failed.js";
 import { parseExistingOptions, type RawExistingOptions } from "./existing.js";
-import { flagOf, oneOf, patterns, shardOf, timeoutScaleOf, wholeNumber } from "./values.js";
+import { flagOf, oneOf, patterns, shardOf, timeoutScaleOf, versionList, wholeNumber } from "./values.js";
 
 /** The options of `run`, as commander hands them over. */
 export interface RawRunOptions extends RawTargetOptions, RawExistingOptions {
@@ -17,6 +20,10 @@ export interface RawRunOptions extends RawTargetOptions, RawExistingOptions {
   grep?: string[];
   skip?: string[];
   label?: string[];
+  failed?: string;
+  knownBugs?: string[];
+  inspect?: boolean;
+  kubeletVerbosity?: string;
   spec?: string[];
   shard?: string;
   lanes?: string;
@@ -44,6 +51,8 @@ const REPEATED_ON_RERUN = [
   "kubeletConfig",
   "kindConfig",
   "spec",
+  "knownBugs",
+  "kubeletVerbosity",
   "realTime",
   "timeoutScale",
   "reuse",
@@ -58,6 +67,7 @@ function rerunArgs(raw: RawRunOptions): string[] {
 }
 
 function findSpecFiles(glob: string): string[] {
+  if (glob === BUILT_IN) return builtInSuites();
   if (statSync(glob, { throwIfNoEntry: false })?.isFile()) return [resolve(glob)];
   const files = globSync(glob, { absolute: true, ignore: ["**/node_modules/**", "**/*.d.ts"] }).filter((file) =>
     /\.[cm]?[jt]s$/.test(file),
@@ -96,19 +106,30 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
   const hasFiles = raw.kindConfig !== undefined || raw.kubeletConfig !== undefined;
   const files = hasFiles ? await (await import("../../config/run-files.js")).readRunFiles(raw) : undefined;
   const target = parseTargetOptions(withImageOf(files?.kindConfig, raw));
+  const earlier = raw.failed === undefined ? undefined : await readFailed(raw.failed);
+  const namesTarget = existing ?? target.image ?? target.kubelet ?? raw.kubernetes;
+  if (earlier && !namesTarget) target.versions = versionList(earlier.versions.join() || undefined);
+  if (raw.inspect && (raw.lanes ?? "1") !== "1")
+    throw new InputError("--inspect and --lanes contradict each other", "--inspect runs one lane: give only one.");
+  const named = await readNamedBugs(raw.knownBugs ?? []);
   return {
     ...target,
     existing,
     runtime: raw.runtime === undefined ? undefined : await readRuntimeFolder(raw.runtime),
     kindConfig: files?.kindConfig,
     kubeletConfig: files?.kubeletConfig,
-    fileWarnings: await files?.warnings(target),
+    fileWarnings: [...((await files?.warnings(target)) ?? []), ...named.warnings],
+    knownBugs: named.bugs,
+    failed: earlier?.failed,
+    inspect: raw.inspect ?? false,
+    kubeletVerbosity:
+      raw.kubeletVerbosity === undefined ? undefined : wholeNumber("--kubelet-verbosity", raw.kubeletVerbosity, 0, 10),
     grep: patterns("--grep", raw.grep),
     skip: patterns("--skip", raw.skip),
     labels: (raw.label ?? []).flatMap((text) => text.split(",").map((label) => label.trim())).filter(Boolean),
     specFiles: raw.spec && [...new Set(raw.spec.flatMap(findSpecFiles))],
     shard: raw.shard === undefined ? undefined : shardOf(raw.shard),
-    lanes: raw.lanes === undefined ? undefined : wholeNumber("--lanes", raw.lanes, 1, 64),
+    lanes: raw.lanes === undefined ? (raw.inspect ? 1 : undefined) : wholeNumber("--lanes", raw.lanes, 1, 64),
     realTime: raw.realTime ?? existing !== undefined,
     timeoutScale: timeoutScaleOf(raw.timeoutScale),
     retries: wholeNumber("--retries", raw.retries ?? "0", 0, 100),
@@ -118,7 +139,7 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
     reuse: raw.reuse ?? false,
     strict: raw.strict ?? false,
     // It takes longer than the quick spec that --reuse is for.
-    surface: !raw.reuse,
+    surface: !raw.reuse && !raw.inspect,
     args: process.argv.slice(2),
     rerunArgs: rerunArgs(raw),
   };

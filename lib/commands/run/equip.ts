@@ -5,7 +5,7 @@ import { swapRuntime } from "../../providers/kind/node/runtime.js";
 import { readSoftware } from "../../providers/kind/node/software.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import { listedFlags } from "../../kubelet/help.js";
-import type { KubeletSettings } from "../../kubelet/settings.js";
+import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { LifeCycle } from "../../runner/life-cycle.js";
 import type { RunContext } from "../../runner/context.js";
 import type { KindTarget } from "../../providers/kind/target.js";
@@ -37,7 +37,8 @@ export async function equipWorkers(
   }
   const [software, flags] = await Promise.all([readSoftware(first.shell), listedFlags(first.shell)]);
   emit({ type: "target-updated", target: { id: target.id, software } });
-  const settings = baseSettings(userFields, options, flags);
+  const verbosity = options.kubeletVerbosity === undefined ? [] : [`--v=${options.kubeletVerbosity}`];
+  const settings = layerSettings(baseSettings(userFields, options, flags), { flags: verbosity });
   if (Object.keys(userFields).length > 0)
     await life.step("kubelet-config", "runs with the given kubelet configuration", () => first.control.apply(settings));
   return settings;

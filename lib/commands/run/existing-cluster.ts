@@ -7,7 +7,6 @@ import { ProcessPool } from "../../runner/lane-host/process-pool.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { Plan, PlannedSpec } from "../../runner/plan/plan.js";
 import { Dispatch } from "../../runner/schedule/dispatch.js";
-import { bugsOf, readKnownBugs } from "../../runner/schedule/known-bugs.js";
 import { MOST_LANES_ON_A_NODE } from "../../runner/schedule/lanes.js";
 import { obstacleIn } from "../../sdk/declare/failures.js";
 
@@ -38,7 +37,7 @@ async function runOnNode(
 ): Promise<void> {
   const { options, results, emit, reportFolder } = context;
   const { id, node, software, version } = target;
-  const processes = new ProcessPool(options.specFiles, "existing");
+  const processes = new ProcessPool(options, "existing");
   life.onEnd(() => processes.close());
   processes.startAhead(1);
   const probed = await life.step("workload", "can run the workload", () =>
@@ -67,7 +66,8 @@ async function runOnNode(
     target: id,
     specs: planned.filter((spec) => !results.resultOf(spec)),
     recordSurface: options.surface,
-    knownBugs: bugsOf(readKnownBugs(), version, host.cgroup),
+    version,
+    cgroup: host.cgroup,
     baseSettings: {},
     lanes: options.lanes ?? MOST_LANES_ON_A_NODE,
     processes,

@@ -17,7 +17,6 @@ import { ProcessPool } from "../../runner/lane-host/process-pool.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { PlannedSpec } from "../../runner/plan/plan.js";
 import { Dispatch } from "../../runner/schedule/dispatch.js";
-import { bugsOf, readKnownBugs } from "../../runner/schedule/known-bugs.js";
 import { nodesFor } from "../../runner/schedule/lanes.js";
 import { equipWorkers } from "./equip.js";
 import { findReusable, reuseKeyOf } from "./reuse.js";
@@ -77,7 +76,7 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
   const { workers, sharedNodes } = nodesFor(specs, { lanes, recordSurface });
   const version = target.kubelet?.version ?? image.version;
   return new LifeCycle(context, target.id, plan.number).run(async (life) => {
-    const processes = new ProcessPool(options.specFiles, "kind");
+    const processes = new ProcessPool(options, "kind");
     life.onEnd(() => processes.close());
     const { access, nodes } = await life.step("cluster-create", "is created", async () => {
       const layer = await workloadLayer(context, image);
@@ -110,8 +109,16 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
       pace: { realTime: options.realTime, timeoutScale: options.timeoutScale },
       reportFolder,
     };
-    const knownBugs = bugsOf(readKnownBugs(), version, facts.cgroupVersion);
-    const assignment = { target: target.id, specs, recordSurface, knownBugs, baseSettings, lanes, processes };
+    const assignment = {
+      target: target.id,
+      specs,
+      recordSurface,
+      version,
+      cgroup: facts.cgroupVersion,
+      baseSettings,
+      lanes,
+      processes,
+    };
     await new Dispatch(context, assignment).runOnOwnNodes({
       nodes: nodes.map(({ name }, index) => ({ ...common, node: name, ownNamespace: `lane-${index + 1}` })),
       sharedNodes,

@@ -38,6 +38,10 @@ export async function unmetNeed(
   if (needs.smt && node.threadsPerCore < 2) return "needs SMT, and this host has one thread for each core";
   if (needs.cgroup && needs.cgroup !== node.cgroup)
     return `needs cgroup v${needs.cgroup}, and this host has v${node.cgroup}`;
+  for (const program of needs.programs ?? []) {
+    const found = await shell?.exec(["sh", "-c", 'command -v "$1"', "sh", program]);
+    if (found && found.exitCode !== 0) return `needs ${program}, which the node does not have`;
+  }
   if (needs.registry && !(await takesMirrors(shell)))
     return "needs containerd's config_path to be /etc/containerd/certs.d, which its registry settings rule out";
   return undefined;

@@ -105,6 +105,7 @@ function validate(specs: LoadedSpec[]): void {
 
 export async function loadSpecs(files: string[]): Promise<LoadedSpec[]> {
   const mocha = new Mocha({ timeout: 0 });
+  sharedState.isLoadedByNodeproof = true;
   for (const file of files) {
     installGlobals(mocha, file);
     try {

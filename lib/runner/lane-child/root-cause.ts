@@ -1,6 +1,6 @@
 import { HostError, KubeletError, messageOf } from "../../base/errors.js";
 import type { OwnNode } from "../../providers/provider.js";
-import { findCrash, type AskedFor } from "../../kubelet/crashes.js";
+import { CRASH_CHECKS, findCrash, type AskedFor } from "../../kubelet/crashes.js";
 import type { FailedCheck } from "../../model/results.js";
 import { isFailure, isTransportError } from "../../sdk/declare/failures.js";
 import { wasRestarted } from "./exclusive-node.js";
@@ -18,7 +18,7 @@ class CrashError extends KubeletError {
 
   constructor(of: string, trace: string) {
     super(`${of} crashed: ${trace}`);
-    this.checks = [{ name: `${of} does not crash`, observed: trace }];
+    this.checks = [{ name: CRASH_CHECKS[of] ?? of, observed: trace }];
   }
 }
 

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { orAbort, sharedController, withDeadline } from "../../base/abort.js";
 import { messageOf } from "../../base/errors.js";
 import { assertRan } from "../../sdk/declare/arguments.js";
-import type { Pace } from "../../kubelet/clocks.js";
+import { slowdownAt, type Pace } from "../../kubelet/clocks.js";
 import { SpecScope } from "../../sdk/declare/scope.js";
 import { sharedState } from "../../sdk/declare/shared-state.js";
 import type { TestNode } from "../../sdk/handles/test-node.js";
@@ -91,7 +91,7 @@ export class Supervisor {
     for (let undo = scope.undo.pop(); undo; undo = scope.undo.pop()) await this.undo(node, undo);
     this.access.abort(new SpecEnded());
     if (this.errors.length === 0) {
-      const seconds = LEFTOVER_SECONDS * Math.max(1, scope.pace.timeoutScale);
+      const seconds = LEFTOVER_SECONDS * slowdownAt(scope.pace.timeoutScale) ** 2;
       this.onBegin(seconds);
       const ended = await this.leftovers.finish(seconds * 1000, this.wentWrong.signal);
       if (!ended && this.errors.length === 0) scope.notes.push("The spec left a timer or a connection open.");

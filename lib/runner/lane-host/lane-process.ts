@@ -21,7 +21,7 @@ export class SilenceError extends HostError {
   }
 }
 
-function builtInSuites(): string[] {
+export function builtInSuites(): string[] {
   return globSync("**/*.spec.js", { cwd: join(packageRoot, "dist/suites"), absolute: true }).sort();
 }
 
@@ -32,11 +32,15 @@ export class LaneProcess extends EventEmitter {
   private output = "";
 
   /** Without files it loads the built-in suites. */
-  constructor(specFiles: string[] | undefined) {
+  constructor(specFiles: string[] | undefined, { inspect = false }: { inspect?: boolean } = {}) {
     super();
     this.setMaxListeners(0);
     this.child = fork(join(packageRoot, "dist/lib/runner/lane-child/main.js"), specFiles ?? builtInSuites(), {
-      execArgv: ["--expose-gc", ...(specFiles ? ["--import", import.meta.resolve("tsx")] : [])],
+      execArgv: [
+        "--expose-gc",
+        ...(inspect ? ["--inspect-wait"] : []),
+        ...(specFiles ? ["--import", import.meta.resolve("tsx")] : []),
+      ],
       // The last is the lifeline.
       stdio: ["ignore", "pipe", "pipe", "ipc", "pipe"],
       // In a group of its own, so that Ctrl-C reaches only the parent.
@@ -57,6 +61,7 @@ export class LaneProcess extends EventEmitter {
     });
     this.loading.catch(() => undefined);
     for (const stream of [this.child.stdout, this.child.stderr]) {
+      if (inspect) stream?.pipe(process.stderr, { end: false });
       stream?.on("data", (chunk: Buffer) => (this.output = (this.output + chunk.toString()).slice(-KEPT_CHARACTERS)));
     }
   }

@@ -2,6 +2,7 @@ import { on } from "node:events";
 import { withDeadline } from "../../base/abort.js";
 import type { ClusterAddress } from "../../providers/open.js";
 import type { FromLane, ToLane } from "../lane-child/protocol.js";
+import type { RunOptions } from "../options.js";
 import { LaneProcess, SilenceError } from "./lane-process.js";
 
 /** One lane's part of a process. */
@@ -50,6 +51,7 @@ export class LaneChannel {
  */
 export class ProcessPool {
   private readonly specFiles: string[] | undefined;
+  private readonly inspect: boolean;
   private readonly provider: ClusterAddress["provider"];
   /** Those that may take a lane. */
   private available: LaneProcess[] = [];
@@ -57,20 +59,26 @@ export class ProcessPool {
   private channels = 0;
   private isClosed = false;
 
-  constructor(specFiles: string[] | undefined, provider: ClusterAddress["provider"]) {
+  constructor({ specFiles, inspect }: Pick<RunOptions, "specFiles" | "inspect">, provider: ClusterAddress["provider"]) {
     this.specFiles = specFiles;
+    this.inspect = inspect;
     this.provider = provider;
+  }
+
+  /** A debugger attaches to one process. */
+  private get isShared(): boolean {
+    return !this.specFiles || this.inspect;
   }
 
   /** Starts processes for this many lanes, so that they load while the cluster boots. */
   startAhead(lanes: number): void {
-    while (!this.isClosed && this.available.length < (this.specFiles ? lanes : 1)) this.start();
+    while (!this.isClosed && this.available.length < (this.isShared ? 1 : lanes)) this.start();
   }
 
   take(): LaneChannel {
     this.available = this.available.filter(({ hasEnded }) => !hasEnded);
     const process = this.available[0] ?? this.start();
-    if (this.specFiles) this.retire(process);
+    if (!this.isShared) this.retire(process);
     this.lanes.set(process, (this.lanes.get(process) ?? 0) + 1);
     const channel: LaneChannel = new LaneChannel(process, ++this.channels, ({ isSpoilt }) => {
       const left = (this.lanes.get(process) ?? 1) - 1;
@@ -92,7 +100,7 @@ export class ProcessPool {
   }
 
   private start(): LaneProcess {
-    const process = new LaneProcess(this.specFiles);
+    const process = new LaneProcess(this.specFiles, { inspect: this.inspect });
     process.send({ type: "warm-up", provider: this.provider });
     this.available.push(process);
     this.lanes.set(process, 0);

@@ -51,14 +51,18 @@ function planSpec(declared: DeclaredSpec, target: PlannedTarget, round: number):
 export function makePlan(
   selected: DeclaredSpec[],
   named: PlannedTarget[],
-  options: Pick<RunOptions, "imageSource" | "repeat" | "shard">,
+  options: Pick<RunOptions, "imageSource" | "repeat" | "shard" | "failed">,
 ): Plan {
   const preferred = (spec: DeclaredSpec): PlannedTarget =>
     targetOfVersion(innermost(spec.requirements, "prefer") ?? versionCatalogue().default, options.imageSource);
-  const pairs =
+  const wanted =
     named.length > 0
       ? named.flatMap((target) => selected.map((spec) => ({ spec, target })))
       : selected.map((spec) => ({ spec, target: preferred(spec) }));
+  // On a target that the earlier report did not have, all that failed anywhere is run.
+  const hasFailed = ({ spec, target }: (typeof wanted)[number]): boolean =>
+    options.failed?.get(target.id)?.has(specId(spec)) ?? true;
+  const pairs = wanted.filter(hasFailed);
   const rounds = Array.from({ length: options.repeat }, (_, index) => index + 1);
   const all = pairs.flatMap(({ spec, target }) => rounds.map((round) => planSpec(spec, target, round)));
 

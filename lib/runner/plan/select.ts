@@ -5,7 +5,7 @@ import type { DeclaredSpec } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
 import { selectTitles } from "./select-titles.js";
 
-export type Selection = Pick<RunOptions, "grep" | "skip"> & Partial<Pick<RunOptions, "labels">>;
+export type Selection = Pick<RunOptions, "grep" | "skip"> & Partial<Pick<RunOptions, "labels" | "failed">>;
 
 export function specId({ suite, title, requirements }: DeclaredSpec): string {
   const released = innermost(requirements, "formerTitle") ?? title;
@@ -35,7 +35,7 @@ function withLabels(specs: DeclaredSpec[], labels: string[]): DeclaredSpec[] {
 /** The specs that --grep, --skip and --label select. A pattern may also be a spec's whole id. */
 export async function select(
   specs: DeclaredSpec[],
-  { grep, skip, labels = [] }: Selection,
+  { grep, skip, labels = [], failed }: Selection,
   signal: AbortSignal,
 ): Promise<DeclaredSpec[]> {
   if (specs.length === 0)
@@ -50,12 +50,22 @@ export async function select(
     { grep: grep.map(byTitle), skip: skip.map(byTitle) },
     signal,
   );
-  const selected = withLabels(specs, labels).filter(({ title }) => chosen.has(title));
+  const failedIds = failed && [...failed.values()].flatMap((ids) => [...ids]);
+  const unknown = failedIds?.find((id) => !titlesById.has(id));
+  if (unknown)
+    throw new InputError(
+      `the spec ${unknown} of --failed is not among the specs`,
+      "Give the --spec that the earlier run had.",
+    );
+  const selected = withLabels(specs, labels).filter(
+    (spec) => chosen.has(spec.title) && (failedIds?.includes(specId(spec)) ?? true),
+  );
   if (selected.length > 0) return selected;
   const given = [
     ...grep.map(({ source }) => `--grep ${source}`),
     ...skip.map(({ source }) => `--skip ${source}`),
     ...labels.map((label) => `--label ${label}`),
+    ...(failed ? ["--failed"] : []),
   ];
   const suites = [...new Set(specs.map(({ suite }) => suite))].join(", ");
   throw new InputError(

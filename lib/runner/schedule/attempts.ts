@@ -12,7 +12,7 @@ export interface Attempt {
 
 export interface AttemptRules {
   retries: number;
-  /** False for a kubelet of the user's own, of which the catalogue says nothing. */
+  /** False for a kubelet of the user's own, which only the bugs that they name excuse. */
   excusesKnownBugs: boolean;
 }
 
@@ -53,11 +53,15 @@ export class Attempts {
   }
 
   private isKnown({ bug }: Attempt): boolean {
-    return this.rules.excusesKnownBugs && bug !== undefined && !bug.intermittent;
+    return this.excuses(bug) && !bug?.intermittent;
   }
 
   private mayBeRace({ bug }: Attempt): boolean {
-    return this.rules.excusesKnownBugs && bug?.intermittent === true;
+    return this.excuses(bug) && bug?.intermittent === true;
+  }
+
+  private excuses(bug: KnownBug | undefined): boolean {
+    return bug !== undefined && (this.rules.excusesKnownBugs || bug.isNamed === true);
   }
 
   private excused(attempt: Attempt): CaseResult {
@@ -73,8 +77,8 @@ export class Attempts {
     const result = this.described(attempt);
     if (!attempt.bug) return result;
     const reruns = this.all.length - 1;
-    const why = !this.rules.excusesKnownBugs
-      ? "No known bug excuses a kubelet that is given with --kubelet."
+    const why = !this.excuses(attempt.bug)
+      ? "No known bug excuses a kubelet that is given with --kubelet, unless you add --known-bugs built-in."
       : reruns > 0
         ? `That bug is intermittent, but the spec passed on no rerun, of ${reruns}.`
         : "That bug is intermittent, but the run ended before a rerun could pass.";

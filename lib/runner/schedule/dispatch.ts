@@ -1,4 +1,5 @@
 import PQueue from "p-queue";
+import { DEBUGGING_SCALE } from "../../kubelet/clocks.js";
 import { hasStopped, type RunContext } from "../context.js";
 import type { LaneSetup } from "../lane-child/protocol.js";
 import { Lane } from "../lane-host/lane.js";
@@ -13,6 +14,14 @@ interface Loan extends Queued {
   failures: number;
 }
 const MOST_FAILED_LOANS = 3;
+
+function withoutDeadlines({ cluster, pace, ...setup }: LaneSetup): LaneSetup {
+  return {
+    ...setup,
+    cluster: { ...cluster, timeoutScale: DEBUGGING_SCALE },
+    pace: { ...pace, timeoutScale: DEBUGGING_SCALE },
+  };
+}
 
 export interface Assignment extends TargetRules {
   specs: PlannedSpec[];
@@ -81,9 +90,9 @@ export class Dispatch {
   }
 
   private newLane(setup: LaneSetup, repair?: OwnNodes["repair"]): Lane {
-    const { signal, emit, warn } = this.context;
+    const { options, signal, emit, warn } = this.context;
     const name = `lane ${this.lanes.length + 1}`;
-    const lane = new Lane(name, setup, {
+    const lane = new Lane(name, options.inspect ? withoutDeadlines(setup) : setup, {
       signal,
       processes: this.assignment.processes,
       onActivity: (text) => emit({ type: "activity", lane: name, text }),

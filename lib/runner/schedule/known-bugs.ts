@@ -2,11 +2,12 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { z } from "zod";
 import { fixturePath } from "../../base/paths.js";
+import { CRASH_CHECKS } from "../../kubelet/crashes.js";
 import { versionRange } from "../../model/requirements.js";
 import type { CaseResult, FailedCheck } from "../../model/results.js";
 import type { KubernetesVersion } from "../../model/version.js";
 
-const sighting = {
+export const sighting = {
   /** The name of a check, or of several that each show the bug. */
   check: z.union([z.string(), z.array(z.string())]),
   /** The exact value, or the range of a number. */
@@ -18,9 +19,10 @@ const symptomSchema = z.union([
   z.strictObject({ title: z.string(), ...sighting }),
   z.strictObject({ suite: z.string(), ...sighting }),
 ]);
-type Symptom = z.infer<typeof symptomSchema>;
+/** A user may also name a spec alone, whatever it fails with. */
+type Symptom = z.infer<typeof symptomSchema> | { title: string; check?: undefined; observed?: undefined };
 
-const knownBugSchema = z.strictObject({
+export const knownBugSchema = z.strictObject({
   link: z.string(),
   summary: z.string(),
   versions: versionRange,
@@ -32,14 +34,19 @@ const knownBugSchema = z.strictObject({
   someKernels: z.boolean().optional(),
   specs: z.array(symptomSchema),
 });
-export type KnownBug = z.infer<typeof knownBugSchema>;
+export type KnownBug = Omit<z.infer<typeof knownBugSchema>, "specs"> & {
+  specs: Symptom[];
+  /** The user has named it with --known-bugs, so it also excuses a kubelet of their own. */
+  isNamed?: boolean;
+};
 
 export function covers(symptom: Symptom, title: string): boolean {
   return "title" in symptom ? symptom.title === title : title.startsWith(`${symptom.suite} `);
 }
 
-function shows({ check, observed }: Symptom, failed: FailedCheck): boolean {
-  if (![check].flat().includes(failed.name)) return false;
+function shows({ check, observed }: Symptom, failed: FailedCheck | undefined): boolean {
+  if (check === undefined) return !Object.values(CRASH_CHECKS).includes(failed?.name ?? "");
+  if (!failed || ![check].flat().includes(failed.name)) return false;
   if (typeof observed !== "object") return String(observed) === failed.observed;
   const value = failed.observed.trim() === "" ? NaN : Number(failed.observed);
   return value >= observed.min && value <= observed.max;
@@ -67,14 +74,14 @@ export function bugsThatMustFail(bugs: KnownBug[], title: string): KnownBug[] {
  */
 export function matchingBug(result: CaseResult, title: string, bugs: KnownBug[]): KnownBug | undefined {
   if (result.outcome !== "failed") return undefined;
-  const matches = (result.problem?.checks ?? []).map((failed) =>
+  const matches = (result.problem?.checks ?? [undefined]).map((failed) =>
     bugs.find(({ specs }) => specs.some((spec) => covers(spec, title) && shows(spec, failed))),
   );
   return matches.includes(undefined) ? undefined : (matches.find((bug) => bug?.intermittent) ?? matches[0]);
 }
 
-/** Relabels a failure, and only one that the catalogue explains. */
-export function relabel(result: CaseResult, title: string, bugs: KnownBug[]): CaseResult {
-  const bug = matchingBug(result, title, bugs);
-  return bug ? { ...result, outcome: "known-bug", knownBug: { link: bug.link, summary: bug.summary } } : result;
+/** The entry for a file of --known-bugs that would excuse this failure, on one line. */
+export function entryFor({ problem }: CaseResult, title: string, version: KubernetesVersion): string {
+  const specs = problem?.checks?.map(({ name, observed }) => ({ title, check: name, observed })) ?? [{ title }];
+  return `- ${JSON.stringify({ reason: "WHY", versions: `${version.series}.${version.patch}`, specs })}`;
 }

@@ -3,16 +3,18 @@ import { overriddenFields } from "../../config/user-settings.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
 import type { CaseResult, Problem } from "../../model/results.js";
+import type { KubernetesVersion } from "../../model/version.js";
 import type { RunContext } from "../context.js";
 import type { Job, JobResult, Task } from "../lane-child/protocol.js";
 import type { Lane } from "../lane-host/lane.js";
 import type { PlannedSpec } from "../plan/plan.js";
 import { Attempts } from "./attempts.js";
-import { bugsThatMustFail, matchingBug, type KnownBug } from "./known-bugs.js";
+import { bugsOf, bugsThatMustFail, entryFor, matchingBug, readKnownBugs, type KnownBug } from "./known-bugs.js";
 import type { Queued } from "./queue.js";
 
 /** The kubelet's own clocks are about this much slower than the fast ones. */
 const REAL_TIME_FACTOR = 10;
+const DEBUGGING_SECONDS = 7 * 24 * 3600;
 const SURFACE = { estimate: 25, timeout: 180, alone: false, needs: {} };
 
 /** A spec to run or, without one, the recording of the kubelet's surface. */
@@ -26,7 +28,8 @@ export interface Work extends Queued {
 
 export interface TargetRules {
   target: string;
-  knownBugs: KnownBug[];
+  version: KubernetesVersion;
+  cgroup: 1 | 2;
   /** What the kubelet runs with, under each spec's own settings. */
   baseSettings: KubeletSettings;
 }
@@ -35,6 +38,7 @@ export interface TargetRules {
 export class SpecRunner {
   private readonly context: RunContext;
   private readonly rules: TargetRules;
+  private readonly bugs: { named: KnownBug[]; all: KnownBug[] };
   private readonly works: Work[] = [];
   /** Which attempt at which work each job was. */
   private readonly tickets: { work: Work; attempt: number }[] = [];
@@ -43,6 +47,9 @@ export class SpecRunner {
   constructor(context: RunContext, rules: TargetRules) {
     this.context = context;
     this.rules = rules;
+    const named = bugsOf(context.options.knownBugs, rules.version, rules.cgroup);
+    const builtIn = bugsOf(readKnownBugs(), rules.version, rules.cgroup);
+    this.bugs = { named, all: [...named, ...builtIn.filter(({ link }) => !named.some((bug) => bug.link === link))] };
   }
 
   add(spec: PlannedSpec | undefined, access: Access): Work {
@@ -103,7 +110,7 @@ export class SpecRunner {
 
   private jobOf(work: Work): Job {
     const { spec, access, settings, attempts } = work;
-    const { realTime, timeoutScale } = this.context.options;
+    const { realTime, timeoutScale, inspect } = this.context.options;
     const { needs, timeout } = spec?.requirements ?? SURFACE;
     const attempt = attempts.all.length;
     const suffix = attempt > 0 ? `-attempt-${attempt + 1}` : "";
@@ -114,7 +121,7 @@ export class SpecRunner {
       access,
       settings,
       needs,
-      timeoutSeconds: timeout * timeoutScale * (realTime ? REAL_TIME_FACTOR : 1),
+      timeoutSeconds: inspect ? DEBUGGING_SECONDS : timeout * timeoutScale * (realTime ? REAL_TIME_FACTOR : 1),
       evidencePath: `artifacts/${this.rules.target}/${spec?.case.id ?? "surface"}${suffix}`,
     };
   }
@@ -122,13 +129,15 @@ export class SpecRunner {
   /** Returns whether the spec needs another attempt. */
   private conclude(work: Work, spec: PlannedSpec, result: CaseResult): boolean {
     const { options, signal, warn } = this.context;
-    const { knownBugs } = this.rules;
+    const { named, all } = this.bugs;
     const { title } = spec.declared;
-    work.attempts.all.push({ result, bug: matchingBug(result, title, knownBugs) });
+    const ofCatalogue = matchingBug(result, title, all);
+    const bug = matchingBug(result, title, named) ?? (ofCatalogue && { ...ofCatalogue, isNamed: false });
+    work.attempts.all.push({ result, bug });
     if (work.attempts.wantsAnother() && !signal.aborted) return true;
     // A distribution's kubelet may have the fix under an earlier version's name.
-    const isRelease = !options.kubelet && !options.existing;
-    for (const { link } of result.outcome === "passed" && isRelease ? bugsThatMustFail(knownBugs, title) : [])
+    const expected = options.kubelet || options.existing ? named : all;
+    for (const { link } of result.outcome === "passed" ? bugsThatMustFail(expected, title) : [])
       warn(`the known bug ${link} is stale: "${spec.case.title}" passed on ${spec.case.target}`);
     this.settle(work);
     return false;
@@ -140,6 +149,7 @@ export class SpecRunner {
     const overridden = overriddenFields(this.context.userFields, spec.requirements.settings.kubelet ?? {});
     if (overridden.length > 0)
       result.notes = [`The spec overrides your ${overridden.join(", ")}.`, ...(result.notes ?? [])];
+    if (result.outcome === "failed") result.knownBugEntry = entryFor(result, spec.declared.title, this.rules.version);
     this.context.results.settle(spec, result);
   }
 }

@@ -14,8 +14,11 @@ function declareOn(owner: object, requirements: Requirements): void {
 /** Declares what the specs of this describe block need. The result stands for the node of whichever spec is running. */
 export function useNode(requirements: Requirements = {}): TestNode {
   const suite = sharedState.openSuite?.();
-  if (!suite)
-    throw new Error("useNode() belongs inside a describe block of a file that `nodeproof run --spec FILE` loads");
+  if (!suite && sharedState.isLoadedByNodeproof) throw new Error("useNode() belongs inside a describe block");
+  if (!suite) {
+    const message = "this spec needs a cluster: run it with `npx nodeproof run --spec FILE`, and not with mocha";
+    throw Object.assign(new Error(message), { stack: message });
+  }
   declareOn(suite, requirements);
   return new Proxy({} as TestNode, {
     get(_target, property): unknown {

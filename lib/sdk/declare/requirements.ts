@@ -15,17 +15,20 @@ export interface HostNeeds {
   /** More than one thread for each core. */
   smt?: boolean;
   cgroup?: 1 | 2;
+  /** Programs that the node must have, by name or by path. */
+  programs?: string[];
   /** The spec calls `node.startRegistry`. */
   registry?: boolean;
 }
 
-/** The needs that a host's processor and kernel must meet, in words. */
-export function hardwareOf({ cpus, freeCpus, smt, cgroup }: HostNeeds): string[] {
+/** The needs that a host's processor, kernel and programs must meet, in words. */
+export function hardwareOf({ cpus, freeCpus, smt, cgroup, programs = [] }: HostNeeds): string[] {
   const words = [
     cpus && `${cpus} CPUs`,
     freeCpus && `${freeCpus} free CPUs`,
     smt && "SMT",
     cgroup && `cgroup v${cgroup}`,
+    ...programs,
   ];
   return words.filter((word) => typeof word === "string");
 }

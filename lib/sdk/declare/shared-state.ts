@@ -13,6 +13,7 @@ interface SharedState {
   requirements: WeakMap<object, Requirements[]>;
   /** While spec files load: the describe block whose body is running. */
   openSuite?: () => object | undefined;
+  isLoadedByNodeproof?: boolean;
   running: AsyncLocalStorage<RunningSpec>;
   /** Inside the check of a wait. */
   checking: AsyncLocalStorage<{ lastAssertionHeld?: boolean }>;

@@ -9,7 +9,8 @@ import { temporaryFolder } from "../../support/temporary.js";
 describe("--kubeconfig, on a mock API server", () => {
   const own = temporaryFolder();
   const specs = join(own, "own.spec.mjs");
-  const declare = 'globalThis[Symbol.for("nodeproof.state")].requirements.set(it("runs", () => {}), [{ access: "pods" }])';
+  const declare =
+    'globalThis[Symbol.for("nodeproof.state")].requirements.set(it("runs", () => {}), [{ access: "pods" }])';
   writeFileSync(specs, `describe("Own", () => { ${declare}; it("declares nothing", () => {}); });`);
 
   async function nodeproof(handle: Handler, ...args: string[]) {
@@ -53,7 +54,9 @@ describe("--kubeconfig, on a mock API server", () => {
     it("takes one node of each kind, names those left out, and skips what RBAC forbids", async () => {
       const { exitCode, output, report } = await nodeproof(nodesHandler(POOL), "run", "--spec", specs);
       expect(report().run.targets.map(({ id }) => id)).to.have.members(["b-worker", "arm"]);
-      expect(output).to.match(/left out windows: the OS is windows/).and.match(/left out down: not Ready/);
+      expect(output)
+        .to.match(/left out windows: the OS is windows/)
+        .and.match(/left out down: not Ready/);
       expect(output).to.match(/the server is http:\/\/127\S+ \(context second\).*nodeproof will create/s);
       expect(report().specs.map(({ skippedFor }) => skippedFor)).to.have.members(["host", "host", "access", "access"]);
       expect(output).to.include("the cluster forbids it: /api/v1/namespaces is forbidden");
@@ -64,7 +67,8 @@ describe("--kubeconfig, on a mock API server", () => {
 
   describe("verify", () => {
     const sound = { maxPods: 50, syncFrequency: "1m0s" };
-    const many = (count: number): MockNode[] => Array.from({ length: count }, (_, index) => ({ name: `n${index}`, config: sound }));
+    const many = (count: number): MockNode[] =>
+      Array.from({ length: count }, (_, index) => ({ name: `n${index}`, config: sound }));
     const file = configFile("maxPods: 50\nsyncFrequency: 60s");
 
     it("pages the nodes, bounds its requests, only reads, and tells nodes that agree together", async () => {
@@ -88,7 +92,11 @@ describe("--kubeconfig, on a mock API server", () => {
       const unread = await nodeproof(nodesHandler(nodes), "verify", file);
       expect(unread.output).to.include("/configz cannot be read on silent");
       expect(unread.exitCode).to.equal(3);
-      const differing = await nodeproof(nodesHandler([...nodes, { name: "odd", config: { ...sound, maxPods: 110 } }]), "verify", file);
+      const differing = await nodeproof(
+        nodesHandler([...nodes, { name: "odd", config: { ...sound, maxPods: 110 } }]),
+        "verify",
+        file,
+      );
       expect(differing.output).to.include("kubelet.yaml:3: maxPods is 110, not 50, on odd");
       expect(differing.exitCode).to.equal(1);
       await expectValidReports(differing.report());
@@ -106,17 +114,55 @@ describe("--kubeconfig, on a mock API server", () => {
   });
 
   const REFUSALS: [what: string, Handler, args: string[], exitCode: number, RegExp][] = [
-    ["a server that hangs up", (_url, response) => response.destroy(), ["clean"], 3, /cannot be reached: socket hang up/],
-    ["an expired token", (_url, response) => answer(response, 401, { message: "Unauthorized" }), ["run", "--spec", specs], 3, /may have expired/],
-    ["a selector that matches nothing", nodesHandler([{ name: "n" }]), ["verify", "--nodes", "pool=x"], 2, /pool=x matches no node/],
-    ["an unknown context", nodesHandler([]), ["verify", "--context", "third"], 2, /no context "third"\nFix: .* first, second/],
-    ["an option of kind", nodesHandler([]), ["run", "--kubernetes", "1.34"], 2, /--kubeconfig and --kubernetes contradict/],
-    ["specs that all need a node of their own", nodesHandler([]), ["run", "--grep", "^DynamicKubeletConfig"], 2, /needs a node of its own/],
+    [
+      "a server that hangs up",
+      (_url, response) => response.destroy(),
+      ["clean"],
+      3,
+      /cannot be reached: socket hang up/,
+    ],
+    [
+      "an expired token",
+      (_url, response) => answer(response, 401, { message: "Unauthorized" }),
+      ["run", "--spec", specs],
+      3,
+      /may have expired/,
+    ],
+    [
+      "a selector that matches nothing",
+      nodesHandler([{ name: "n" }]),
+      ["verify", "--nodes", "pool=x"],
+      2,
+      /pool=x matches no node/,
+    ],
+    [
+      "an unknown context",
+      nodesHandler([]),
+      ["verify", "--context", "third"],
+      2,
+      /no context "third"\nFix: .* first, second/,
+    ],
+    [
+      "an option of kind",
+      nodesHandler([]),
+      ["run", "--kubernetes", "1.34"],
+      2,
+      /--kubeconfig and --kubernetes contradict/,
+    ],
+    [
+      "specs that all need a node of their own",
+      nodesHandler([]),
+      ["run", "--grep", "^DynamicKubeletConfig"],
+      2,
+      /needs a node of its own/,
+    ],
   ];
   for (const [what, handle, args, code, message] of REFUSALS) {
     it(`answers ${what} with ${code} and its cause`, async () => {
       const { exitCode, stdout, stderr } = await nodeproof(handle, ...args);
-      expect(stderr).to.match(message).and.match(/^nodeproof: .*\n(Fix: .*\n)?$/);
+      expect(stderr)
+        .to.match(message)
+        .and.match(/^nodeproof: .*\n(Fix: .*\n)?$/);
       expect({ exitCode, stdout }).to.eql({ exitCode: code, stdout: "" });
     });
   }

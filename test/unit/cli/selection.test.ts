@@ -1,8 +1,10 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { nonEmptyLines } from "../../../lib/base/text.js";
 import { runCli } from "../../support/cli.js";
 import { folderOfScripts } from "../../support/programs.js";
+import { temporaryFolder } from "../../support/temporary.js";
 
 async function listed(...args: string[]) {
   const { exitCode, stdout, stderr, output } = await runCli(["list", "--json", ...args]);
@@ -24,6 +26,44 @@ const kubeletThatSays = (version: string) =>
   join(folderOfScripts({ kubelet: `echo 'Kubernetes ${version}'` }), "kubelet");
 
 describe("a selection", () => {
+  async function idsOf(...args: string[]): Promise<string[]> {
+    const { exitCode, stdout, output } = await runCli(["list", "--json", ...args]);
+    expect(exitCode, output).to.equal(0);
+    return (JSON.parse(stdout) as { id: string }[]).map(({ id }) => id);
+  }
+
+  it("takes what failed in a report folder, and a whole id", async () => {
+    const folder = temporaryFolder();
+    const stored = JSON.parse(readFileSync("test/fixtures/results-v1/results.json", "utf8"));
+    const cases: { kind: string; id: string; outcome: string }[] = stored.runs[0].cases;
+    const specs = cases.filter(({ kind }) => kind === "spec");
+    for (const spec of specs) spec.outcome = spec === specs[1] ? "failed" : "passed";
+    writeFileSync(join(folder, "results.json"), JSON.stringify(stored));
+
+    expect(await idsOf("--failed", folder)).to.eql([specs[1]!.id]);
+    expect(await idsOf("--grep", specs[0]!.id)).to.eql([specs[0]!.id]);
+  });
+
+  it("takes the specs with a label, but for those with a negated one, and a user's beside the built-in ones", async () => {
+    const { stdout, output } = await runCli([
+      "list",
+      "--json",
+      "--spec",
+      "built-in",
+      "examples/specs/*.ts",
+      "--label",
+      "!slow",
+    ]);
+    const specs: { suite: string; requirements: { labels: string[] } }[] = JSON.parse(stdout || `"${output}"`);
+    expect(specs.map(({ suite }) => suite)).to.include.members(["PodLimit", "Eviction"]);
+    expect(specs.flatMap(({ requirements }) => requirements.labels))
+      .to.include("NodeConformance")
+      .and.not.include("Slow");
+    expect((await runCli(["list", "--label", "Absent"])).stderr).to.match(
+      /no spec has the label "Absent"\nFix: .*NodeConformance/,
+    );
+  });
+
   it("adds up a repeated --grep, --skip and --kubernetes", async () => {
     const greps = ["^(Evict)ion", "^ImagePu(l)\\1", "^Metrics", "^SummaryAPI"].flatMap((each) => ["--grep", each]);
     const { suites, versions } = await listed(

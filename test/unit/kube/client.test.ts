@@ -27,7 +27,8 @@ describe("the API client", () => {
     return open(kubeconfig);
   }
 
-  const echo: Handler = (_url, response, { headers }) => answer(response, 200, { authorization: headers.authorization });
+  const echo: Handler = (_url, response, { headers }) =>
+    answer(response, 200, { authorization: headers.authorization });
 
   it("uses the current context's token, whatever is wrong with the other contexts", async () => {
     expect(await (await apiOf(echo)).get("/")).to.eql({ authorization: "Bearer mock-token" });
@@ -37,7 +38,8 @@ describe("the API client", () => {
     const folder = temporaryFolder();
     let valid = "first-token";
     writeFileSync(join(folder, "token"), `${valid}\n`);
-    const check: Handler = (_url, response, { headers }) => answer(response, headers.authorization === `Bearer ${valid}` ? 200 : 401, {});
+    const check: Handler = (_url, response, { headers }) =>
+      answer(response, headers.authorization === `Bearer ${valid}` ? 200 : 401, {});
     const api = await apiOf(check, { tokenFile: "token" }, folder);
     await api.get("/");
     writeFileSync(join(folder, "token"), (valid = "second-token"));
@@ -57,11 +59,14 @@ describe("the API client", () => {
 
   it("shakes hands once, through a proxy, with certificates by path and another server name", async () => {
     const folder = temporaryFolder();
-    const make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=api.nodeproof.test";
+    const make =
+      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert -subj /CN=api.nodeproof.test";
     execFileSync("openssl", make.split(" "), { cwd: folder, stdio: "ignore" });
     const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(folder, name)));
     const counts = { handshakes: 0, tunnels: 0 };
-    const secure = createSecureServer({ key, cert, ca: cert, requestCert: true }, (_request, response) => answer(response, 200, { items: [] }));
+    const secure = createSecureServer({ key, cert, ca: cert, requestCert: true }, (_request, response) =>
+      answer(response, 200, { items: [] }),
+    );
     const server = await listen(secure.on("secureConnection", () => counts.handshakes++));
     const tunnel = createServer().on("connect", (_request, socket) => {
       counts.tunnels++;
@@ -87,7 +92,9 @@ describe("the API client", () => {
   it("waits as long as a 429 asks, also for a typed client", async () => {
     const times: number[] = [];
     const api = await apiOf((_url, response) =>
-      times.push(Date.now()) === 1 ? answer(response, 429, {}, { "retry-after": "2" }) : answer(response, 200, { items: [] }),
+      times.push(Date.now()) === 1
+        ? answer(response, 429, {}, { "retry-after": "2" })
+        : answer(response, 200, { items: [] }),
     );
     expect((await api.client(CoreV1Api).listNode()).items).to.eql([]);
     expect(times[1]! - times[0]!).to.be.at.least(1990);

@@ -9,13 +9,15 @@ import {
   covers,
   matchingBug,
   readKnownBugs,
-  relabel,
   type KnownBug,
 } from "../../../lib/runner/schedule/known-bugs.js";
 import { discoverSpecs } from "../../../lib/runner/lane-host/lane-process.js";
 import { readContract } from "../../../lib/sdk/checks/contract.js";
 import { describeProblem } from "../../../lib/sdk/declare/failures.js";
 import { SHIPPED_BUGS } from "../../../scripts/shipped-bugs-list.js";
+
+const outcomeUnder = (result: CaseResult, title: string, bugs: KnownBug[]) =>
+  matchingBug(result, title, bugs) ? "known-bug" : result.outcome;
 
 describe("known bugs", () => {
   const bug: KnownBug = {
@@ -31,7 +33,7 @@ describe("known bugs", () => {
       outcome: "failed",
       problem: { message: "count: expected 0", checks: checks.map(([name, observed]) => ({ name, observed })) },
     }) as CaseResult;
-  const outcomeOf = (result: CaseResult, title = "A spec") => relabel(result, title, [bug, other]).outcome;
+  const outcomeOf = (result: CaseResult, title = "A spec") => outcomeUnder(result, title, [bug, other]);
 
   it("relabel only a failure of the listed spec and check, with the listed value", () => {
     expect(outcomeOf(failed(["count", "0"]))).to.equal("known-bug");
@@ -79,7 +81,7 @@ describe("known bugs", () => {
         contract.check(new Scrape("/metrics", text), { version, host: { cgroup: 1 } }, ["logs"]);
       } catch (error) {
         const result = { outcome: "failed", problem: describeProblem(error) } as CaseResult;
-        return relabel(result, title, bugsOf(readKnownBugs(), version, 1)).outcome;
+        return outcomeUnder(result, title, bugsOf(readKnownBugs(), version, 1));
       }
     };
 

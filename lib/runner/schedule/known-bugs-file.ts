@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { versionRange } from "../../model/requirements.js";
+import { readTextFile, unreadable } from "../../parse/text-file.js";
+import { lineOfPath, parseYamlFile } from "../../parse/yaml-file.js";
+import { knownBugSchema, readKnownBugs, sighting, type KnownBug } from "./known-bugs.js";
+
+export const BUILT_IN = "built-in";
+const FORM =
+  "Write a list of { reason, specs: [{ title, check, observed }] }, as a failure prints it. docs/reference.md has the rest.";
+
+const text = z.string({ error: "is needed, as text" }).trim().min(1, "is empty");
+const symptomSchema = z
+  .strictObject({ title: text, suite: text, ...sighting })
+  .partial()
+  .refine(({ title, suite }) => (title === undefined) !== (suite === undefined), "needs either a title or a suite")
+  .refine(
+    ({ check, observed }) => (check === undefined) === (observed === undefined),
+    "needs both check and observed, or neither",
+  )
+  .refine(
+    ({ suite, check }) => suite === undefined || check !== undefined,
+    "needs a check, because it names a whole suite",
+  );
+
+const fileSchema = z.array(
+  knownBugSchema
+    .extend({
+      link: text.optional(),
+      summary: text.optional(),
+      reason: text.optional(),
+      versions: z.string({ error: 'must be in quotes, such as "1.30"' }).pipe(versionRange).default("*"),
+      expires: z.iso.date({ error: "must be a date such as 2027-03-31" }).optional(),
+      specs: z.array(symptomSchema, { error: "is needed, as a list" }).min(1, "is empty"),
+    })
+    .refine(({ reason, summary }) => reason ?? summary, "needs a reason"),
+  { error: "is not a list" },
+);
+
+/** The entries that --known-bugs names, and a warning for each that has expired. */
+export async function readNamedBugs(
+  sources: string[],
+  today: Date = new Date(),
+): Promise<{ bugs: KnownBug[]; warnings: string[] }> {
+  const bugs: KnownBug[] = [];
+  const warnings: string[] = [];
+  for (const source of sources.filter((each) => each !== BUILT_IN)) {
+    const file = await readTextFile(source);
+    const parsed = fileSchema.safeParse(parseYamlFile(file) ?? []);
+    if (!parsed.success) {
+      const issue = parsed.error.issues[0]!;
+      const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]!] : issue.path;
+      const what = path.findLast((key) => typeof key === "string") ?? (path.length > 0 ? "the entry" : "the file");
+      const cause = issue.code === "unrecognized_keys" ? "is no field of an entry" : issue.message;
+      throw unreadable(file.name, lineOfPath(file, path), `${what} ${cause}`, FORM);
+    }
+    for (const [index, { link, reason, summary, expires, specs, ...rest }] of parsed.data.entries()) {
+      const place = `${file.name}:${lineOfPath(file, [index])}`;
+      if (expires !== undefined && expires < today.toISOString().slice(0, 10))
+        warnings.push(`${place}: this known bug expired on ${expires}, so it excuses nothing`);
+      else
+        bugs.push({
+          ...rest,
+          link: link ?? place,
+          summary: reason ?? summary ?? "",
+          specs: specs as KnownBug["specs"],
+        });
+    }
+  }
+  if (sources.includes(BUILT_IN)) bugs.push(...readKnownBugs());
+  return { bugs: bugs.map((bug) => ({ ...bug, isNamed: true })), warnings };
+}
