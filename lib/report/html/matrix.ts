@@ -38,6 +38,7 @@ function row(entries: Entry[], view: View): Markup {
 /** Every spec by every kubelet, with the harness's own steps last. */
 export function matrix(view: View): Markup {
   const { entries, columns, histories } = view;
+  const isWide = histories.length > 0 || columns.some(({ length }) => length > 30);
   const stepsLast = entries.toSorted((a, b) => Number(a.result.kind === "step") - Number(b.result.kind === "step"));
   const suites = groupBy(stepsLast, ({ result }) => result.suite);
   const bodies = [...suites].map(([suite, own]) => {
@@ -70,7 +71,7 @@ export function matrix(view: View): Markup {
         ${toggles}${columns.length > 1 && differing}<output name="shown"></output>
       </form>
       <div class="scroll">
-        <table id="matrix" style="--columns: ${columns.length}; --column: ${histories.length > 0 ? 240 : 124}px">
+        <table id="matrix" style="--columns: ${columns.length}; --column: ${isWide ? 240 : 124}px">
           <thead>
             <tr>
               <th scope="col">Spec</th>

@@ -35,8 +35,7 @@ function chart(run: Run, entries: Entry[]): Markup {
   };
   const laneOf = ({ result }: Entry): string => {
     const target = targetOf(run, result.target);
-    const name = target.node?.name ?? kubeletVersion(target);
-    return result.lane?.startsWith(name) ? result.lane : [name, result.lane].filter(Boolean).join(" ");
+    return [target.node?.name ?? kubeletVersion(target), result.lane].filter(Boolean).join(" ");
   };
   const lanes = [...groupBy(entries, laneOf)]
     .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
