@@ -192,7 +192,8 @@ export class Worker {
 
   private async explained(cause: unknown, job: Job, scope: Omit<EvidenceScope, "isShared">): Promise<JobResult> {
     const obstacle = this.obstacle(cause);
-    if (obstacle) return skipped(obstacle.replaceAll(scope.namespace, "NAMESPACE"));
+    // Without generated names, so that the report can count the specs that have one reason.
+    if (obstacle) return skipped(obstacle.replaceAll(scope.namespace, "NAMESPACE").replace(/pods "[^"]+"/, "the pod"));
     const folder = { reportFolder: this.lane.setup.reportFolder, path: job.evidencePath };
     const evidence = await collectEvidence(this.briefAccess(), folder, {
       ...scope,
