@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { KIND_LABEL } from "../../lib/providers/kind/ownership.js";
+import type { CaseResult } from "../../lib/model/results.js";
 import type { Ended } from "../support/cli.js";
 import { expectValidReports, readReport, type Report } from "../support/report.js";
 import { outcomesOf, Sandbox, useEngine, type StartedRun } from "../support/sandbox.js";
@@ -98,7 +99,7 @@ describe("nodeproof run on a real cluster", () => {
       expect(outcome, `${title}: ${problem?.message}`).to.equal(suite === "Beyond" ? "error" : "passed");
       if (suite === "Beyond") expect(problem!.message).to.match(/needs `access: "(host|exclusive)"` in useNode/);
     }
-    const [first, second] = [report.caseOf("first pod"), report.caseOf("second pod")];
+    const [first, second] = report.specs as [CaseResult, CaseResult];
     expect(first.notes![0], "their node").to.equal(second.notes![0]);
     expect(first.notes![1], "their namespace").to.not.equal(second.notes![1]);
     expect(first.lane).to.not.equal(second.lane);

@@ -61,7 +61,7 @@ describe("an existing cluster, with no engine in reach", () => {
       "skipped",
       "skipped",
     ]);
-    expect(ran.caseOf("as root").problem!.message).to.include('violates PodSecurity "restricted');
+    expect(ran.caseOf("as root where it may").problem!.message).to.include('violates PodSecurity "restricted');
     expect(ran.caseOf("wrote on the node").problem!.message).to.include("--allow-host-access");
     expect(ran.stdout).to.match(/the server is https.*the nodes to test are.*will create.*started/s);
 
@@ -73,7 +73,7 @@ describe("an existing cluster, with no engine in reach", () => {
 
   it("skips what RBAC forbids", async () => {
     const ran = await report(0, ["run", ...OWN, "--grep", "first pod|typed clients"], "no-exec");
-    expect(ran.caseOf("first pod"))
+    expect(ran.caseOf("first pod as nobody, in a namespace of its own"))
       .to.include({ outcome: "skipped" })
       .and.nested.include({ "problem.message": "the cluster forbids it: pods/exec answered 403" });
   });
@@ -137,7 +137,7 @@ describe("an existing cluster, with no engine in reach", () => {
   });
 
   it("passes the built-in specs under the least role, and RBAC forbids none of them", async () => {
-    const { specs } = await report(0, ["run", "--allow-host-access", "--skip", "^DynamicKubeletConfig"]);
+    const { specs } = await report(0, ["run", "--allow-host-access"]);
     expect(
       specs.filter(({ problem }) => /cannot \w+ resource|pods\/exec answered/.test(problem?.message ?? "")),
     ).to.eql([]);

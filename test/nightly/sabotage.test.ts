@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { expect } from "chai";
+import { deriveImage } from "../../lib/providers/kind/image/store.js";
 import { alteredKubelet } from "../support/altered-kubelet.js";
 import { runCli } from "../support/cli.js";
 import { readReport, type Report } from "../support/report.js";
@@ -44,7 +46,21 @@ describe("a sabotaged kubelet", () => {
     const kubelet = await misspeltKubelet("1.21.2", ["node_config_assigned"]);
     const report = await runFailing([SABOTAGED.DynamicKubeletConfig], "--kubelet", kubelet);
 
-    expectFailure(report, SABOTAGED.DynamicKubeletConfig, /kubelet_node_config_assigned.* the family is missing/);
+    expectFailure(report, SABOTAGED.DynamicKubeletConfig, /kubelet_node_config_assigned.* the family is missing.*matches the known bug/s);
+  });
+
+  it("does not take a metric that an image has lost for good for the known race", async () => {
+    const kubelet = await misspeltKubelet("1.21.2", ["node_config_assigned"]);
+    const from = (await runCli(["image", "build", "--kubernetes", "1.21.2"])).stdout.trim();
+    const tag = "nodeproof/sabotaged:v1.21.2";
+    const stage = async (root: string) => (await cp(kubelet, join(root, "usr/bin/kubelet")), []);
+    await deriveImage({ engine: host.engine, signal: new AbortController().signal, say: console.log }, { from, tag, stage });
+    const folder = temporaryFolder();
+    const args = ["--image", tag, ...grepFor([SABOTAGED.DynamicKubeletConfig]), "--report-dir", folder];
+    const { exitCode, output } = await runCli(["run", ...args]).finally(() => host.engine.docker(["image", "rm", tag]));
+
+    expect(exitCode, output).to.equal(1);
+    expectFailure(readReport(folder), SABOTAGED.DynamicKubeletConfig, /the family is missing.*passed on no rerun/s);
   });
 
   it("fails a spec whose control does not work, although the spec has a known bug or its outcome is right", async () => {

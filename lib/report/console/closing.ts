@@ -31,6 +31,7 @@ function failureBlock(group: Entry[], folder: string, output: Output): string {
     ...quoteClues(result, MAX_CLUES, 3000),
     ...(result.knownBug ? [`known bug: ${oneLine(result.knownBug.link)}`] : []),
     ...evidenceLines(result.artifacts ?? [], folder).map((line) => `evidence: ${oneLine(line)}`),
+    ...(result.knownBugEntry ? [`if expected, add to --known-bugs: ${printable(result.knownBugEntry)}`] : []),
     ...(result.rerun ? [`rerun:    ${printable(result.rerun)}`] : []),
   ];
   const others = group.length > titles.length ? [`and ${group.length - titles.length} more`] : [];

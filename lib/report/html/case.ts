@@ -73,6 +73,7 @@ export function caseCard(entry: Entry): Markup {
   const {
     outcome,
     knownBug,
+    knownBugEntry,
     rerun,
     waits = [],
     plots = [],
@@ -121,6 +122,11 @@ export function caseCard(entry: Entry): Markup {
       rerun &&
       html`<h4>Run it again</h4>
         <div class="command"><code>${rerun}</code><button data-copy>Copy</button></div>`
+    }
+    ${
+      knownBugEntry &&
+      html`<h4>If you expect this, add it to a file for --known-bugs</h4>
+        <div class="command"><code>${knownBugEntry}</code><button data-copy>Copy</button></div>`
     }
     ${
       cause?.stack &&
