@@ -1,4 +1,5 @@
 // The steps of a kind cluster's life that `run` and `verify` share.
+import { messageOf } from "../base/errors.js";
 import type { Cluster } from "../providers/kind/cluster.js";
 import { withEngine, type EngineFacts } from "../providers/kind/engine/engine.js";
 import { ensureKind } from "../providers/kind/engine/kind-install.js";
@@ -26,8 +27,12 @@ export function onEngine<Base extends Session>(
     const host = { cgroupVersion: facts.cgroupVersion, cpus: facts.cpus, engine: `Docker ${facts.version}` };
     session.emit({ type: "host-known", host });
     await sweepScratch();
-    for (const name of await sweepClusters(engine, { alsoKept: false }))
-      session.say(`removed ${name}, which a killed run left`);
+    // What another run has left says nothing of this one's kubelet.
+    const swept = await sweepClusters(engine, { alsoKept: false }).catch((error: unknown) => {
+      session.warn(`a cluster that a killed run left cannot be removed: ${messageOf(error)}`);
+      return [];
+    });
+    for (const name of swept) session.say(`removed ${name}, which a killed run left`);
     await use({ ...session, engine, facts, mirror });
   });
 }

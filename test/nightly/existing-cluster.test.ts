@@ -88,6 +88,14 @@ describe("an existing cluster, with no engine in reach", () => {
       architecture: "amd64",
     };
     const registry = await Registry.start(source, theirs.name, signal, { authentication: true });
+    const ports = await host.engine.docker([
+      "ps",
+      "--format",
+      "{{.Ports}}",
+      "--filter",
+      `label=nodeproof.cluster=${theirs.name}`,
+    ]);
+    expect(ports, "the registry's ports").to.match(/^127\.0\.0\.1:\d+->5000\/tcp$/);
     await registry.push("library/busybox:1.37");
     await theirs.worker.shell.writeFile(registry.mirrorFile.path, registry.mirrorFile.content);
     const secret = join(temporaryFolder(), "config.json");

@@ -7,10 +7,14 @@ import { ProcessPool } from "../../runner/lane-host/process-pool.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { Plan, PlannedSpec } from "../../runner/plan/plan.js";
 import { Dispatch } from "../../runner/schedule/dispatch.js";
-import { MOST_LANES_ON_A_NODE } from "../../runner/schedule/lanes.js";
+import { lanesOnANode } from "../../runner/schedule/lanes.js";
 import { obstacleIn } from "../../sdk/declare/failures.js";
 
 export const FIRST_STEP = { id: "namespace-create", title: "has a namespace for the run" };
+
+function lanesOn({ maxPods }: ExistingTarget, { lanes }: RunContext["options"]): number {
+  return lanes ?? lanesOnANode(maxPods);
+}
 
 /** What the cluster forbids is no fault: the specs that need it are skipped, and the work gives nothing. */
 async function unlessForbidden<T>(
@@ -69,7 +73,7 @@ async function runOnNode(
     version,
     cgroup: host.cgroup,
     baseSettings: {},
-    lanes: options.lanes ?? MOST_LANES_ON_A_NODE,
+    lanes: lanesOn(target, options),
     processes,
   }).runOnSharedNode({
     cluster,
@@ -97,7 +101,7 @@ export async function runTargets(context: RunContext, plan: Plan): Promise<void>
   if (due.length === 0) return;
 
   const run = await ExistingRun.open(existing, options, signal);
-  say(run.describe({ specs: due.length, lanes: options.lanes ?? MOST_LANES_ON_A_NODE }));
+  say(run.describe({ specs: due.length, lanes: Math.max(...targets.map((target) => lanesOn(target, options))) }));
   await new LifeCycle(context, targets[0]?.id ?? "").run(async (ofRun) => {
     ofRun.onEnd(() => run.hasCreated && ofRun.step("namespace-delete", "has nothing of the run left", () => run.end()));
     const begin = (): Promise<true> => run.begin().then(() => true);

@@ -98,7 +98,13 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
         options.timeoutScale,
       );
       await Promise.all(shells.map(useHostsFolder));
-      await loadWorkloadImage(shells, layer, architecture);
+      // The control plane gets it too, for a later run on the kept cluster with --kubeconfig.
+      const others = options.keep === "never" && !options.reuse ? [] : booted.controlPlanes;
+      await loadWorkloadImage(
+        [...shells, ...others.map((name) => access.node(name, signal).shell)],
+        layer,
+        architecture,
+      );
       return { access, nodes };
     });
     const baseSettings = await equipWorkers(life, context, plan, nodes);

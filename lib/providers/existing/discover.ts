@@ -44,13 +44,7 @@ export async function discoverTargets(
     return `  ${each.id}: ${kindOf(each)}${options.nodes === undefined && alike > 1 ? `; one of ${alike} such nodes` : ""}`;
   });
   return {
-    targets: chosen.map(({ id, version, node, software, images }) => ({
-      id,
-      version: version!,
-      node,
-      software,
-      images,
-    })),
+    targets: chosen.map((each) => ({ ...each, version: each.version! })),
     notes: [`the server is ${visit.where}`, `the nodes to test are\n${lines.join("\n")}`],
     warnings,
   };

@@ -78,6 +78,7 @@ function listed({ metadata = {}, spec = {}, status = {} }: NodeObject): ListedNo
       kernel: kernelVersion,
       cgroupDriver: "",
     },
+    maxPods: Number(status.allocatable?.pods),
     images: (status.images ?? []).flatMap(({ names }) => names ?? []).filter((image) => image.includes("busybox")),
     os: operatingSystem ?? labels["kubernetes.io/os"] ?? "linux",
     notReady: ready?.status === "True" ? undefined : (ready?.message ?? ready?.reason ?? "it has no status"),

@@ -57,7 +57,7 @@ export class ExistingRun {
   describe({ specs, lanes }: { specs: number; lanes: number }): string {
     const { name } = this.address.run;
     return [
-      `nodeproof will create the namespace ${name}, and ${name}-* for each of ${specs} specs, ${lanes} at a time.`,
+      `nodeproof will create the namespace ${name}, and ${name}-* for each of ${specs} specs, at most ${lanes} at a time.`,
       "They get small busybox pods on those nodes, and the ConfigMaps, Secrets and Services that the pods use.",
       ...(this.options.allowHostAccess
         ? ["Each of the nodes gets a privileged pod, and some specs mount its folders."]

@@ -19,6 +19,7 @@ export interface ExistingTarget {
   version: KubernetesVersion;
   node: ExistingNode;
   software: NodeSoftware;
+  maxPods: number;
   /** The names of the images that the node says it has. */
   images: string[];
 }

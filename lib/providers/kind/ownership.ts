@@ -8,6 +8,7 @@ import { poll } from "../../base/poll.js";
 import { identify, isAlive, killGroup, readIdentity, type ProcessIdentity } from "../../base/process.js";
 import { nonEmptyLines } from "../../base/text.js";
 import type { Engine } from "./engine/engine.js";
+import { killing } from "./node/kill.js";
 
 /** kind labels its nodes with the first; containers that nodeproof starts beside them get the second. */
 export const KIND_LABEL = "io.x-k8s.kind.cluster";
@@ -93,10 +94,10 @@ export async function removeCluster(engine: Engine, name: string): Promise<void>
   const attempt = async (): Promise<void> => {
     const left = [...(await containersOf(engine, name)), ...(await containersOf(engine, name, COMPANION_LABEL))];
     if (left.length === 0 && Date.now() >= quietAt) return;
-    if (left.length > 0) await engine.docker(["rm", "--force", "--volumes", ...left], { timeoutMs: 60_000 });
+    if (left.length > 0) await killing(engine, ["rm", "--force", "--volumes"], left, { timeoutMs: 60_000 });
     throw new HostError(`containers of ${name} remain: ${left.join(", ")}`);
   };
-  await poll(attempt, { timeoutMs: 60_000, isPending: ({ message }) => !/Cannot connect|no answer/.test(message) });
+  await poll(attempt, { timeoutMs: 180_000, isPending: ({ message }) => !/Cannot connect|no answer/.test(message) });
   await rm(clusterPath(name), { recursive: true, force: true });
 }
 

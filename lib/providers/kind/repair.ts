@@ -2,6 +2,7 @@ import { HostError, messageOf } from "../../base/errors.js";
 import { CRASH_LOOP } from "../../kubelet/readiness.js";
 import type { KindAccess } from "./access.js";
 import type { Engine } from "./engine/engine.js";
+import { killing } from "./node/kill.js";
 
 const RESTART_SECONDS = 60;
 
@@ -23,5 +24,5 @@ export async function restartNode(
     throw crashLoop ?? new HostError(`the API server does not answer: ${messageOf(error)}`);
   });
   onRestart();
-  await engine.docker(["restart", "-t", "0", node], bounds);
+  await killing(engine, ["restart", "-t", "0"], [node], bounds);
 }

@@ -1,6 +1,6 @@
 import { HostError } from "../../base/errors.js";
 import { poll } from "../../base/poll.js";
-import { FORBIDDEN, ignoring } from "../../kube/api-error.js";
+import { ApiError, FORBIDDEN, ignoring } from "../../kube/api-error.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
 import { removeScratchFolders } from "../../kubelet/scratch-folders.js";
@@ -11,7 +11,7 @@ import type { Preparation } from "../../sdk/handles/test-node.js";
 import type { NodeUse } from "./node-use.js";
 import type { Job, LaneSetup } from "./protocol.js";
 
-const REMOVAL_SECONDS = 45;
+const PATIENCE_SECONDS = 45;
 
 /** A node that runs other specs too, and perhaps other people's pods. Each spec gets a namespace, and nothing else changes. */
 export class SharedNode implements NodeUse {
@@ -29,11 +29,17 @@ export class SharedNode implements NodeUse {
   }
 
   async checkIn(): Promise<string> {
-    const { api, name } = this.node;
     if (isOwn(this.node)) return this.node.control.service.now();
-    const { status } = await api.get<NodeObject>(`/api/v1/nodes/${name}`);
-    const ready = status?.conditions?.find(({ type }) => type === "Ready");
-    if (ready?.status !== "True") throw new HostError(`the node ${name} is no longer Ready: ${ready?.message}`);
+    const { api, name } = this.node;
+    const assertReady = async (): Promise<void> => {
+      const node = await api.get<NodeObject>(`/api/v1/nodes/${name}`).catch(ignoring(FORBIDDEN));
+      const ready = node?.status?.conditions?.find(({ type }) => type === "Ready");
+      if (node && ready?.status !== "True")
+        throw new HostError(`the node ${name} is no longer Ready: ${ready?.message}`);
+    };
+    // An API server may be away for a moment, as during an upgrade. Its refusals are for good.
+    const isPending = (error: Error): boolean => !(error instanceof ApiError) || (error.status ?? 500) >= 500;
+    await poll(assertReady, { timeoutMs: this.patienceMs, intervalMs: 2000, signal: api.signal, isPending });
     return String(Date.now() / 1000);
   }
 
@@ -62,6 +68,10 @@ export class SharedNode implements NodeUse {
     // It is not this lane's to restart.
   }
 
+  private get patienceMs(): number {
+    return PATIENCE_SECONDS * this.setup.pace.timeoutScale * 1000;
+  }
+
   /** Waiting for the kubelet to confirm each removal bounds the pods that are on the node at once. */
   private async removePods(collection: string): Promise<void> {
     const { api } = this.node;
@@ -69,7 +79,8 @@ export class SharedNode implements NodeUse {
       if ((await api.list<Pod>(collection)).length > 0) throw new HostError("pods are left");
     };
     await api.delete(collection, 1);
-    const timeoutMs = REMOVAL_SECONDS * this.setup.pace.timeoutScale * 1000;
-    await poll(assertNone, { timeoutMs, intervalMs: 1000, signal: api.signal }).catch(() => api.delete(collection, 0));
+    await poll(assertNone, { timeoutMs: this.patienceMs, intervalMs: 1000, signal: api.signal }).catch(() =>
+      api.delete(collection, 0),
+    );
   }
 }

@@ -5,7 +5,7 @@ import type { LaneSetup } from "../lane-child/protocol.js";
 import { Lane } from "../lane-host/lane.js";
 import type { ProcessPool } from "../lane-host/process-pool.js";
 import type { PlannedSpec } from "../plan/plan.js";
-import { MOST_LANES_ON_A_NODE, sharesNode } from "./lanes.js";
+import { lanesOnANode, sharesNode } from "./lanes.js";
 import { Queue, type Queued } from "./queue.js";
 import { SpecRunner, type TargetRules, type Work } from "./spec-runner.js";
 
@@ -74,7 +74,8 @@ export class Dispatch {
   /** For a node that is somebody else's. Every spec of the assignment must be one that may share it. */
   runOnSharedNode(setup: LaneSetup): Promise<void> {
     if (this.assignment.recordSurface) this.sharing.unshift(this.runner.add(undefined, "pods"));
-    return this.run(() => this.share(setup, this.assignment.lanes));
+    // Such a node is never restarted, so a lane that has lost it only begins anew.
+    return this.run(() => this.share(setup, this.assignment.lanes, () => Promise.resolve()));
   }
 
   private async run(serve: () => Promise<unknown>): Promise<void> {
@@ -127,7 +128,10 @@ export class Dispatch {
     if (this.sharing.length === 0 || hasStopped(this.context)) return false;
     const lent = await this.runner.chore(owner, "lend");
     if (lent?.outcome === "passed") {
-      await this.share({ ...setup, ownNamespace: undefined }, Math.min(this.assignment.lanes, MOST_LANES_ON_A_NODE));
+      await this.share(
+        { ...setup, ownNamespace: undefined },
+        Math.min(this.assignment.lanes, lanesOnANode(Number(this.context.userFields.maxPods))),
+      );
       await this.runner.chore(owner, "reclaim");
     }
     if (this.sharing.length === 0 || hasStopped(this.context)) return false;
@@ -138,12 +142,13 @@ export class Dispatch {
     return false;
   }
 
-  private async share(setup: LaneSetup, lanes: number): Promise<void> {
+  private async share(setup: LaneSetup, lanes: number, repair?: OwnNodes["repair"]): Promise<void> {
     const serve = async (): Promise<void> => {
       let lane: Lane | undefined;
       const isDue = (): boolean => this.sharing.length > 0 && !hasStopped(this.context);
       const runNext = async (): Promise<boolean> => {
-        const work = isDue() && (await (lane ??= this.newLane(setup)).ready()) && isDue() && this.sharing.shift();
+        const work =
+          isDue() && (await (lane ??= this.newLane(setup, repair)).ready()) && isDue() && this.sharing.shift();
         if (work && (await this.runner.attempt(lane!, work))) this.sharing.unshift(work);
         return Boolean(work);
       };

@@ -9,9 +9,11 @@ import type { KubernetesVersion } from "../../model/version.js";
 
 export const sighting = {
   /** The name of a check, or of several that each show the bug. */
-  check: z.union([z.string(), z.array(z.string())]),
+  check: z.union([z.string(), z.array(z.string())], { error: "must be a name, or a list of names" }),
   /** The exact value, or the range of a number. */
-  observed: z.union([z.string(), z.number(), z.boolean(), z.strictObject({ min: z.number(), max: z.number() })]),
+  observed: z.union([z.string(), z.number(), z.boolean(), z.strictObject({ min: z.number(), max: z.number() })], {
+    error: "must be a value, or { min, max }",
+  }),
 };
 
 /** A spec by its full title, or all specs of a suite, with what a check of it sees. */

@@ -1,7 +1,14 @@
 import type { PlannedSpec } from "../plan/plan.js";
 
 /** A kubelet starts pods one after another, and before 1.27 it makes only five requests a second. */
-export const MOST_LANES_ON_A_NODE = 8;
+const MOST_LANES_ON_A_NODE = 8;
+/** Most specs have one or two, which leaves the node room for others. */
+const PODS_A_LANE = 8;
+
+/** How many lanes may share a node that has room for this many pods. */
+export function lanesOnANode(maxPods: number): number {
+  return Math.max(1, Math.min(MOST_LANES_ON_A_NODE, Math.floor((maxPods || Infinity) / PODS_A_LANE)));
+}
 
 export function sharesNode({ requirements }: PlannedSpec): boolean {
   return requirements.access !== "exclusive";

@@ -102,6 +102,12 @@ describe("--kubeconfig, on a mock API server", () => {
       await expectValidReports(differing.report());
     });
 
+    it("does not take a misspelt field for one that /configz leaves out", async () => {
+      const { exitCode, output } = await nodeproof(nodesHandler(many(1)), "verify", configFile("failSwpOn: false"));
+      expect(output).to.include("Did you mean failSwapOn?");
+      expect(exitCode).to.equal(1);
+    });
+
     it("with no file, shows where nodes differ in meaning, and not in spelling or in their own ids", async () => {
       const same = { name: "same", config: { ...sound, syncFrequency: "60s", providerID: "own" } };
       expect((await nodeproof(nodesHandler([...many(2), same]), "verify")).exitCode).to.equal(0);

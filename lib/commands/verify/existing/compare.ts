@@ -51,11 +51,17 @@ function caseOf(target: string, group: { nodes: string[] }, name: string): Omit<
 export type Held = { holds: boolean; effective: unknown }[];
 
 /** What a node makes of each setting, and a key that is equal for nodes that mean the same. */
-export function holdAgainst(settings: Setting[], config: PlainObject): [key: unknown, seen: Held] {
-  const seen = settings.map(({ path, asked }) => ({
-    holds: holds(config, path, asked),
-    effective: valueAt(config, path),
-  }));
+export function holdAgainst(
+  settings: Setting[],
+  faulty: Set<Setting>,
+  config: PlainObject,
+): [key: unknown, seen: Held] {
+  const seen = settings.map((setting) => {
+    const effective = valueAt(config, setting.path);
+    // /configz leaves out a field that is false or empty, and a misspelt one must not pass for that.
+    const isUnknown = effective === undefined && faulty.has(setting);
+    return { holds: !isUnknown && holds(config, setting.path, setting.asked), effective };
+  });
   return [seen.map((one, index) => one.holds || [meaningOf(settings[index]!.path.join("."), one.effective)]), seen];
 }
 

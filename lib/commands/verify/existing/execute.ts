@@ -3,7 +3,7 @@ import type { PlainObject } from "../../../base/objects.js";
 import { shortHash } from "../../../base/text.js";
 import { distinct, lineOf } from "../../../config/diagnostic.js";
 import { planKubelet } from "../../../config/plan/kubelet.js";
-import type { ConfigPlan } from "../../../config/plan/plan.js";
+import { errorFinder, type ConfigPlan } from "../../../config/plan/plan.js";
 import { readUserFile } from "../../../config/read/user-files.js";
 import type { CaseResult, Run } from "../../../model/results.js";
 import { KubernetesVersion } from "../../../model/version.js";
@@ -52,9 +52,13 @@ async function withFile(
   file: string,
   plan: ConfigPlan,
 ): Promise<Comparison> {
-  const { settings } = plan.nodes[0]!;
+  const { name, settings } = plan.nodes[0]!;
+  const errorsOn = errorFinder(plan.diagnostics);
+  const faulty = new Set(settings.filter((setting) => errorsOn(name, setting).length > 0));
   const found = new Groups<Held>();
-  const unread = await readConfigs(api, nodes, ({ id }, config) => found.add(id, ...holdAgainst(settings, config)));
+  const unread = await readConfigs(api, nodes, ({ id }, config) =>
+    found.add(id, ...holdAgainst(settings, faulty, config)),
+  );
   const groups = found.sorted();
   return { groups, unread, cases: groups.flatMap((group) => casesOfFile(target, file, settings, group)) };
 }
