@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { completeKindConfig } from "../../lib/providers/kind/kind-config.js";
 import { kindCreate } from "../../lib/providers/kind/kind.js";
 import { claimCluster, removeCluster } from "../../lib/providers/kind/ownership.js";
-import { defaultLanes } from "../../lib/providers/kind/engine/capabilities.js";
 import { withEngine } from "../../lib/providers/kind/engine/engine.js";
 import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
 import { clusterConfig } from "../../lib/config/user-settings.js";
@@ -37,17 +36,16 @@ export function boot(): Promise<Figure[]> {
   return withEngine(signal, async (engine) => {
     const context = { engine, signal, say: console.error };
     const facts = await engine.facts();
-    const lanes = defaultLanes(facts);
     const image = await resolveNodeImage(context, { version: VERSION, source: "auto" });
-    const config = completeKindConfig(clusterConfig({}, lanes, {}), image, facts);
+    const config = completeKindConfig(clusterConfig({}, 1, {}), image, facts);
     const { name } = await claimCluster(engine);
     const create = async (): Promise<void> => {
       const { exitCode, stderr } = await kindCreate(context, name, config, { timeoutMs: 600_000, onOutput: undefined });
       if (exitCode !== 0) throw new Error(stderr);
     };
     const bare = await secondsOf(create).finally(() => removeCluster(engine, name));
-    const ours = untilFirstSpec(await timedRun([...QUICK, "--repeat", String(lanes)]));
-    return [[`start to first spec, against a bare \`kind create cluster\`, ${lanes} workers`, against(ours, bare)]];
+    const ours = untilFirstSpec(await timedRun([...QUICK, "--lanes", "1"]));
+    return [["start to first spec, against a bare `kind create cluster`, one worker", against(ours, bare)]];
   });
 }
 
