@@ -1,4 +1,4 @@
-import { logBytes, MiB, pods, writeBytes, type Pod, type PodOptions } from "nodeproof";
+import { logBytes, MiB, pods, writeBytes, type PodOptions } from "nodeproof";
 
 export interface StorageLimit {
   /** The label under which kubelet_evictions counts it. */

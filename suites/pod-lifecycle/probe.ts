@@ -1,1 +1,0 @@
-export { type SwitchedProbes, switchedProbes, PATIENT } from "nodeproof";
