@@ -69,12 +69,12 @@ describe("Eviction", () => {
 
   requiring(DISK_BYTES.requirements).it("ignores the pod's grace period at a hard threshold", () => expectNoGrace());
 
-  requiring({ access: "pods", labels: ["LocalStorageCapacityIsolation"] }).it(
+  requiring({ labels: ["LocalStorageCapacityIsolation"] }).it(
     "ignores the pod's grace period at a storage limit",
     () => expectNoGrace("limit"),
   );
 
-  requiring({ versions: ">=1.22", access: "host", labels: ["LocalStorageCapacityIsolation"] }).it(
+  requiring({ versions: ">=1.22", labels: ["LocalStorageCapacityIsolation"] }).it(
     "reports a pod as Failed only once its process is dead",
     async () => {
       const { pod, lives, expectDead } = await overItsLimit();

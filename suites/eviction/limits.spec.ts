@@ -24,7 +24,8 @@ const EXCEEDED: Record<string, StorageLimit> = {
 };
 
 describe("Eviction", () => {
-  const node = useNode({ access: "pods", labels: ["LocalStorageCapacityIsolation"], estimate: 16 });
+  // While the kubelet evicts a pod for its own limit, it evicts none for the node's sake. So this is for no shared node.
+  const node = useNode({ labels: ["LocalStorageCapacityIsolation"], estimate: 16 });
 
   async function expectEvicted({ options, exceed, message }: StorageLimit): Promise<void> {
     const pod = await node.run(consumer(options));
@@ -68,7 +69,7 @@ describe("Eviction", () => {
     },
   );
 
-  requiring({ estimate: 30, access: "exclusive" }).it(
+  requiring({ estimate: 30 }).it(
     "spares pods within their storage limits, and critical pods beyond them",
     async () => {
       const fill = (bytes: number): string => writeBytes("/scratch/file", bytes);
