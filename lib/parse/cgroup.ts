@@ -1,0 +1,83 @@
+import { parseCpuSet } from "./cpuset.js";
+import { ParseError } from "./error.js";
+
+/** The settings of one cgroup, by meaning. A limit that is not set is Infinity. */
+export interface Cgroup {
+  version: 1 | 2;
+  /** cpu.shares on v1, and cpu.weight on v2. Compare it with `cpuWeightsFor`. */
+  cpuWeight: number;
+  /** The CFS quota, in CPUs. */
+  cpuLimit: number;
+  /** The CFS period, in milliseconds. */
+  cpuPeriod: number;
+  /** In bytes. */
+  memoryLimit: number;
+  /** Bytes of swap on top of the memory limit. Undefined where the kernel does not account swap. */
+  swapLimit?: number;
+  /** Undefined without the pids controller. */
+  pidsLimit?: number;
+  /** The NUMA nodes whose memory it may use. Undefined without the cpuset controller. */
+  memoryNodes?: number[];
+  /** Whether an OOM kill takes all its processes, which only v2 can do. */
+  oomKillsAll: boolean;
+}
+
+/** The files that `parseCgroup` reads, of both versions. Each name starts with its controller. */
+export const CGROUP_FILES: string[] = [
+  ...["cpu.shares", "cpu.cfs_quota_us", "cpu.cfs_period_us", "cpuset.effective_mems"],
+  ...["memory.limit_in_bytes", "memory.memsw.limit_in_bytes"],
+  ...["cpu.weight", "cpu.max", "cpuset.mems.effective", "memory.max", "memory.swap.max", "memory.oom.group"],
+  "pids.max",
+];
+
+/** For no memory limit, v1 shows the highest number of whole pages. */
+const NO_LIMIT_FROM = 2 ** 62;
+
+function limitOf(text: string): number {
+  return text === "max" || text === "-1" || Number(text) >= NO_LIMIT_FROM ? Infinity : Number(text);
+}
+
+/** Reads a cgroup from the first lines of its files, by file name. */
+export function parseCgroup(files: Map<string, string>): Cgroup {
+  const required = (name: string): string => {
+    const text = files.get(name);
+    if (text !== undefined) return text;
+    throw new ParseError(`the cgroup has no ${name}`, "Use a node that has the cpu and memory controllers enabled.");
+  };
+  const optional = <T>(name: string, read: (text: string) => T): T | undefined =>
+    files.has(name) ? read(required(name)) : undefined;
+  const isV2 = files.has("cpu.weight") || files.has("memory.max");
+  const [quota = "", period = ""] = isV2
+    ? required("cpu.max").split(" ")
+    : [required("cpu.cfs_quota_us"), required("cpu.cfs_period_us")];
+  const memoryLimit = limitOf(required(isV2 ? "memory.max" : "memory.limit_in_bytes"));
+  const beyondMemory = (text: string): number => (limitOf(text) === Infinity ? Infinity : Number(text) - memoryLimit);
+  return {
+    version: isV2 ? 2 : 1,
+    cpuWeight: Number(required(isV2 ? "cpu.weight" : "cpu.shares")),
+    cpuLimit: limitOf(quota) / Number(period),
+    cpuPeriod: Number(period) / 1000,
+    memoryLimit,
+    swapLimit: isV2 ? optional("memory.swap.max", limitOf) : optional("memory.memsw.limit_in_bytes", beyondMemory),
+    pidsLimit: optional("pids.max", limitOf),
+    memoryNodes: optional(isV2 ? "cpuset.mems.effective" : "cpuset.effective_mems", parseCpuSet),
+    oomKillsAll: files.get("memory.oom.group") === "1",
+  };
+}
+
+const LEAST_SHARES = 2;
+const MOST_SHARES = 262_144;
+const MOST_WEIGHT = 10_000;
+
+/**
+ * The weights that are right for a request of this many CPUs. On v2 there are two, since runtimes convert shares
+ * by a line up to runc 1.3.1 and crun 1.22, and by a curve after them.
+ */
+export function cpuWeightsFor(cpus: number, version: 1 | 2): number[] {
+  const shares = Math.min(Math.max(Math.floor((Math.round(cpus * 1000) * 1024) / 1000), LEAST_SHARES), MOST_SHARES);
+  if (version === 1) return [shares];
+  const line = 1 + Math.floor(((shares - LEAST_SHARES) * (MOST_WEIGHT - 1)) / (MOST_SHARES - LEAST_SHARES));
+  if (shares === LEAST_SHARES || shares === MOST_SHARES) return [line];
+  const bits = Math.log2(shares);
+  return [...new Set([line, Math.ceil(10 ** ((bits * bits + 125 * bits) / 612 - 7 / 34))])];
+}
