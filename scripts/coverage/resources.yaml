@@ -1,0 +1,54 @@
+behaviours:
+  - file: e2e_node/oomkiller_linux_test.go
+    behaviour: A container that outgrows its memory limit is killed with exit code 137.
+    by: "whose container exceeds its memory limit|^Resources restarts an app container that exceeds"
+  - file: e2e_node/oomkiller_linux_test.go
+    behaviour: So is an init container.
+    by: "^Resources fails a pod whose init container exceeds"
+  - file: e2e_node/oomkiller_linux_test.go
+    behaviour: On cgroup v2 an OOM kill ends all of a container's processes, or one under singleProcessOOMKill.
+    by: "^Resources on cgroup v2 kills"
+  - file: e2e_node/pods_container_manager_test.go
+    behaviour: The node has cgroups for the Burstable and BestEffort classes.
+    by: "^Resources has a cgroup for Burstable pods"
+  - file: e2e_node/pods_container_manager_test.go
+    behaviour: Each pod has a cgroup below that of its class, for as long as it exists.
+    by: "^Resources makes the cgroup of a"
+  - file: e2e_node/swap_test.go
+    behaviour: With NoSwap on cgroup v2, no pod may swap, whatever its class or priority.
+    by: "^Resources on cgroup v2 lets no QoS class"
+
+areas:
+  - area: QoS cgroups and allocatable
+    by: "^Resources .*(cgroup of a|pod's cgroup|same cgroups|weigh|cpuCFSQuota|limits a container|reservations)"
+    gap: Reservations that are enforced on kubeReservedCgroup or systemReservedCgroup, and the alpha qosReserved.
+  - area: OOM kills and scores
+    by: "^Resources .*(OOM score|OOM killer|exceeds)"
+    gap: Where the runtime may not lower scores, that of a Guaranteed container is only shown to be the lowest to be had.
+  - area: In-place resize
+    by: "^Resources a resize"
+    gap: The API server's own validation, quotas, and the order in which several deferred resizes are retried.
+  - area: Pod-level resources
+    by: "^Resources (at the level of the pod|shares a pod-level)"
+    gap: Their resize, which is alpha, and hugepages.
+  - area: Memory manager
+    by: "^Resources the Memory Manager|exclusive CPUs and memory"
+    gap: Hugepages, memory that spans NUMA nodes, and the manager's metrics. On a machine with one NUMA node, pinning shows only in the manager's state.
+  - area: Topology manager
+    by: "Topology Manager"
+    gap: Alignment across several real NUMA nodes, which is also where the two scopes differ, and the policy options.
+  - area: Hugepages
+    gap: Pages would have to be reserved on the host.
+  - area: Swap
+    by: "^Resources .* swap under NoSwap"
+    gap: LimitedSwap and swap in the Summary, which need swap on the host.
+  - area: Memory QoS
+    gap: The feature is alpha, and needs cgroup v2.
+  - area: Device plugins
+    by: "^Devices (?!the pod resources API)"
+    gap: CDI devices, which need containerd 1.7, annotations for the runtime, and the alpha device health in a pod's status.
+  - area: Pod resources API
+    by: "^Devices the pod resources API"
+    gap: The v1alpha1 service, the rate limit, and claims of dynamic resource allocation.
+  - area: Dynamic resource allocation
+    gap: A driver hands over its devices through CDI, which needs containerd 1.7.

@@ -1,0 +1,72 @@
+import { check, eventually, expect, requiring, restartContainer, useNode, type TestPod } from "nodeproof";
+import { DevicePlugin, PLUGIN_SOCKET, untilAdvertised, widgets } from "./plugin.js";
+import { expectNoneLeft, expectUndisturbed, verdictOn, widgetInit, widgetPod, widgetsOf } from "./widget-pods.js";
+
+const ALL = ["a", "b", "c", "d"];
+
+describe("Devices", () => {
+  const node = useNode({ labels: ["DevicePlugins"], estimate: 30 });
+
+  /** Asserts that a pod holds its devices still: a new pod gets just the others, and its next container the same. */
+  async function expectHeld(pod: TestPod, held: string[]): Promise<void> {
+    const others = ALL.filter((id) => !held.includes(id));
+    const newcomer = await node.run(widgetPod(others.length));
+    // A rejection is slow to reach the status, but its event is sent ahead of those of any later pod.
+    await eventually("the new pod's events have arrived", async () =>
+      expect((await newcomer.events()).map(({ reason }) => reason)).to.include("Started"),
+    );
+    const rejection = (await pod.events()).find(({ reason = "" }) => /Admission|^OutOf/.test(reason));
+    check("the rejection of the pod that had devices", rejection?.reason ?? "none", (it) => it.to.equal("none"));
+
+    await expectUndisturbed(pod);
+    expect(await widgetsOf(newcomer), "the new pod's widgets").to.deep.equal(others);
+    await restartContainer(pod);
+    expect(await widgetsOf(pod), "the widgets of the restarted container").to.deep.equal(held);
+  }
+
+  for (const [which, initContainers] of Object.entries({
+    "a pod": [],
+    "a pod whose init container had them too": [widgetInit("init", 2)],
+  })) {
+    requiring({ labels: ["Disruptive"] }).it(`keeps the devices of ${which} through a kubelet restart`, async () => {
+      const plugin = await new DevicePlugin(node, widgets(...ALL)).start();
+      const pod = await node.run(widgetPod(2, { spec: { initContainers, restartPolicy: "Always" } }));
+      const held = await widgetsOf(pod);
+      await node.kubelet.restart();
+
+      // That is how a plugin learns that it must register again.
+      await eventually("the kubelet has removed the plugin's socket", async () =>
+        expect(await node.sh('[ -e "$1" ] || echo removed', PLUGIN_SOCKET)).to.equal("removed"),
+      );
+      await plugin.stop();
+      await plugin.start();
+      await expectHeld(pod, held);
+    });
+  }
+
+  it("allocates nothing while a plugin is away, and keeps a pod's devices until it is back", async () => {
+    const plugin = await new DevicePlugin(node, widgets(...ALL)).start();
+    const pod = await node.run(widgetPod(2, { spec: { restartPolicy: "Always" } }));
+    const held = await widgetsOf(pod);
+    await plugin.stop();
+
+    await untilAdvertised(node, { capacity: ALL.length, allocatable: 0 });
+    await expectNoneLeft(node);
+    await plugin.start();
+    await expectHeld(pod, held);
+  });
+
+  requiring({ versions: ">=1.28", labels: ["Disruptive"], estimate: 18 }).it(
+    "fails a pod that has lost its sandbox, rather than start it on a device that no plugin has vouched for",
+    async () => {
+      await new DevicePlugin(node, widgets("a")).start();
+      const pod = await node.run(widgetPod(1, { spec: { restartPolicy: "Always" } }));
+      await pod.loseSandbox();
+
+      await pod.untilPhase("Failed");
+      const { verdict, message } = await verdictOn(pod);
+      expect(verdict).to.equal("UnexpectedAdmissionError");
+      expect(message).to.include("no healthy devices");
+    },
+  );
+});

@@ -1,0 +1,96 @@
+import { expect, loggedCgroup, MiB, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { verdictOn } from "../../devices/widget-pods.js";
+import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
+import { STATIC_MEMORY } from "./static-memory.js";
+
+interface State {
+  machineState: Record<string, { memoryMap: { memory: { allocatable: number; reserved: number } } }>;
+  entries?: Record<string, Record<string, { type: string; size: number; numaAffinity: number[] }[]>>;
+}
+
+function guaranteed(mebibytes: number): Size {
+  return { limits: { cpu: "200m", memory: `${mebibytes}Mi` } };
+}
+
+describe("Resources", () => {
+  describe("the Memory Manager", () => {
+    const node = useNode({ versions: ">=1.22", labels: ["MemoryManager"], kubelet: STATIC_MEMORY, estimate: 10 });
+
+    async function readState(): Promise<State> {
+      return JSON.parse(await node.readFile("/var/lib/kubelet/memory_manager_state")) as State;
+    }
+
+    /** The MiB that are set aside for a pod's containers, all together. */
+    async function assignedTo(pod: TestPod): Promise<number> {
+      const blocks = Object.values((await readState()).entries?.[pod.uid] ?? {}).flat();
+      return blocks.reduce((sum, { size }) => sum + size, 0) / MiB;
+    }
+
+    /** A pod that asks for more than half of all NUMA nodes' memory, and uses none of it. */
+    async function largePod(): Promise<Pod> {
+      const numaNodes = Object.values((await readState()).machineState);
+      const all = numaNodes.reduce((sum, { memoryMap }) => sum + memoryMap.memory.allocatable, 0);
+      return podOf([idleContainer("app", guaranteed(Math.floor((0.6 * all) / MiB)))]);
+    }
+
+    /** Without the manager the reason would be OutOfmemory. */
+    async function expectNoRoom(manifest: Pod): Promise<void> {
+      const { verdict, message } = await verdictOn(await node.submit(manifest));
+      expect(verdict, "the verdict on a pod too many").to.equal("UnexpectedAdmissionError");
+      expect(message, "its message").to.include("NUMA");
+    }
+
+    it("pins a Guaranteed container to the NUMA node that holds its memory, and assigns a Burstable one none", async () => {
+      const [pod, burstable] = await Promise.all([
+        node.run(podOf([idleContainer("app", guaranteed(64))])),
+        node.run(podOf([idleContainer("app", SIZES.Burstable)])),
+      ]);
+      const { memoryNodes } = await loggedCgroup(pod);
+
+      expect(memoryNodes, "its NUMA nodes").to.have.lengthOf(1);
+      expect((await readState()).entries?.[pod.uid]).to.deep.equal({
+        app: [{ type: "memory", size: 64 * MiB, numaAffinity: memoryNodes }],
+      });
+      expect(await assignedTo(burstable), "the MiB of the Burstable pod").to.equal(0);
+    });
+
+    it("passes an init container's memory on to the app container", async () => {
+      const initContainers = [initContainer("init", guaranteed(96))];
+      const pod = await node.run(podOf([idleContainer("app", guaranteed(64))], { initContainers }));
+
+      // What the app container did not take is given back when it starts, or with a later pod.
+      expect(await assignedTo(pod), "the pod's MiB").to.be.oneOf([64, 96]);
+    });
+
+    requiring({ versions: ">=1.29", labels: ["SidecarContainers"] }).it(
+      "does not pass a sidecar's memory on",
+      async () => {
+        const initContainers = [sidecarContainer("side", guaranteed(96))];
+        const pod = await node.run(podOf([idleContainer("app", guaranteed(64))], { initContainers }));
+
+        expect(await assignedTo(pod), "the pod's MiB").to.equal(160);
+      },
+    );
+
+    requiring({ labels: ["Disruptive"], estimate: 20 }).it(
+      "holds a pod's memory through a kubelet restart, and frees it when the pod is deleted",
+      async () => {
+        const large = await largePod();
+        const pod = await node.run(large);
+        await node.kubelet.restart();
+        await expectNoRoom(large);
+        expect((await pod.status()).phase, "the first pod's phase").to.equal("Running");
+
+        await pod.delete();
+        await pod.untilGone();
+        expect(await assignedTo(await node.run(large)), "the next pod's MiB").to.be.above(0);
+      },
+    );
+
+    it("refuses a reservedMemory that differs from what the kubelet withholds", async () => {
+      const reservedMemory = [{ numaNode: 0, limits: { memory: "200Mi" } }];
+
+      expect(await node.kubelet.refusal({ kubelet: { reservedMemory } })).to.include("determined by Node Allocatable");
+    });
+  });
+});

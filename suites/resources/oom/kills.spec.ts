@@ -1,0 +1,99 @@
+import { awaitFile, containerCgroup, eventually, expect, MiB, requiring, untilRestarted, useNode } from "nodeproof";
+import type { Container, Requirements, TestPod } from "nodeproof";
+import { idleContainer, initContainer, podOf, sidecarContainer, untilContainerRuns } from "../sizes.js";
+
+const LIMITED = { requests: { memory: "4Mi" }, limits: { memory: "32Mi" } };
+const OOM_KILLED = { exitCode: 137, reason: "OOMKilled" };
+
+// The runtime can miss the kernel's notice if the container has only just started, or is gone at once.
+const EXCEED = `${awaitFile("/tmp/go")}; rm /tmp/go; dd if=/dev/zero of=/dev/null bs=${64 * MiB} count=1; code=$?`;
+const EXCEED_AND_EXIT = `${EXCEED}; sleep 2; exit $code`;
+
+/** The exec may die with the container, so its exit code says nothing. */
+async function letExceed(pod: TestPod, container: string): Promise<void> {
+  await untilContainerRuns(pod, container);
+  await pod.exec(["touch", "/tmp/go"], container);
+}
+
+describe("Resources", () => {
+  const node = useNode({ access: "pods", estimate: 10 });
+
+  requiring({ labels: ["NodeConformance"] }).it(
+    "fails a pod whose init container exceeds its memory limit, and starts no app container",
+    async () => {
+      const initContainers = [initContainer("greedy", LIMITED, EXCEED_AND_EXIT)];
+      const pod = await node.submit(podOf([idleContainer("app", {})], { initContainers }));
+      await letExceed(pod, "greedy");
+      await pod.untilPhase("Failed");
+
+      expect((await pod.containerStatus("greedy")).state?.terminated).to.include(OOM_KILLED);
+      expect((await pod.containerStatus("app")).containerID, "the app container's id").to.equal(undefined);
+    },
+  );
+
+  const restarted: Record<string, [Requirements, containers: Container[], initContainers: Container[]]> = {
+    "an app container": [{ labels: ["NodeConformance"] }, [idleContainer("greedy", LIMITED, EXCEED_AND_EXIT)], []],
+    "a sidecar": [
+      { versions: ">=1.29", labels: ["SidecarContainers"] },
+      [],
+      [sidecarContainer("greedy", LIMITED, EXCEED_AND_EXIT)],
+    ],
+  };
+  for (const [kind, [requirements, containers, initContainers]] of Object.entries(restarted)) {
+    requiring(requirements).it(
+      `restarts ${kind} that exceeds its memory limit, and leaves its neighbour alone`,
+      async () => {
+        const all = [idleContainer("neighbour", LIMITED), ...containers];
+        const pod = await node.run(podOf(all, { initContainers, restartPolicy: "OnFailure" }));
+        await letExceed(pod, "greedy");
+        await untilRestarted(pod, "greedy");
+
+        expect((await pod.containerStatus("greedy")).lastState?.terminated).to.include(OOM_KILLED);
+        const { restartCount, state } = await pod.containerStatus("neighbour");
+        expect(restartCount, "the neighbour's restarts").to.equal(0);
+        expect(state, "its state").to.have.property("running");
+      },
+    );
+  }
+
+  /** Runs a container whose first process would outlive the child that exceeds the limit. */
+  async function exceedInChild(oomKillsAll: boolean): Promise<TestPod> {
+    const pod = await node.run(podOf([idleContainer("app", LIMITED, `${EXCEED}; echo "the child ended with $code"`)]));
+    expect(await containerCgroup(pod), "its cgroup").to.include({ oomKillsAll });
+    await letExceed(pod, "app");
+    return pod;
+  }
+
+  async function expectOnlyChildKilled(): Promise<void> {
+    const pod = await exceedInChild(false);
+
+    await eventually("the child is killed", async () =>
+      expect(await pod.logs()).to.include("the child ended with 137"),
+    );
+    expect(await pod.sh("echo alive"), "the container's answer").to.equal("alive");
+  }
+
+  requiring({ needs: { cgroup: 1 } }).it(
+    "on cgroup v1 kills only the process that exceeds a container's memory limit",
+    expectOnlyChildKilled,
+  );
+
+  describe("on cgroup v2", () => {
+    useNode({ access: "exclusive", needs: { cgroup: 2 }, labels: ["NodeConformance"] });
+
+    requiring({ versions: ">=1.28", kubelet: { singleProcessOOMKill: null } }).it(
+      "kills every process of a container that exceeds its memory limit",
+      async () => {
+        const pod = await exceedInChild(true);
+        await pod.untilPhase("Failed");
+
+        expect((await pod.containerStatus()).state?.terminated).to.include({ exitCode: 137 });
+      },
+    );
+
+    requiring({ versions: ">=1.32", kubelet: { singleProcessOOMKill: true } }).it(
+      "kills only the process that exceeds the limit under singleProcessOOMKill",
+      expectOnlyChildKilled,
+    );
+  });
+});

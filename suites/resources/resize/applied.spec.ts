@@ -1,0 +1,132 @@
+import { awaitFile, loggedCgroup, podCgroup, requiring, restartContainer, untilRestarted, useNode } from "nodeproof";
+import type { Requirements } from "nodeproof";
+import { expectResized, LARGER, RESIZE, START } from "./resizing.js";
+import {
+  expectCgroup,
+  idleContainer,
+  initContainer,
+  podOf,
+  sidecarContainer,
+  sized,
+  untilContainerRuns,
+  type Size,
+} from "../sizes.js";
+
+/** The sizes that one container has in turn. */
+const JOURNEYS: Record<string, [Size[], Requirements?]> = {
+  "raises and lowers a container's CPU": [
+    [START, sized(["90m", "1200m"], ["8Mi", "48Mi"]), sized(["30m", "200m"], ["8Mi", "48Mi"])],
+  ],
+  "changes a request alone, and a limit alone": [
+    [
+      START,
+      sized(["60m", "300m"], ["12Mi", "48Mi"]),
+      sized(["30m", "300m"], ["12Mi", "48Mi"]),
+      sized(["30m", "300m"], ["12Mi", "64Mi"]),
+      sized(["30m", "400m"], ["12Mi", "64Mi"]),
+    ],
+  ],
+  "lowers a memory limit that is not in use": [
+    [START, sized(["60m", "300m"], ["4Mi", "32Mi"])],
+    { versions: ">=1.34" },
+  ],
+  "moves CPU and memory of a Guaranteed container in opposite directions": [
+    [sized(["130m", "130m"], ["32Mi", "32Mi"]), sized(["100m", "100m"], ["40Mi", "40Mi"])],
+  ],
+  "adds a CPU request and limit to a container that had none": [
+    [{ requests: { memory: "8Mi" } }, { requests: { cpu: "60m", memory: "8Mi" }, limits: { cpu: "300m" } }],
+  ],
+};
+
+describe("Resources", () => {
+  describe("a resize in place", () => {
+    const node = useNode({ ...RESIZE, access: "pods" });
+
+    for (const [title, [[first = {}, ...later], requirements = {}]] of Object.entries(JOURNEYS)) {
+      requiring(requirements).it(`${title}, with no restart`, async () => {
+        const pod = await node.run(podOf([idleContainer("app", first)]));
+
+        for (const size of later) {
+          await pod.resize("app", size);
+          await expectResized(node, pod, "app", size);
+        }
+      });
+    }
+
+    requiring({ labels: ["SidecarContainers"] }).it("changes a sidecar, and not the app container", async () => {
+      const pod = await node.run(
+        podOf([idleContainer("app", START)], { initContainers: [sidecarContainer("side", START)] }),
+      );
+      await pod.resize("side", LARGER);
+
+      await expectResized(node, pod, "side", LARGER);
+      await expectResized(node, pod, "app", START);
+    });
+
+    for (const [resourceName, other] of [
+      ["cpu", "memory"],
+      ["memory", "cpu"],
+    ] as const) {
+      requiring({ estimate: 12 }).it(
+        `restarts only the container whose policy asks for that, and only for ${resourceName}`,
+        async () => {
+          const resizePolicy = [{ resourceName, restartPolicy: "RestartContainer" }];
+          const containers = [{ ...idleContainer("app", START), resizePolicy }, idleContainer("neighbour", START)];
+          const pod = await node.run(podOf(containers, { restartPolicy: "Always" }));
+          const halfway = {
+            requests: { ...START.requests, [other]: LARGER.requests?.[other] ?? "" },
+            limits: { ...START.limits, [other]: LARGER.limits?.[other] ?? "" },
+          };
+          await pod.resize("app", halfway);
+          await expectResized(node, pod, "app", halfway);
+
+          await pod.resize("app", LARGER);
+          await expectResized(node, pod, "app", LARGER, 1);
+          await expectResized(node, pod, "neighbour", START);
+        },
+      );
+    }
+
+    it("reaches a container that has not started yet, and outlasts its restart", async () => {
+      const initContainers = [initContainer("init", {}, awaitFile("/tmp/go"))];
+      const pod = await node.submit(podOf([idleContainer("app", START)], { initContainers, restartPolicy: "Always" }));
+      await untilContainerRuns(pod, "init");
+      await pod.resize("app", LARGER);
+      await pod.exec(["touch", "/tmp/go"], "init");
+      await pod.untilRunning();
+      await expectResized(node, pod, "app", LARGER);
+
+      await restartContainer(pod);
+      await expectCgroup(node, "the restarted container", await loggedCgroup(pod), LARGER);
+    });
+
+    requiring({ access: "host" }).it("takes the pod's cgroup along, up and down", async () => {
+      const pod = await node.run(podOf([idleContainer("app", START), idleContainer("neighbour", START)]));
+
+      for (const [size, sum] of [
+        [LARGER, sized(["150m", "700m"], ["20Mi", "112Mi"])],
+        [sized(["30m", "100m"], ["12Mi", "64Mi"]), sized(["90m", "400m"], ["20Mi", "112Mi"])],
+      ] as const) {
+        await pod.resize("app", size);
+        await expectResized(node, pod, "app", size);
+        await expectCgroup(node, "the pod", await podCgroup(node, pod), sum);
+      }
+    });
+
+    requiring({ access: "exclusive", labels: ["Disruptive"], estimate: 20 }).it(
+      "is carried out when it was asked for while the kubelet was down, and outlasts a lost sandbox",
+      async () => {
+        const pod = await node.run(podOf([idleContainer("app", START)], { restartPolicy: "Always" }));
+        await node.kubelet.stop();
+        await pod.resize("app", LARGER);
+        await node.kubelet.start();
+        await expectResized(node, pod, "app", LARGER);
+
+        await pod.loseSandbox();
+        await untilRestarted(pod);
+        await expectResized(node, pod, "app", LARGER, 1);
+        await expectCgroup(node, "the pod", await podCgroup(node, pod), LARGER);
+      },
+    );
+  });
+});

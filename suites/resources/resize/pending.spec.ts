@@ -1,0 +1,122 @@
+import { allocatableOf, containerCgroup, eventually, expect, holdMemory, loggedCgroup, MiB, pods } from "nodeproof";
+import { requiring, restartContainer, useNode } from "nodeproof";
+import type { TestPod } from "nodeproof";
+import { expectReported, expectResized, RESIZE, START, untilResizeIs } from "./resizing.js";
+import { expectCgroup, idleContainer, podOf, sized, type Size } from "../sizes.js";
+
+const FITTING = { requests: { cpu: "60m", memory: "8Mi" } };
+
+describe("Resources", () => {
+  describe("a resize that cannot be had", () => {
+    const node = useNode({ labels: RESIZE.labels, estimate: 12 });
+
+    async function expectUnchanged(pod: TestPod, size: Size): Promise<void> {
+      await expectReported(pod, "app", size);
+      await expectCgroup(node, "the waiting container", await containerCgroup(pod), size);
+      expect((await pod.containerStatus()).restartCount, "its restarts").to.equal(0);
+    }
+
+    async function askTooMuch(): Promise<TestPod> {
+      const pod = await node.run(podOf([idleContainer("app", FITTING)], { restartPolicy: "Always" }));
+      const cpu = String(Math.ceil(await allocatableOf(node, "cpu")) + 100);
+      await pod.resize("app", { requests: { ...FITTING.requests, cpu } });
+      await untilResizeIs(node, pod, "Infeasible");
+      return pod;
+    }
+
+    // From 1.36 the API server refuses a resize beyond the node.
+    describe("on this node", () => {
+      useNode({ versions: ">=1.31 <1.36" });
+
+      requiring({ ...RESIZE, access: "pods" }).it(
+        "is Infeasible and changes nothing, until one that fits replaces it",
+        async () => {
+          const pod = await askTooMuch();
+          await expectUnchanged(pod, FITTING);
+
+          const fitting = { requests: { ...FITTING.requests, cpu: "90m" } };
+          await pod.resize("app", fitting);
+          await expectResized(node, pod, "app", fitting);
+        },
+      );
+
+      requiring({ byVersion: [{ versions: "<1.33", clusterGates: { InPlacePodVerticalScaling: true } }] }).it(
+        "is not applied when the container restarts",
+        async () => {
+          const pod = await askTooMuch();
+          await expectCgroup(node, "the waiting container", await containerCgroup(pod), FITTING);
+          await restartContainer(pod);
+
+          await expectCgroup(node, "the restarted container", await loggedCgroup(pod), FITTING);
+        },
+      );
+
+      requiring({ versions: RESIZE.versions, labels: ["Disruptive"] }).it(
+        "does not get the pod rejected when the kubelet restarts",
+        async () => {
+          const pod = await askTooMuch();
+          await node.kubelet.restart();
+          // Pods are admitted in the order of their creation, so this one shows that the first was judged.
+          await node.run(pods.idle());
+
+          expect((await pod.status()).phase).to.equal("Running");
+          await untilResizeIs(node, pod, "Infeasible");
+          await expectUnchanged(pod, FITTING);
+        },
+      );
+    });
+
+    requiring({ versions: RESIZE.versions }).it(
+      "for now is Deferred, and is carried out when another pod makes room",
+      async () => {
+        const large = {
+          requests: { cpu: "60m", memory: `${Math.floor((0.6 * (await allocatableOf(node, "memory"))) / MiB)}Mi` },
+        };
+        const [pod, other] = await Promise.all([
+          node.run(podOf([idleContainer("app", FITTING)])),
+          node.run(pods.idle(large)),
+        ]);
+        const wanted = { requests: { ...large.requests, cpu: "90m" } };
+        await pod.resize("app", wanted);
+        await untilResizeIs(node, pod, "Deferred");
+        await expectUnchanged(pod, FITTING);
+
+        await other.delete();
+        await expectResized(node, pod, "app", wanted);
+      },
+    );
+
+    requiring({ access: "pods", versions: ">=1.34" }).it(
+      "without an OOM kill leaves the memory limit as it was",
+      async () => {
+        const pod = await node.run(podOf([idleContainer("app", START, holdMemory(32 * MiB))]));
+        await eventually("the kubelet has measured the memory", async () =>
+          expect((await pod.containerStats()).memory?.usageBytes ?? 0).to.be.above(32 * MiB),
+        );
+        await pod.resize("app", sized(["60m", "300m"], ["8Mi", "24Mi"]));
+        await untilResizeIs(node, pod, "Error");
+
+        await expectCgroup(node, "the waiting container", await containerCgroup(pod), START);
+        expect(await pod.sh("grep -c ^dd /proc/[0-9]*/comm | grep -c :1"), "the processes that hold it").to.equal("1");
+      },
+    );
+
+    requiring({
+      versions: RESIZE.versions,
+      needs: { cpus: 2 },
+      kubelet: {
+        cpuManagerPolicy: "static",
+        cpuManagerPolicyOptions: null,
+        kubeReserved: { cpu: "100m" },
+        featureGates: { InPlacePodVerticalScalingExclusiveCPUs: false },
+      },
+    }).it("under the static CPU policy is Infeasible for a Guaranteed pod", async () => {
+      const size = sized(["100m", "100m"], ["32Mi", "32Mi"]);
+      const pod = await node.run(podOf([idleContainer("app", size)]));
+      await pod.resize("app", sized(["1", "1"], ["32Mi", "32Mi"]));
+
+      await untilResizeIs(node, pod, "Infeasible");
+      await expectUnchanged(pod, size);
+    });
+  });
+});

@@ -1,0 +1,42 @@
+import { check, checkEach, expect, loggedCgroup, requiring, useNode, type PodSpec } from "nodeproof";
+import { idleContainer, podOf, SIZES, type Size } from "./sizes.js";
+
+describe("Resources", () => {
+  const node = useNode({
+    versions: ">=1.30",
+    labels: ["NodeSwap"],
+    kubelet: { memorySwap: { swapBehavior: "NoSwap" } },
+    estimate: 8,
+  });
+
+  async function expectNoSwap(kinds: Record<string, [Size, Partial<PodSpec>?]>): Promise<void> {
+    const limits = await Promise.all(
+      Object.entries(kinds).map(async ([kind, [size, spec]]) => {
+        const { swapLimit } = await loggedCgroup(await node.run(podOf([idleContainer("app", size)], spec)));
+        return { kind, swapLimit };
+      }),
+    );
+    if (limits.every(({ swapLimit }) => swapLimit === undefined)) {
+      node.note("The kernel does not account swap, so only a node without any keeps pods from it.");
+      expect(await node.readFile("/proc/meminfo")).to.match(/^SwapTotal:\s+0 kB$/m);
+      return;
+    }
+    checkEach(limits, ({ kind, swapLimit }) => check(`the swap of a ${kind} pod`, swapLimit, (it) => it.to.equal(0)));
+  }
+
+  // v1 limits swap only together with memory.
+  requiring({ needs: { cgroup: 1 } }).it("on cgroup v1 lets no container with a memory limit swap under NoSwap", () =>
+    expectNoSwap({ Guaranteed: [SIZES.Guaranteed], Burstable: [SIZES.Burstable] }),
+  );
+
+  requiring({ needs: { cgroup: 2 }, labels: ["NodeConformance"] }).it(
+    "on cgroup v2 lets no QoS class and no critical pod swap under NoSwap",
+    () =>
+      expectNoSwap({
+        Guaranteed: [SIZES.Guaranteed],
+        Burstable: [SIZES.Burstable],
+        BestEffort: [SIZES.BestEffort],
+        critical: [SIZES.Burstable, { priorityClassName: "system-node-critical" }],
+      }),
+  );
+});
