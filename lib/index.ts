@@ -9,7 +9,6 @@ export { pods, type PodOptions, type Resources } from "./sdk/workloads/pods.js";
 export { present } from "./sdk/checks/present.js";
 export { consistently, eventually } from "./sdk/waits/waits.js";
 export * from "./sdk/node/cgroups.js";
-export * from "./sdk/node/images.js";
 export * from "./sdk/node/sockets.js";
 export * from "./sdk/workloads/index.js";
 
@@ -17,7 +16,7 @@ export { parseCpuSet } from "./parse/cpuset.js";
 export { parseDuration } from "./parse/duration.js";
 export { parseQuantity } from "./parse/quantity.js";
 
-export type { Registry, RegistryOptions } from "./providers/kind/registry.js";
+export type { Registry, RegistryCredentials, RegistryOptions } from "./providers/kind/registry.js";
 export type { KubeApi, PatchType } from "./kube/api.js";
 export type { Access } from "./model/access.js";
 export type { SubmitOptions } from "./sdk/handles/prepare-pod.js";
