@@ -1,0 +1,148 @@
+import {
+  check,
+  checkEach,
+  eventually,
+  expect,
+  pods,
+  requiring,
+  sidecar,
+  useNode,
+  WITH_START,
+  allocatableOf,
+  type Pod,
+  type Requirements,
+  type TestPod,
+} from "nodeproof";
+
+const TOO_MUCH = { cpu: "10000", memory: "1Pi", "ephemeral-storage": "1Ei" };
+const NO_SUCH_LABEL = "nodeproof.test/absent";
+
+const tooLarge = { resources: { requests: { memory: TOO_MUCH.memory } } };
+const absentLabel = { nodeSelectorTerms: [{ matchExpressions: [{ key: NO_SUCH_LABEL, operator: "Exists" }] }] };
+
+/** Each is bound to the node, so that only the kubelet judges it. */
+const REJECTED: { what: string; manifest: Pod; reason: RegExp; requirements?: Requirements }[] = [
+  ...Object.entries(TOO_MUCH).map(([resource, quantity]) => ({
+    what: `that requests more ${resource} than the node has`,
+    manifest: pods.idle({ requests: { [resource]: quantity } }),
+    reason: new RegExp(`^OutOf${resource}$`),
+  })),
+  {
+    what: "whose init container does not fit",
+    manifest: pods.idle({ spec: { initContainers: [pods.container("init", { script: "true", ...tooLarge })] } }),
+    reason: /^OutOfmemory$/,
+  },
+  {
+    what: "whose sidecar does not fit",
+    manifest: pods.idle({ spec: { initContainers: [sidecar("sidecar", tooLarge)] } }),
+    reason: /^OutOfmemory$/,
+    requirements: { versions: ">=1.29" },
+  },
+  {
+    what: "whose node selector does not match",
+    manifest: pods.idle({ spec: { nodeSelector: { [NO_SUCH_LABEL]: "set" } } }),
+    reason: /^(NodeAffinity|MatchNodeSelector)$/,
+  },
+  {
+    what: "whose required node affinity does not match",
+    manifest: pods.idle({
+      spec: { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: absentLabel } } },
+    }),
+    reason: /^(NodeAffinity|MatchNodeSelector)$/,
+  },
+  {
+    what: "that is labelled for another operating system",
+    manifest: pods.idle({ labels: { "kubernetes.io/os": "windows" } }),
+    reason: /^PodOSSelectorNodeLabelDoesNotMatch$/,
+    requirements: { versions: ">=1.23" },
+  },
+];
+
+/** Waits for the kubelet's answer: "admitted", or the reason of a rejection that created no container. */
+function verdictOn(pod: TestPod): Promise<string> {
+  const judged = async (): Promise<string> => {
+    const { phase, reason = "", containerStatuses = [], initContainerStatuses = [] } = await pod.status();
+    if ([...containerStatuses, ...initContainerStatuses].some(({ containerID }) => containerID)) return "admitted";
+    expect(phase).to.equal("Failed");
+    return reason;
+  };
+  return eventually(`the kubelet has judged ${pod.name}`, judged, WITH_START);
+}
+
+describe("NodeStatus", () => {
+  describe("admission", () => {
+    const node = useNode({ access: "pods", estimate: 2 });
+    const verdictFor = async (manifest: Pod): Promise<string> => verdictOn(await node.submit(manifest));
+
+    for (const { what, manifest, reason, requirements = {} } of REJECTED) {
+      requiring(requirements).it(`rejects a pod ${what}`, async () => {
+        expect(await verdictFor(manifest)).to.match(reason);
+      });
+    }
+
+    requiring({ versions: ">=1.24", labels: ["NodeConformance"], estimate: 5 }).it(
+      "rejects a pod for Windows, and admits one for Linux",
+      async () => {
+        // The API server refuses Linux's security fields in a pod for Windows.
+        const windows = pods.idle({ spec: { os: { name: "windows" }, securityContext: { runAsNonRoot: true } } });
+
+        expect(await verdictOn(await node.submit(windows, { restricted: false }))).to.equal("PodOSNotSupported");
+        expect(await verdictFor(pods.idle({ spec: { os: { name: "linux" } } }))).to.equal("admitted");
+      },
+    );
+
+    it("keeps the QoS class in the status of a pod that it rejects", async () => {
+      const rejected = {
+        Burstable: await node.submit(pods.idle({ requests: { cpu: TOO_MUCH.cpu } })),
+        Guaranteed: await node.submit(pods.guaranteed({ cpu: TOO_MUCH.cpu })),
+      };
+      const classes: [string, string | undefined][] = [];
+      for (const [wanted, pod] of Object.entries(rejected)) {
+        expect(await verdictOn(pod)).to.equal("OutOfcpu");
+        classes.push([wanted, (await pod.status()).qosClass]);
+      }
+
+      checkEach(classes, ([wanted, seen]) => check("the rejected pod's QoS class", seen, (it) => it.to.equal(wanted)));
+    });
+
+    requiring({ access: "host", estimate: 6 }).it(
+      "rejects a pod whose host port is taken for its protocol",
+      async () => {
+        // Below the ranges of node ports and of the kernel's own choice.
+        const withPort = (protocol: string): Pod =>
+          pods.idle({ container: { ports: [{ containerPort: 80, hostPort: 29417, protocol }] } });
+        await node.run(withPort("TCP"));
+
+        expect(await verdictFor(withPort("TCP"))).to.match(/^(NodePorts|PodFitsHostPorts)$/);
+        expect(await verdictFor(withPort("UDP"))).to.equal("admitted");
+      },
+    );
+
+    requiring({ access: "exclusive", estimate: 12 }).it(
+      "counts a running pod's requests until the pod is gone",
+      async () => {
+        const large = pods.idle({
+          requests: { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) },
+        });
+        const first = await node.run(large);
+        expect(await verdictFor(large)).to.equal("OutOfmemory");
+        await first.delete();
+        await first.untilGone();
+
+        expect(await verdictFor(large)).to.equal("admitted");
+      },
+    );
+
+    requiring({ access: "exclusive", estimate: 8 }).it("rejects the pod that would exceed maxPods", async () => {
+      const living = `spec.nodeName=${node.name},status.phase!=Succeeded,status.phase!=Failed`;
+      const others = await node.api.list<Pod>(`/api/v1/pods?fieldSelector=${encodeURIComponent(living)}`);
+      await node.kubelet.reconfigure({ kubelet: { maxPods: others.length + 1 } });
+      await eventually("the node has room for one more pod", async () =>
+        expect(await allocatableOf(node, "pods")).to.equal(others.length + 1),
+      );
+      await node.run(pods.idle());
+
+      expect(await verdictFor(pods.idle())).to.equal("OutOfpods");
+    });
+  });
+});

@@ -1,0 +1,108 @@
+import { check, eventually, expect, present, requiring, secondsOf, useNode, type NodeObject } from "nodeproof";
+import { leaseOf, leasePath, untilRenewed, type Lease } from "./lease.js";
+
+function readyOf({ status }: NodeObject): { status?: string; message?: string; lastHeartbeatTime?: string } {
+  return status?.conditions?.find(({ type }) => type === "Ready") ?? {};
+}
+
+/** The times of the reports that changed nothing but the heartbeat. */
+function idleReports(states: NodeObject[]): number[] {
+  const content = ({ status }: NodeObject): string =>
+    JSON.stringify(status, (key, value: unknown) => (key === "lastHeartbeatTime" ? undefined : value));
+  const heartbeat = (state: NodeObject): number => secondsOf(readyOf(state).lastHeartbeatTime);
+  return states
+    .filter((state, index) => {
+      const before = states[index - 1];
+      return before && content(before) === content(state) && heartbeat(before) !== heartbeat(state);
+    })
+    .map(heartbeat);
+}
+
+describe("NodeStatus", () => {
+  const node = useNode({ estimate: 15 });
+
+  requiring({ access: "pods", estimate: 1 }).it("has a lease that the node holds and owns", async () => {
+    const [{ metadata, spec }, own] = [await leaseOf(node), await node.object()];
+    const { nodeLeaseDurationSeconds } = await node.configz();
+
+    expect(spec).to.include({ holderIdentity: node.name, leaseDurationSeconds: nodeLeaseDurationSeconds });
+    expect(metadata.ownerReferences?.map(({ kind, name, uid }) => [kind, name, uid])).to.deep.equal([
+      ["Node", node.name, own.metadata?.uid],
+    ]);
+  });
+
+  requiring({ access: "pods", estimate: 25 }).it("renews its lease four times in the lease's duration", async () => {
+    const quarter = present((await leaseOf(node)).spec.leaseDurationSeconds, "the lease's duration") / 4;
+    // A slow API server lengthens a gap, and nothing shortens one. The first may span a restart of the kubelet.
+    const [, ...gaps] = await untilRenewed(node, 3);
+
+    expect(Math.min(...gaps), "the seconds between renewals").to.be.within(0.95 * quarter, 1.6 * quarter);
+  });
+
+  requiring({ estimate: 10 }).it("creates its lease again when that is deleted", async () => {
+    const before = await leaseOf(node);
+    await node.api.delete(leasePath(node));
+
+    await eventually("there is a new lease", async () => {
+      const { metadata, spec } = present(await node.api.find<Lease>(leasePath(node)), "the lease");
+      expect(metadata.uid).to.not.equal(before.metadata.uid);
+      expect(spec.holderIdentity).to.equal(node.name);
+    });
+  });
+
+  requiring({ kubelet: { nodeStatusUpdateFrequency: "4s", nodeStatusReportFrequency: "1h" }, estimate: 30 }).it(
+    "renews the lease without writing a status that has not changed",
+    async () => {
+      // By then a new kubelet has made its first report.
+      await untilRenewed(node, 1);
+      const history = await node.history();
+      await untilRenewed(node, 2);
+
+      expect(idleReports(history.states()), "the reports with no news").to.deep.equal([]);
+    },
+  );
+
+  requiring({ kubelet: { nodeStatusUpdateFrequency: "4s", nodeStatusReportFrequency: "6s" }, estimate: 20 }).it(
+    "writes a status that has not changed at nodeStatusReportFrequency",
+    async () => {
+      const history = await node.history();
+
+      await eventually("it has reported twice with no news", () =>
+        expect(idleReports(history.states())).to.have.lengthOf.at.least(2),
+      );
+    },
+  );
+
+  requiring({ labels: ["Disruptive"], estimate: 15 }).it("stays Ready through restarts of the kubelet", async () => {
+    const history = await node.history();
+    for (let restart = 0; restart < 5; restart++) await node.kubelet.restart();
+    // A restart has ended once the node is Ready, which may still be the word of the kubelet before it.
+    await untilRenewed(node, 1);
+    const lapses = history
+      .states()
+      .map(readyOf)
+      .filter(({ status }) => status !== "True");
+    for (const { message } of lapses) node.note(`The node was not Ready: ${message}`);
+
+    check("the reports of NotReady", lapses.length, (it) => it.to.equal(0));
+  });
+
+  requiring({ labels: ["Disruptive"], estimate: 45 }).it(
+    "is NotReady while the runtime is down, and goes on renewing its lease",
+    async () => {
+      await node.runtime.stop();
+      const isDown = async (): Promise<void> => {
+        const ready = await node.condition("Ready");
+        expect(ready).to.include({ status: "False", reason: "KubeletNotReady" });
+        expect(ready.message).to.include("container runtime is down");
+      };
+      await eventually("the node says that the runtime is down", isDown, { within: 90 });
+      await untilRenewed(node, 1);
+      await node.runtime.start();
+
+      await eventually("the node is Ready", async () =>
+        expect((await node.condition("Ready")).status).to.equal("True"),
+      );
+    },
+  );
+});
