@@ -1,0 +1,103 @@
+import {
+  eventually,
+  expect,
+  pods,
+  present,
+  requiring,
+  restartingPod,
+  uniqueName,
+  untilContainersWith,
+  useNode,
+  WITH_START,
+  writeStaticPod,
+  type Pod,
+} from "nodeproof";
+import { QUICK_SYNC } from "./requirements.js";
+
+describe("StaticPods", () => {
+  const node = useNode({ ...QUICK_SYNC, estimate: 10 });
+
+  const named = (name: string): Pod => ({
+    ...restartingPod({ first: `# ${name}` }),
+    metadata: { name, namespace: node.namespace, labels: { from: "manifest" }, annotations: { note: "kept" } },
+  });
+
+  function untilMirrored(name: string): Promise<Pod> {
+    const runs = async (): Promise<Pod> => {
+      const mirror = await node.api.find<Pod>(`/api/v1/namespaces/${node.namespace}/pods/${name}-${node.name}`);
+      expect(mirror?.status?.phase).to.equal("Running");
+      return present(mirror, "the mirror pod");
+    };
+    return eventually(`the mirror of ${name} is Running`, runs, WITH_START);
+  }
+
+  /** The pods of this spec that the kubelet has taken from any source. */
+  async function knownPods(): Promise<Pod[]> {
+    const { items } = JSON.parse(await node.get("/pods")) as { items: Pod[] | null };
+    return (items ?? []).filter(({ metadata }) => metadata?.namespace === node.namespace);
+  }
+
+  it("runs a YAML file with its labels, and skips hidden, broken and invalid files beside it", async () => {
+    const { stringify } = await import("yaml");
+    const folder = String((await node.configz()).staticPodPath);
+    const name = uniqueName("yaml");
+    const invalid = { ...named("invalid"), spec: { containers: [] } };
+    await node.writeFile(`${folder}/.${name}.json`, JSON.stringify(named("hidden")));
+    await node.writeFile(`${folder}/${name}-broken.yaml`, `{ namespace: "${node.namespace}", [`);
+    await node.writeFile(`${folder}/${name}-invalid.json`, JSON.stringify(invalid));
+    await node.writeFile(`${folder}/${name}.yaml`, stringify(named(name)));
+    const { metadata } = await untilMirrored(name);
+
+    expect(metadata?.labels).to.include({ from: "manifest" });
+    expect(metadata?.annotations).to.include({ note: "kept" }).and.to.have.property("kubernetes.io/config.mirror");
+    expect((await knownPods()).map((pod) => pod.metadata?.name)).to.deep.equal([`${name}-${node.name}`]);
+  });
+
+  requiring({ versions: ">=1.34", labels: ["PreventStaticPodAPIReferences"] }).it(
+    "refuses a pod that refers to a ConfigMap, a Secret or a service account",
+    async () => {
+      for (const options of [
+        { volumes: { config: { configMap: { name: "any", optional: true } } } },
+        { container: { envFrom: [{ secretRef: { name: "any", optional: true } }] } },
+        { spec: { serviceAccountName: "default" } },
+      ]) {
+        await writeStaticPod(node, restartingPod(options));
+      }
+      // The kubelet reads the files in the order of their writing.
+      const { metadata } = await (await writeStaticPod(node, restartingPod())).untilMirrored();
+
+      expect((await knownPods()).map((pod) => pod.metadata?.name)).to.deep.equal([metadata?.name]);
+    },
+  );
+
+  requiring({ estimate: 20 }).it("runs the pods that staticPodURL lists, and stops one that it drops", async () => {
+    const path = await node.scratchFolder();
+    const [kept, dropped] = [uniqueName("kept"), uniqueName("dropped")];
+    const serve = (names: string[]): Promise<void> =>
+      node.writeFile(
+        `${path}/pods.json`,
+        JSON.stringify({ apiVersion: "v1", kind: "PodList", items: names.map(named) }),
+      );
+    await serve([kept, dropped]);
+    await node.run(
+      pods.idle({
+        first: "httpd -p 127.0.0.1:29418 -h /www",
+        volumes: { www: { hostPath: { path } } },
+        spec: { hostNetwork: true },
+      }),
+    );
+    // A pod from the URL would outlive the spec under these settings.
+    node.defer(() => node.kubelet.reconfigure({}));
+    await node.kubelet.reconfigure({
+      kubelet: { staticPodURL: "http://127.0.0.1:29418/pods.json", httpCheckFrequency: "1s" },
+    });
+    for (const name of [kept, dropped]) {
+      expect((await untilMirrored(name)).metadata?.annotations).to.include({ "kubernetes.io/config.source": "http" });
+      await untilContainersWith(node, name, 1);
+    }
+    await serve([kept]);
+
+    await untilContainersWith(node, dropped, 0);
+    await untilContainersWith(node, kept, 1);
+  });
+});
