@@ -1,0 +1,98 @@
+import {
+  check,
+  checkEach,
+  eventually,
+  expect,
+  requiring,
+  useNode,
+  uniqueName,
+  witness,
+  type PodOptions,
+  type Witness,
+} from "nodeproof";
+import { timelineOf, type Timeline } from "../static-pods/timeline.js";
+import { announceShutdown, watchForShutdown, WITH_LOGIND } from "./logind.js";
+
+const [REGULAR_SECONDS, CRITICAL_SECONDS] = [18, 9];
+const PERIODS = {
+  shutdownGracePeriod: `${REGULAR_SECONDS + CRITICAL_SECONDS}s`,
+  shutdownGracePeriodCriticalPods: `${CRITICAL_SECONDS}s`,
+};
+const LONG_GRACE = 200;
+
+/** A busy host delays the record of SIGTERM, and SIGKILL by more. The next period in any spec is 9 s longer. */
+function checkPeriod(whose: string, { signalled, lastAlive }: Timeline, seconds: number): void {
+  check(`seconds of grace of ${whose}`, lastAlive - signalled, (it) => it.to.be.within(seconds - 3, seconds + 6));
+}
+
+/** The next group's turn comes when the period has passed, which may be just before the last SIGKILL. */
+function checkOrder(earlier: Timeline, later: Timeline, seconds: number): void {
+  check("seconds between two groups' SIGTERM", later.signalled - earlier.signalled, (it) =>
+    it.to.be.above(seconds - 3),
+  );
+}
+
+describe("GracefulShutdown", () => {
+  const node = useNode(WITH_LOGIND);
+
+  async function runWitness(gracePeriod: number, options?: PodOptions): Promise<Witness> {
+    const made = await witness(node, gracePeriod, options);
+    await node.run(made.manifest);
+    await made.untilListening();
+    return made;
+  }
+
+  async function lifeOf(each: Witness): Promise<Timeline> {
+    await eventually("the witness is dead", each.expectDead, { within: 120 });
+    return timelineOf(node, each);
+  }
+
+  requiring({ estimate: 40 }).it(
+    "ends regular pods and then critical ones, each within its share of the period",
+    async () => {
+      await watchForShutdown(node, PERIODS);
+      const all = await Promise.all([
+        runWitness(LONG_GRACE),
+        runWitness(4),
+        runWitness(LONG_GRACE, { spec: { priorityClassName: "system-node-critical" } }),
+      ]);
+      await announceShutdown(node);
+      const [regular, brief, critical] = [await lifeOf(all[0]), await lifeOf(all[1]), await lifeOf(all[2])];
+
+      checkEach(
+        [
+          (): void => checkPeriod("a regular pod", regular, REGULAR_SECONDS),
+          (): void => checkPeriod("a pod that asks for less", brief, 4),
+          (): void => checkPeriod("a critical pod", critical, CRITICAL_SECONDS),
+          (): void => checkOrder(regular, critical, REGULAR_SECONDS),
+        ],
+        (one) => one(),
+      );
+    },
+  );
+
+  requiring({ versions: ">=1.24", labels: ["GracefulNodeShutdownBasedOnPodPriority"], estimate: 40 }).it(
+    "ends pods by rising priority, each in the period of the range that it falls in",
+    async () => {
+      const periods = [
+        { priority: 0, shutdownGracePeriodSeconds: 6 },
+        { priority: 1000, shutdownGracePeriodSeconds: 100 },
+        { priority: 2000, shutdownGracePeriodSeconds: 15 },
+      ];
+      await watchForShutdown(node, { shutdownGracePeriodByPodPriority: periods });
+      const withPriority = async (value: number): Promise<Witness> => {
+        const name = uniqueName("nodeproof");
+        await node.create("/apis/scheduling.k8s.io/v1/priorityclasses", { metadata: { name }, value });
+        return runWitness(LONG_GRACE, { spec: { priorityClassName: name } });
+      };
+      const both = await Promise.all([withPriority(999), withPriority(5000)]);
+      await announceShutdown(node);
+      const [low, high] = [await lifeOf(both[0]), await lifeOf(both[1])];
+
+      checkPeriod("the pod of low priority", low, 6);
+      checkPeriod("the pod of high priority", high, 15);
+      checkOrder(low, high, 6);
+      expect(high.signalled - low.signalled, "the seconds with the range that has no pod").to.be.below(50);
+    },
+  );
+});
