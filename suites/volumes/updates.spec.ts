@@ -1,0 +1,131 @@
+import { AWAIT_IDLE, check, eventually, expect, pods, requiring, untilReady, useNode } from "nodeproof";
+import { filesAtStart, filesIn, FS_GROUP, inFolders, modesOf, ownersOf, textsOf } from "./support/files.js";
+import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND, THIRD } from "./support/sources.js";
+import { refresh, untilRefreshed } from "./support/waits.js";
+
+/** Reads a file 200 times a second without a fork, and logs each new content. The shell logs each failure itself. */
+const REREAD = `mkfifo /tmp/never; exec 3<>/tmp/never
+  while :; do
+    read -r now </keys/watched
+    [ "$now" = "$last" ] || echo "$now"
+    last=$now
+    read -r -t 0.005 <&3
+  done &`;
+
+describe("Volumes", () => {
+  const node = useNode({ access: "pods", estimate: 8 });
+
+  for (const { title, kind, volume } of KEY_SOURCES) {
+    describe(`of ${title}`, () => {
+      requiring({ labels: ["NodeConformance"] }).it("follow keys that are changed, added and removed", async () => {
+        const object = await new KeyObject(node, kind).create({ kept: FIRST, changed: FIRST, removed: FIRST });
+        const items = [{ key: "changed", path: "to/item" }];
+        const volumes = { all: volume(object.name), some: volume(object.name, { items }) };
+        const pod = await node.run(pods.idle({ volumes }));
+        await object.edit({ changed: SECOND, added: THIRD, removed: null });
+
+        await untilRefreshed(pod, ["/all", "/some"], {
+          ...inFolders(["/all"], { kept: FIRST, changed: SECOND, added: THIRD }),
+          "/some/to/item": SECOND,
+        });
+      });
+    });
+  }
+
+  describe("of ConfigMaps and Secrets", () => {
+    const periodic = requiring({ labels: ["NodeConformance", "Slow"], estimate: 80 });
+    periodic.it("follow an edit with the pod's periodic sync", async () => {
+      const keys = keyVolumes(node);
+      await keys.create({ key: FIRST });
+      const pod = await node.run(pods.idle({ volumes: keys.volumes }));
+      await untilReady(pod);
+      expect(textsOf(await filesIn(pod, keys.folders))).to.deep.equal(inFolders(keys.folders, { key: FIRST }));
+      await keys.edit({ key: SECOND });
+
+      // One exec waits, where polling would cost a hundred. The kubelet adds a jitter of up to half its period.
+      const files = keys.folders.map((folder) => `${folder}/key`).join(" ");
+      await pod.sh(`(exec </dev/null >/proc/1/fd/1 2>&1
+        until [ "$(cat ${files})" = ${SECOND.repeat(keys.folders.length)} ]; do sleep 1; done; echo followed) &`);
+      const followed = async (): Promise<unknown> => expect(await pod.logs(), "its log").to.include("followed");
+      await eventually("every volume has the edit", followed, { within: 1.5 * node.periods.sync + 60 });
+    });
+
+    for (const strategy of ["Watch", "Cache", "Get"]) {
+      const kubelet = { configMapAndSecretChangeDetectionStrategy: strategy, syncFrequency: "30m" };
+      const title = `follow an edit as soon as the pod's annotations change, under the ${strategy} strategy`;
+      requiring({ access: "exclusive", kubelet, estimate: 12 }).it(title, async () => {
+        const keys = keyVolumes(node);
+        await keys.create({ key: FIRST });
+        const pod = await node.run(pods.idle({ volumes: keys.volumes }));
+        await untilRefreshed(pod, keys.folders, inFolders(keys.folders, { key: FIRST }));
+        await keys.edit({ key: SECOND });
+
+        await untilRefreshed(pod, keys.folders, inFolders(keys.folders, { key: SECOND }));
+      });
+    }
+
+    it("keep their modes and fsGroup through an edit", async () => {
+      const keys = keyVolumes(node, { defaultMode: 0o550 });
+      await keys.create({ key: FIRST });
+      const spec = { securityContext: { fsGroup: FS_GROUP } };
+      const pod = await node.run(pods.idle({ volumes: keys.volumes, spec }));
+      await keys.edit({ key: SECOND, added: THIRD });
+      const files = await untilRefreshed(pod, keys.folders, inFolders(keys.folders, { key: SECOND, added: THIRD }));
+
+      const each = (value: string): object => inFolders(keys.folders, { key: value, added: value });
+      expect(modesOf(files)).to.deep.equal(each("550"));
+      expect(ownersOf(files)).to.deep.equal(each(`0:${FS_GROUP}`));
+    });
+
+    requiring({ estimate: 15 }).it("stay readable through fsGroup at every moment of an edit", async () => {
+      // The kubelet sets the group of files in their order, so these keep it from the watched one for a while.
+      const padding = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`pad-${index}`, ""]));
+      const secret = await new KeyObject(node, "Secret").create({ ...padding, watched: "0" });
+      const pod = await node.run(
+        pods.idle({
+          first: REREAD,
+          volumes: { keys: { secret: { secretName: secret.name, defaultMode: 0o440 } } },
+          spec: { securityContext: { fsGroup: FS_GROUP } },
+        }),
+      );
+      await pod.sh(AWAIT_IDLE);
+      for (const edition of ["1", "2", "3"]) {
+        await secret.edit({ watched: edition });
+        await eventually(`the pod has read edition ${edition}`, async () => {
+          await refresh(pod);
+          expect((await pod.logs()).split("\n"), "its log").to.include(edition);
+        });
+      }
+
+      const wasDenied = (await pod.logs()).includes("Permission denied");
+      check("whether a read was denied", wasDenied, (it) => it.to.equal(false));
+    });
+
+    const immutable = requiring({ versions: ">=1.19", labels: ["ImmutableEphemeralVolumes"], estimate: 14 });
+    immutable.it("show an immutable object, and its replacement to a later pod", async () => {
+      const keys = keyVolumes(node);
+      await keys.create({ key: FIRST }, { immutable: true });
+      const pod = await node.run(pods.idle({ volumes: keys.volumes }));
+      await untilRefreshed(pod, keys.folders, inFolders(keys.folders, { key: FIRST }));
+      await pod.delete();
+      await pod.untilGone();
+      await keys.delete();
+      await keys.create({ key: SECOND }, { immutable: true });
+
+      const files = await filesAtStart(node, { volumes: keys.volumes });
+      expect(textsOf(files)).to.deep.equal(inFolders(keys.folders, { key: SECOND }));
+    });
+
+    it("go on following edits for one pod when another that shares them is deleted", async () => {
+      const keys = keyVolumes(node);
+      await keys.create({ key: FIRST });
+      const manifest = pods.idle({ volumes: keys.volumes });
+      const [leaver, stayer] = await Promise.all([node.run(manifest), node.run(manifest)]);
+      await leaver.delete();
+      await leaver.untilGone();
+      await keys.edit({ key: SECOND });
+
+      await untilRefreshed(stayer, keys.folders, inFolders(keys.folders, { key: SECOND }));
+    });
+  });
+});
