@@ -9,6 +9,11 @@ function inMemory(sizeLimit: string): object {
   return { emptyDir: { medium: "Memory", sizeLimit } };
 }
 
+/** A tmpfs has that bit from the kernel, and Kubernetes promises nothing about it. */
+function withoutStickyBit(mode = ""): string {
+  return (parseInt(mode, 8) & ~0o1000).toString(8);
+}
+
 /** A command that prints the size in bytes of each volume's file system. */
 function printSizes(...volumes: string[]): string {
   return volumes.map((name) => `echo "${name}: $(( $(stat -f -c '%b * %S' /${name}) ))"`).join("\n");
@@ -25,7 +30,8 @@ describe("Volumes", () => {
           echo "type: $(awk '$2 == "/scratch" { print $3 }' /proc/mounts)"`;
         const facts = parseFacts(await outputOf(node, pods.script(script, { volumes: { scratch } })));
 
-        expect(facts).to.include({ mode: "777", entries: "0" });
+        expect(facts.entries, "its entries").to.equal("0");
+        expect(withoutStickyBit(facts.mode), "its mode").to.equal("777");
         // The disk may be of any type, even tmpfs.
         expect(facts.type, "the type of its mount").to.match(scratch === MEMORY ? /^tmpfs$/ : /^\w/);
       });
@@ -47,7 +53,7 @@ describe("Volumes", () => {
 
       it("belong to fsGroup, and pass it on to new files and to a subPath", async () => {
         const script = `mkdir /scratch/folder; touch /scratch/folder/file /part/file
-          stat -c '%n: %a %g' /scratch /part; stat -c '%n: %g' /scratch/folder/file /part/file`;
+          stat -c '%n: %g' /scratch /part /scratch/folder/file /part/file`;
         const volumeMounts = [
           { name: "scratch", mountPath: "/scratch" },
           { name: "scratch", mountPath: "/part", subPath: "made/by/kubelet" },
@@ -59,8 +65,8 @@ describe("Volumes", () => {
         );
 
         expect(parseFacts(output)).to.deep.equal({
-          "/scratch": `2777 ${FS_GROUP}`,
-          "/part": `2777 ${FS_GROUP}`,
+          "/scratch": `${FS_GROUP}`,
+          "/part": `${FS_GROUP}`,
           "/scratch/folder/file": `${FS_GROUP}`,
           "/part/file": `${FS_GROUP}`,
         });

@@ -1,5 +1,5 @@
-import { AWAIT_IDLE, check, eventually, expect, pods, requiring, untilReady, useNode } from "nodeproof";
-import { filesAtStart, filesIn, FS_GROUP, inFolders, modesOf, ownersOf, textsOf } from "./support/files.js";
+import { AWAIT_IDLE, check, eventually, expect, pods, present, requiring, useNode } from "nodeproof";
+import { filesAtStart, FS_GROUP, inFolders, modesOf, ownersOf, parseFacts, textsOf } from "./support/files.js";
 import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND, THIRD } from "./support/sources.js";
 import { refresh, untilRefreshed } from "./support/waits.js";
 
@@ -33,21 +33,27 @@ describe("Volumes", () => {
   }
 
   describe("of ConfigMaps and Secrets", () => {
-    const periodic = requiring({ labels: ["NodeConformance", "Slow"], estimate: 80 });
+    const periodic = requiring({ labels: ["NodeConformance", "Slow"], estimate: 80, timeout: 480 });
     periodic.it("follow an edit with the pod's periodic sync", async () => {
       const keys = keyVolumes(node);
       await keys.create({ key: FIRST });
       const pod = await node.run(pods.idle({ volumes: keys.volumes }));
-      await untilReady(pod);
-      expect(textsOf(await filesIn(pod, keys.folders))).to.deep.equal(inFolders(keys.folders, { key: FIRST }));
-      await keys.edit({ key: SECOND });
-
-      // One exec waits, where polling would cost a hundred. The kubelet adds a jitter of up to half its period.
       const files = keys.folders.map((folder) => `${folder}/key`).join(" ");
-      await pod.sh(`(exec </dev/null >/proc/1/fd/1 2>&1
-        until [ "$(cat ${files})" = ${SECOND.repeat(keys.folders.length)} ]; do sleep 1; done; echo followed) &`);
-      const followed = async (): Promise<unknown> => expect(await pod.logs(), "its log").to.include("followed");
-      await eventually("every volume has the edit", followed, { within: 1.5 * node.periods.sync + 60 });
+
+      // One of the syncs that follow a pod's start may bring an edit, so a quick one proves too little.
+      for (const edition of [SECOND, THIRD, FIRST]) {
+        await keys.edit({ key: edition });
+        // One exec waits, where polling would cost a hundred.
+        await pod.sh(`(exec </dev/null >/proc/1/fd/1 2>&1; seconds=0
+          until [ "$(cat ${files})" = ${edition.repeat(keys.folders.length)} ]; do sleep 1; seconds=$((seconds + 1)); done
+          echo "${edition}: $seconds") &`);
+        const followed = async (): Promise<string> => present(parseFacts(await pod.logs())[edition], "its report");
+        const seconds = await eventually("every volume has the edit", followed, {
+          within: 1.5 * node.periods.sync + 60,
+        });
+        node.note(`An edit took ${seconds} s.`);
+        if (Number(seconds) >= 10) break;
+      }
     });
 
     for (const strategy of ["Watch", "Cache", "Get"]) {
@@ -57,10 +63,12 @@ describe("Volumes", () => {
         const keys = keyVolumes(node);
         await keys.create({ key: FIRST });
         const pod = await node.run(pods.idle({ volumes: keys.volumes }));
-        await untilRefreshed(pod, keys.folders, inFolders(keys.folders, { key: FIRST }));
-        await keys.edit({ key: SECOND });
 
-        await untilRefreshed(pod, keys.folders, inFolders(keys.folders, { key: SECOND }));
+        // The syncs that follow a pod's start may bring the first edits, but not all.
+        for (const key of [SECOND, THIRD, FIRST, SECOND]) {
+          await keys.edit({ key });
+          await untilRefreshed(pod, keys.folders, inFolders(keys.folders, { key }));
+        }
       });
     }
 

@@ -105,10 +105,10 @@ export function keyVolumes(
   };
 }
 
-/** Values that are found nowhere else, because reports hide every value that a Secret has held. */
-export const FIRST = "1st-edition";
-export const SECOND = "2nd-edition";
-export const THIRD = "3rd-edition";
+/** Reports hide every longer value that a Secret has held, and a failure could not show which one it saw. */
+export const FIRST = "v1";
+export const SECOND = "v2";
+export const THIRD = "v3";
 
 export const MEMORY = { emptyDir: { medium: "Memory" } };
 
