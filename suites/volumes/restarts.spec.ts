@@ -1,4 +1,14 @@
-import { check, eventually, expect, pods, requiring, restartContainer, untilRestarted, useNode } from "nodeproof";
+import {
+  check,
+  eventually,
+  expect,
+  pods,
+  requiring,
+  restartContainer,
+  untilRestarted,
+  useNode,
+  type Pod,
+} from "nodeproof";
 import { runEveryKind } from "./support/every-kind.js";
 import { folderOf, mountsOf, untilVolumesReconciled, untilVolumesRemoved } from "./support/on-node.js";
 import { FIRST, KeyObject } from "./support/sources.js";
@@ -56,8 +66,12 @@ describe("Volumes", () => {
 
       await expectIntact();
       await pod.delete();
-      await untilVolumesRemoved(node, pod, folder);
+      await eventually("the pod is stopped", async () => {
+        const state = (await node.api.find<Pod>(pod.path))?.status?.containerStatuses?.[0]?.state;
+        check("whether the deleted pod still runs", state?.running !== undefined, (it) => it.to.equal(false));
+      });
       await pod.untilGone();
+      await untilVolumesRemoved(node, pod, folder);
     });
 
     it("keep their files for a pod in its grace period", async () => {
