@@ -24,7 +24,9 @@ describe("NodeStatus", () => {
           Promise.all(
             ["/pods", "/runningpods/"].map(async (path) => {
               const { items } = JSON.parse(await node.get(path)) as { items: Pod[] | null };
-              return items?.find(({ metadata }) => metadata?.uid === pod.uid)?.spec?.containers.map(({ name }) => name);
+              const listed = items?.find(({ metadata }) => metadata?.uid === pod.uid);
+              // A pod of which only the sandbox runs has null for its containers.
+              return listed && (listed.spec?.containers ?? []).map(({ name }) => name);
             }),
           );
         await eventually("both list it", async () => expect(await containersIn()).to.deep.equal([["main"], ["main"]]));
