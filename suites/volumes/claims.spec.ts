@@ -9,7 +9,7 @@ import {
   type PodOptions,
   type TestPod,
 } from "nodeproof";
-import { filesIn, FS_GROUP, listFiles, outputOf, parseFacts, parseFiles, READ_ONLY } from "./support/files.js";
+import { filesIn, FS_GROUP, listFiles, parseFacts, parseFiles, READ_ONLY } from "./support/files.js";
 import { textsOf, tryWriting } from "./support/files.js";
 import { mountsOf, untilVolumesReconciled } from "./support/on-node.js";
 import { submitBlocked, untilWaiting } from "./support/waits.js";
