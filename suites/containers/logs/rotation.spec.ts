@@ -1,0 +1,83 @@
+import { check, eventually, expect, pods, present, requiring, useNode, type TestPod } from "nodeproof";
+
+const MAX_FILES = 3;
+const ROTATED = /^0\.log\.\d{8}-\d{6}/;
+
+/** Numbered lines, more than containerLogMaxSize of them between any two checks of the kubelet. */
+const CHATTY = "line=0; while :; do line=$((line + 1)); printf '%d %02000d\\n' $line 0; sleep 0.5; done";
+
+describe("Containers", () => {
+  const node = useNode({
+    kubelet: { containerLogMaxSize: "4Ki", containerLogMaxFiles: MAX_FILES },
+    byVersion: [{ versions: ">=1.30", kubelet: { containerLogMonitorInterval: "3s" } }],
+    estimate: 25,
+  });
+
+  function folderOf(pod: TestPod, container: string): string {
+    return `/var/log/pods/${pod.namespace}_${pod.name}_${pod.uid}/${container}`;
+  }
+
+  /** Watches a container's files through three rotations, and returns the most that it had at once. */
+  async function mostFiles(pod: TestPod, container: string): Promise<number> {
+    const rotations = new Set<string>();
+    let most = 0;
+    const rotatedThrice = async (): Promise<void> => {
+      const files = (await node.sh('ls "$1"', folderOf(pod, container))).split("\n");
+      most = Math.max(most, files.length);
+      for (const file of files) rotations.add(ROTATED.exec(file)?.[0] ?? "0.log");
+      expect(rotations.size - 1, "its rotations").to.be.at.least(MAX_FILES);
+    };
+    await eventually(`the log of ${container} has been rotated three times`, rotatedThrice, { within: 120 });
+    return most;
+  }
+
+  it("rotates a log at containerLogMaxSize, keeps containerLogMaxFiles of it, and serves the newest", async () => {
+    const containers = [
+      pods.container("main", { script: CHATTY }),
+      pods.container("quiet", { script: "echo once; sleep 2147483647" }),
+    ];
+    const pod = await node.run(pods.idle({ spec: { containers } }));
+
+    check("the most files", await mostFiles(pod, "main"), (it) => it.to.equal(MAX_FILES));
+    expect(await node.sh('ls "$1"', folderOf(pod, "quiet")), "the files of a small log").to.equal("0.log");
+    await eventually("an older file is compressed, and the log starts after it", async () => {
+      const older = await node.sh('zcat "$1"/*.gz 2>&1 | tail -n 1', folderOf(pod, "main"));
+      const last = Number(present(/ stdout F (\d+) 0{2000}$/.exec(older), "its last line")[1]);
+      const log = await pod.logs().catch((error: Error) => error.message);
+      expect(parseInt(log), "the number of the first line that is served").to.be.above(last);
+    });
+  });
+
+  requiring({ versions: ">=1.30", kubelet: { containerLogMaxWorkers: 3 } }).it(
+    "rotates the logs of several containers with several workers",
+    async () => {
+      const names = ["first", "second", "third", "fourth"];
+      const containers = names.map((name) => pods.container(name, { script: CHATTY }));
+      const pod = await node.run(pods.idle({ spec: { containers } }));
+
+      expect(await Promise.all(names.map((name) => mostFiles(pod, name)))).to.deep.equal(names.map(() => MAX_FILES));
+    },
+  );
+
+  it("goes on following a log through its rotations", async () => {
+    const pod = await node.run(pods.script(`( ${CHATTY} ) & until [ -e /tmp/stop ]; do sleep 0.5; done`));
+    const numbers: number[] = [];
+    const follow = async (): Promise<void> => {
+      for await (const line of pod.followLogs()) numbers.push(parseInt(line));
+    };
+    const rotateAndStop = async (): Promise<number> => {
+      await eventually("the first lines have come", () => expect(numbers).to.not.have.lengthOf(0));
+      await mostFiles(pod, "main");
+      const newest = await eventually("the newest file has a line", async () => {
+        const line = await node.sh('head -n 1 "$1/0.log" 2>&1 || true', folderOf(pod, "main"));
+        return Number(present(/ stdout F (\d+) /.exec(line), "its first line")[1]);
+      });
+      await pod.exec(["touch", "/tmp/stop"]);
+      return newest;
+    };
+    const [, newest] = await Promise.all([follow(), rotateAndStop()]);
+    node.note(`The stream ended with line ${numbers.at(-1)}, and the newest file began with line ${newest}.`);
+
+    check("whether the stream reached the newest file", Math.max(...numbers) >= newest, (it) => it.to.equal(true));
+  });
+});

@@ -1,0 +1,85 @@
+import { eventually, expect, MiB, podCgroup, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
+import { conformance } from "./support/conformance.js";
+import { expectRefused, refusalOf, untilWarning } from "./support/starts.js";
+
+/** The handler that containerd has in kind's nodes. */
+const HANDLER = "runc";
+
+describe("Containers", () => {
+  const node = useNode({ versions: ">=1.18", labels: ["RuntimeClass"], estimate: 8 });
+
+  function collection(): string {
+    return `/apis/node.k8s.io/${node.version.is(">=1.20") ? "v1" : "v1beta1"}/runtimeclasses`;
+  }
+
+  function admissionOf(runtimeClassName: string): Promise<string> {
+    const manifest = node.prepare(pods.idle({ spec: { runtimeClassName } }));
+    return refusalOf(node.api.create(`/api/v1/namespaces/${node.namespace}/pods?dryRun=All`, manifest));
+  }
+
+  function notFound(name: string): RegExp {
+    return new RegExp(`\\b403\\b.*"${name}" not found`);
+  }
+
+  /** Returns its name once the API server's admission knows it. */
+  async function createClass(fields: object = {}): Promise<string> {
+    const name = uniqueName("nodeproof");
+    await node.create(collection(), { metadata: { name }, handler: HANDLER, ...fields });
+    await eventually("pods may use the class", async () => expect(await admissionOf(name)).to.equal("accepted"));
+    return name;
+  }
+
+  /** A pod that only its class brings to this node. */
+  async function scheduledPod(fields: object = {}): Promise<Pod> {
+    const scheduling = { nodeSelector: { "kubernetes.io/hostname": node.name }, tolerations: [{ operator: "Exists" }] };
+    const runtimeClassName = await createClass({ scheduling, ...fields });
+    return pods.guaranteed({ cpu: "100m", memory: "64Mi", spec: { runtimeClassName, nodeName: "" } });
+  }
+
+  conformance({ access: "pods", estimate: 1 }).it("refuses a pod whose RuntimeClass does not exist", async () => {
+    const runtimeClassName = uniqueName("absent");
+
+    expect(await refusalOf(node.submit(pods.idle({ spec: { runtimeClassName } })))).to.match(
+      notFound(runtimeClassName),
+    );
+  });
+
+  conformance().it(
+    "schedules and runs a pod by its RuntimeClass, and refuses others once that is deleted",
+    async () => {
+      const pod = await node.run(await scheduledPod());
+      const { nodeName, overhead, runtimeClassName = "" } = (await pod.object()).spec ?? {};
+      expect({ nodeName, overhead }).to.deep.equal({ nodeName: node.name, overhead: undefined });
+      expect(await podCgroup(node, pod), "its cgroup").to.include({ memoryLimit: 64 * MiB });
+      await node.api.delete(`${collection()}/${runtimeClassName}`);
+
+      await eventually("new pods are refused", async () =>
+        expect(await admissionOf(runtimeClassName)).to.match(notFound(runtimeClassName)),
+      );
+      expect(await pod.sh("echo here"), "an exec in the pod that runs").to.equal("here");
+    },
+  );
+
+  conformance({ labels: ["PodOverhead"] }).it("adds the overhead of a RuntimeClass to its pod's cgroup", async () => {
+    const podFixed = { cpu: "150m", memory: "32Mi" };
+    const pod = await node.run(await scheduledPod({ overhead: { podFixed } }));
+
+    expect((await pod.object()).spec).to.deep.include({ nodeName: node.name, overhead: podFixed });
+    expect(await podCgroup(node, pod), "its cgroup").to.include({ memoryLimit: 96 * MiB, cpuLimit: 0.25 });
+  });
+
+  requiring({ labels: ["PodOverhead"] }).it("rejects a pod for whose overhead the node has no room", async () => {
+    const runtimeClassName = await createClass({ overhead: { podFixed: { memory: "1Pi" } } });
+    const pod = await node.submit(pods.idle({ requests: { memory: "16Mi" }, spec: { runtimeClassName } }));
+
+    await expectRefused(pod, "main", "OutOfmemory", /memory/);
+  });
+
+  it("leaves a pod Pending, with a warning, when the runtime lacks the handler of its RuntimeClass", async () => {
+    const runtimeClassName = await createClass({ handler: "no-such-handler" });
+    const pod = await node.submit(pods.idle({ spec: { runtimeClassName } }));
+    await untilWarning(pod, "FailedCreatePodSandBox", /no-such-handler/);
+
+    expect((await pod.status()).phase).to.equal("Pending");
+  });
+});
