@@ -1,0 +1,126 @@
+import {
+  check,
+  eventually,
+  expect,
+  parseDuration,
+  pods,
+  present,
+  requiring,
+  useNode,
+  WITH_START,
+  type Container,
+  type PodSpec,
+  type Requirements,
+} from "nodeproof";
+import { setImages } from "./images.js";
+import {
+  asSidecar,
+  CONFORMANCE,
+  journaled,
+  journaledPod,
+  SIDECARS,
+  submit,
+  type Journal,
+  type JournaledPod,
+} from "./journal/index.js";
+
+const crashing: Container = journaled("crashing", { runs: ["exit 1"] });
+
+const KINDS: [string, Requirements, Partial<PodSpec>][] = [
+  ["an app container", {}, { containers: [crashing] }],
+  ["an init container", {}, { initContainers: [crashing] }],
+  ["a sidecar", SIDECARS, { initContainers: [asSidecar(crashing)] }],
+];
+
+/** Most releases look at a pod in back-off only every 10 to 15 s. A busy host adds to that. */
+const LATENESS = 26;
+
+/** The seconds between a container's exit and the start that is its nth restart. */
+function delayOf(journal: Journal, restart: number): number {
+  return journal.seconds(["crashing exits", restart], ["crashing starts", restart + 1]);
+}
+
+/** The back-off that the status gives before the nth restart, in seconds. */
+async function reportedDelay(pod: JournaledPod, restart: number): Promise<number> {
+  await pod.until("crashing exits", restart);
+  const reported = async (): Promise<number> => {
+    const { state } =
+      pod
+        .statuses("crashing")
+        .find(
+          ({ state, restartCount }) => restartCount === restart - 1 && state?.waiting?.reason === "CrashLoopBackOff",
+        ) ?? {};
+    // The status shows the back-off only with the pod's next sync, which a change brings about.
+    if (!state) await pod.pod.patch({ metadata: { annotations: { asked: String(Date.now()) } } });
+    return (
+      parseDuration(present(/back-off (\w+)/.exec(state?.waiting?.message ?? "")?.[1], "a CrashLoopBackOff")) / 1000
+    );
+  };
+  return eventually(`the status shows the back-off before restart ${restart}`, reported, WITH_START);
+}
+
+describe("ContainerLifecycle", () => {
+  describe("in a crash loop,", () => {
+    const node = useNode({ access: "pods", estimate: 48 });
+
+    /** The delays before the second and third restart, which a node's own settings can shorten. */
+    async function documentedDelays(): Promise<[number, number]> {
+      const { crashLoopBackOff, featureGates } = (await node.configz()) as {
+        crashLoopBackOff?: { maxContainerRestartPeriod?: string };
+        featureGates?: Record<string, boolean>;
+      };
+      const cap = parseDuration(crashLoopBackOff?.maxContainerRestartPeriod ?? "300s") / 1000;
+      const first = featureGates?.ReduceDefaultCrashLoopBackOffDecay ? 1 : 10;
+      return [Math.min(first, cap), Math.min(2 * first, cap)];
+    }
+
+    for (const [kind, requirements, spec] of KINDS) {
+      requiring(requirements).it(`doubles the delay before each restart of ${kind}, from ten seconds`, async () => {
+        const [second, third] = await documentedDelays();
+        const pod = await submit(node, journaledPod(spec));
+        // A delay of a second or two is over before a status can show it.
+        if (third >= 10) expect(await reportedDelay(pod, 3), "the third delay in the status").to.equal(third);
+        const journal = await pod.until("crashing starts", 4);
+
+        check("the second delay", delayOf(journal, 2), (it) => it.to.be.within(second, second + LATENESS));
+        check("the third delay", delayOf(journal, 3), (it) => it.to.be.within(third, third + LATENESS));
+      });
+    }
+
+    requiring({
+      access: "exclusive",
+      versions: ">=1.32",
+      labels: ["NodeConformance", "KubeletCrashLoopBackOffMax"],
+      kubelet: {
+        featureGates: { KubeletCrashLoopBackOffMax: true },
+        crashLoopBackOff: { maxContainerRestartPeriod: "12s" },
+      },
+      estimate: 55,
+    }).it("stops the delay from growing at maxContainerRestartPeriod", async () => {
+      const pod = await submit(node, journaledPod({ containers: [crashing] }));
+
+      expect([await reportedDelay(pod, 3), await reportedDelay(pod, 4)], "the delays in the status").to.deep.equal([
+        12, 12,
+      ]);
+      // Without the cap it would be 40 s.
+      check("the fourth delay", delayOf(await pod.until("crashing starts", 5), 4), (it) =>
+        it.to.be.within(12, 12 + LATENESS),
+      );
+    });
+
+    requiring({ ...CONFORMANCE, access: "exclusive", estimate: 40 }).it(
+      "begins the delays anew when the container's image changes",
+      async () => {
+        const pod = await submit(node, journaledPod({ containers: [crashing] }));
+        await pod.until("crashing exits", 3);
+        const { imageID } = pod.status("crashing");
+        await setImages(pod, { crashing: pods.otherImage });
+        const journal = await pod.until("crashing starts", 5);
+
+        expect(pod.status("crashing").imageID, "its image").to.not.equal(imageID);
+        // With the old image it would be 40 s.
+        check("the fourth delay", delayOf(journal, 4), (it) => it.to.be.below(10 + LATENESS));
+      },
+    );
+  });
+});

@@ -1,0 +1,167 @@
+import { consistently, eventually, expect, requiring, secondsOf, untilReady, useNode, WITH_START } from "nodeproof";
+import {
+  awaitWord,
+  CONFORMANCE,
+  finishing,
+  journaled,
+  journaledPod,
+  run,
+  submit,
+  type JournaledPod,
+} from "./journal/index.js";
+
+const SANDBOX = "PodReadyToStartContainers";
+const GATES = ["nodeproof.test/first", "nodeproof.test/second"];
+
+describe("ContainerLifecycle", () => {
+  const node = useNode({ access: "pods", estimate: 10 });
+
+  /** The kubelet's conditions, in the order in which they turn true. */
+  function conditionTypes(): string[] {
+    return ["PodScheduled", ...(node.version.is(">=1.29") ? [SANDBOX] : []), "Initialized", "ContainersReady", "Ready"];
+  }
+
+  /** Waits until these conditions are false, and all the others true. */
+  function untilFalse(pod: JournaledPod, ...types: string[]): Promise<unknown> {
+    const holds = (): void => {
+      const conditions = pod.latest().status?.conditions ?? [];
+      const seen = conditionTypes().map((type) => `${type}=${conditions.find((each) => each.type === type)?.status}`);
+      expect(seen).to.deep.equal(conditionTypes().map((type) => `${type}=${types.includes(type) ? "False" : "True"}`));
+    };
+    return eventually(
+      types.length > 0 ? `only ${types.join(", ")} are false` : "every condition is true",
+      holds,
+      WITH_START,
+    );
+  }
+
+  for (const hasInit of [true, false]) {
+    const which = `${hasInit ? "with" : "without"} an init container`;
+
+    requiring(CONFORMANCE).it(`turns the conditions of a pod ${which} true in order`, async () => {
+      const initContainers = hasInit ? [journaled("init", { runs: [`${awaitWord("init")}; exit 0`] })] : [];
+      const containers = [journaled("main", { probes: { readiness: { answer: '[ $(count "main is told") = 1 ]' } } })];
+      const pod = await submit(node, journaledPod({ initContainers, containers }));
+      if (hasInit) {
+        await pod.untilRunning("init");
+        await untilFalse(pod, "Initialized", "ContainersReady", "Ready");
+        await pod.tell("init");
+      }
+      await pod.untilRunning("main");
+      await untilFalse(pod, "ContainersReady", "Ready");
+      await pod.tell("main");
+      await untilFalse(pod);
+
+      // Without init containers a pod is initialised before it has a sandbox.
+      const ordered = conditionTypes().filter((type) => hasInit || type !== "Initialized");
+      const times = ordered.map((type) =>
+        secondsOf(pod.latest().status?.conditions?.find((each) => each.type === type)?.lastTransitionTime),
+      );
+      // One update can set both of the last two, each with its own reading of the clock.
+      for (const [index, time] of times.slice(0, -2).entries())
+        expect(time, `the transition of ${ordered[index]}`).to.be.at.most(Math.min(...times.slice(index + 1)) + 1);
+    });
+
+    for (const [kind, collection, source] of [
+      ["ConfigMap", "configmaps", { configMap: { name: "late" } }],
+      ["Secret", "secrets", { secret: { secretName: "late" } }],
+    ] as const) {
+      requiring(CONFORMANCE).it(
+        `holds back the conditions of a pod ${which} until the ${kind} of a volume exists`,
+        async () => {
+          const main = journaled("main");
+          main.volumeMounts?.push({ name: "late", mountPath: "/late" });
+          const volumes = [
+            { name: "journal", emptyDir: {} },
+            { name: "late", ...source },
+          ];
+          const pod = await submit(
+            node,
+            journaledPod({ initContainers: hasInit ? [finishing("init")] : [], containers: [main], volumes }),
+          );
+          await pod.untilEvent("FailedMount");
+          await untilFalse(pod, SANDBOX, ...(hasInit ? ["Initialized"] : []), "ContainersReady", "Ready");
+          await node.create(`/api/v1/namespaces/${node.namespace}/${collection}`, { metadata: { name: "late" } });
+
+          await untilFalse(pod);
+        },
+      );
+    }
+  }
+
+  it("leaves a pod that has completed initialised, with no sandbox and not ready", async () => {
+    const pod = await submit(node, journaledPod({ containers: [finishing("main")], restartPolicy: "Never" }));
+    await pod.pod.untilPhase("Succeeded");
+
+    await untilFalse(pod, SANDBOX, "ContainersReady", "Ready");
+    expect(pod.latest().status?.conditions?.find(({ type }) => type === "Ready")).to.include({
+      reason: "PodCompleted",
+    });
+  });
+
+  requiring(CONFORMANCE).it("makes a pod Ready only while all its readiness gates are true", async () => {
+    const pod = await run(node, journaledPod({ readinessGates: GATES.map((conditionType) => ({ conditionType })) }));
+    const setGate = (index: number, status: string): Promise<unknown> =>
+      pod.pod.patch(
+        { status: { conditions: [{ type: GATES[index], status }] } },
+        { type: "strategic", subresource: "status" },
+      );
+    const untilHeldOnlyBy = (index: number): Promise<unknown> =>
+      eventually(`only ${GATES[index]} holds it back`, () => {
+        const {
+          status,
+          reason,
+          message = "",
+        } = pod.latest().status?.conditions?.find(({ type }) => type === "Ready") ?? {};
+        expect([status, reason]).to.deep.equal(["False", "ReadinessGatesNotReady"]);
+        expect(
+          GATES.filter((gate) => message.includes(gate)),
+          "the gates in its message",
+        ).to.deep.equal([GATES[index]]);
+      });
+    await untilFalse(pod, "Ready");
+
+    await setGate(0, "True");
+    await untilHeldOnlyBy(1);
+    await setGate(1, "True");
+    await untilReady(pod.pod);
+    await setGate(0, "False");
+    await untilHeldOnlyBy(0);
+    await untilFalse(pod, "Ready");
+  });
+
+  requiring(CONFORMANCE).it("learns of a change to a pod's labels, and restarts nothing for it", async () => {
+    const pod = await run(node, journaledPod());
+    await pod.until("main starts");
+    await pod.pod.patch({ metadata: { labels: { changed: pod.pod.uid } } });
+
+    await eventually("the kubelet lists the new label", async () =>
+      (await node.get("/pods")).includes(`"changed":"${pod.pod.uid}"`),
+    );
+    await consistently(
+      "it runs on",
+      async () => expect((await pod.read("main")).steps()).to.deep.equal(["main starts"]),
+      { seconds: 2 },
+    );
+  });
+
+  requiring({ versions: ">=1.34", labels: ["PodObservedGenerationTracking"] }).it(
+    "reports the generation that it has acted on, in the status and in each condition",
+    async () => {
+      const pod = await run(node, journaledPod());
+
+      for (const [generation, activeDeadlineSeconds] of [[1], [2, 9000], [3, 8000]]) {
+        if (activeDeadlineSeconds) await pod.pod.patch({ spec: { activeDeadlineSeconds } });
+        await eventually(`generation ${generation} is observed`, () => {
+          const { metadata, status } = pod.latest();
+          const ofConditions = conditionTypes().map(
+            (type) => status?.conditions?.find((each) => each.type === type)?.observedGeneration,
+          );
+          expect([...new Set([metadata?.generation, status?.observedGeneration, ...ofConditions])]).to.deep.equal([
+            generation,
+          ]);
+        });
+      }
+    },
+  );
+});

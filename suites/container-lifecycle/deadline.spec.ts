@@ -1,0 +1,35 @@
+import { check, eventually, expect, secondsOf, useNode, WITH_START } from "nodeproof";
+import { journaled, journaledPod, submit } from "./journal/index.js";
+
+describe("ContainerLifecycle", () => {
+  describe("at activeDeadlineSeconds,", () => {
+    const node = useNode({ access: "pods", estimate: 18 });
+
+    for (const [kind, list] of [
+      ["an app container", "containers"],
+      ["an init container", "initContainers"],
+    ] as const) {
+      it(`stops ${kind} gracefully and not before its time, and fails the pod`, async () => {
+        const timed = journaled("timed", { onTerm: "sleep 1; exit 0" });
+        const pod = await submit(node, journaledPod({ [list]: [timed] }));
+        const running = (await pod.until("timed starts")).at("timed starts");
+        const began = secondsOf(pod.latest().status?.startTime);
+        // The deadline counts from the pod's start, which a busy host puts long before the container's.
+        const activeDeadlineSeconds = Math.ceil(running - began) + 8;
+        const untilEnded = await pod.follow();
+        await pod.pod.patch({ spec: { activeDeadlineSeconds } });
+        const journal = await untilEnded();
+
+        expect(journal.steps()).to.deep.equal(["timed starts", "timed gets SIGTERM", "timed exits 0"]);
+        check("seconds past the deadline", journal.at("timed gets SIGTERM") - began - activeDeadlineSeconds, (it) =>
+          it.to.be.within(0, 30),
+        );
+        await eventually(
+          "the pod has failed",
+          () => expect(pod.latest().status).to.include({ phase: "Failed", reason: "DeadlineExceeded" }),
+          WITH_START,
+        );
+      });
+    }
+  });
+});

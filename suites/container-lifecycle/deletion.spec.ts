@@ -1,0 +1,130 @@
+import {
+  check,
+  checkGrace,
+  eventually,
+  expect,
+  GRACE_SECONDS,
+  requiring,
+  useNode,
+  type Container,
+  type Pod,
+} from "nodeproof";
+import { untilAskedForMissingImage } from "./images.js";
+import {
+  CONFORMANCE,
+  journaled,
+  journaledPod,
+  MISSING_IMAGE,
+  OUTLIVE,
+  POLICIES,
+  run,
+  submit,
+} from "./journal/index.js";
+
+/** From 1.27 a deleted pod gets a final phase. */
+const FINAL_PHASE = { ...CONFORMANCE, versions: ">=1.27" };
+
+describe("ContainerLifecycle", () => {
+  describe("on deletion,", () => {
+    const node = useNode({ access: "pods", estimate: 9 });
+
+    for (const restartPolicy of POLICIES) {
+      for (const [exitCode, phase] of [
+        [0, "Succeeded"],
+        [3, "Failed"],
+      ] as const) {
+        // PodLifecycle has this one.
+        if (restartPolicy === "Always" && exitCode !== 0) continue;
+
+        requiring(FINAL_PHASE).it(
+          `ends a pod as ${phase} whose container exits with ${exitCode} under ${restartPolicy}`,
+          async () => {
+            const pod = await submit(
+              node,
+              journaledPod({ containers: [journaled("main", { onTerm: `exit ${exitCode}` })], restartPolicy }),
+            );
+            await pod.until("main starts");
+            await pod.pod.delete();
+
+            expect(await pod.finalPhase()).to.equal(phase);
+            expect(pod.status("main").state?.terminated).to.include({ exitCode });
+            expect(pod.status("main")).to.include({ restartCount: 0, ready: false });
+          },
+        );
+      }
+    }
+
+    requiring(FINAL_PHASE).it("ends a pod as Failed that is still Pending for its image", async () => {
+      const pod = await submit(node, journaledPod({ containers: [journaled("main", { image: MISSING_IMAGE })] }));
+      await untilAskedForMissingImage(pod);
+      await pod.pod.delete();
+
+      expect(await pod.finalPhase()).to.equal("Failed");
+    });
+
+    requiring({ versions: ">=1.27", estimate: 12 }).it("ends a pod as Failed that waits in a crash loop", async () => {
+      const pod = await submit(node, journaledPod({ containers: [journaled("main", { runs: ["exit 3"] })] }));
+      await pod.untilEvent("BackOff");
+      await pod.pod.delete();
+
+      expect(await pod.finalPhase()).to.equal("Failed");
+    });
+
+    requiring(CONFORMANCE).it("removes a pod that waits for a missing Secret within seconds", async () => {
+      const main = journaled("main", { volumeMounts: [{ name: "late", mountPath: "/late" }] });
+      const pod = await submit(
+        node,
+        journaledPod({ containers: [main], volumes: [{ name: "late", secret: { secretName: "late" } }] }),
+      );
+      await pod.untilEvent("FailedMount");
+      await pod.pod.delete();
+
+      const isGone = async (): Promise<void> =>
+        check("the phase of the deleted pod", (await node.api.find<Pod>(pod.pod.path))?.status?.phase ?? "gone", (it) =>
+          it.to.equal("gone"),
+        );
+      await eventually("the pod is gone", isGone, { within: 45 });
+    });
+
+    it("sends SIGTERM to an init container, and starts nothing after it although it exits with 0", async () => {
+      const pod = await submit(node, journaledPod({ initContainers: [journaled("init")] }));
+      await pod.untilRunning("init");
+
+      expect((await pod.delete()).steps()).to.deep.equal(["init starts", "init gets SIGTERM", "init exits 0"]);
+      await pod.pod.untilGone();
+      const started = (await pod.pod.events()).filter(({ reason }) => reason === "Started");
+      expect(
+        started.map(({ involvedObject }) => involvedObject.fieldPath),
+        "the started containers",
+      ).to.deep.equal(["spec.initContainers{init}"]);
+    });
+
+    it("sends SIGTERM to all app containers together, and removes the pod as soon as they have exited", async () => {
+      const waitingFor = (name: string, other: string): Container =>
+        journaled(name, { onTerm: `awaits "${other} gets SIGTERM"; exit 0` });
+      const containers = [waitingFor("one", "two"), waitingFor("two", "one")];
+      const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: 600 }));
+
+      expect((await pod.delete()).steps(/exits/)).to.have.members(["one exits 0", "two exits 0"]);
+      await pod.pod.untilGone();
+    });
+
+    for (const ofPod of [1, 60]) {
+      requiring({ estimate: 18 }).it(
+        `grants the grace period of the request in place of the pod's ${ofPod} s`,
+        async () => {
+          const containers = [journaled("main", { onTerm: OUTLIVE })];
+          const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: ofPod }));
+
+          checkGrace((await pod.delete(GRACE_SECONDS)).secondsLived("main", "main gets SIGTERM"));
+        },
+      );
+    }
+
+    it("stops the container of a pod that is removed by force", async () => {
+      const pod = await run(node, journaledPod());
+
+      expect((await pod.delete(0)).steps()).to.include("main gets SIGTERM");
+    });
+  });
+});

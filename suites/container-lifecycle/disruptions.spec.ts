@@ -1,0 +1,154 @@
+import { check, eventually, expect, requiring, uniqueName, untilReady, useNode, WITH_START } from "nodeproof";
+import {
+  asSidecar,
+  awaitWord,
+  finishing,
+  journaled,
+  journaledPod,
+  run,
+  SIDECARS,
+  submit,
+  type JournaledPod,
+} from "./journal/index.js";
+
+describe("ContainerLifecycle", () => {
+  const node = useNode({ labels: ["Disruptive"], estimate: 18 });
+
+  /** Like `tell`, but with neither the kubelet nor the runtime. It waits until the container has exited. */
+  async function endFromNode({ pod }: JournaledPod, name: string): Promise<void> {
+    const journal = `/var/lib/kubelet/pods/${pod.uid}/volumes/kubernetes.io~empty-dir/journal/log`;
+    await node.sh('echo "$(date +%s.%6N) $1 is told to go on" >>"$2"', name, journal);
+    await eventually(`${name} has exited`, async () =>
+      expect(await node.readFile(journal)).to.include(`${name} exits`),
+    );
+  }
+
+  for (const [how, interrupt] of [
+    ["stopped", () => node.runtime.stop()],
+    ["killed", () => node.runtime.kill()],
+  ] as const) {
+    it(`leaves containers running while the runtime is ${how}, and then restarts one that has exited and goes on probing`, async () => {
+      const probes = { readiness: { answer: '[ $(count "main is told") = 0 ]' }, liveness: {} };
+      const containers = [
+        journaled("main", { probes }),
+        journaled("ending", { runs: [`${awaitWord("ending")}; exit 6`, ""] }),
+      ];
+      const pod = await run(node, journaledPod({ initContainers: [finishing("init")], containers }));
+      await untilReady(pod.pod);
+      const [{ containerID }, { podIP }] = [await pod.untilRunning("main"), await pod.pod.status()];
+      await interrupt();
+      await endFromNode(pod, "ending");
+      if (how === "stopped") await node.runtime.start();
+
+      expect((await pod.untilRunning("ending", 1)).lastState?.terminated, "its last exit").to.include({ exitCode: 6 });
+      await untilReady(pod.pod);
+      await pod.tell("main");
+      await untilReady(pod.pod, false);
+      expect((await pod.until("main readiness probe fails")).starts()).to.have.members([
+        "init",
+        "main",
+        "ending",
+        "ending",
+      ]);
+      expect([pod.status("main").containerID, pod.latest().status?.podIP]).to.deep.equal([containerID, podIP]);
+    });
+  }
+
+  it("runs the preStop hook of a pod that was deleted while the kubelet was down, and no postStart hook again", async () => {
+    const main = journaled("main", {
+      postStart: "say postStart runs",
+      preStop: `say preStop begins; ${awaitWord("main")}`,
+    });
+    const pod = await run(node, journaledPod({ containers: [main], terminationGracePeriodSeconds: 120 }));
+    await node.kubelet.stop();
+    await pod.pod.delete();
+    await node.kubelet.start();
+    await pod.until("main preStop begins");
+    const untilEnded = await pod.follow();
+    await pod.tell("main");
+
+    expect((await untilEnded()).stepsOf("main")).to.deep.equal([
+      "starts",
+      "postStart runs",
+      "preStop begins",
+      "is told to go on",
+      "gets SIGTERM",
+      "exits 0",
+    ]);
+    await pod.pod.untilGone();
+  });
+
+  requiring(SIDECARS).it(
+    "keeps a sidecar until the app container has exited when the kubelet is killed during their grace period",
+    async () => {
+      const main = journaled("main", { onTerm: `${awaitWord("main")}; exit 0` });
+      const pod = await run(
+        node,
+        journaledPod({
+          initContainers: [asSidecar(journaled("side"))],
+          containers: [main],
+          terminationGracePeriodSeconds: 180,
+        }),
+      );
+      await pod.until("main starts");
+      await pod.pod.delete();
+      await pod.until("main gets SIGTERM");
+      await node.kubelet.kill();
+      // Pods are taken up oldest first, so a new one that runs shows that the kubelet has got to the other.
+      await run(node, journaledPod());
+      const untilEnded = await pod.follow();
+      await pod.tell("main");
+
+      (await untilEnded()).expectOrder("main is told", "main exits 0", "side gets SIGTERM");
+      expect(await pod.finalPhase()).to.equal("Succeeded");
+    },
+  );
+
+  requiring({ versions: ">=1.19", estimate: 24 }).it(
+    "starts a container that was created but not started when the kubelet was killed",
+    async () => {
+      // The runtime reads a seccomp profile while it creates a container, so a pipe in its place holds it there.
+      const folder = uniqueName("held");
+      const path = `/var/lib/kubelet/seccomp/${folder}`;
+      node.defer(() => node.sh('touch "$1/go"; sleep 0.3; rm -rf "$1"', path));
+      const names = ["app", "init"];
+      const hold =
+        'exec 3>"$1"; touch "$1.held"; until [ -e go ]; do sleep 0.1; done; cp profile "$1.new"; mv "$1.new" "$1"; cat profile >&3';
+      await node.sh(
+        `mkdir -p "$1"; cd "$1"; echo '{"defaultAction":"SCMP_ACT_ALLOW"}' >profile
+      for name in $3; do mkfifo $name; timeout 300 sh -c "$2" hold $name </dev/null >/dev/null 2>&1 & done`,
+        path,
+        hold,
+        names.join(" "),
+      );
+      const profile = (name: string): object => ({
+        securityContext: { seccompProfile: { type: "Localhost", localhostProfile: `${folder}/${name}` } },
+      });
+      const app = await submit(node, journaledPod({ containers: [journaled("main", profile("app"))] }));
+      const init = await submit(node, journaledPod({ initContainers: [{ ...finishing("init"), ...profile("init") }] }));
+      await eventually(
+        "the runtime is creating both",
+        async () => expect(Number(await node.sh('ls "$1" | grep -c held || true', path))).to.equal(2),
+        WITH_START,
+      );
+      await node.kubelet.freeze();
+      await node.sh('touch "$1/go"', path);
+      for (const { pod } of [app, init]) {
+        const containers =
+          'ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1" | wc -l';
+        await eventually("the container exists beside its sandbox", async () =>
+          expect(Number(await node.sh(containers, pod.uid))).to.equal(2),
+        );
+      }
+      await node.kubelet.kill();
+
+      await app.until("main starts");
+      const hasRun = (): void => {
+        const { state } = init.status("init");
+        check("whether the init container has run", state?.terminated !== undefined, (it) => it.to.equal(true));
+      };
+      await eventually("the init container has run", hasRun, { within: 30 });
+      expect((await init.until("main starts")).starts()).to.deep.equal(["init", "main"]);
+    },
+  );
+});

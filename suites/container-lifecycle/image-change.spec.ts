@@ -1,0 +1,111 @@
+import { consistently, expect, pods, requiring, useNode } from "nodeproof";
+import { hasAskedForMissingImage, setImages, untilAskedForMissingImage, workloadImage } from "./images.js";
+import {
+  awaitWord,
+  CONFORMANCE,
+  finishing,
+  forEachKind,
+  journaled,
+  journaledPod,
+  MISSING_IMAGE,
+  POLICIES,
+  run,
+  submit,
+} from "./journal/index.js";
+
+describe("ContainerLifecycle", () => {
+  describe("when an image changes,", () => {
+    const node = useNode({ ...CONFORMANCE, access: "pods", estimate: 14 });
+
+    requiring({ access: "exclusive" }).it("restarts that app container alone, under each restart policy", async () => {
+      const containers = [journaled("changed", { preStop: "say preStop runs" }), journaled("main")];
+      await Promise.all(
+        POLICIES.map(async (restartPolicy) => {
+          const pod = await run(node, journaledPod({ initContainers: [finishing("init")], containers, restartPolicy }));
+          const { imageID } = await pod.untilRunning("changed");
+          await setImages(pod, { changed: pods.otherImage });
+
+          expect((await pod.untilRunning("changed", 1)).imageID, `its image under ${restartPolicy}`).to.not.equal(
+            imageID,
+          );
+          const journal = await pod.until("changed starts", 2);
+          expect(journal.stepsOf("changed"), restartPolicy).to.deep.equal([
+            "starts",
+            "preStop runs",
+            "gets SIGTERM",
+            "exits 0",
+            "starts",
+          ]);
+          expect(journal.steps(/^(init|main) /), restartPolicy).to.deep.equal([
+            "init starts",
+            "init exits 0",
+            "main starts",
+          ]);
+        }),
+      );
+    });
+
+    for (const restartPolicy of POLICIES) {
+      it(`uses it at an app container's first start under ${restartPolicy}, and runs no finished init container again`, async () => {
+        const initContainers = [
+          finishing("first"),
+          journaled("second", { runs: [`${awaitWord("second")}; pause 3; exit 0`] }),
+        ];
+        const containers = [journaled("main", { image: MISSING_IMAGE })];
+        const pod = await submit(node, journaledPod({ initContainers, containers, restartPolicy }));
+        await pod.untilRunning("second");
+        await setImages(pod, { first: MISSING_IMAGE, main: workloadImage(node) });
+        await pod.tell("second");
+        await pod.untilRunning("main");
+        await setImages(pod, { second: MISSING_IMAGE });
+
+        const isUntouched = async (): Promise<unknown> =>
+          expect(await hasAskedForMissingImage(pod), "whether a changed one was started").to.equal(false);
+        await consistently("no init container is started", isUntouched, { seconds: 3 });
+        expect((await pod.readNow("main")).steps(/ (starts|exits|gets)/)).to.deep.equal([
+          "first starts",
+          "first exits 0",
+          "second starts",
+          "second exits 0",
+          "main starts",
+        ]);
+      });
+    }
+
+    forEachKind((kind) => {
+      for (const [type, versions] of [
+        ["liveness", undefined],
+        ["startup", ">=1.21"],
+      ] as const) {
+        requiring({ versions }).it(`takes the new one at a restart after its ${type} probe has failed`, async () => {
+          const pod = await submit(
+            node,
+            kind.pod([journaled("probed", { probes: { [type]: { answer: "false", failureThreshold: 2 } } })]),
+          );
+          await pod.until("probed gets SIGTERM");
+          await setImages(pod, { probed: MISSING_IMAGE });
+
+          await untilAskedForMissingImage(pod);
+        });
+      }
+
+      it("restarts nothing while the pod terminates", async () => {
+        const changed = journaled("changed", {
+          preStop: `say preStop begins; ${awaitWord("changed")}; sleep 3; say preStop ends`,
+        });
+        const pod = await run(node, kind.pod([changed], { terminationGracePeriodSeconds: 90 }));
+        const untilEnded = await pod.follow();
+        await pod.pod.delete();
+        await pod.until("changed preStop begins");
+        await setImages(pod, { changed: MISSING_IMAGE });
+        await pod.tell("changed");
+
+        expect((await untilEnded()).steps(/^changed (?!is told)/)).to.deep.equal(
+          ["starts", "preStop begins", "preStop ends", "gets SIGTERM", "exits 0"].map((step) => `changed ${step}`),
+        );
+        await pod.pod.untilGone();
+        expect(await hasAskedForMissingImage(pod), "whether it was started again").to.equal(false);
+      });
+    });
+  });
+});

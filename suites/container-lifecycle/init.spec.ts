@@ -1,0 +1,121 @@
+import { eventually, expect, requiring, useNode, WITH_START, type Container } from "nodeproof";
+import { setImages, workloadImage } from "./images.js";
+import {
+  asSidecar,
+  CONFORMANCE,
+  finishing,
+  journaled,
+  journaledPod,
+  MISSING_IMAGE,
+  POLICIES,
+  run,
+  SIDECARS,
+  submit,
+} from "./journal/index.js";
+
+describe("ContainerLifecycle", () => {
+  const node = useNode({ access: "pods", estimate: 12 });
+
+  for (const [kind, requirements, container] of [
+    ["an init container", {}, finishing("blocked")],
+    ["a sidecar", SIDECARS, asSidecar(journaled("blocked"))],
+  ] as const) {
+    describe(`with ${kind} whose image is missing,`, () => {
+      useNode(requirements);
+
+      for (const restartPolicy of POLICIES) {
+        requiring(CONFORMANCE).it(`waits under ${restartPolicy}, and goes on once the image is changed`, async () => {
+          const initContainers = [{ ...container, image: MISSING_IMAGE }];
+          const pod = await submit(node, journaledPod({ initContainers, restartPolicy }));
+          await eventually(
+            "it waits for its image",
+            () => expect(pod.status("blocked").state?.waiting?.reason).to.match(/^ErrImage|^ImagePullBackOff$/),
+            WITH_START,
+          );
+          expect(pod.latest().status?.phase, "the phase").to.equal("Pending");
+          expect(pod.status("main").state?.waiting?.reason, "the app container").to.equal("PodInitializing");
+          await setImages(pod, { blocked: workloadImage(node) });
+          await pod.untilRunning("main");
+
+          const early = pod
+            .states()
+            .filter(
+              ({ spec, status }) =>
+                spec?.initContainers?.[0]?.image === MISSING_IMAGE && status?.containerStatuses?.[0]?.containerID,
+            );
+          expect(early.length, "the updates with an early app container").to.equal(0);
+          expect(pod.status("blocked").containerID, "its container").to.be.a("string");
+        });
+      }
+    });
+  }
+
+  describe("with init containers and sidecars,", () => {
+    useNode(SIDECARS);
+
+    /** It fails twice, unless the first time is final. */
+    const failing: Container = journaled("failing", { runs: ["exit 3", "exit 3", "exit 0"] });
+
+    requiring({ ...CONFORMANCE, estimate: 16 }).it(
+      "starts each in its turn, and keeps the sidecars running beside the later ones",
+      async () => {
+        const init = (name: string): Container => journaled(name, { runs: ["pause 2; exit 0"] });
+        // The hook ends only after the script has begun, so the order is that of the kubelet, and not of the scheduler.
+        const side = (name: string): Container => asSidecar(journaled(name, { postStart: "" }));
+        const initContainers = [init("first"), side("one"), init("second"), side("two")];
+        const pod = await run(node, journaledPod({ initContainers, restartPolicy: "Never" }));
+
+        expect((await pod.until("main starts")).steps()).to.deep.equal([
+          "first starts",
+          "first exits 0",
+          "one starts",
+          "second starts",
+          "second exits 0",
+          "two starts",
+          "main starts",
+        ]);
+        for (const name of ["one", "two"]) expect(await pod.untilRunning(name)).to.include({ started: true });
+      },
+    );
+
+    for (const restartPolicy of ["Always", "OnFailure"]) {
+      requiring({ ...CONFORMANCE, estimate: 26 }).it(
+        `repeats a failed init container under ${restartPolicy}, beside an earlier sidecar and before a later one`,
+        async () => {
+          const initContainers = [
+            asSidecar(journaled("earlier", { postStart: "" })),
+            failing,
+            asSidecar(journaled("later", { postStart: "" })),
+          ];
+          const journal = await (
+            await submit(node, journaledPod({ initContainers, restartPolicy }))
+          ).until("main starts");
+
+          expect(journal.starts()).to.deep.equal(["earlier", "failing", "failing", "failing", "later", "main"]);
+          expect(journal.stepsOf("earlier"), "the earlier sidecar").to.deep.equal(["starts"]);
+        },
+      );
+    }
+
+    requiring(CONFORMANCE).it(
+      "fails the pod under Never when an init container fails, stops an earlier sidecar and starts no later one",
+      async () => {
+        const initContainers = [
+          asSidecar(journaled("earlier", { postStart: "" })),
+          failing,
+          asSidecar(journaled("later")),
+        ];
+        const pod = await submit(
+          node,
+          journaledPod({ initContainers, restartPolicy: "Never", terminationGracePeriodSeconds: 5 }),
+        );
+        await pod.pod.untilPhase("Failed");
+
+        const journal = await pod.until("earlier exits");
+        expect(journal.starts()).to.deep.equal(["earlier", "failing"]);
+        journal.expectOrder("failing exits 3", "earlier gets SIGTERM");
+        for (const name of ["later", "main"]) expect(pod.status(name).containerID, name).to.equal(undefined);
+      },
+    );
+  });
+});

@@ -1,0 +1,84 @@
+import { check, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { setImages, untilAskedForMissingImage, workloadImage } from "./images.js";
+import {
+  asSidecar,
+  journaled,
+  journaledPod,
+  MISSING_IMAGE,
+  POLICIES,
+  run,
+  SIDECARS,
+  submit,
+  type JournaledPod,
+} from "./journal/index.js";
+
+async function untilSidecarRestarts(pod: JournaledPod): Promise<void> {
+  const isStopped = async (): Promise<void> =>
+    check("the signals to the sidecar whose image changed", (await pod.read("side")).count("side gets SIGTERM"), (it) =>
+      it.to.be.above(0),
+    );
+  await eventually("the sidecar is stopped", isStopped, { within: 30 });
+}
+
+describe("ContainerLifecycle", () => {
+  describe("when a sidecar's image changes,", () => {
+    const node = useNode({
+      ...SIDECARS,
+      labels: ["NodeConformance", "SidecarContainers"],
+      access: "pods",
+      estimate: 14,
+    });
+
+    for (const restartPolicy of POLICIES) {
+      it(`restarts it alone while the pod initialises under ${restartPolicy}`, async () => {
+        const init = journaled("init", { runs: ['awaits "side starts" 2; exit 0'] });
+        const pod = await submit(
+          node,
+          journaledPod({
+            initContainers: [asSidecar(journaled("side", { postStart: "" })), init],
+            restartPolicy,
+            terminationGracePeriodSeconds: 5,
+          }),
+        );
+        await pod.until("init starts");
+        await setImages(pod, { side: MISSING_IMAGE });
+        await untilSidecarRestarts(pod);
+        await untilAskedForMissingImage(pod);
+        await setImages(pod, { side: workloadImage(node) });
+
+        expect((await pod.until("main starts")).starts()).to.deep.equal(["side", "init", "side", "main"]);
+      });
+    }
+
+    for (const [when, policies, labels] of [
+      ["under each restart policy", POLICIES, []],
+      ["when the kubelet is back from a stop", ["Always"], ["Disruptive"]],
+    ] as const) {
+      requiring({ access: "exclusive", labels: [...labels], estimate: 18 }).it(
+        `restarts it alone in a running pod, ${when}`,
+        async () => {
+          const spec = {
+            initContainers: [asSidecar(journaled("side"))],
+            containers: [journaled("main"), journaled("control")],
+          };
+          const all = await Promise.all(
+            policies.map((restartPolicy) => run(node, journaledPod({ ...spec, restartPolicy }))),
+          );
+          const before = await Promise.all(all.map((pod) => pod.untilRunning("side")));
+          if (labels.length > 0) await node.kubelet.stop();
+          for (const pod of all) await setImages(pod, { side: pods.otherImage, control: pods.otherImage });
+          if (labels.length > 0) await node.kubelet.start();
+
+          for (const [index, pod] of all.entries()) {
+            await pod.untilRunning("control", 1);
+            await untilSidecarRestarts(pod);
+            expect((await pod.untilRunning("side", 1)).imageID, "its image").to.not.equal(before[index]?.imageID);
+            expect((await pod.until("side starts", 2)).stepsOf("main"), "the unchanged container").to.deep.equal([
+              "starts",
+            ]);
+          }
+        },
+      );
+    }
+  });
+});

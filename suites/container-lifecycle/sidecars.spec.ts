@@ -1,0 +1,94 @@
+import { expect, requiring, useNode } from "nodeproof";
+import {
+  asSidecar,
+  CONFORMANCE,
+  finishing,
+  journaled,
+  journaledPod,
+  POLICIES,
+  SIDECARS,
+  submit,
+} from "./journal/index.js";
+
+describe("ContainerLifecycle", () => {
+  describe("with a steady sidecar,", () => {
+    const node = useNode({ ...SIDECARS, access: "pods", estimate: 12 });
+    const initContainers = [finishing("init"), asSidecar(journaled("side", { postStart: "" }))];
+
+    // PodLifecycle has an exit with 0 under Never.
+    for (const [restartPolicy, code, phase] of [
+      ["Never", 1, "Failed"],
+      ["OnFailure", 0, "Succeeded"],
+    ] as const) {
+      requiring(CONFORMANCE).it(
+        `stops it and ends as ${phase} when the app container exits with ${code} under ${restartPolicy}`,
+        async () => {
+          const containers = [journaled("main", { runs: [`pause 1; exit ${code}`] })];
+          const pod = await submit(node, journaledPod({ initContainers, containers, restartPolicy }));
+          await pod.pod.untilPhase(phase);
+
+          expect((await pod.until("side exits")).steps(/^(side|main) /)).to.deep.equal([
+            "side starts",
+            "main starts",
+            `main exits ${code}`,
+            "side gets SIGTERM",
+            "side exits 0",
+          ]);
+        },
+      );
+    }
+
+    for (const [restartPolicy, code] of [
+      ["OnFailure", 1],
+      ["Always", 0],
+      ["Always", 1],
+    ] as const) {
+      requiring(CONFORMANCE).it(
+        `restarts only the app container when that exits with ${code} under ${restartPolicy}`,
+        async () => {
+          const containers = [journaled("main", { runs: [`exit ${code}`, ""] })];
+          const pod = await submit(node, journaledPod({ initContainers, containers, restartPolicy }));
+          await pod.untilRunning("main", 1);
+
+          const journal = await pod.until("main starts", 2);
+          expect(journal.starts()).to.deep.equal(["init", "side", "main", "main"]);
+          expect(journal.stepsOf("side"), "the sidecar").to.deep.equal(["starts"]);
+        },
+      );
+    }
+  });
+
+  describe("with sidecars that exit,", () => {
+    const node = useNode({ ...SIDECARS, access: "pods", estimate: 28 });
+
+    for (const restartPolicy of POLICIES) {
+      requiring(CONFORMANCE).it(
+        `restarts them alone under ${restartPolicy} whatever their exit code, while the pod initialises and while it runs`,
+        async () => {
+          const codes = { zero: 0, one: 1 };
+          const sidecars = Object.entries(codes).map(([name, code]) =>
+            asSidecar(
+              journaled(name, {
+                runs: [`awaits "init starts"; exit ${code}`, `awaits "main starts"; exit ${code}`, ""],
+              }),
+            ),
+          );
+          const init = journaled("init", { runs: ['awaits "zero starts" 2; awaits "one starts" 2; exit 0'] });
+          const pod = await submit(node, journaledPod({ initContainers: [...sidecars, init], restartPolicy }));
+          for (const [name, exitCode] of Object.entries(codes))
+            expect((await pod.untilRunning(name, 2)).lastState?.terminated, name).to.include({ exitCode });
+
+          expect((await pod.readNow("main")).steps(/^(init|main) /)).to.deep.equal([
+            "init starts",
+            "init exits 0",
+            "main starts",
+          ]);
+          const phases = pod.states().map(({ status }) => status?.phase);
+          expect([...new Set(phases.slice(phases.indexOf("Running")))], "the phases once it runs").to.deep.equal([
+            "Running",
+          ]);
+        },
+      );
+    }
+  });
+});

@@ -1,0 +1,134 @@
+import { check, expect, present, requiring, secondsOf, useNode, type Container } from "nodeproof";
+import {
+  CONFORMANCE,
+  forEachKind,
+  headerValues,
+  journaled,
+  journaledPod,
+  PORT,
+  RECORD,
+  run,
+} from "../container-lifecycle/journal/index.js";
+
+type HttpGet = NonNullable<NonNullable<Container["livenessProbe"]>["httpGet"]>;
+
+/** It listens before the next container starts, is slow to answer a preStop hook, and outlives the hooked container. */
+function server(onTerm = 'awaits "hooked exits"; exit 0'): Container {
+  return journaled("server", {
+    routes: { "/started": RECORD, "/stopping": `${RECORD}; sleep 2; say answers` },
+    onTerm,
+  });
+}
+
+function hooked(fields: Partial<HttpGet>, root = "/"): Container {
+  const hook = (path: string): object => ({ httpGet: { port: "web", path: root + path, ...fields } });
+  return journaled("hooked", {
+    ports: [{ name: "web", containerPort: PORT }],
+    lifecycle: { postStart: hook("started?a=1"), preStop: hook("stopping") },
+  });
+}
+
+describe("Hooks", () => {
+  const node = useNode({ access: "pods", estimate: 12 });
+
+  forEachKind((kind) => {
+    requiring(CONFORMANCE).it("runs exec hooks inside it, and sends SIGTERM once preStop has ended", async () => {
+      const container = journaled("hooked", {
+        env: [{ name: "GREETING", value: "good-morning" }],
+        workingDir: "/tmp",
+        postStart: "say postStart sees $GREETING in $PWD",
+        preStop: "say preStop begins; sleep 2; say preStop ends",
+      });
+      const journal = await (await run(node, kind.pod([container]))).delete();
+
+      expect(journal.stepsOf("hooked")).to.deep.equal([
+        "starts",
+        "postStart sees good-morning in /tmp",
+        "preStop begins",
+        "preStop ends",
+        "gets SIGTERM",
+        "exits 0",
+      ]);
+    });
+
+    requiring(CONFORMANCE).it("sends HTTP hooks to a named port, and SIGTERM once preStop is answered", async () => {
+      // Before 1.26 the kubelet puts a slash of its own before the path.
+      const pod = await run(node, kind.pod([server(), hooked({}, "")]));
+      expect((await pod.until("server gets /started?a=1")).count("server gets /stopping"), "early requests").to.equal(
+        0,
+      );
+
+      (await pod.delete()).expectOrder("server gets /stopping", "server answers", "hooked gets SIGTERM");
+    });
+
+    requiring({ ...CONFORMANCE, versions: ">=1.26" }).it(
+      "opens HTTPS hooks with TLS, and falls back to HTTP with their headers but no credentials",
+      async () => {
+        const httpHeaders = [
+          { name: "X-Reason", value: "a hook" },
+          { name: "Authorization", value: "Bearer none" },
+        ];
+        const pod = await run(node, kind.pod([server(), hooked({ scheme: "HTTPS", httpHeaders })]));
+        await pod.untilEvent("LifecycleHTTPFallback");
+        const journal = await pod.delete();
+
+        const greeting = "server is greeted with TLS";
+        journal.expectOrder(
+          greeting,
+          "server gets /started?a=1",
+          [greeting, 2],
+          "server gets /stopping",
+          "hooked gets SIGTERM",
+        );
+        for (const request of journal.steps(/^server gets \//)) {
+          expect(headerValues(request, "X-Reason"), "X-Reason").to.deep.equal(["a hook"]);
+          expect(headerValues(request, "Authorization"), "Authorization").to.deep.equal([]);
+        }
+      },
+    );
+
+    requiring({ versions: ">=1.30", labels: ["PodLifecycleSleepAction"], estimate: 22 }).it(
+      "sleeps in postStart before the next container starts, and in preStop before SIGTERM",
+      async () => {
+        const sleep = { sleep: { seconds: 8 } };
+        const container = journaled("hooked", { lifecycle: { postStart: sleep, preStop: sleep } });
+        const pod = await run(
+          node,
+          kind.pod([container], { containers: [journaled("main")], terminationGracePeriodSeconds: 60 }),
+        );
+        const started = secondsOf((await pod.untilRunning("hooked")).state?.running?.startedAt);
+        const journal = await pod.delete();
+
+        check("seconds until the next start", journal.at("main starts") - started, (it) => it.to.be.at.least(8));
+        check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
+          it.to.be.within(5, 15),
+        );
+      },
+    );
+  });
+
+  requiring({ versions: ">=1.33", labels: ["PodLifecycleSleepActionAllowZero"] }).it(
+    "takes a sleep of zero seconds as a hook that does nothing",
+    async () => {
+      const sleep = { sleep: { seconds: 0 } };
+      const containers = [journaled("hooked", { lifecycle: { postStart: sleep, preStop: sleep } }), journaled("main")];
+      const journal = await (await run(node, journaledPod({ containers, terminationGracePeriodSeconds: 60 }))).delete();
+
+      expect(journal.stepsOf("hooked")).to.deep.equal(["starts", "gets SIGTERM", "exits 0"]);
+      check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
+        it.to.be.below(5),
+      );
+    },
+  );
+
+  it("sends HTTP hooks to the host that they name", async () => {
+    const target = await run(node, journaledPod({ containers: [server("exit 0")] }));
+    const host = present((await target.pod.status()).podIP, "the server's address");
+    // From 1.34 the baseline Pod Security level forbids the field.
+    const pod = await node.run(journaledPod({ containers: [hooked({ host }, "")] }), { restricted: false });
+    await target.until("server gets /started?a=1");
+    await pod.delete();
+
+    await target.until("server gets /stopping");
+  });
+});

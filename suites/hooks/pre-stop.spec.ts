@@ -1,0 +1,134 @@
+import { check, eventually, expect, isReady, requiring, untilReady, useNode, type Container } from "nodeproof";
+import {
+  asSidecar,
+  awaitWord,
+  CONFORMANCE,
+  forEachKind,
+  journaled,
+  journaledPod,
+  PORT,
+  results,
+  run,
+  SIDECARS,
+  submit,
+} from "../container-lifecycle/journal/index.js";
+
+describe("Hooks", () => {
+  const node = useNode({ access: "pods", estimate: 12 });
+
+  forEachKind((kind) => {
+    for (const [type, versions] of [
+      ["liveness", undefined],
+      ["startup", ">=1.21"],
+    ] as const) {
+      // Before 1.21 the kubelet acts on a failed startup probe only at the pod's next periodic sync.
+      requiring({ ...CONFORMANCE, versions }).it(`runs preStop before its ${type} probe has it killed`, async () => {
+        const hooked = journaled("hooked", {
+          preStop: "say preStop runs",
+          probes: { [type]: { answer: results("-+") } },
+        });
+        const journal = await (await submit(node, kind.pod([hooked]))).until("hooked starts", 2);
+
+        journal.expectOrder(`hooked ${type} probe fails`, "hooked preStop runs", "hooked gets SIGTERM", [
+          "hooked starts",
+          2,
+        ]);
+      });
+    }
+
+    requiring({ ...CONFORMANCE, versions: ">=1.21", estimate: 16 }).it(
+      "lets readiness turn false during preStop, and does not act on liveness",
+      async () => {
+        const answer = '[ $(count "hooked preStop begins") = 0 ]';
+        const hooked = journaled("hooked", {
+          preStop: `say preStop begins; ${awaitWord("hooked")}; say preStop ends`,
+          probes: { readiness: { answer }, liveness: { answer } },
+        });
+        const pod = await run(node, kind.pod([hooked], { terminationGracePeriodSeconds: 120 }));
+        await untilReady(pod.pod);
+        await pod.until("hooked liveness probe passes");
+        const untilEnded = await pod.follow();
+        await pod.pod.delete();
+        await pod.until("hooked preStop begins");
+        try {
+          const isProbed = async (): Promise<void> =>
+            check(
+              "the failures of the readiness probe during preStop",
+              (await pod.read("hooked")).count("hooked readiness probe fails"),
+              (it) => it.to.be.at.least(4),
+            );
+          await eventually("readiness is still probed", isProbed, { within: 30 });
+          await eventually("the container is not ready", () =>
+            expect([pod.status("hooked").ready, isReady(pod.latest())]).to.deep.equal([false, false]),
+          );
+        } finally {
+          await pod.tell("hooked");
+        }
+        const journal = await untilEnded();
+
+        expect(journal.steps(/^hooked (starts|preStop|gets)/)).to.deep.equal([
+          "hooked starts",
+          "hooked preStop begins",
+          "hooked preStop ends",
+          "hooked gets SIGTERM",
+        ]);
+        // One run may be under way. The probe of a sidecar goes on, with no effect.
+        if (!kind.isSidecar)
+          expect(journal.count("hooked liveness probe fails"), "the liveness probe's runs").to.be.at.most(1);
+      },
+    );
+  });
+
+  it("reports a failed preStop hook, and still sends SIGTERM", async () => {
+    const pod = await run(
+      node,
+      journaledPod({ containers: [journaled("main", { preStop: "say preStop fails; exit 1" })] }),
+    );
+    const journal = await pod.delete();
+
+    expect(journal.stepsOf("main")).to.deep.equal(["starts", "preStop fails", "gets SIGTERM", "exits 0"]);
+    await pod.untilEvent("FailedPreStopHook");
+  });
+
+  it("runs no preStop hook for a container that has exited", async () => {
+    // An exec could not run in it anyway, so the hooks call a server that outlives them.
+    const calling = (name: string, script: string): Container =>
+      journaled(name, { runs: [script], lifecycle: { preStop: { httpGet: { port: PORT, path: name } } } });
+    const server = journaled("server", {
+      routes: { "/done": "say hears of done", "/idle": "say hears of idle" },
+      onTerm: 'awaits "idle exits"; sleep 2; exit 0',
+    });
+    const pod = await submit(
+      node,
+      journaledPod({ containers: [server, calling("done", "exit 0"), calling("idle", "")], restartPolicy: "Never" }),
+    );
+    await pod.untilRunning("idle");
+    await eventually("one has exited", () => expect(pod.status("done").state).to.have.property("terminated"));
+
+    expect((await pod.delete()).steps(/^server hears/)).to.deep.equal(["server hears of idle"]);
+  });
+
+  describe("with several sidecars", () => {
+    useNode(SIDECARS);
+
+    requiring(CONFORMANCE).it(
+      "starts all preStop hooks together, and still stops the containers in order",
+      async () => {
+        const names = ["one", "two", "main"];
+        // Hooks that ran one after the other would wait here until the grace period ends.
+        const preStop = `say preStop begins; ${names.map((name) => `awaits "${name} preStop begins"`).join("; ")}; say preStop ends`;
+        const hooked = (name: string): Container => journaled(name, { preStop, onTerm: "sleep 1; exit 0" });
+        const initContainers = [asSidecar(hooked("one")), asSidecar(hooked("two"))];
+        const journal = await (
+          await run(
+            node,
+            journaledPod({ initContainers, containers: [hooked("main")], terminationGracePeriodSeconds: 40 }),
+          )
+        ).delete();
+
+        for (const name of names) journal.expectOrder(`${name} preStop ends`, `${name} gets SIGTERM`);
+        journal.expectOrder("main exits 0", "two gets SIGTERM", "two exits 0", "one gets SIGTERM");
+      },
+    );
+  });
+});

@@ -1,0 +1,112 @@
+import { check, checkGrace, eventually, expect, GRACE_SECONDS, requiring, useNode, type Requirements } from "nodeproof";
+import {
+  CONFORMANCE,
+  forEachKind,
+  journaled,
+  OUTLIVE,
+  PORT,
+  results,
+  submit,
+  type Transport,
+} from "../container-lifecycle/journal/index.js";
+
+const TRANSPORTS: [Transport, Requirements][] = [
+  ["exec", CONFORMANCE],
+  ["HTTP", CONFORMANCE],
+  ["gRPC", { versions: ">=1.24", labels: ["NodeConformance", "GRPCContainerProbe"] }],
+];
+
+describe("Probes", () => {
+  const node = useNode({ access: "pods", estimate: 14 });
+
+  forEachKind((kind) => {
+    for (const [by, requirements] of TRANSPORTS) {
+      requiring(requirements).it(
+        `leaves it alone while its ${by} liveness probe passes, and restarts it after two failures in a row`,
+        async () => {
+          const probed = journaled("probed", {
+            probes: { liveness: { by, answer: results("++-+--+"), failureThreshold: 2 } },
+          });
+          const pod = await submit(node, kind.pod([probed]));
+          const journal = await pod.until("probed starts", 2);
+
+          expect(
+            journal.before("probed gets SIGTERM").results("probed", "liveness"),
+            "the results before the kill",
+          ).to.equal("++-+--");
+          await pod.untilRunning("probed", 1);
+          expect((await pod.untilEvent("Unhealthy")).message).to.match(/^Liveness probe failed/);
+          if (kind.isSidecar) await pod.untilRunning("main");
+        },
+      );
+    }
+
+    requiring(CONFORMANCE).it(
+      "leaves it alone while its TCP liveness probe connects, and restarts it once the port is closed",
+      async () => {
+        const probed = journaled("probed", {
+          ports: [{ name: "door", containerPort: PORT }],
+          runs: ['awaits "probed accepts" 3; say closes its port; kill $server', ""],
+          probes: { liveness: { tcpSocket: { port: "door" } } },
+        });
+        const pod = await submit(node, kind.pod([probed]));
+
+        (await pod.until("probed starts", 2)).expectOrder("probed closes its port", "probed gets SIGTERM");
+        await pod.untilRunning("probed", 1);
+      },
+    );
+
+    requiring({ ...CONFORMANCE, estimate: 30 }).it(
+      "counts each restart for a liveness probe, and never counts down",
+      async () => {
+        const pod = await submit(
+          node,
+          kind.pod([journaled("probed", { probes: { liveness: { answer: results("---+") } } })]),
+        );
+        await pod.until("probed liveness probe passes");
+        await pod.untilRunning("probed", 3);
+
+        const counts = pod.statuses("probed").map(({ restartCount }) => restartCount);
+        expect(counts, "the restart counts").to.deep.equal(counts.toSorted((a, b) => a - b));
+        expect((await pod.read("probed")).count("probed starts"), "its starts").to.equal(4);
+      },
+    );
+
+    for (const [type, ofPod] of [
+      ["liveness", 60],
+      ["startup", 1],
+    ] as const) {
+      const labels = ["NodeConformance", "ProbeTerminationGracePeriod"];
+
+      requiring({ versions: ">=1.25", labels, estimate: 18 }).it(
+        `grants it the grace period of its ${type} probe in place of the pod's ${ofPod} s`,
+        async () => {
+          const probed = journaled("probed", {
+            onTerm: `[ $run = 1 ] || exit 0; ${OUTLIVE}`,
+            probes: { [type]: { answer: results("-+"), terminationGracePeriodSeconds: GRACE_SECONDS } },
+          });
+          const pod = await submit(node, kind.pod([probed], { terminationGracePeriodSeconds: ofPod }));
+          const journal = await pod.until("probed starts", 2);
+
+          checkGrace(journal.before(["probed starts", 2]).secondsLived("probed", "probed gets SIGTERM"));
+        },
+      );
+    }
+
+    if (kind.isSidecar) return;
+
+    requiring({ estimate: 18 }).it("grants it the pod's grace period when its liveness probe has none", async () => {
+      const probed = journaled("probed", { onTerm: OUTLIVE, probes: { liveness: { answer: "false" } } });
+      const pod = await submit(
+        node,
+        kind.pod([probed], { terminationGracePeriodSeconds: GRACE_SECONDS, restartPolicy: "Never" }),
+      );
+      await pod.pod.untilPhase("Failed");
+
+      checkGrace((await pod.until("probed beats")).secondsLived("probed", "probed gets SIGTERM"));
+      await eventually("it was killed", () =>
+        check("its exit code", pod.status("probed").state?.terminated?.exitCode, (it) => it.to.equal(137)),
+      );
+    });
+  });
+});

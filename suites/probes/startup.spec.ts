@@ -1,0 +1,129 @@
+import { check, eventually, expect, PATIENT, requiring, useNode } from "nodeproof";
+import {
+  asSidecar,
+  CONFORMANCE,
+  forEachKind,
+  journaled,
+  journaledPod,
+  POLICIES,
+  results,
+  SIDECARS,
+  submit,
+} from "../container-lifecycle/journal/index.js";
+
+describe("Probes", () => {
+  const node = useNode({ access: "pods", versions: ">=1.18", estimate: 14 });
+
+  forEachKind((kind) => {
+    requiring(CONFORMANCE).it(
+      "holds back its liveness probe until its startup probe passes, and acts on it then",
+      async () => {
+        const probes = { startup: { ...PATIENT, answer: results("---+") }, liveness: { answer: results("-+") } };
+        const journal = await (
+          await submit(node, kind.pod([journaled("probed", { probes })]))
+        ).until("probed starts", 2);
+
+        journal.expectOrder("probed startup probe passes", "probed liveness probe fails", "probed gets SIGTERM");
+      },
+    );
+
+    requiring({ ...CONFORMANCE, versions: ">=1.21" }).it(
+      "probes its readiness at once when its startup probe has passed",
+      async () => {
+        // A kubelet that has just started delays the first run at random. The first instance waits that out, so that the
+        // second is a whole period away from the next regular run.
+        const probed = journaled("probed", {
+          runs: ['awaits "probed readiness probe"; exit 0', ""],
+          probes: { startup: { ...PATIENT, answer: results("+--+") }, readiness: { periodSeconds: 60 } },
+        });
+        const pod = await submit(node, kind.pod([probed]));
+        await pod.until("probed starts", 2);
+        const second = await eventually(
+          "the second instance is probed",
+          async () => {
+            const journal = (await pod.read("probed")).after(["probed starts", 2]);
+            expect(journal.count("probed readiness probe"), "the runs of its readiness probe").to.be.above(0);
+            return journal;
+          },
+          { within: 90 },
+        );
+
+        check("the runs of the startup probe after the restart", second.count("probed startup probe"), (it) =>
+          it.to.be.above(0),
+        );
+        check(
+          "seconds until readiness is probed",
+          second.seconds("probed startup probe passes", "probed readiness probe"),
+          (it) => it.to.be.within(0, 15),
+        );
+        await eventually("it is ready", () =>
+          expect(pod.status("probed")).to.include({ ready: true, restartCount: 1 }),
+        );
+      },
+    );
+  });
+
+  it("does not run a startup probe that is slower than its period again once it has passed", async () => {
+    // The next run is due at once, and races the status. Each container is one more try.
+    const names = ["one", "two", "three"];
+    const probes = { startup: { answer: "say is asked; sleep 3" }, readiness: {} };
+    const containers = names.map((name, index) => journaled(name, { port: 8080 + index, probes }));
+    const pod = await submit(node, journaledPod({ containers }));
+    for (const name of names) await pod.until(`${name} readiness probe`, 2);
+    const journal = await pod.readNow("one");
+
+    check(
+      "the most runs of a startup probe",
+      Math.max(...names.map((name) => journal.count(`${name} is asked`))),
+      (it) => it.to.equal(1),
+    );
+  });
+
+  describe("for a sidecar,", () => {
+    useNode(SIDECARS);
+
+    requiring(CONFORMANCE).it(
+      "restarts it when its startup probe reaches the failure threshold, and holds back the app container",
+      async () => {
+        const side = journaled("side", { probes: { startup: { answer: results("---+"), failureThreshold: 3 } } });
+        const journal = await (
+          await submit(node, journaledPod({ initContainers: [asSidecar(side)] }))
+        ).until("main starts");
+
+        journal.expectOrder(
+          ["side startup probe fails", 3],
+          "side gets SIGTERM",
+          ["side starts", 2],
+          "side startup probe passes",
+          "main starts",
+        );
+        expect(journal.count("side startup probe fails"), "the failures").to.equal(3);
+      },
+    );
+
+    for (const restartPolicy of POLICIES.filter((policy) => policy !== "OnFailure")) {
+      requiring(restartPolicy === "Always" ? CONFORMANCE : {}).it(
+        `starts the app container under ${restartPolicy} although it exited before its startup probe passed`,
+        async () => {
+          const side = journaled("side", {
+            runs: ['awaits "side startup probe fails"; exit 1', ""],
+            // While the hook runs the status still shows the exit, so that the probe's worker is sure to see it.
+            postStart: '[ $(count "side starts") = 1 ] || sleep 3',
+            probes: { startup: { ...PATIENT, answer: '[ $(count "side starts") = 2 ]' } },
+          });
+          const pod = await submit(node, journaledPod({ initContainers: [asSidecar(side)], restartPolicy }));
+          await pod.untilRunning("side", 1);
+
+          const isProbed = async (): Promise<void> =>
+            check(
+              "the passes of the second instance",
+              (await pod.read("side")).count("side startup probe passes"),
+              (it) => it.to.be.above(0),
+            );
+          await eventually("the second instance is probed", isProbed, { within: 25 });
+          (await pod.until("main starts")).expectOrder("side startup probe passes", "main starts");
+        },
+      );
+    }
+  });
+});

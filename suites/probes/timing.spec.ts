@@ -1,0 +1,118 @@
+import {
+  check,
+  checkEach,
+  eventually,
+  expect,
+  isReady,
+  present,
+  requiring,
+  secondsOf,
+  untilReady,
+  useNode,
+  WITH_START,
+  type Requirements,
+} from "nodeproof";
+import {
+  CONFORMANCE,
+  forEachKind,
+  journaled,
+  journaledPod,
+  run,
+  submit,
+  type ProbePlan,
+  type Transport,
+} from "../container-lifecycle/journal/index.js";
+
+/** It would pass, if it were given the time. */
+function slowProbe(by: Transport, timeoutSeconds: number): ProbePlan {
+  return { by, timeoutSeconds, answer: "say is slow; sleep 5" };
+}
+
+/** The kubelet ignored the time-out of an exec probe before 1.20. */
+const SINCE: Record<Transport, Requirements> = {
+  exec: { ...CONFORMANCE, versions: ">=1.20" },
+  HTTP: {},
+  gRPC: { versions: ">=1.24", labels: ["GRPCContainerProbe"] },
+};
+
+describe("Probes", () => {
+  const node = useNode({ access: "pods", estimate: 16 });
+
+  forEachKind((kind) => {
+    requiring(CONFORMANCE).it("waits out the initial delay of each probe, and is not ready before", async () => {
+      const delays = { readiness: 8, liveness: 11 };
+      const probes = {
+        readiness: { initialDelaySeconds: delays.readiness },
+        liveness: { initialDelaySeconds: delays.liveness },
+      };
+      const pod = await run(node, kind.pod([journaled("probed", { probes })]));
+      const started = secondsOf((await pod.untilRunning("probed")).state?.running?.startedAt);
+      await untilReady(pod.pod);
+      const journal = await pod.until("probed liveness probe");
+
+      checkEach(Object.entries(delays), ([type, delay]) =>
+        check(`seconds until the ${type} probe`, journal.at(`probed ${type} probe`) - started, (it) =>
+          it.to.be.at.least(delay),
+        ),
+      );
+      const ready = present(pod.states().find(isReady), "a ready state").status?.conditions?.find(
+        ({ type }) => type === "Ready",
+      );
+      check("seconds until Ready", secondsOf(ready?.lastTransitionTime) - started, (it) =>
+        it.to.be.at.least(delays.readiness),
+      );
+    });
+
+    for (const by of kind.isSidecar ? (["exec"] as const) : (["exec", "HTTP", "gRPC"] as const)) {
+      requiring(SINCE[by]).it(`keeps it unready while its ${by} readiness probe outlasts the timeout`, async () => {
+        const hasty = journaled("hasty", { probes: { readiness: slowProbe(by, 2) } });
+        const patient = journaled("patient", { port: 8081, probes: { readiness: slowProbe(by, 60) } });
+        const pod = await run(node, kind.pod([hasty, patient]));
+        await eventually(
+          "the same probe passes when it is given the time",
+          () => expect(pod.status("patient").ready).to.equal(true),
+          WITH_START,
+        );
+        await pod.until("hasty is slow", 3);
+
+        expect(
+          pod.statuses("hasty").some(({ ready }) => ready),
+          "whether it was ever ready",
+        ).to.equal(false);
+        await pod.untilRunning("hasty");
+      });
+    }
+
+    // PodLifecycle has the exec probe of an app container.
+    const by = kind.isSidecar ? "exec" : "HTTP";
+
+    requiring(SINCE[by]).it(`restarts it when its ${by} liveness probe outlasts the timeout`, async () => {
+      const pod = await submit(node, kind.pod([journaled("probed", { probes: { liveness: slowProbe(by, 2) } })]));
+
+      expect((await pod.until("probed starts", 2)).steps(/^probed (starts|gets)/).slice(0, 3)).to.deep.equal([
+        "probed starts",
+        "probed gets SIGTERM",
+        "probed starts",
+      ]);
+      expect((await pod.untilEvent("Unhealthy")).message).to.match(/^Liveness probe failed/);
+    });
+  });
+
+  requiring({ estimate: 24 }).it("runs each probe at its own period", async () => {
+    const periods = { liveness: 2, readiness: 5 };
+    const probes = { liveness: { periodSeconds: periods.liveness }, readiness: { periodSeconds: periods.readiness } };
+    const pod = await run(node, journaledPod({ containers: [journaled("main", { probes })] }));
+    await untilReady(pod.pod);
+    // Until a container is ready, the kubelet also probes it between the periods.
+    const early = (await pod.read("main")).count("main readiness probe");
+    const journal = (await pod.until("main readiness probe", early + 4)).after(["main readiness probe", early]);
+
+    checkEach(Object.entries(periods), ([type, period]) => {
+      const step = `main ${type} probe`;
+      const runs = journal.count(step);
+      check(`the period of the ${type} probe`, journal.seconds(step, [step, runs]) / (runs - 1), (it) =>
+        it.to.be.within(0.7 * period, 1.5 * period),
+      );
+    });
+  });
+});
