@@ -278,8 +278,8 @@ areas:
     by: "^PodLifecycle .*(restart of the kubelet|kubelet restarts)|^ContainerLifecycle .*the kubelet (was|is) (down|killed|back)"
     gap: "That Ready and started do not change, which holds from 1.35, is not checked."
   - area: Runtime restart and lost sandboxes
-    by: "^ContainerLifecycle (after a lost sandbox|leaves containers running while the runtime)"
+    by: "^ContainerLifecycle (after a lost sandbox|leaves containers running when the runtime)"
     gap: "A few pods are tried, not a full node, and leaked addresses are not counted."
   - area: Runtime faults
-    by: "^ContainerLifecycle (starts a container that was created|leaves containers running while the runtime)"
+    by: "^ContainerLifecycle (starts a container that was created|leaves containers running when the runtime)"
     gap: "There is no proxy before the runtime, so a chosen call cannot be made to fail."

@@ -27,7 +27,7 @@ describe("ContainerLifecycle", () => {
     ["stopped", () => node.runtime.stop()],
     ["killed", () => node.runtime.kill()],
   ] as const) {
-    it(`leaves containers running while the runtime is ${how}, and then restarts one that has exited and goes on probing`, async () => {
+    it(`leaves containers running when the runtime is ${how}, and then restarts one that has exited and goes on probing`, async () => {
       const probes = { readiness: { answer: '[ $(count "main is told") = 0 ]' }, liveness: {} };
       const containers = [
         journaled("main", { probes }),

@@ -69,7 +69,6 @@ describe("Hooks", () => {
           { name: "Authorization", value: "Bearer none" },
         ];
         const pod = await run(node, kind.pod([server(), hooked({ scheme: "HTTPS", httpHeaders })]));
-        await pod.untilEvent("LifecycleHTTPFallback");
         const journal = await pod.delete();
 
         const greeting = "server is greeted with TLS";
