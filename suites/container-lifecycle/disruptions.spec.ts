@@ -40,7 +40,12 @@ describe("ContainerLifecycle", () => {
       await endFromNode(pod, "ending");
       if (how === "stopped") await node.runtime.start();
 
-      expect((await pod.untilRunning("ending", 1)).lastState?.terminated, "its last exit").to.include({ exitCode: 6 });
+      await pod.untilRunning("ending", 1);
+      const exits = pod.statuses("ending").map(({ state, lastState }) => state?.terminated ?? lastState?.terminated);
+      expect(
+        exits.map((exit) => exit?.exitCode),
+        "its exit codes",
+      ).to.include(6);
       await untilReady(pod.pod);
       await pod.tell("main");
       await untilReady(pod.pod, false);

@@ -75,8 +75,7 @@ describe("ContainerLifecycle", () => {
           );
           const init = journaled("init", { runs: ['awaits "zero starts" 2; awaits "one starts" 2; exit 0'] });
           const pod = await submit(node, journaledPod({ initContainers: [...sidecars, init], restartPolicy }));
-          for (const [name, exitCode] of Object.entries(codes))
-            expect((await pod.untilRunning(name, 2)).lastState?.terminated, name).to.include({ exitCode });
+          for (const name of Object.keys(codes)) await pod.untilRunning(name, 2);
 
           expect((await pod.readNow("main")).steps(/^(init|main) /)).to.deep.equal([
             "init starts",

@@ -74,6 +74,12 @@ export function journaled(name: string, plan: ContainerPlan = {}): Container {
   const isServer = routes !== undefined || served.length > 0;
   const hook = (script: string | undefined): object | undefined =>
     script === undefined ? undefined : { exec: { command: commandIn(name, script) } };
+  const lifecycle = {
+    // The kubelet probes nothing until this hook ends, so no probe finds the port closed.
+    postStart: hook(isServer ? `${awaitPort(port)}\n${postStart ?? ""}` : postStart),
+    preStop: hook(preStop),
+    ...fields.lifecycle,
+  };
   return pods.container(name, {
     script: scriptOf(
       name,
@@ -84,12 +90,8 @@ export function journaled(name: string, plan: ContainerPlan = {}): Container {
     volumeMounts: [{ name: "journal", mountPath: "/journal" }],
     ...Object.fromEntries(planned.map(([type, probe]) => [`${type}Probe`, probeOf(name, port, type, probe)])),
     ...fields,
-    lifecycle: {
-      // The kubelet probes nothing until this hook ends, so no probe finds the port closed.
-      postStart: hook(isServer ? `${awaitPort(port)}\n${postStart ?? ""}` : postStart),
-      preStop: hook(preStop),
-      ...fields.lifecycle,
-    },
+    // An init container may not even have an empty one.
+    lifecycle: Object.values(lifecycle).some(Boolean) ? lifecycle : undefined,
   });
 }
 
