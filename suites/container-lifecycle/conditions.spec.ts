@@ -148,9 +148,9 @@ describe("ContainerLifecycle", () => {
   requiring({ versions: ">=1.34", labels: ["PodObservedGenerationTracking"] }).it(
     "reports the generation that it has acted on, in the status and in each condition",
     async () => {
-      const pod = await run(node, journaledPod());
+      const pod = await run(node, journaledPod({ activeDeadlineSeconds: 900 }));
 
-      for (const [generation, activeDeadlineSeconds] of [[1], [2, 9000], [3, 8000]]) {
+      for (const [generation, activeDeadlineSeconds] of [[1], [2, 800], [3, 700]]) {
         if (activeDeadlineSeconds) await pod.pod.patch({ spec: { activeDeadlineSeconds } });
         await eventually(`generation ${generation} is observed`, () => {
           const { metadata, status } = pod.latest();

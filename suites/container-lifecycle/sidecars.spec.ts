@@ -75,6 +75,8 @@ describe("ContainerLifecycle", () => {
           );
           const init = journaled("init", { runs: ['awaits "zero starts" 2; awaits "one starts" 2; exit 0'] });
           const pod = await submit(node, journaledPod({ initContainers: [...sidecars, init], restartPolicy }));
+          await pod.until("init starts");
+          await pod.until("main starts");
           for (const name of Object.keys(codes)) await pod.untilRunning(name, 2);
 
           expect((await pod.readNow("main")).steps(/^(init|main) /)).to.deep.equal([

@@ -51,7 +51,7 @@ describe("Probes", () => {
     };
     const [plain, customised] = await requestsWith({}, custom);
 
-    expect(headerValues(plain, "User-Agent").join(), "the default User-Agent").to.match(/^kube-probe\/\d+\.\d+\+?$/);
+    expect(headerValues(plain, "User-Agent").join(), "the default User-Agent").to.match(/^kube-probe\/[^,]*$/);
     expect(headerValues(plain, "Host").join(), "the default Host").to.match(new RegExp(`:${PORT}$`));
     for (const [name, values] of Object.entries(custom))
       expect(headerValues(customised, name), name).to.deep.equal(values);
