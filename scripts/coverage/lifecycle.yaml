@@ -268,8 +268,7 @@ areas:
     by: "^ContainerLifecycle in a crash loop"
     gap: "The default cap of 300 s, the reset after ten minutes of running, and the alpha gate that shortens the delays are not checked."
   - area: Per-container restart rules
-    by: "^ContainerLifecycle with a container's own restart policy"
-    gap: "The specs apply from 1.35, and have run only on 1.34 with the gate on. The rule that restarts all containers is not checked."
+    gap: The API server has them off by default up to 1.34, and no later release has been run.
   - area: Pod conditions and generation
     by: "^ContainerLifecycle (.*conditions|leaves a pod that has completed|makes a pod Ready|reports the generation)"
   - area: Deletion and deadlines
