@@ -1,5 +1,5 @@
-import { allocatableOf, containerCgroup, eventually, expect, holdMemory, loggedCgroup, MiB, pods } from "nodeproof";
-import { requiring, restartContainer, useNode } from "nodeproof";
+import { allocatableOf, containerCgroup, endContainer, eventually, expect, holdMemory, MiB } from "nodeproof";
+import { pods, requiring, useNode } from "nodeproof";
 import type { TestPod } from "nodeproof";
 import { expectReported, expectResized, RESIZE, START, untilResizeIs } from "./resizing.js";
 import { expectCgroup, idleContainer, podOf, sized, type Size } from "../sizes.js";
@@ -45,9 +45,14 @@ describe("Resources", () => {
         async () => {
           const pod = await askTooMuch();
           await expectCgroup(node, "the waiting container", await containerCgroup(pod), FITTING);
-          await restartContainer(pod);
+          await pod.sh("touch /first-run");
+          await endContainer(pod);
+          // By exec, since on 1.31 the status and the log of such a pod can lag by over a minute.
+          await eventually("a new container runs", async () =>
+            expect(await pod.sh("[ -e /first-run ] || echo new"), "its answer").to.equal("new"),
+          );
 
-          await expectCgroup(node, "the restarted container", await loggedCgroup(pod), FITTING);
+          await expectCgroup(node, "the restarted container", await containerCgroup(pod), FITTING);
         },
       );
 
