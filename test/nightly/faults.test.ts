@@ -91,7 +91,7 @@ describe("faults", () => {
     });
 
     it("are explained by events, exit codes, output and the kubelet's errors", () => {
-      expect(cluesOf("a container fails")).to.include("exited with code 7 (Error)\nmy last words are [redacted]");
+      expect(cluesOf("prints a Secret")).to.include("exited with code 7 (Error)\nmy last words are [redacted]");
       expect(cluesOf("cannot start"))
         .to.match(/^events of pod .*\/absent/m)
         .and.match(/^kubelet log: .*\/absent/ms);
