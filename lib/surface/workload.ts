@@ -40,6 +40,8 @@ async function startLastingPod(node: TestNode, access: Access): Promise<TestPod>
       container: { startupProbe: probe, readinessProbe: probe, livenessProbe: probe },
     }),
   );
+  // Before its claim, which some kubelets cannot unmount once it is being deleted.
+  node.defer(() => pod.delete().then(() => pod.untilGone()));
   await eventually("the reference pod is ready", async () =>
     expect((await pod.containerStatus()).ready).to.equal(true),
   );
