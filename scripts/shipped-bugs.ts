@@ -17,7 +17,7 @@ async function runOn(version: string, folder: string): Promise<CaseResult[]> {
   const titles = SHIPPED_BUGS.filter(({ bad, good }) => bad === version || good === version).map(({ spec }) => spec);
   const grep = `^(${titles.map(escapeRegExp).join("|")})$`;
   const subject = ["--kubernetes", version, "--image-source", "packages"];
-  const run = await nodeproof(["run", ...subject, "--grep", grep, "--lanes", "3", "--strict", "--report-dir", folder]);
+  const run = await nodeproof(["run", ...subject, "--grep", grep, "--lanes", "8", "--strict", "--report-dir", folder]);
   console.error(`${version}: exit code ${run.exitCode}, report in ${folder}`);
   if (run.exitCode === 2) throw new Error(run.stderr);
   return (await readResults(folder)).runs.flatMap(({ cases }) => cases);

@@ -18,7 +18,8 @@ describe("specs on real kubelets", () => {
     const { passed, run, stdout } = await runPassing(...grepFor(SLICE));
 
     expect(passed.map(({ title }) => title)).to.have.members(SLICE);
-    expect(new Set(passed.map(({ suite }) => suite)).size).to.equal(8);
+    const all = JSON.parse((await runCli(["list", "--json"])).stdout) as { suite: string }[];
+    expect(new Set(passed.map(({ suite }) => suite))).to.eql(new Set(all.map(({ suite }) => suite)));
     expect(stdout).to.include("Kubernetes 1.21 was chosen for DynamicKubeletConfig");
     for (const { surface } of run.targets) expect(surface?.metrics["/metrics"]).to.have.property("kubelet_node_name");
   });

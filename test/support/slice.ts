@@ -23,6 +23,17 @@ export const SLICE = [
   "PodLifecycle across a restart of the kubelet reports the node's status again",
   "ImagePull a cold pull gives Pulling, Pulled, Created and Started, in that order",
   "ImagePull a serial pull waits for the one before it",
+  "Volumes of a ConfigMap have a file for each key, with its bytes intact",
+  "Hooks for an app container, runs exec hooks inside it, and sends SIGTERM once preStop has ended",
+  "Probes for an app container, leaves it alone while its HTTP liveness probe passes, and restarts it after two failures in a row",
+  "ContainerLifecycle turns the conditions of a pod with an init container true in order",
+  "Resources gives the app and init containers of a Burstable pod the weight and limits that they ask for",
+  "Devices gives the variables, mounts and device files of an allocation to its container alone",
+  "NodeStatus admission rejects a pod that requests more cpu than the node has",
+  "StaticPods runs a YAML file with its labels, and skips hidden, broken and invalid files beside it",
+  "PullCredentials uses the pull secrets of a pod's service account",
+  "GarbageCollection of containers removes the node's oldest dead containers above --maximum-dead-containers",
+  "GracefulShutdown makes the node NotReady and rejects new pods until the shutdown is cancelled",
 ];
 
 export function grepFor(titles: string[]): string[] {
