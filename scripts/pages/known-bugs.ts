@@ -3,12 +3,12 @@ import type { DeclaredSpec } from "../../lib/runner/lane-child/protocol.js";
 import { covers, type KnownBug } from "../../lib/runner/schedule/known-bugs.js";
 import { page, table } from "./markdown.js";
 
-const INTRODUCTION = `These are bugs of released kubelets that the built-in specs meet. \`npm run docs:suites\` generates this page from the
-catalogue of known bugs in \`fixtures/\`.
+const INTRODUCTION = `These are bugs of released kubelets that the built-in specs meet. \`npm run docs:suites\` generates this page from
+\`fixtures/known-bugs.yaml\`. You can add [known bugs of your own](reference.md#your-own-known-bugs).
 
 A failure counts as a known bug only if the catalogue lists every check that failed, with the value that it observed. An
-intermittent bug counts only if the spec then passes on a rerun. Ranges above 1.34 come from upstream's issues and
-changelogs, and have not been run.`;
+intermittent bug counts only if the spec then passes on a rerun. Most ends of the ranges, and all above 1.34, come from upstream's
+issues and changelogs. [Testing](testing.md#what-has-and-has-not-been-run) says on which releases the specs have run.`;
 
 /** How many of these specs each suite has, in words. */
 export function countsBySuite(specs: DeclaredSpec[]): string {

@@ -23,6 +23,8 @@ export const SLICE = [
   "PodLifecycle across a restart of the kubelet reports the node's status again",
   "ImagePull a cold pull gives Pulling, Pulled, Created and Started, in that order",
   "ImagePull a serial pull waits for the one before it",
+  "Containers makes variables of a whole ConfigMap, with and without a prefix",
+  "SecurityContext gives every kind of container the pod's user, group, supplementalGroups and fsGroup",
   "Volumes of a ConfigMap have a file for each key, with its bytes intact",
   "Hooks for an app container, runs exec hooks inside it, and sends SIGTERM once preStop has ended",
   "Probes for an app container, leaves it alone while its HTTP liveness probe passes, and restarts it after two failures in a row",

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import { z } from "zod";
 import { fixturePath } from "../../base/paths.js";
@@ -55,10 +55,7 @@ function shows({ check, observed }: Symptom, failed: FailedCheck | undefined): b
 }
 
 export function readKnownBugs(): KnownBug[] {
-  const more = existsSync(fixturePath("known-bugs.d")) ? readdirSync(fixturePath("known-bugs.d")) : [];
-  return ["known-bugs.yaml", ...more.map((name) => `known-bugs.d/${name}`)].flatMap((file) =>
-    z.array(knownBugSchema).parse(parse(readFileSync(fixturePath(file), "utf8"), { merge: true }) ?? []),
-  );
+  return z.array(knownBugSchema).parse(parse(readFileSync(fixturePath("known-bugs.yaml"), "utf8"), { merge: true }));
 }
 
 export function bugsOf(catalogue: KnownBug[], version: KubernetesVersion, cgroup: 1 | 2): KnownBug[] {

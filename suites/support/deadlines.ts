@@ -1,1 +1,0 @@
-export { WITH_START } from "nodeproof";

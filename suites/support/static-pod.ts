@@ -1,1 +1,0 @@
-export { type StaticPod, writeStaticPod } from "nodeproof";

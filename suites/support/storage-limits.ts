@@ -1,1 +1,0 @@
-export * from "../eviction/storage-limits.js";

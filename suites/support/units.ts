@@ -1,1 +1,0 @@
-export { KiB, MiB, secondsOf } from "nodeproof";

@@ -1,1 +1,0 @@
-export { type Witness, GRACE_SECONDS, checkGrace, WITNESS_SCRIPT, witness } from "nodeproof";
