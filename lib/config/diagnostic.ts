@@ -27,7 +27,9 @@ export function lineOf({ line, at }: Diagnostic): number {
 
 /** For a part of the file that nothing will read, and which therefore stops no boot. */
 export function unread(diagnostics: Diagnostic[]): Diagnostic[] {
-  return diagnostics.map((diagnostic) => (diagnostic.severity === "fatal" ? { ...diagnostic, severity: "error" } : diagnostic));
+  return diagnostics.map((diagnostic) =>
+    diagnostic.severity === "fatal" ? { ...diagnostic, severity: "error" } : diagnostic,
+  );
 }
 
 /** In the order of the file. What several nodes share is said once, at its gravest. */

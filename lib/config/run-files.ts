@@ -13,7 +13,14 @@ import { aboutFlag } from "./facts/flags.js";
 import { withKubeletPatch } from "./kind/edit.js";
 import { simulateKind } from "./kind/nodes.js";
 import { Budget } from "./read/limits.js";
-import { fieldsHidingConfigz, boundFields, FILE_FIELDS, removalOf, withoutOverrides, type Overrides } from "./overrides.js";
+import {
+  fieldsHidingConfigz,
+  boundFields,
+  FILE_FIELDS,
+  removalOf,
+  withoutOverrides,
+  type Overrides,
+} from "./overrides.js";
 import { planFile } from "./plan/file.js";
 import { nameOf, type ConfigPlan } from "./plan/plan.js";
 import { hidingRegistration, withReachableNodes } from "./kind/reachable.js";
@@ -75,7 +82,9 @@ function maskingFlags({ nodes, version }: ConfigPlan): Diagnostic[] {
 async function warningsOn(file: UserFile, overrides: Overrides, target: TargetOptions): Promise<string[]> {
   const release = await chooseKubelet({ ...target, offline: true }, undefined, new AbortController().signal);
   const plan = planFile(file, release, false);
-  const diagnostics = distinct([...plan.diagnostics, ...maskingFlags(plan)]).filter(({ severity }) => severity !== "note");
+  const diagnostics = distinct([...plan.diagnostics, ...maskingFlags(plan)]).filter(
+    ({ severity }) => severity !== "note",
+  );
   return [
     ...diagnostics.map((diagnostic) => {
       const fix = diagnostic.fix?.replace("use --apply", "give it with --kubelet-config");

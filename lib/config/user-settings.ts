@@ -30,7 +30,10 @@ function kubeletPatches(owner: PlainObject | undefined): PlainObject[] {
 export function userFields({
   kindConfig,
   kubeletConfig = {},
-}: { kindConfig?: KindConfig; kubeletConfig?: PlainObject }): PlainObject {
+}: {
+  kindConfig?: KindConfig;
+  kubeletConfig?: PlainObject;
+}): PlainObject {
   // kubeadm gives every node the configuration of the first control plane.
   const first = kindConfig?.nodes?.find(({ role }) => role !== "worker");
   const header = { kind: null, apiVersion: null, metadata: null };

@@ -87,14 +87,14 @@ export class KubeApi {
 
   /** Lists a collection in parts, so that neither side holds a large one at once. */
   async *pages<T>(path: string): AsyncGenerator<T[]> {
-    if (/[?&]limit=/.test(path)) return yield (await this.get<{ items: T[] }>(path)).items;
+    const hasOwnLimit = /[?&]limit=/.test(path);
     let next: string | undefined;
     do {
       type Page = { items: T[] | null; metadata?: { continue?: string } };
-      const page = await this.get<Page>(withQuery(path, { limit: PAGE_SIZE, continue: next }));
+      const page = await this.get<Page>(hasOwnLimit ? path : withQuery(path, { limit: PAGE_SIZE, continue: next }));
       yield page.items ?? [];
       next = page.metadata?.continue;
-    } while (next);
+    } while (next && !hasOwnLimit);
   }
 
   create<T>(collection: string, body: object): Promise<T> {

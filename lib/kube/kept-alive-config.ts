@@ -1,4 +1,5 @@
 import type { Agent, RequestOptions } from "node:https";
+import { isDeepStrictEqual } from "node:util";
 import { KubeConfig, type RequestContext } from "@kubernetes/client-node";
 import { rememberSecret } from "../base/redact.js";
 
@@ -42,7 +43,7 @@ export class KeptAliveConfig extends KubeConfig {
     await super.applyToHTTPSOptions(options);
     rememberSecret(options.headers.Authorization?.replace("Bearer ", "") ?? "");
     // A connection belongs to the certificate that opened it.
-    const isSameClient = this.last && String(this.last.cert as string) === String(options.cert as string);
+    const isSameClient = this.last && isDeepStrictEqual(this.last.cert, options.cert);
     options.agent = isSameClient ? this.last!.agent : Object.assign(options.agent, { keepAlive: true });
     return (this.last = options);
   }

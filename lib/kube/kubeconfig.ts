@@ -1,5 +1,5 @@
 import { dirname, resolve } from "node:path";
-import type { KubeConfig, User } from "@kubernetes/client-node";
+import type { KubeConfig } from "@kubernetes/client-node";
 import { getProxyForUrl } from "proxy-from-env";
 import { InputError } from "../base/errors.js";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
@@ -96,7 +96,7 @@ export async function loadKubeconfig(config: KubeConfig, choice: KubeconfigChoic
   if (typeof user.tokenFile === "string") {
     const file = resolve(folder, user.tokenFile);
     config.addAuthenticator({
-      isAuthProvider: (_user: User) => true,
+      isAuthProvider: () => true,
       async applyAuthentication(_user, options): Promise<void> {
         const token = (await readTextFile(file)).text.trim();
         options.headers = { ...options.headers, Authorization: `Bearer ${token}` };

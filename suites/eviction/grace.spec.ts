@@ -69,9 +69,8 @@ describe("Eviction", () => {
 
   requiring(DISK_BYTES.requirements).it("ignores the pod's grace period at a hard threshold", () => expectNoGrace());
 
-  requiring({ labels: ["LocalStorageCapacityIsolation"] }).it(
-    "ignores the pod's grace period at a storage limit",
-    () => expectNoGrace("limit"),
+  requiring({ labels: ["LocalStorageCapacityIsolation"] }).it("ignores the pod's grace period at a storage limit", () =>
+    expectNoGrace("limit"),
   );
 
   requiring({ versions: ">=1.22", labels: ["LocalStorageCapacityIsolation"] }).it(

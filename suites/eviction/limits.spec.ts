@@ -69,23 +69,20 @@ describe("Eviction", () => {
     },
   );
 
-  requiring({ estimate: 30 }).it(
-    "spares pods within their storage limits, and critical pods beyond them",
-    async () => {
-      const fill = (bytes: number): string => writeBytes("/scratch/file", bytes);
-      const inMemory = { scratch: { emptyDir: { medium: "Memory" } } };
-      const spared = await Promise.all([
-        node.run(pods.idle({ ...EMPTY_DIR_LIMIT.options, first: fill(1.5 * MiB) })),
-        node.run(pods.idle({ ...POD_LIMIT.options, first: fill(1.5 * MiB) })),
-        node.run(pods.idle({ ...POD_LIMIT.options, name: "in-memory", volumes: inMemory, first: fill(3 * MiB) })),
-        node.run(pods.idle({ ...POD_LIMIT.options, name: "critical", spec: CRITICAL, first: fill(3 * MiB) })),
-      ]);
-      await eventually("every volume is measured", async () => {
-        for (const pod of spared) expect((await pod.stats()).volume?.[0]?.usedBytes ?? 0).to.be.above(MiB);
-      });
-      await expectEvicted(POD_LIMIT);
+  requiring({ estimate: 30 }).it("spares pods within their storage limits, and critical pods beyond them", async () => {
+    const fill = (bytes: number): string => writeBytes("/scratch/file", bytes);
+    const inMemory = { scratch: { emptyDir: { medium: "Memory" } } };
+    const spared = await Promise.all([
+      node.run(pods.idle({ ...EMPTY_DIR_LIMIT.options, first: fill(1.5 * MiB) })),
+      node.run(pods.idle({ ...POD_LIMIT.options, first: fill(1.5 * MiB) })),
+      node.run(pods.idle({ ...POD_LIMIT.options, name: "in-memory", volumes: inMemory, first: fill(3 * MiB) })),
+      node.run(pods.idle({ ...POD_LIMIT.options, name: "critical", spec: CRITICAL, first: fill(3 * MiB) })),
+    ]);
+    await eventually("every volume is measured", async () => {
+      for (const pod of spared) expect((await pod.stats()).volume?.[0]?.usedBytes ?? 0).to.be.above(MiB);
+    });
+    await expectEvicted(POD_LIMIT);
 
-      await expectSurvival(node, ...spared);
-    },
-  );
+    await expectSurvival(node, ...spared);
+  });
 });

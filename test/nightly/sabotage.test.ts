@@ -46,7 +46,11 @@ describe("a sabotaged kubelet", () => {
     const kubelet = await misspeltKubelet("1.21.2", ["node_config_assigned"]);
     const report = await runFailing([SABOTAGED.DynamicKubeletConfig], "--kubelet", kubelet);
 
-    expectFailure(report, SABOTAGED.DynamicKubeletConfig, /kubelet_node_config_assigned.* the family is missing.*matches the known bug/s);
+    expectFailure(
+      report,
+      SABOTAGED.DynamicKubeletConfig,
+      /kubelet_node_config_assigned.* the family is missing.*matches the known bug/s,
+    );
   });
 
   it("does not take a metric that an image has lost for good for the known race", async () => {
@@ -54,7 +58,10 @@ describe("a sabotaged kubelet", () => {
     const from = (await runCli(["image", "build", "--kubernetes", "1.21.2"])).stdout.trim();
     const tag = "nodeproof/sabotaged:v1.21.2";
     const stage = async (root: string) => (await cp(kubelet, join(root, "usr/bin/kubelet")), []);
-    await deriveImage({ engine: host.engine, signal: new AbortController().signal, say: console.log }, { from, tag, stage });
+    await deriveImage(
+      { engine: host.engine, signal: new AbortController().signal, say: console.log },
+      { from, tag, stage },
+    );
     const folder = temporaryFolder();
     const args = ["--image", tag, ...grepFor([SABOTAGED.DynamicKubeletConfig]), "--report-dir", folder];
     const { exitCode, output } = await runCli(["run", ...args]).finally(() => host.engine.docker(["image", "rm", tag]));

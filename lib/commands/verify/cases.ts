@@ -48,7 +48,10 @@ export class Cases {
   notices(): Notice[] {
     return distinct(this.plan.diagnostics)
       .filter((diagnostic) => !isError(diagnostic))
-      .map((diagnostic) => ({ level: diagnostic.severity === "warning" ? "warning" : "info", text: this.describe(diagnostic) }));
+      .map((diagnostic) => ({
+        level: diagnostic.severity === "warning" ? "warning" : "info",
+        text: this.describe(diagnostic),
+      }));
   }
 
   /** `unproven` says why a node has no observation. Without it none was asked for, and the offline checks decide. */
@@ -61,11 +64,15 @@ export class Cases {
       settings.flatMap((one) => this.errorsOn(name, one)),
     );
     const told = new Set(onSettings.map((diagnostic) => this.located(diagnostic)));
-    const others = distinct(this.plan.diagnostics.filter(isError)).filter((diagnostic) => !told.has(this.located(diagnostic)));
-    const ofLines = [...groupBy(others, (diagnostic) => `line ${lineOf(diagnostic)}`)].map(([line, diagnostics]): CaseResult => {
-      const problem = { message: diagnostics.map((diagnostic) => this.describe(diagnostic)).join("\n") };
-      return { ...this.identity("file", line), outcome: "failed", problem, seconds: 0 };
-    });
+    const others = distinct(this.plan.diagnostics.filter(isError)).filter(
+      (diagnostic) => !told.has(this.located(diagnostic)),
+    );
+    const ofLines = [...groupBy(others, (diagnostic) => `line ${lineOf(diagnostic)}`)].map(
+      ([line, diagnostics]): CaseResult => {
+        const problem = { message: diagnostics.map((diagnostic) => this.describe(diagnostic)).join("\n") };
+        return { ...this.identity("file", line), outcome: "failed", problem, seconds: 0 };
+      },
+    );
     return [...ofLines, ...ofSettings];
   }
 
@@ -103,7 +110,9 @@ export class Cases {
     const result = { ...this.identity(node, nameOf(setting)), seconds: 0, notes };
     if (errors.length > 0 || proof?.state === "differs") {
       const reasons = errors.length > 0 ? errors : [this.diagnosticOf(node, setting, proof!)];
-      const message = [...new Set(reasons.map((diagnostic) => this.tellOnce(diagnostic, result.title, toldBy)))].join("\n");
+      const message = [...new Set(reasons.map((diagnostic) => this.tellOnce(diagnostic, result.title, toldBy)))].join(
+        "\n",
+      );
       return {
         ...result,
         outcome: "failed",
@@ -122,7 +131,9 @@ export class Cases {
         problem: { message: `${nameOf(setting)} was ${proof.why}` },
       };
     }
-    const overruled = all.map((diagnostic) => `in effect by another route, or as the default: ${this.located(diagnostic)}`);
+    const overruled = all.map(
+      (diagnostic) => `in effect by another route, or as the default: ${this.located(diagnostic)}`,
+    );
     return { ...result, outcome: "passed", notes: [...notes, ...(proof.why ? [proof.why] : []), ...overruled] };
   }
 

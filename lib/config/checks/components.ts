@@ -23,7 +23,13 @@ export const COMPONENTS = {
 const SHARED_GATE = "IPv6DualStack";
 
 /** The components share the kubelet's gates but have a few more, so a name that no kubelet ever had is left to them. */
-function checkGate(program: string, name: string, value: unknown, at: Located, version: KubernetesVersion): Diagnostic[] {
+function checkGate(
+  program: string,
+  name: string,
+  value: unknown,
+  at: Located,
+  version: KubernetesVersion,
+): Diagnostic[] {
   const gates = { ...factsOf("gates", version), owner: `${program} ${version.series}` };
   if (typeof value !== "boolean") {
     const message = `${program}'s feature gate ${show(name)} must be true or false`;

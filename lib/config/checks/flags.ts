@@ -70,7 +70,8 @@ export function checkFlag({ path: [name = ""], asked, at }: Setting, version: Ku
     [type.replace(/^float.*/, "float").replace(/^u?int.*/, "int64")],
     typedValue(asked, type),
   );
-  if (expected) diagnostics.push({ severity: "fatal", at, message: `${label} must be ${expected}, not ${show(asked)}` });
+  if (expected)
+    diagnostics.push({ severity: "fatal", at, message: `${label} must be ${expected}, not ${show(asked)}` });
   diagnostics.push(...checkPairs(normalFlag(name), asked, at, version));
   // Before 1.23 this flag had no field, through which the rules see it.
   const isBareTaints = normalFlag(name) === "register-with-taints" && !aboutFlag(name, version).field;

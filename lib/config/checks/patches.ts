@@ -150,7 +150,12 @@ function checkEdit(edit: Edit, scope: SimulatedNode[], scene: Scene, isApplied: 
   const diagnostics = [...checkContent(edit, isRead, scene.version), ...checkDroppedArgs(edit, scene.version)];
   const isHarmless = scope.some((node) => holdsAnyway(edit, node, scene));
   if (!edit.isMatched) {
-    diagnostics.push({ severity: isHarmless ? "warning" : "error", at, isObstacle: true, ...whyUnmatched(edit, scene) });
+    diagnostics.push({
+      severity: isHarmless ? "warning" : "error",
+      at,
+      isObstacle: true,
+      ...whyUnmatched(edit, scene),
+    });
   } else if (!isRead && !isHarmless && patch.kind !== KUBELET && !isForLaterNodes(edit, scene)) {
     const line = patch.header.at("kind")?.line;
     diagnostics.push({ severity: "error", at, line, isObstacle: true, ...whyUnread(edit, scope[0]!) });

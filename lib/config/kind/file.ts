@@ -101,13 +101,16 @@ function checkCluster(cluster: Located, nodes: Located[]): Diagnostic[] {
   const diagnostics: Diagnostic[] = [];
   for (const [key, right] of Object.entries({ kind: "Cluster", apiVersion: KIND_API_VERSION })) {
     const at = cluster.at(key) ?? cluster.start();
-    if (at.value !== right) diagnostics.push(refusal(at, `kind reads only ${key}: ${right}`, `Write ${key}: ${right}.`));
+    if (at.value !== right)
+      diagnostics.push(refusal(at, `kind reads only ${key}: ${right}`, `Write ${key}: ${right}.`));
   }
   if (!/^[a-z0-9.-]*$/.test(cluster.textAt("name"))) {
     diagnostics.push(refusal(cluster.at("name")!, "kind refuses this name", "Use only a-z, 0-9, dots and hyphens."));
   }
   if (nodes.length > 0 && nodes.every((node) => node.textAt("role") === "worker")) {
-    diagnostics.push(refusal(nodes[0]!.at("role")!, "no node is a control plane", "Add a node with role: control-plane."));
+    diagnostics.push(
+      refusal(nodes[0]!.at("role")!, "no node is a control plane", "Add a node with role: control-plane."),
+    );
   }
   return diagnostics;
 }

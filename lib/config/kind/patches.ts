@@ -45,7 +45,12 @@ function readJsonPatch(header: Located, budget: Budget, diagnostics: Diagnostic[
   const [list] = header.at("patch") ? readEmbeddedYaml(header.at("patch")!, budget) : [];
   if (list && !Array.isArray(list.value)) {
     const fix = "Write a list of operations, each with op and path. A merge patch belongs in kubeadmConfigPatches.";
-    diagnostics.push({ severity: "fatal", at: list, message: "kind refuses a JSON 6902 patch that is not a list", fix });
+    diagnostics.push({
+      severity: "fatal",
+      at: list,
+      message: "kind refuses a JSON 6902 patch that is not a list",
+      fix,
+    });
     return [];
   }
   const [group, version] = [header.textAt("group"), header.textAt("version")];

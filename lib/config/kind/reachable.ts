@@ -17,7 +17,9 @@ const NAME = "nodeRegistration.name";
 function whyUnreachable(flag: string, text: string): string | undefined {
   if (flag === "hostname-override") return SAME_NAME;
   const field = FIELD_OF_FLAG.get(flag);
-  return field && fieldsHidingConfigz({ [field]: typedValue(text, field === "address" ? "string" : "bool") }).get(field);
+  return (
+    field && fieldsHidingConfigz({ [field]: typedValue(text, field === "address" ? "string" : "bool") }).get(field)
+  );
 }
 
 /** What in a node's InitConfiguration or JoinConfiguration would hide its kubelet: its name, and flags as --NAME. */

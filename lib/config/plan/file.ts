@@ -23,7 +23,9 @@ function remarks(
   ];
   const skipped = cluster ? [] : others.filter((other) => other.textAt("kind"));
   return [
-    ...messages.filter((message) => message !== false).map((message): Diagnostic => ({ severity: "note", at, message })),
+    ...messages
+      .filter((message) => message !== false)
+      .map((message): Diagnostic => ({ severity: "note", at, message })),
     ...skipped.map((at): Diagnostic => ({
       severity: "note",
       at,

@@ -95,7 +95,9 @@ export function planKind(file: UserFile, cluster: Located, version: KubernetesVe
   return {
     form: "kind",
     version,
-    nodes: nodes.map((node) => planNode({ node, scene, given, asked: asked.get(node)!, ofFirst, isApplied }, diagnostics)),
+    nodes: nodes.map((node) =>
+      planNode({ node, scene, given, asked: asked.get(node)!, ofFirst, isApplied }, diagnostics),
+    ),
     diagnostics,
     given,
     clusterSettings: clusterSettingsOf(cluster, nodes),

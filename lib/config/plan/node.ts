@@ -82,7 +82,8 @@ export function planNode(context: NodeContext, diagnostics: Diagnostic[]): NodeP
       diagnostics.push(...(isSound ? checkFlag(setting, version) : unread(checkFlag(setting, version))));
     if (form === "label") diagnostics.push(...checkLabel(path[0]!, at.textAt(), at));
     if (isSound) diagnostics.push(...checkMasked(reach, setting, sound));
-    if (isSound && !isApplied && !node.isFirst && isOwn(node, setting)) diagnostics.push(...checkIgnored(reach, setting));
+    if (isSound && !isApplied && !node.isFirst && isOwn(node, setting))
+      diagnostics.push(...checkIgnored(reach, setting));
   }
   // Where the cluster asks for another value, it is that setting which the leak spoils.
   const spoiled = ({ path }: Setting): Setting | undefined =>
@@ -95,8 +96,14 @@ export function planNode(context: NodeContext, diagnostics: Diagnostic[]): NodeP
     ...[...ofFirst.sound].filter(({ form }) => form === "field"),
     ...sound.filter(({ form }) => form === "flag"),
   ];
-  const ofWanted = judgeKubelet(node, wanted, sound, version).map((diagnostic) => ({ ...diagnostic, nodes: [node.name] }));
-  const ofBoot = judgeKubelet(node, given, atBoot, version).map((diagnostic) => ({ ...diagnostic, nodes: [node.name] }));
+  const ofWanted = judgeKubelet(node, wanted, sound, version).map((diagnostic) => ({
+    ...diagnostic,
+    nodes: [node.name],
+  }));
+  const ofBoot = judgeKubelet(node, given, atBoot, version).map((diagnostic) => ({
+    ...diagnostic,
+    nodes: [node.name],
+  }));
   diagnostics.push(...ofBoot, ...(isApplied ? ofWanted : unread(ofWanted)));
 
   const shown = leaks.filter((leak) => !spoiled(leak));

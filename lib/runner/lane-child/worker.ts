@@ -182,7 +182,7 @@ export class Worker {
 
   private async rootCause(error: unknown, period: SpecPeriod): Promise<unknown> {
     const node = this.briefAccess();
-    return isOwn(node) ? rootCause(error, node, period) : error;
+    return isOwn(node) ? await rootCause(error, node, period) : error;
   }
 
   /** On a cluster of nodeproof's own, nothing forbids a sound spec. */

@@ -27,8 +27,8 @@ export async function selectTitles(
     );
   const matcher = new Worker(MATCHER, { eval: true, execArgv: [], workerData: { titles, grep, skip } });
   try {
-    const [selected] = await withDeadline({ ms: MATCH_SECONDS * 1000, error, signal }, () => once(matcher, "message"));
-    return new Set(selected as string[]);
+    const answer = await withDeadline({ ms: MATCH_SECONDS * 1000, error, signal }, () => once(matcher, "message"));
+    return new Set(answer[0] as string[]);
   } finally {
     await matcher.terminate();
   }

@@ -68,7 +68,9 @@ describe("the offline checks of a kubelet config", () => {
   });
 
   it("checks the header", () => {
-    expect(check("kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1").diagnostics[0]).to.match(/^fatal 2/);
+    expect(check("kind: KubeletConfiguration\napiVersion: kubelet.config.k8s.io/v1").diagnostics[0]).to.match(
+      /^fatal 2/,
+    );
     expect(check(KUBELET.replace("Configuration", "Config")).diagnostics[0]).to.match(/^fatal 1/);
     expect(check("maxPods: 9").diagnostics.join()).to.match(/^warning 1: there is no kind/);
   });

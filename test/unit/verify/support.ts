@@ -31,7 +31,9 @@ export function check(text: string, { version = "1.34.3", apply = false } = {}):
   return {
     plan,
     cases,
-    diagnostics: distinct(plan.diagnostics).map((one) => `${one.severity} ${lineOf(one)}: ${one.message} ${one.fix ?? ""}`),
+    diagnostics: distinct(plan.diagnostics).map(
+      (one) => `${one.severity} ${lineOf(one)}: ${one.message} ${one.fix ?? ""}`,
+    ),
     failed: cases.results(new Map()).filter(({ outcome }) => outcome === "failed"),
     boots: isWorthBooting(plan),
   };
