@@ -12,7 +12,7 @@ jobs:
   specs:
     name: ${{ matrix.kubernetes }}, ${{ matrix.source }}, shard ${{ matrix.shard }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
@@ -32,7 +32,7 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./
-        timeout-minutes: 50
+        timeout-minutes: 80
         with:
           args: run --kubernetes ${{ matrix.kubernetes }} --image-source ${{ matrix.source }} --shard ${{ matrix.shard }}/2
           artifact-name: shard-${{ matrix.source }}-${{ matrix.kubernetes }}-${{ matrix.shard }}

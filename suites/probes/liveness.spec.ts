@@ -63,6 +63,7 @@ describe("Probes", () => {
           node,
           kind.pod([journaled("probed", { probes: { liveness: { answer: results("---+") } } })]),
         );
+        await pod.until("probed starts", 4);
         await pod.until("probed liveness probe passes");
         await pod.untilRunning("probed", 3);
 

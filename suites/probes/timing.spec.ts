@@ -25,7 +25,9 @@ import {
 
 /** It would pass, if it were given the time. */
 function slowProbe(by: Transport, timeoutSeconds: number): ProbePlan {
-  return { by, timeoutSeconds, answer: "say is slow; sleep 5" };
+  // The runtime times an exec only once it has heard of its start, which a busy shim may tell after a short one has ended.
+  const seconds = by === "exec" && timeoutSeconds < 5 ? 45 : 5;
+  return { by, timeoutSeconds, answer: `say is slow; (exec sleep ${seconds} >/dev/null 2>&1)` };
 }
 
 /** The kubelet ignored the time-out of an exec probe before 1.20. */

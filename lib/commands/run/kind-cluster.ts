@@ -7,6 +7,7 @@ import { needsCgroupV1Consent } from "../../providers/kind/engine/capabilities.j
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import { registryImage, workloadLayer } from "../../providers/kind/image/support-images.js";
 import { withCgroupDriver, withKubeletFields, type KindConfig } from "../../providers/kind/kind-config.js";
+import { weighAsLanes } from "../../providers/kind/node/cpu-shares.js";
 import { loadWorkloadImage } from "../../providers/kind/node/provision.js";
 import { useHostsFolder } from "../../providers/kind/node/runtime.js";
 import { restartNode } from "../../providers/kind/repair.js";
@@ -128,6 +129,7 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
     await new Dispatch(context, assignment).runOnOwnNodes({
       nodes: nodes.map(({ name }, index) => ({ ...common, node: name, ownNamespace: `lane-${index + 1}` })),
       sharedNodes,
+      weigh: (node, count) => weighAsLanes(context, [node], count),
       repair: (node, onRestart) => restartNode(context, access, node, onRestart),
     });
   });

@@ -18,6 +18,7 @@ import { controlPlaneFault, readControlPlane } from "./control-plane.js";
 import { saveEvidence, type EvidenceFolder } from "../../base/evidence-folder.js";
 import { completeKindConfig, type KindConfig } from "./kind-config.js";
 import { kindCreate, kubeconfigOf } from "./kind.js";
+import { weighAsLanes } from "./node/cpu-shares.js";
 import { NodeContainer } from "./node/node-container.js";
 import {
   adoptCluster,
@@ -29,13 +30,12 @@ import {
 } from "./ownership.js";
 
 const BOOT_SECONDS = 480;
-const UPDATE_SECONDS = 30;
 const EVIDENCE_SECONDS = 20;
 /** What kind prints once every node exists, before it starts the first kubelet. */
 const NODES_UP = "Starting control-plane";
 const CONTROL_PLANE = /-control-plane\d*$/;
-/** Sixteen times a worker's, because every lane waits on the one API server. */
-const CONTROL_PLANE_CPU_SHARES = 16 * 1024;
+/** Its CPU share, because every lane waits on the one API server. */
+const CONTROL_PLANE_AS_LANES = 16;
 
 export interface BootRequest {
   image: NodeImage;
@@ -189,12 +189,10 @@ export class Cluster {
     }
   }
 
-  /** An engine that may not set shares, as a rootless one, only makes the run slower. */
   private async favourControlPlanes(signal: AbortSignal): Promise<void> {
     const { engine } = this.context;
     const controlPlanes = (await containersOf(engine, this.name)).filter((node) => CONTROL_PLANE.test(node));
-    const shares = ["update", `--cpu-shares=${CONTROL_PLANE_CPU_SHARES}`, ...controlPlanes];
-    await engine.tryDocker(shares, { signal, timeoutMs: this.scaledMs(UPDATE_SECONDS) });
+    await weighAsLanes({ engine, signal }, controlPlanes, CONTROL_PLANE_AS_LANES);
   }
 
   private async bootFailure(stderr: string): Promise<Error> {

@@ -37,6 +37,8 @@ export interface OwnNodes {
   /** How many of them are shared at first. */
   sharedNodes: number;
   repair: (node: string, onRestart: () => void) => Promise<void>;
+  /** Gives a node the CPU share of this many lanes. With that of one, the specs that share it would starve. */
+  weigh: (node: string, lanes: number) => Promise<void>;
 }
 
 /** Runs the specs of one cluster until each has an outcome, or the run stops. */
@@ -60,7 +62,8 @@ export class Dispatch {
       .sort((a, b) => b.estimate - a.estimate);
   }
 
-  runOnOwnNodes({ nodes, sharedNodes, repair }: OwnNodes): Promise<void> {
+  runOnOwnNodes(own: OwnNodes): Promise<void> {
+    const { nodes, sharedNodes } = own;
     const { specs, recordSurface } = this.assignment;
     const exclusive = [...specs.filter((spec) => !sharesNode(spec)), ...(recordSurface ? [undefined] : [])];
     const loan = (): Loan => ({ key: "", estimate: Number.MAX_SAFE_INTEGER, alone: false, failures: 0 });
@@ -68,7 +71,7 @@ export class Dispatch {
       ...Array.from({ length: sharedNodes }, loan),
       ...exclusive.map((spec) => this.runner.add(spec, "exclusive")),
     ]);
-    return this.run(() => Promise.all(nodes.map((setup) => this.serve(setup, queue, repair))));
+    return this.run(() => Promise.all(nodes.map((setup) => this.serve(setup, queue, own))));
   }
 
   /** For a node that is somebody else's. Every spec of the assignment must be one that may share it. */
@@ -104,8 +107,8 @@ export class Dispatch {
     return lane;
   }
 
-  private async serve(setup: LaneSetup, queue: Queue<Work | Loan>, repair: OwnNodes["repair"]): Promise<void> {
-    const lane = this.newLane(setup, repair);
+  private async serve(setup: LaneSetup, queue: Queue<Work | Loan>, own: OwnNodes): Promise<void> {
+    const lane = this.newLane(setup, own.repair);
     let key: string | undefined;
     while ((await lane.ready()) && !hasStopped(this.context)) {
       const work = await queue.take(key);
@@ -114,7 +117,7 @@ export class Dispatch {
       // A node of its own is the scarcer thing, so its specs have the first claim to a slot.
       const again =
         "failures" in work
-          ? await this.lend(lane, setup, work)
+          ? await this.lend(lane, setup, work, own)
           : await this.slots.add(async () => !hasStopped(this.context) && this.runner.attempt(lane, work), {
               priority: 1,
             });
@@ -124,14 +127,15 @@ export class Dispatch {
   }
 
   /** Lets other lanes share a lane's node. Returns whether another turn is needed, as when the node broke. */
-  private async lend(owner: Lane, setup: LaneSetup, loan: Loan): Promise<boolean> {
+  private async lend(owner: Lane, setup: LaneSetup, loan: Loan, { weigh }: OwnNodes): Promise<boolean> {
     if (this.sharing.length === 0 || hasStopped(this.context)) return false;
     const lent = await this.runner.chore(owner, "lend");
     if (lent?.outcome === "passed") {
-      await this.share(
-        { ...setup, ownNamespace: undefined },
-        Math.min(this.assignment.lanes, lanesOnANode(Number(this.context.userFields.maxPods))),
-      );
+      const room = lanesOnANode(Number(this.context.userFields.maxPods));
+      const lanes = Math.min(this.assignment.lanes, room, this.sharing.length);
+      if (lanes > 1) await weigh(setup.node, lanes);
+      await this.share({ ...setup, ownNamespace: undefined }, lanes);
+      if (lanes > 1) await weigh(setup.node, 1);
       await this.runner.chore(owner, "reclaim");
     }
     if (this.sharing.length === 0 || hasStopped(this.context)) return false;

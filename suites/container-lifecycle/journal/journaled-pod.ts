@@ -53,14 +53,22 @@ export class JournaledPod {
     return journal;
   }
 
-  /** Waits until a step has happened this many times, and returns the journal up to then at least. */
-  until(step: string, times = 1): Promise<Journal> {
-    const happened = async (): Promise<Journal> => {
-      const journal = await this.read(step.split(" ")[0] ?? "");
-      expect(journal.count(step), `its times in: ${journal.steps().slice(-12).join(", ")}`).to.be.at.least(times);
-      return journal;
+  /**
+   * Waits until a step has happened this many times, and returns the journal up to then at least. Each time has a deadline
+   * of its own, since a back-off may lie between two.
+   */
+  async until(step: string, times = 1): Promise<Journal> {
+    const untilTime = (time: number): Promise<Journal> => {
+      const happened = async (): Promise<Journal> => {
+        const journal = await this.read(step.split(" ")[0] ?? "");
+        expect(journal.count(step), `its times in: ${journal.steps().slice(-12).join(", ")}`).to.be.at.least(time);
+        return journal;
+      };
+      return eventually(times === 1 ? step : `${step}, ${time} of ${times} times`, happened, WITH_START);
     };
-    return eventually(times === 1 ? step : `${step}, ${times} times`, happened, WITH_START);
+    let journal = await untilTime(1);
+    while (journal.count(step) < times) journal = await untilTime(journal.count(step) + 1);
+    return journal;
   }
 
   /** The whole journal as it is now, by an exec in a running container. */

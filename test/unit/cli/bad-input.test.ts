@@ -7,7 +7,7 @@ import { temporaryFolder } from "../../support/temporary.js";
 const CASES: [args: string[], message: RegExp][] = [
   [["--no-such-option"], /unknown option '--no-such-option'/],
   [["--grep", "("], /--grep/],
-  [["--grep", "NoSuchSuite"], /selects no spec.*\n.*The suites are CPUManager, /],
+  [["--grep", "NoSuchSuite"], /selects no spec.*\n.*The suites are .*CPUManager, /],
   [["--kubernetes", "banana"], /banana/],
   [["--kubernetes", "1.26", "--image-source", "packages"], /1\.26.*1\.25\.3/s],
   [["--kubernetes", "1.34", "--grep", "DynamicKubeletConfig"], /no selected spec applies/],
