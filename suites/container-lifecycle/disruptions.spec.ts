@@ -1,4 +1,15 @@
-import { check, eventually, expect, requiring, uniqueName, untilReady, useNode, WITH_START } from "nodeproof";
+import {
+  awaitFile,
+  check,
+  eventually,
+  expect,
+  pods,
+  requiring,
+  uniqueName,
+  untilReady,
+  useNode,
+  WITH_START,
+} from "nodeproof";
 import {
   asSidecar,
   awaitWord,
@@ -60,27 +71,28 @@ describe("ContainerLifecycle", () => {
   }
 
   it("runs the preStop hook of a pod that was deleted while the kubelet was down, and no postStart hook again", async () => {
-    const main = journaled("main", {
-      postStart: "say postStart runs",
-      preStop: `say preStop begins; ${awaitWord("main")}`,
+    // It has no journal, because some kubelets empty the volumes of such a pod.
+    const hook = (script: string): { exec: { command: string[] } } => ({
+      exec: { command: ["sh", "-c", `exec >/proc/1/fd/1; ${script}`] },
     });
-    const pod = await run(node, journaledPod({ containers: [main], terminationGracePeriodSeconds: 120 }));
+    const lifecycle = {
+      postStart: hook("echo postStart runs"),
+      preStop: hook(`echo preStop begins; ${awaitFile("/tmp/go")}; echo preStop ends`),
+    };
+    const first = "trap 'echo gets SIGTERM; exit 0' TERM";
+    const pod = await node.run(
+      pods.idle({ first, container: { lifecycle }, spec: { terminationGracePeriodSeconds: 120 } }),
+    );
     await node.kubelet.stop();
-    await pod.pod.delete();
+    await pod.delete();
     await node.kubelet.start();
-    await pod.until("main preStop begins");
-    const untilEnded = await pod.follow();
-    await pod.tell("main");
+    await eventually("preStop begins", async () => expect(await pod.logs()).to.include("preStop begins"));
+    const lines: string[] = [];
+    for await (const line of pod.followLogs()) if (lines.push(line) === 1) await pod.exec(["touch", "/tmp/go"]);
 
-    expect((await untilEnded()).stepsOf("main")).to.deep.equal([
-      "starts",
-      "postStart runs",
-      "preStop begins",
-      "is told to go on",
-      "gets SIGTERM",
-      "exits 0",
-    ]);
-    await pod.pod.untilGone();
+    // The kubelet may end the stream with an error of its own, once the container is removed.
+    expect(lines.slice(0, 4)).to.deep.equal(["postStart runs", "preStop begins", "preStop ends", "gets SIGTERM"]);
+    await pod.untilGone();
   });
 
   requiring(SIDECARS).it(

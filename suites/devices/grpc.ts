@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { ServiceDefinition, ServiceError, UntypedServiceImplementation } from "@grpc/grpc-js";
 import { eventually, expect, forwardSocket, present, serveSocket, type OpenSocket, type TestNode } from "nodeproof";
+import { withValidAuthority } from "./authority.js";
 
 const PROTOS = join(dirname(createRequire(import.meta.url).resolve("nodeproof/package.json")), "fixtures/grpc");
 
@@ -74,7 +75,7 @@ export async function serveGrpc(
   for (const [service, handlers] of services) server.addService(await define(service), handlers);
   const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
   node.defer(() => server.forceShutdown());
-  return serveSocket(node, pathOnNode, (connection) => injector.injectConnection(connection));
+  return serveSocket(node, pathOnNode, (connection) => injector.injectConnection(withValidAuthority(connection)));
 }
 
 /** The handler of a call with one answer. What it throws is the call's error. */

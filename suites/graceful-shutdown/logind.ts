@@ -40,7 +40,7 @@ export async function kubeletLocks(node: TestNode): Promise<string[]> {
   return locks.filter(([, who]) => who === "kubelet").map(([what, , , mode]) => `${what} ${mode}`);
 }
 
-export function untilLocked(node: TestNode): Promise<unknown> {
+function untilLocked(node: TestNode): Promise<unknown> {
   return eventually("the kubelet delays a shutdown", async () =>
     expect(await kubeletLocks(node)).to.deep.equal(["shutdown delay"]),
   );

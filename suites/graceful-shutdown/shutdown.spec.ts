@@ -1,6 +1,6 @@
 import { awaitFile, eventually, expect, nodeTime, pods, requiring, useNode } from "nodeproof";
 import { untilRenewed } from "../node-status/lease.js";
-import { announceShutdown, kubeletLocks, untilLocked, watchForShutdown, WITH_LOGIND } from "./logind.js";
+import { announceShutdown, kubeletLocks, watchForShutdown, WITH_LOGIND } from "./logind.js";
 
 const GRACE_SECONDS = 120;
 const PERIODS = { shutdownGracePeriod: "2m30s", shutdownGracePeriodCriticalPods: "30s" };
@@ -60,7 +60,6 @@ describe("GracefulShutdown", () => {
     await untilRenewed(node, 1);
     await announceShutdown(node, false);
 
-    await untilLocked(node);
     await eventually("the node is Ready", async () => expect((await node.condition("Ready")).status).to.equal("True"));
     await node.run(pods.idle());
   });

@@ -103,7 +103,9 @@ describe("PodLifecycle", () => {
     });
   });
 
-  requiring({ labels: ["NodeConformance"] }).it(
+  // By default, garbage collection removes the last instance if it runs while the next is being created.
+  const flags = ["--maximum-dead-containers-per-container=2"];
+  requiring({ access: "exclusive", flags, labels: ["NodeConformance"] }).it(
     "reports the exit code and termination message of a container's last instance",
     async () => {
       const first = "trap 'echo farewell >/dev/termination-log; exit 5' TERM";

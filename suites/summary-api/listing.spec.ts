@@ -2,6 +2,7 @@ import {
   consistently,
   endContainer,
   expect,
+  firstExit,
   pods,
   requiring,
   restartContainer,
@@ -46,7 +47,7 @@ describe("SummaryAPI", () => {
     const pod = await node.run(restartingPod());
     await untilListed(pod, "main");
     await restartContainer(pod);
-    const endedAt = secondsOf((await pod.containerStatus()).lastState?.terminated?.finishedAt);
+    const endedAt = secondsOf((await firstExit(pod, "main")).finishedAt);
 
     await untilMeasured("the new instance is listed", async () => {
       expect(secondsOf((await pod.containerStats()).startTime), "its start").to.be.at.least(endedAt);

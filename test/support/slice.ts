@@ -35,7 +35,7 @@ export const SLICE = [
   "StaticPods runs a YAML file with its labels, and skips hidden, broken and invalid files beside it",
   "PullCredentials uses the pull secrets of a pod's service account",
   "GarbageCollection of containers removes the node's oldest dead containers above --maximum-dead-containers",
-  "GracefulShutdown makes the node NotReady and rejects new pods until the shutdown is cancelled",
+  "GracefulShutdown holds the shutdown back until a pod has ended, and keeps that pod Failed afterwards",
 ];
 
 export function grepFor(titles: string[]): string[] {

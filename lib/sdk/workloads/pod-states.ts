@@ -4,6 +4,9 @@ import { present } from "../checks/present.js";
 import type { TestPod } from "../handles/test-pod.js";
 import { eventually } from "../waits/waits.js";
 import { END_IDLE } from "./commands.js";
+import type { ContainerStatus } from "../../kube/objects.js";
+
+type Exit = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
 
 /** The deadline of a wait that includes a pod's start, which takes up to a minute on a busy host. */
 export const WITH_START = { within: 120 } as const;
@@ -14,6 +17,22 @@ export function untilRestarted(pod: TestPod, container?: string): Promise<void> 
     const { restartCount, state } = await pod.containerStatus(container);
     expect(restartCount, "its restarts").to.be.above(0);
     expect(state, "its state").to.have.property("running");
+  });
+}
+
+/**
+ * How a container ended for the first time, from the pod's history. Its `lastState` may not say: garbage collection
+ * removes that record if it runs while the next instance is being created.
+ */
+export function firstExit(pod: TestPod, container: string): Promise<Exit> {
+  const history = pod.history();
+  return eventually(`${pod.name}/${container} has ended`, () => {
+    const exits = history
+      .states()
+      .flatMap(({ status }) => [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])])
+      .filter(({ name }) => name === container)
+      .map(({ state, lastState }) => lastState?.terminated ?? state?.terminated);
+    return present(exits.find(Boolean), "its exit");
   });
 }
 

@@ -1,4 +1,14 @@
-import { awaitFile, containerCgroup, eventually, expect, MiB, requiring, untilRestarted, useNode } from "nodeproof";
+import {
+  awaitFile,
+  containerCgroup,
+  eventually,
+  expect,
+  firstExit,
+  MiB,
+  requiring,
+  untilRestarted,
+  useNode,
+} from "nodeproof";
 import type { Container, Requirements, TestPod } from "nodeproof";
 import { idleContainer, initContainer, podOf, sidecarContainer, untilContainerRuns } from "../sizes.js";
 
@@ -48,7 +58,7 @@ describe("Resources", () => {
         await letExceed(pod, "greedy");
         await untilRestarted(pod, "greedy");
 
-        expect((await pod.containerStatus("greedy")).lastState?.terminated).to.include(OOM_KILLED);
+        expect(await firstExit(pod, "greedy")).to.include(OOM_KILLED);
         const { restartCount, state } = await pod.containerStatus("neighbour");
         expect(restartCount, "the neighbour's restarts").to.equal(0);
         expect(state, "its state").to.have.property("running");
