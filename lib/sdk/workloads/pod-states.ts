@@ -1,10 +1,9 @@
 import { expect } from "chai";
-import type { Pod } from "../../kube/objects.js";
+import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import { present } from "../checks/present.js";
 import type { TestPod } from "../handles/test-pod.js";
 import { eventually } from "../waits/waits.js";
 import { END_IDLE } from "./commands.js";
-import type { ContainerStatus } from "../../kube/objects.js";
 
 type Exit = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
 
