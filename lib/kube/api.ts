@@ -11,7 +11,7 @@ import type { Connection, HttpRequest } from "./connection.js";
 import { execInPod, type ExecTarget } from "./pod-exec.js";
 import { rememberSecretObject, rememberVariables } from "./secrets.js";
 import { typedClient, type Answer } from "./typed-client.js";
-import { watchObjects } from "./watch.js";
+import { watchObjects, type Change } from "./watch.js";
 
 const REQUEST_SECONDS = 30;
 const MOST_REFUSALS = 10;
@@ -120,10 +120,15 @@ export class KubeApi {
   }
 
   /** Yields each state of one object after the given resource version, and resumes when the server ends the watch. */
-  watch<T>(collection: string, name: string, resourceVersion: string): AsyncGenerator<T> {
+  async *watch<T>(collection: string, name: string, resourceVersion: string): AsyncGenerator<T> {
+    for await (const { object } of this.changes<T>(collection, resourceVersion, `metadata.name=${name}`)) yield object;
+  }
+
+  /** Yields each change in a collection after the given resource version, or from its present objects on if that is "". */
+  changes<T>(collection: string, resourceVersion: string, fieldSelector?: string): AsyncGenerator<Change<T>> {
     this.guard?.({ method: "GET", path: collection });
     const patienceMs = REQUEST_SECONDS * this.timeoutScale * 1000;
-    const request = { collection, fieldSelector: `metadata.name=${name}`, resourceVersion, patienceMs };
+    const request = { collection, fieldSelector, resourceVersion, patienceMs };
     return watchObjects(this.connection, request, this.signal);
   }
 

@@ -15,6 +15,12 @@ export interface WatchRequest {
   patienceMs: number;
 }
 
+export interface Change<T> {
+  object: T;
+  /** It was removed, and this is its last state. */
+  isGone: boolean;
+}
+
 interface WatchEvent {
   type: string;
   object: { metadata?: { resourceVersion?: string }; code?: number; message?: string };
@@ -48,14 +54,14 @@ async function* eventsOf(
 }
 
 /**
- * Yields each state after a resource version. A watch that the server ends is resumed from the last one seen. When the
+ * Yields each change after a resource version. A watch that the server ends is resumed from the last one seen. When the
  * server has forgotten that, it fails: a new list would hide the states in between.
  */
 export async function* watchObjects<T>(
   connection: Connection,
   request: WatchRequest,
   signal: AbortSignal,
-): AsyncGenerator<T> {
+): AsyncGenerator<Change<T>> {
   let { resourceVersion } = request;
   let failingSince: number | undefined;
   const failure = (cause: string, status?: number): Error =>
@@ -67,7 +73,7 @@ export async function* watchObjects<T>(
         if (event.type === "ERROR") throw failure(event.object.message ?? "", event.object.code);
         resourceVersion = event.object.metadata?.resourceVersion ?? resourceVersion;
         failingSince = undefined;
-        if (event.type !== "BOOKMARK") yield event.object as T;
+        if (event.type !== "BOOKMARK") yield { object: event.object as T, isGone: event.type === "DELETED" };
         continue;
       }
       const { error } = event;

@@ -9,7 +9,7 @@ import type { Plan, PlannedTarget } from "../../runner/plan/plan.js";
 import { SpecResults } from "../../runner/schedule/spec-results.js";
 import { runSession, type Session } from "../../runner/session.js";
 
-function recordOf(target: PlannedTarget, { runtime }: RunOptions): Target {
+export function recordOf(target: PlannedTarget, { runtime }: RunOptions): Target {
   const named = { id: target.id, version: target.version.toString() };
   if ("node" in target) return { ...named, node: target.node, software: target.software };
   return {

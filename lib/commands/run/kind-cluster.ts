@@ -17,7 +17,7 @@ import { holdCluster, type KindSession } from "../../runner/kind-steps.js";
 import { ProcessPool } from "../../runner/lane-host/process-pool.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { PlannedSpec } from "../../runner/plan/plan.js";
-import { Dispatch } from "../../runner/schedule/dispatch.js";
+import { Dispatch, type Assignment, type OwnNodes } from "../../runner/schedule/dispatch.js";
 import { nodesFor } from "../../runner/schedule/lanes.js";
 import { equipWorkers } from "./equip.js";
 import { findReusable, reuseKeyOf } from "./reuse.js";
@@ -33,6 +33,14 @@ export interface ClusterPlan {
   specs: PlannedSpec[];
   /** The most specs that run at once. */
   lanes: number;
+  /** What uses the workers in place of specs, one for each lane. */
+  visitor?: Visitor;
+}
+
+export interface Visitor {
+  visit: (assignment: Assignment, nodes: OwnNodes) => Promise<void>;
+  /** Whether it found the kubelet wrong. */
+  isWrong: () => boolean;
 }
 
 function kindConfigOf({ options, facts, userFields }: KindContext, plan: ClusterPlan, workers: number): KindConfig {
@@ -64,7 +72,7 @@ async function obtainCluster(
   if (options.reuse) whileIdle();
   const reused = options.reuse ? await findReusable(context, key, workers) : undefined;
   const cluster = reused?.cluster ?? (await Cluster.claim(context, options.timeoutScale));
-  const isWrong = (): boolean => results.anyWrong(plan.specs);
+  const isWrong = (): boolean => plan.visitor?.isWrong() ?? results.anyWrong(plan.specs);
   holdCluster(life, context, cluster, { keep: options.keep, isWrong, reuseKey: options.reuse ? key : undefined });
   return reused?.booted ?? cluster.boot(request);
 }
@@ -72,9 +80,11 @@ async function obtainCluster(
 /** One cluster's life: boot, set-up, specs, and removal. */
 export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise<void> {
   const { options, facts, signal, reportFolder } = context;
-  const { target, image, specs, lanes } = plan;
+  const { target, image, specs, lanes, visitor } = plan;
   const recordSurface = options.surface && plan.number === 1;
-  const { workers, sharedNodes } = nodesFor(specs, { lanes, recordSurface });
+  const { workers, sharedNodes } = visitor
+    ? { workers: lanes, sharedNodes: 0 }
+    : nodesFor(specs, { lanes, recordSurface });
   const version = target.kubelet?.version ?? image.version;
   return new LifeCycle(context, target.id, plan.number).run(async (life) => {
     const processes = new ProcessPool(options, "kind");
@@ -126,11 +136,12 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
       lanes,
       processes,
     };
-    await new Dispatch(context, assignment).runOnOwnNodes({
+    const own: OwnNodes = {
       nodes: nodes.map(({ name }, index) => ({ ...common, node: name, ownNamespace: `lane-${index + 1}` })),
       sharedNodes,
       weigh: (node, count) => weighAsLanes(context, [node], count),
       repair: (node, onRestart) => restartNode(context, access, node, onRestart),
-    });
+    };
+    await (visitor ? visitor.visit(assignment, own) : new Dispatch(context, assignment).runOnOwnNodes(own));
   });
 }

@@ -20,7 +20,7 @@ function groupByGates(specs: PlannedSpec[]): PlannedSpec[][] {
   return specs.length === 0 ? [[]] : [...groups].sort(([a], [b]) => a.length - b.length).map(([, group]) => group);
 }
 
-async function lanesFor({ options, engine, facts, signal }: KindContext, image: NodeImage): Promise<number> {
+export async function lanesFor({ options, engine, facts, signal }: KindContext, image: NodeImage): Promise<number> {
   if (options.lanes !== undefined) return options.lanes;
   const freeBytes = await freeEngineBytes(engine, facts, image.bootable, signal);
   return defaultLanes(facts, { nodeBytes: image.varBytes, freeBytes });
