@@ -145,7 +145,7 @@ export class Cluster {
   async keep(reuseKey?: string): Promise<void> {
     await saveRecord({ ...this.record, kept: true, reuseKey });
     this.context.say(
-      `kept the cluster ${this.name}; use KUBECONFIG=${this.kubeconfig}, and \`nodeproof clean\` to remove it`,
+      `kept the cluster ${this.name}; use KUBECONFIG=${this.kubeconfig}, and \`nodeproof clean ${this.name}\` to remove it`,
     );
   }
 
