@@ -1,6 +1,7 @@
 // Shows that each shipped bug fails a spec on a release that has it, and that the spec passes on one that does not.
+// Usage: shipped-bugs [REPORT_DIR [UPSTREAM_NUMBER...]]
 import { join } from "node:path";
-import { explain } from "../lib/base/errors.js";
+import { explain, InputError } from "../lib/base/errors.js";
 import { escapeRegExp } from "../lib/base/text.js";
 import type { CaseResult } from "../lib/model/results.js";
 import { chooseReportFolder } from "../lib/report/store/folder.js";
@@ -13,8 +14,17 @@ const CLUSTERS_AT_ONCE = 2;
 
 type Judgement = "caught" | "MISSED" | "not on this host";
 
-async function runOn(version: string, folder: string): Promise<CaseResult[]> {
-  const titles = SHIPPED_BUGS.filter(({ bad, good }) => bad === version || good === version).map(({ spec }) => spec);
+function select(numbers: string[]): ShippedBug[] {
+  if (numbers.length === 0) return SHIPPED_BUGS;
+  return numbers.map((number) => {
+    const bug = SHIPPED_BUGS.find(({ upstream }) => String(upstream) === number);
+    if (!bug) throw new InputError(`${number} is not in the list`, "Name a bug of scripts/shipped-bugs-list.ts.");
+    return bug;
+  });
+}
+
+async function runOn(version: string, bugs: ShippedBug[], folder: string): Promise<CaseResult[]> {
+  const titles = bugs.filter(({ bad, good }) => bad === version || good === version).map(({ spec }) => spec);
   const grep = `^(${titles.map(escapeRegExp).join("|")})$`;
   const subject = ["--kubernetes", version, "--image-source", "packages"];
   const run = await nodeproof(["run", ...subject, "--grep", grep, "--lanes", "8", "--strict", "--report-dir", folder]);
@@ -31,18 +41,20 @@ function judge({ upstream }: ShippedBug, onBad?: CaseResult, onGood?: CaseResult
 }
 
 async function main(): Promise<void> {
-  const root = chooseReportFolder(process.argv[2]);
-  const waiting = [...new Set(SHIPPED_BUGS.flatMap(({ bad, good }) => [bad, good]))].sort();
+  const [folder, ...numbers] = process.argv.slice(2);
+  const bugs = select(numbers);
+  const root = chooseReportFolder(folder);
+  const waiting = [...new Set(bugs.flatMap(({ bad, good }) => [bad, good]))].sort();
   const cases: CaseResult[] = [];
   const serve = async (): Promise<void> => {
     for (let version = waiting.shift(); version; version = waiting.shift()) {
-      cases.push(...(await runOn(version, join(root, version))));
+      cases.push(...(await runOn(version, bugs, join(root, version))));
     }
   };
   await Promise.all(Array.from({ length: CLUSTERS_AT_ONCE }, serve));
 
   console.log("| Upstream | Bad | Good | Result | Spec |\n|---|---|---|---|---|");
-  for (const bug of SHIPPED_BUGS) {
+  for (const bug of bugs) {
     const on = (version: string): CaseResult | undefined =>
       cases.find(({ target, title }) => target === version && title === bug.spec);
     const cell = (version: string): string => `${version} ${on(version)?.outcome.replace("known-bug", "failed")}`;
