@@ -1,6 +1,5 @@
-import { check, expect, pods, sidecar, useNode, type Container } from "nodeproof";
+import { check, expect, OUTLIVE_START, pods, sidecar, useNode, type Container } from "nodeproof";
 import { conformance } from "./support/conformance.js";
-import { OUTLIVE_START } from "./support/inspect.js";
 import { addEphemeral, kindsOn } from "./support/kinds.js";
 import { endOf } from "./support/starts.js";
 

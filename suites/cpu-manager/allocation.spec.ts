@@ -1,4 +1,4 @@
-import { endContainer, expect, parseCpuSet, pods, requiring, useNode, type Pod } from "nodeproof";
+import { endContainer, expect, loggingPod, parseCpuSet, pods, requiring, useNode, type Pod } from "nodeproof";
 import {
   allCpusBut,
   limitedTo,
@@ -22,7 +22,7 @@ describe("CPUManager", () => {
   const node = useNode(STATIC_POLICY);
 
   it("gives a Guaranteed pod its exclusive CPU before its first instruction", async () => {
-    const pod = await node.submit(pods.script(PRINT_CPUS, { container: limitedTo(1) }));
+    const pod = await node.submit(loggingPod(PRINT_CPUS, { container: limitedTo(1) }));
     await pod.untilPhase("Succeeded");
 
     expect(parseCpuSet((await pod.logs()).trim())).to.have.lengthOf(1);

@@ -1,6 +1,7 @@
 import {
   consistently,
   expect,
+  OUTLIVE_START,
   parseCpuSet,
   pods,
   requiring,
@@ -66,7 +67,7 @@ describe("CPUManager", () => {
   for (const [under, topology] of Object.entries(TOPOLOGIES)) {
     requiring(topology).it(`passes an init container's CPU on to the app container${under}`, async () => {
       const initContainers = ["one", "two"].map((name) =>
-        pods.container(name, { script: PRINT_CPUS, ...limitedTo(1) }),
+        pods.container(name, { script: `${PRINT_CPUS}; ${OUTLIVE_START}`, ...limitedTo(1) }),
       );
       const pod = await node.run(pods.guaranteed({ cpu: 1, spec: { initContainers } }));
       const cpus = await pinnedCpus(pod);

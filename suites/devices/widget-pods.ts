@@ -1,4 +1,4 @@
-import { eventually, expect, pods, present } from "nodeproof";
+import { eventually, expect, OUTLIVE_START, pods, present } from "nodeproof";
 import type { Container, Pod, PodOptions, TestNode, TestPod } from "nodeproof";
 import { RESOURCE } from "./plugin.js";
 
@@ -20,7 +20,7 @@ export function widgetContainer(name: string, count: number, fields: Partial<Con
 }
 
 export function widgetInit(name: string, count: number): Container {
-  return widgetContainer(name, count, { command: ["sh", "-c", PRINT_WIDGETS] });
+  return widgetContainer(name, count, { command: ["sh", "-c", `${PRINT_WIDGETS}; ${OUTLIVE_START}`] });
 }
 
 /** The devices that a container's latest run was told of, sorted. */

@@ -1,6 +1,8 @@
 import {
   eventually,
   expect,
+  loggingPod,
+  OUTLIVE_START,
   pods,
   present,
   requiring,
@@ -17,7 +19,7 @@ const PASSES = { within: 2 * PERIOD_SECONDS + 30 };
 
 /** Logs the number of its run, fails in the first `count` runs, and then idles. */
 function failing(count: number): string {
-  return `echo >>/runs/$0; run=$(wc -l </runs/$0); echo "run $run"; [ $run -gt ${count} ] || exit 1
+  return `echo >>/runs/$0; run=$(wc -l </runs/$0); echo "run $run"; [ $run -gt ${count} ] || { ${OUTLIVE_START}; exit 1; }
     trap 'exit 0' TERM; sleep 2147483647 & wait`;
 }
 
@@ -130,8 +132,8 @@ describe("GarbageCollection", () => {
     requiring({ labels: ["Slow"], estimate: 70 }).it(
       "removes a deleted pod's containers, sandbox and logs, and keeps a finished pod's",
       async () => {
-        const initContainers = [pods.container("init", { script: "echo initialised" })];
-        const finished = await node.submit(pods.script("echo finished", { spec: { initContainers } }));
+        const initContainers = [pods.container("init", { script: `${OUTLIVE_START}; echo initialised` })];
+        const finished = await node.submit(loggingPod("echo finished", { spec: { initContainers } }));
         const deleted = await node.submit(crashingPod(1, { app: ["main"] }));
         await finished.untilPhase("Succeeded", WITH_START);
         await untilSettled(deleted, "main", 1);

@@ -1,4 +1,15 @@
-import { allocatableOf, capacityOf, consistently, eventually, expect, MiB, pods, requiring, useNode } from "nodeproof";
+import {
+  allocatableOf,
+  capacityOf,
+  consistently,
+  eventually,
+  expect,
+  loggingPod,
+  MiB,
+  pods,
+  requiring,
+  useNode,
+} from "nodeproof";
 
 const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
 
@@ -110,7 +121,7 @@ describe("KubeletConfig", () => {
     "holds a pod to podPidsLimit",
     async () => {
       // Shells differ in whether they exit when a fork fails, but none reports a new process id for it.
-      const pod = await node.submit(pods.script("(for i in $(seq 64); do sleep 600 & echo $!; done); exit 0"));
+      const pod = await node.submit(loggingPod("(for i in $(seq 64); do sleep 600 & echo $!; done); exit 0"));
       await pod.untilPhase("Succeeded");
 
       const started = new Set((await pod.logs()).split("\n").filter((line) => /^\d+$/.test(line)));

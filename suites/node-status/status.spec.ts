@@ -1,4 +1,15 @@
-import { capacityOf, eventually, expect, KiB, pods, present, requiring, useNode, type NodeObject } from "nodeproof";
+import {
+  capacityOf,
+  eventually,
+  expect,
+  KiB,
+  loggingPod,
+  pods,
+  present,
+  requiring,
+  useNode,
+  type NodeObject,
+} from "nodeproof";
 
 const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64" };
 
@@ -35,7 +46,7 @@ describe("NodeStatus", () => {
   requiring({ estimate: 5 }).it("reports the kernel, memory, address and runtime that a pod finds", async () => {
     const script =
       "uname -r; uname -m; cat /proc/sys/kernel/random/boot_id; awk '/^MemTotal/ { print $2 }' /proc/meminfo";
-    const pod = await node.submit(pods.script(script));
+    const pod = await node.submit(loggingPod(script));
     const { hostIP } = present((await pod.untilPhase("Succeeded")).status, "its status");
     const [kernelVersion, machine = "", bootID, memory] = (await pod.logs()).split("\n");
     const own = await node.object();

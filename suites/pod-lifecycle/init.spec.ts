@@ -4,9 +4,9 @@ import {
   endContainer,
   eventually,
   expect,
+  firstExit,
   followLog,
   pods,
-  present,
   requiring,
   restartContainer,
   restartingPod,
@@ -148,10 +148,10 @@ describe("PodLifecycle", () => {
         await node.kubelet.restart();
         await restartContainer(control);
         await endContainer(pod);
+        await firstExit(pod, "main");
 
         await eventually("the container is restarted", async () => {
-          const { restartCount, state, lastState } = await pod.containerStatus();
-          present(state?.terminated ?? lastState?.terminated, "its exit");
+          const { restartCount } = await pod.containerStatus();
           check("the restarts beside a sidecar with a startup probe", restartCount, (it) => it.to.be.above(0));
         });
         await untilRestarted(pod);

@@ -1,7 +1,7 @@
 import {
   eventually,
   expect,
-  pods,
+  loggingPod,
   uniqueName,
   WITH_START,
   type Pod,
@@ -43,7 +43,7 @@ export async function pullSecret(
 
 /** A pod that prints its image's marker. */
 export function podOf(image: string, secrets: string[] = [], imagePullPolicy = "Always"): Pod {
-  return pods.script("cat /marker", {
+  return loggingPod("cat /marker", {
     container: { image, imagePullPolicy },
     spec: { imagePullSecrets: secrets.map((name) => ({ name })) },
   });

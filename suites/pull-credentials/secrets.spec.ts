@@ -1,4 +1,15 @@
-import { eventually, expect, pods, requiring, sidecar, uniqueName, useNode, WITH_START, type Pod } from "nodeproof";
+import {
+  eventually,
+  expect,
+  OUTLIVE_START,
+  pods,
+  requiring,
+  sidecar,
+  uniqueName,
+  useNode,
+  WITH_START,
+  type Pod,
+} from "nodeproof";
 import {
   expectOutcome,
   loginOf,
@@ -90,7 +101,7 @@ describe("PullCredentials", () => {
     "uses a pod's pull secrets for init, sidecar and ephemeral containers",
     async () => {
       const { registry, image } = await privateImage(node);
-      const fields = { image, imagePullPolicy: "Always", script: "cat /marker" };
+      const fields = { image, imagePullPolicy: "Always", script: `cat /marker; ${OUTLIVE_START}` };
       const initContainers = [
         pods.container("init", fields),
         sidecar("sidecar", { ...fields, script: "trap 'exit 0' TERM; cat /marker; echo; sleep 3600 & wait" }),

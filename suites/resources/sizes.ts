@@ -1,4 +1,14 @@
-import { check, checkEach, cpuWeightsFor, eventually, expect, parseQuantity, pods, present } from "nodeproof";
+import {
+  check,
+  checkEach,
+  cpuWeightsFor,
+  eventually,
+  expect,
+  OUTLIVE_START,
+  parseQuantity,
+  pods,
+  present,
+} from "nodeproof";
 import { PRINT_CGROUP } from "nodeproof";
 import type { Cgroup, Container, Pod, PodSpec, QosClass, Resources, TestNode, TestPod } from "nodeproof";
 
@@ -31,7 +41,7 @@ export function sidecarContainer(name: string, size: Size, first?: string): Cont
 }
 
 export function initContainer(name: string, size: Size, script: string = PRINT_CGROUP): Container {
-  return pods.container(name, { script, resources: size });
+  return pods.container(name, { script: `${OUTLIVE_START}\n${script}`, resources: size });
 }
 
 export function podOf(containers: Container[], spec: Partial<PodSpec> = {}): Pod {

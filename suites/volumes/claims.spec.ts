@@ -2,10 +2,11 @@ import {
   check,
   claimLocalVolume,
   expect,
+  loggingPod,
   pods,
   requiring,
-  useNode,
   uniqueName,
+  useNode,
   type PodOptions,
   type TestPod,
 } from "nodeproof";
@@ -24,7 +25,7 @@ describe("Volumes", () => {
 
     /** Runs a script in a pod that is gone afterwards, so that the next one mounts the volume anew. */
     async function runAndDelete(script: string, options: PodOptions): Promise<string> {
-      const pod = await node.submit(pods.script(script, options));
+      const pod = await node.submit(loggingPod(script, options));
       await pod.untilPhase("Succeeded");
       const output = (await pod.logs()).trimEnd();
       await pod.delete();
@@ -85,7 +86,7 @@ describe("Volumes", () => {
       const shared = { storageClassName: name, accessModes: ["ReadWriteOnce"] };
       const volumeClaimTemplate = { spec: { ...shared, resources: { requests: { storage: "1Mi" } } } };
       const volumes = { data: { ephemeral: { volumeClaimTemplate } } };
-      const pod = await submitBlocked(node, pods.script("cat /data/file", { volumes }));
+      const pod = await submitBlocked(node, loggingPod("cat /data/file", { volumes }));
       await untilWaiting(pod, "ContainerCreating");
       const here = { key: "kubernetes.io/hostname", operator: "In", values: [node.name] };
       const nodeAffinity = { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } };

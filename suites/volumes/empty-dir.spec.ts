@@ -1,4 +1,4 @@
-import { allocatableOf, expect, KiB, MiB, pods, requiring, useNode } from "nodeproof";
+import { allocatableOf, expect, KiB, loggingPod, MiB, pods, requiring, useNode } from "nodeproof";
 import { FS_GROUP, listFiles, mapValues, outputOf, parseFacts, parseFiles } from "./support/files.js";
 import { MEMORY } from "./support/sources.js";
 
@@ -28,7 +28,7 @@ describe("Volumes", () => {
       conformance.it("begin empty, and open to every user", async () => {
         const script = `echo "mode: $(stat -c %a /scratch)"; echo "entries: $(ls -A /scratch | wc -l)"
           echo "type: $(awk '$2 == "/scratch" { print $3 }' /proc/mounts)"`;
-        const facts = parseFacts(await outputOf(node, pods.script(script, { volumes: { scratch } })));
+        const facts = parseFacts(await outputOf(node, loggingPod(script, { volumes: { scratch } })));
 
         expect(facts.entries, "its entries").to.equal("0");
         expect(withoutStickyBit(facts.mode), "its mode").to.equal("777");
@@ -39,7 +39,7 @@ describe("Volumes", () => {
       for (const [who, user] of Object.entries({ root: 0, "another user": 1001 })) {
         conformance.it(`hold files that ${who} writes with the modes 0644, 0666 and 0777`, async () => {
           const write = `for mode in ${MODES.join(" ")}; do printf $mode >/scratch/$mode; chmod $mode /scratch/$mode; done`;
-          const manifest = pods.script(`${write}; ${listFiles("/scratch")}`, {
+          const manifest = loggingPod(`${write}; ${listFiles("/scratch")}`, {
             volumes: { scratch },
             container: { securityContext: { runAsUser: user, runAsGroup: user } },
           });
@@ -61,7 +61,7 @@ describe("Volumes", () => {
         const spec = { securityContext: { fsGroup: FS_GROUP } };
         const output = await outputOf(
           node,
-          pods.script(script, { volumes: { scratch }, container: { volumeMounts }, spec }),
+          loggingPod(script, { volumes: { scratch }, container: { volumeMounts }, spec }),
         );
 
         expect(parseFacts(output)).to.deep.equal({
@@ -83,7 +83,7 @@ describe("Volumes", () => {
         echo "writing more: \${reason##*: }"`;
       const volumes = { small: inMemory("2Mi"), unlimited: MEMORY };
       const script = `${printSizes("small", "unlimited")}\n${overfill}`;
-      const facts = parseFacts(await outputOf(node, pods.script(script, { volumes })));
+      const facts = parseFacts(await outputOf(node, loggingPod(script, { volumes })));
 
       expect(facts).to.include({ small: `${2 * MiB}`, "writing more": "No space left on device" });
       expect(Number(facts.unlimited), "its size").to.be.closeTo(await allocatableOf(node, "memory"), PAGE_AT_MOST);
@@ -91,7 +91,7 @@ describe("Volumes", () => {
 
     it("are no larger than the sum of the containers' memory limits", async () => {
       const volumes = { small: inMemory("2Mi"), large: inMemory("1Gi"), unlimited: MEMORY };
-      const manifest = pods.script(printSizes(...Object.keys(volumes)), { volumes, limits: { memory: "48Mi" } });
+      const manifest = loggingPod(printSizes(...Object.keys(volumes)), { volumes, limits: { memory: "48Mi" } });
       manifest.spec?.containers.push(
         pods.container("other", { script: "true", resources: { limits: { memory: "32Mi" } } }),
       );

@@ -1,4 +1,4 @@
-import { awaitFile, expect, pods, requiring, useNode } from "nodeproof";
+import { awaitFile, expect, loggingPod, pods, requiring, useNode } from "nodeproof";
 import {
   FS_GROUP,
   listFiles,
@@ -36,7 +36,7 @@ describe("Volumes", () => {
       const path = `${await node.scratchFolder()}/folder`;
       await node.sh('mkdir -m 1753 "$1"; chown 12:34 "$1"', path);
       const spec = { securityContext: { fsGroup: FS_GROUP } };
-      const manifest = pods.script("stat -c '%a %u:%g' /host", { volumes: { host: hostPath(path) }, spec });
+      const manifest = loggingPod("stat -c '%a %u:%g' /host", { volumes: { host: hostPath(path) }, spec });
 
       expect(await outputOf(node, manifest)).to.equal("1753 12:34");
     });
@@ -45,7 +45,7 @@ describe("Volumes", () => {
       const path = await node.scratchFolder();
       await node.sh('printf "from the node" >"$1/in"', path);
       const script = 'echo "$(cat /host/in), through the pod" >/host/out';
-      const pod = await node.submit(pods.script(script, { volumes: { host: hostPath(path) } }));
+      const pod = await node.submit(loggingPod(script, { volumes: { host: hostPath(path) } }));
       await pod.untilPhase("Succeeded");
       await pod.delete();
       await pod.untilGone();
@@ -59,7 +59,7 @@ describe("Volumes", () => {
       const volumeMounts = ["part", "new"].map((subPath) => ({ name: "host", mountPath: `/${subPath}`, subPath }));
       const script = `printf written >/new/file; ${listFiles("/part")}`;
       const pod = await node.submit(
-        pods.script(script, { volumes: { host: hostPath(path) }, container: { volumeMounts } }),
+        loggingPod(script, { volumes: { host: hostPath(path) }, container: { volumeMounts } }),
       );
       await pod.untilPhase("Succeeded");
       expect(textsOf(parseFiles(await pod.logs()))).to.deep.equal({ "/part/file": "inside" });
@@ -75,7 +75,7 @@ describe("Volumes", () => {
         { name: "host", mountPath: "/closed", readOnly: true },
       ];
       const volumes = { host: hostPath(await node.scratchFolder()) };
-      const manifest = pods.script(tryWriting("/open/a", "/closed/b"), { volumes, container: { volumeMounts } });
+      const manifest = loggingPod(tryWriting("/open/a", "/closed/b"), { volumes, container: { volumeMounts } });
 
       expect(parseFacts(await outputOf(node, manifest))).to.deep.equal({
         "/open/a": "written",
@@ -92,7 +92,7 @@ describe("Volumes", () => {
         "old-folder": hostPath(`${path}/old-folder`, "DirectoryOrCreate"),
         "old-file": hostPath(`${path}/old-file`, "FileOrCreate"),
       };
-      const output = await outputOf(node, pods.script("stat -c '%n: %a %F' /new-* /old-*", { volumes }));
+      const output = await outputOf(node, loggingPod("stat -c '%n: %a %F' /new-* /old-*", { volumes }));
 
       expect(parseFacts(output)).to.deep.equal({
         "/new-folder": "755 directory",
@@ -107,14 +107,14 @@ describe("Volumes", () => {
       await node.sh(MAKE_EACH_TYPE, path);
       // The only program in the image that makes a socket is syslogd, which follows this link.
       const makeSocket = `ln -s /host/Socket /dev/log; syslogd -n -O /dev/null & ${awaitFile("/host/Socket")}`;
-      await outputOf(node, pods.script(makeSocket, { volumes: { host: hostPath(path) } }));
+      await outputOf(node, loggingPod(makeSocket, { volumes: { host: hostPath(path) } }));
       const types = Object.keys(TYPES);
       const volumesAt = (shift: number): Record<string, object> =>
         Object.fromEntries(
           types.map((type, at) => [type.toLowerCase(), hostPath(`${path}/${types.at(at - shift)}`, type)]),
         );
       const paths = types.map((type) => `/${type.toLowerCase()}`).join(" ");
-      const output = await outputOf(node, pods.script(`stat -c %F ${paths}`, { volumes: volumesAt(0) }));
+      const output = await outputOf(node, loggingPod(`stat -c %F ${paths}`, { volumes: volumesAt(0) }));
       expect(output.split("\n"), "what the pod finds").to.deep.equal(Object.values(TYPES));
 
       const mismatched = await submitBlocked(node, pods.idle({ volumes: volumesAt(1) }));

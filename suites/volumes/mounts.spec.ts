@@ -1,4 +1,15 @@
-import { awaitFile, eventually, expect, pods, present, requiring, sidecar, useNode, WITH_START } from "nodeproof";
+import {
+  awaitFile,
+  eventually,
+  expect,
+  loggingPod,
+  pods,
+  present,
+  requiring,
+  sidecar,
+  useNode,
+  WITH_START,
+} from "nodeproof";
 import type { Container, Pod, Requirements, TestPod } from "nodeproof";
 import { filesIn, foldersOf, inFolders, listFiles, outputOf, parseFacts, parseFiles } from "./support/files.js";
 import { READ_ONLY, textsOf, tryWriting } from "./support/files.js";
@@ -63,7 +74,7 @@ describe("Volumes", () => {
         script: `cd /guest; cat ${sources.map((folder) => `.${folder}/key`).join(" ")} >disk/copy; echo >memory/done`,
       });
       const script = `${awaitFile("/memory/done")}; echo "the guest read: $(cat /disk/copy)"`;
-      const pod = await start(pods.script(script, { volumes, labels: { edition: FIRST } }), guest);
+      const pod = await start(loggingPod(script, { volumes, labels: { edition: FIRST } }), guest);
       await pod.untilPhase("Succeeded");
 
       expect(await pod.logs()).to.equal(`the guest read: ${FIRST.repeat(sources.length)}\n`);
@@ -84,7 +95,7 @@ describe("Volumes", () => {
       "closed/file": READ_ONLY,
       "closed-part/file": READ_ONLY,
     });
-    const manifest = pods.script(tryWriting(...Object.keys(wanted)), { volumes, container: { volumeMounts } });
+    const manifest = loggingPod(tryWriting(...Object.keys(wanted)), { volumes, container: { volumeMounts } });
 
     expect(parseFacts(await outputOf(node, manifest))).to.deep.equal(wanted);
   });
@@ -95,14 +106,14 @@ describe("Volumes", () => {
     const volumes = { ...keys.volumes, downward: { downwardAPI: { ...DOWNWARD.downwardAPI, defaultMode: 0o666 } } };
     const volumeMounts = Object.keys(volumes).map((name) => ({ name, mountPath: `/${name}`, readOnly: false }));
     const wanted = inFolders(foldersOf(volumes), { key: READ_ONLY, new: READ_ONLY });
-    const manifest = pods.script(tryWriting(...Object.keys(wanted)), { volumes, container: { volumeMounts } });
+    const manifest = loggingPod(tryWriting(...Object.keys(wanted)), { volumes, container: { volumeMounts } });
 
     expect(parseFacts(await outputOf(node, manifest))).to.deep.equal(wanted);
   });
 
   it("stay writable under a read-only root file system", async () => {
     const wanted = { "/disk/file": "written", "/memory/file": "written", "/tmp/file": READ_ONLY };
-    const manifest = pods.script(tryWriting(...Object.keys(wanted)), {
+    const manifest = loggingPod(tryWriting(...Object.keys(wanted)), {
       volumes: { disk: {}, memory: MEMORY },
       container: { securityContext: { readOnlyRootFilesystem: true } },
     });
@@ -140,7 +151,7 @@ describe("Volumes", () => {
       );
     await eventually("the first pod has written its files", written, WITH_START);
 
-    const output = await outputOf(node, pods.script(listFiles(...foldersOf(volumes)), { volumes }));
+    const output = await outputOf(node, loggingPod(listFiles(...foldersOf(volumes)), { volumes }));
     expect(parseFiles(output), "the files of the second pod").to.deep.equal({});
   });
 });

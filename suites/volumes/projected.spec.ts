@@ -1,4 +1,4 @@
-import { expect, pods, requiring, uniqueName, useNode, type PodSpec } from "nodeproof";
+import { expect, loggingPod, pods, requiring, uniqueName, useNode, type PodSpec } from "nodeproof";
 import { filesIn, FS_GROUP, inFolders, outputOf, parseFacts, textsOf } from "./support/files.js";
 import { fieldItem, FIRST, KeyObject, SECOND, THIRD } from "./support/sources.js";
 import { untilRefreshed } from "./support/waits.js";
@@ -73,7 +73,7 @@ describe("Volumes", () => {
       ];
       const spec = await withAccount();
       const script = wanted.map(({ path }) => printClaims(path, `/tokens/${path}`)).join("\n");
-      const facts = parseFacts(await outputOf(node, pods.script(script, { volumes: tokens(...wanted), spec })));
+      const facts = parseFacts(await outputOf(node, loggingPod(script, { volumes: tokens(...wanted), spec })));
 
       for (const { path, audience, expirationSeconds = 3600 } of wanted) {
         const { aud, sub, iat, exp } = parseClaims(facts[path]);
@@ -89,7 +89,7 @@ describe("Volumes", () => {
         const options = { volumes: tokens({ path: "token" }), spec: await withAccount() };
         const metadata = { name: uniqueName("namesake") };
         for (const which of ["first", "second"]) {
-          const pod = await node.submit({ ...pods.script(printClaims("claims", "/tokens/token"), options), metadata });
+          const pod = await node.submit({ ...loggingPod(printClaims("claims", "/tokens/token"), options), metadata });
           await pod.untilPhase("Succeeded");
           const bound = parseClaims(parseFacts(await pod.logs()).claims)["kubernetes.io"].pod;
 
@@ -106,7 +106,7 @@ describe("Volumes", () => {
     ] as const) {
       it(`let only ${whom} read it`, async () => {
         const script = "test -n \"$(cat /tokens/token)\" && stat -L -c '%a %u:%g' /tokens/token";
-        const manifest = pods.script(script, {
+        const manifest = loggingPod(script, {
           volumes: tokens({ path: "token" }),
           container: { securityContext: { runAsUser: securityContext.runAsUser } },
           spec: await withAccount({ securityContext }),
@@ -122,7 +122,7 @@ describe("Volumes", () => {
         const script = `cd ${AUTOMOUNT}; ${printClaims("claims", "token")}
         echo "namespace: $(cat namespace)"; echo "CA: $(grep -m 1 BEGIN ca.crt)"`;
         const spec = await withAccount({ automountServiceAccountToken: undefined });
-        const facts = parseFacts(await outputOf(node, pods.script(script, { spec })));
+        const facts = parseFacts(await outputOf(node, loggingPod(script, { spec })));
 
         expect(facts).to.include({ namespace: node.namespace, CA: "-----BEGIN CERTIFICATE-----" });
         expect(parseClaims(facts.claims).sub).to.equal(

@@ -1,4 +1,14 @@
-import { check, endContainer, eventually, expect, pods, restartingPod, useNode, WITH_START } from "nodeproof";
+import {
+  check,
+  endContainer,
+  eventually,
+  expect,
+  loggingPod,
+  pods,
+  restartingPod,
+  useNode,
+  WITH_START,
+} from "nodeproof";
 import type { Container } from "nodeproof";
 import { filesIn, inFolders, listFiles, outputOf, parseFiles, textsOf } from "./support/files.js";
 import { FIRST, KeyObject, keyVolumes, MEMORY, SECOND, type KeyVolumes } from "./support/sources.js";
@@ -35,7 +45,7 @@ describe("Volumes", () => {
         const spec = preparedBy("mkdir folder; printf a >folder/a; printf b >file; ln -s folder link");
         const parts = ["folder", "file", "link", "new/folder"];
         const volumeMounts = parts.map((subPath) => ({ name: "scratch", mountPath: `/part/${subPath}`, subPath }));
-        const manifest = pods.script(`printf c >/part/new/folder/c; ${listFiles("/part", "/whole")}`, {
+        const manifest = loggingPod(`printf c >/part/new/folder/c; ${listFiles("/part", "/whole")}`, {
           volumes: { scratch },
           container: { volumeMounts: [WHOLE, ...volumeMounts] },
           spec,
@@ -65,7 +75,7 @@ describe("Volumes", () => {
       ];
       const script = `for name in own mapped literal; do printf $name >/$name/file; done; ${listFiles("/whole")}`;
       const container = { volumeMounts, env, envFrom: [{ configMapRef: { name } }] };
-      const pod = await node.submit(pods.script(script, { volumes: { scratch: {} }, container }));
+      const pod = await node.submit(loggingPod(script, { volumes: { scratch: {} }, container }));
       await pod.untilPhase("Succeeded");
 
       expect(textsOf(parseFiles(await pod.logs()))).to.deep.equal({

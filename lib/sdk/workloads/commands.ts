@@ -26,6 +26,9 @@ export function holdProcesses(count: number): string {
   return detached(`for i in $(seq ${count}); do sleep 600 & done`);
 }
 
+/** A command for a short script whose log is read. On a busy node, containerd loses the output of one that exits at once. */
+export const OUTLIVE_START = "sleep 1";
+
 /** A command that waits until a file exists. */
 export function awaitFile(path: string): string {
   return `until [ -e ${path} ]; do sleep 0.1; done`;

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Container, Pod } from "../../kube/objects.js";
+import { OUTLIVE_START } from "./commands.js";
 import { pods, type PodOptions } from "./pods.js";
 
 /** A name that no other spec or run has. */
@@ -23,6 +24,11 @@ export function throttledPod(then = ""): Pod {
 /** An idle pod whose containers restart when they exit. */
 export function restartingPod(options: PodOptions & { first?: string } = {}): Pod {
   return pods.idle({ ...options, spec: { restartPolicy: "Always", ...options.spec } });
+}
+
+/** A pod that runs a short script once, for what it logs. */
+export function loggingPod(script: string, options?: PodOptions): Pod {
+  return pods.script(`${OUTLIVE_START}\n${script}`, options);
 }
 
 /** An init container that runs beside the others, and by default idles. */

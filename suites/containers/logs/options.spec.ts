@@ -1,7 +1,17 @@
-import { awaitFile, check, endContainer, eventually, expect, pods, requiring, restartingPod } from "nodeproof";
+import {
+  awaitFile,
+  check,
+  endContainer,
+  eventually,
+  expect,
+  loggingPod,
+  pods,
+  requiring,
+  restartingPod,
+} from "nodeproof";
 import { AWAIT_IDLE, useNode, WITH_START, type TestPod } from "nodeproof";
 import { conformance } from "../support/conformance.js";
-import { inspect, OUTLIVE_START } from "../support/inspect.js";
+import { inspect } from "../support/inspect.js";
 import { EVERY_KIND } from "../support/kinds.js";
 import { openStream } from "../support/stream.js";
 
@@ -13,7 +23,7 @@ describe("Containers", () => {
   const node = useNode({ access: "pods", estimate: 5 });
 
   async function finished(script: string): Promise<TestPod> {
-    const pod = await node.submit(pods.script(`${OUTLIVE_START}; ${script}`));
+    const pod = await node.submit(loggingPod(script));
     await pod.untilPhase("Succeeded");
     return pod;
   }

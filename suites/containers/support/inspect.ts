@@ -1,4 +1,4 @@
-import { check, checkEach, eventually, expect, pods, present } from "nodeproof";
+import { check, checkEach, eventually, expect, OUTLIVE_START, pods, present } from "nodeproof";
 import type { Container, Pod, PodOptions, TestNode, TestPod } from "nodeproof";
 import { addEphemeral, idleContainer, kindsOn, type Kind } from "./kinds.js";
 import { STARTED, startOf } from "./starts.js";
@@ -19,9 +19,6 @@ export interface Inspection extends PodOptions {
   metadata?: Pod["metadata"];
   restricted?: boolean;
 }
-
-/** containerd can lose all output of a container that exits within milliseconds, before it has opened its pipes. */
-export const OUTLIVE_START = "sleep 1";
 
 const END = "--- end\n";
 

@@ -1,4 +1,4 @@
-import { expect, pods, type Pod, type PodOptions, type TestNode, type TestPod } from "nodeproof";
+import { expect, loggingPod, type Pod, type PodOptions, type TestNode, type TestPod } from "nodeproof";
 
 /** A file as a container sees it. */
 export interface SeenFile {
@@ -76,7 +76,7 @@ export async function outputOf(node: TestNode, manifest: Pod, options?: { restri
 
 /** A pod that lists its volumes and ends. */
 export function lister(options: PodOptions & { volumes: object }): Pod {
-  return pods.script(listFiles(...foldersOf(options.volumes)), { name: "lister", ...options });
+  return loggingPod(listFiles(...foldersOf(options.volumes)), { name: "lister", ...options });
 }
 
 /** The files that a new pod finds in these volumes. */
