@@ -1,0 +1,72 @@
+import { expect, firstExit, useNode, type Container } from "nodeproof";
+import { journaled, journaledPod, submit } from "./journal/index.js";
+
+type Own = Pick<Container, "restartPolicy" | "restartPolicyRules">;
+type Outcome = "restarted" | "Succeeded" | "Failed";
+
+/** In each row, the policy of the pod alone would give another outcome. */
+type Row = [ofPod: string, own: Own, exitCode: number, outcome: Outcome];
+
+function onlyOn(...rules: [operator: "In" | "NotIn", ...values: number[]][]): Own {
+  return {
+    restartPolicy: "Never",
+    restartPolicyRules: rules.map(([operator, ...values]) => ({ action: "Restart", exitCodes: { operator, values } })),
+  };
+}
+
+const TABLES: Record<string, [list: "containers" | "initContainers", rows: Row[]]> = {
+  "puts an app container's own policy before the pod's": [
+    "containers",
+    [
+      ["Always", { restartPolicy: "Never" }, 1, "Failed"],
+      ["Always", { restartPolicy: "OnFailure" }, 0, "Succeeded"],
+      ["Never", { restartPolicy: "OnFailure" }, 1, "restarted"],
+      ["OnFailure", { restartPolicy: "Always" }, 0, "restarted"],
+    ],
+  ],
+  "restarts an app container only for an exit code that one of its rules matches": [
+    "containers",
+    [
+      ["Never", onlyOn(["In", 7], ["In", 41, 42]), 42, "restarted"],
+      ["Always", onlyOn(["In", 7], ["In", 41, 42]), 43, "Failed"],
+      ["Never", onlyOn(["NotIn", 0, 42]), 43, "restarted"],
+      ["OnFailure", onlyOn(["NotIn", 0, 42]), 42, "Failed"],
+    ],
+  ],
+  "repeats a failed init container by its own policy and rules, or else fails the pod": [
+    "initContainers",
+    [
+      ["Always", { restartPolicy: "Never" }, 1, "Failed"],
+      ["Never", { restartPolicy: "OnFailure" }, 1, "restarted"],
+      ["Never", onlyOn(["In", 42]), 42, "restarted"],
+      ["OnFailure", onlyOn(["In", 42]), 43, "Failed"],
+    ],
+  ],
+};
+
+describe("ContainerLifecycle", () => {
+  describe("with restart rules,", () => {
+    const node = useNode({
+      versions: ">=1.34",
+      byVersion: [{ versions: "<1.35", clusterGates: { ContainerRestartRules: true } }],
+      labels: ["ContainerRestartRules"],
+    });
+
+    async function expectOutcome(list: string, [restartPolicy, own, exitCode, outcome]: Row): Promise<void> {
+      const ruled = journaled("ruled", { ...own, runs: [`exit ${exitCode}`, ""] });
+      const pod = await submit(node, journaledPod({ [list]: [ruled], restartPolicy }));
+      expect(await firstExit(pod.pod, "ruled")).to.include({ exitCode });
+
+      if (outcome === "restarted") await pod.untilRunning("ruled", 1);
+      else await pod.pod.untilPhase(outcome);
+      const { restartCount } = await pod.pod.containerStatus("ruled");
+      expect(restartCount, `the restarts after ${exitCode}`).to.equal(outcome === "restarted" ? 1 : 0);
+    }
+
+    for (const [title, [list, rows]] of Object.entries(TABLES)) {
+      it(title, async () => {
+        await Promise.all(rows.map((row) => expectOutcome(list, row)));
+      });
+    }
+  });
+});
