@@ -121,7 +121,6 @@ behaviours:
   - file: e2e_node/container_lifecycle_test.go
     behaviour: A new image has no effect on a terminating app container
     by: "^ContainerLifecycle when an image changes, for an app container, restarts nothing"
-    gap: "Only Always is tried."
   - file: e2e_node/container_lifecycle_test.go
     behaviour: Init containers take turns, and the app container comes last
     by: "^PodLifecycle runs init containers one at a time"
@@ -210,7 +209,6 @@ behaviours:
   - file: e2e_node/container_lifecycle_test.go
     behaviour: A new image has no effect on a terminating sidecar
     by: "^ContainerLifecycle when an image changes, for a sidecar, restarts nothing"
-    gap: "Only Always is tried."
   - file: e2e_node/container_lifecycle_test.go
     behaviour: The preStop hooks of sidecars run side by side, and share one grace period
     by: "^Hooks with several sidecars"
@@ -268,7 +266,8 @@ areas:
     by: "^ContainerLifecycle in a crash loop"
     gap: "The default cap of 300 s, the reset after ten minutes of running, and the alpha gate that shortens the delays are not checked."
   - area: Per-container restart rules
-    gap: The API server has them off by default up to 1.34, and no later release has been run.
+    by: "^ContainerLifecycle with restart rules"
+    gap: The action RestartAllContainers, which is alpha in 1.35, is not checked.
   - area: Pod conditions and generation
     by: "^ContainerLifecycle (.*conditions|leaves a pod that has completed|makes a pod Ready|reports the generation)"
   - area: Deletion and deadlines

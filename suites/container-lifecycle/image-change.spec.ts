@@ -93,18 +93,22 @@ describe("ContainerLifecycle", () => {
         const changed = journaled("changed", {
           preStop: `say preStop begins; ${awaitWord("changed")}; sleep 3; say preStop ends`,
         });
-        const pod = await run(node, kind.pod([changed], { terminationGracePeriodSeconds: 90 }));
-        const untilEnded = await pod.follow();
-        await pod.pod.delete();
-        await pod.until("changed preStop begins");
-        await setImages(pod, { changed: MISSING_IMAGE });
-        await pod.tell("changed");
+        await Promise.all(
+          POLICIES.map(async (restartPolicy) => {
+            const pod = await run(node, kind.pod([changed], { restartPolicy, terminationGracePeriodSeconds: 90 }));
+            const untilEnded = await pod.follow();
+            await pod.pod.delete();
+            await pod.until("changed preStop begins");
+            await setImages(pod, { changed: MISSING_IMAGE });
+            await pod.tell("changed");
 
-        expect((await untilEnded()).steps(/^changed (?!is told)/)).to.deep.equal(
-          ["starts", "preStop begins", "preStop ends", "gets SIGTERM", "exits 0"].map((step) => `changed ${step}`),
+            expect((await untilEnded()).steps(/^changed (?!is told)/), restartPolicy).to.deep.equal(
+              ["starts", "preStop begins", "preStop ends", "gets SIGTERM", "exits 0"].map((step) => `changed ${step}`),
+            );
+            await pod.pod.untilGone();
+            expect(await hasAskedForMissingImage(pod), "whether it was started again").to.equal(false);
+          }),
         );
-        await pod.pod.untilGone();
-        expect(await hasAskedForMissingImage(pod), "whether it was started again").to.equal(false);
       });
     });
   });
