@@ -25,8 +25,9 @@ async function cleanExisting(existing: ExistingOptions, only: string | undefined
 }
 
 function unknownName(name: string, what: string, known: { name: string }[]): InputError {
-  const fix = known.length > 0 ? `Give one of ${known.map((each) => each.name).join(", ")}.` : undefined;
-  return new InputError(`nodeproof has no ${what} named ${name}`, fix);
+  const names = known.map((each) => each.name).join(", ");
+  const fix = names ? `Give one of ${names}.` : "None is left, so there is nothing to remove.";
+  return new InputError(`${name} is not a ${what} that nodeproof has left or kept`, fix);
 }
 
 async function cleanKind(only: string | undefined, signal: AbortSignal): Promise<void> {

@@ -39,7 +39,7 @@ function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: num
 export async function planWithoutEngine(options: RunOptions, signal: AbortSignal): Promise<Plan> {
   const plan = await planRun(options, signal, versionInTag);
   assertApplicable(plan);
-  for (const text of plan.warnings ?? []) console.error(`warning: ${text}`);
+  for (const text of [...(plan.warnings ?? []), ...(options.fileWarnings ?? [])]) console.error(`warning: ${text}`);
   return plan;
 }
 

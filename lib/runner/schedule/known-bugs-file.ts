@@ -6,12 +6,16 @@ import { knownBugSchema, readKnownBugs, sighting, type KnownBug } from "./known-
 
 export const BUILT_IN = "built-in";
 const FORM =
-  "Write a list of { reason, specs: [{ title, check, observed }] }, as a failure prints it. docs/reference.md has the rest.";
+  "Write a list of { reason, specs: [{ title, check, observed }] }, as a failure prints it. docs/reference.md has every field.";
 
 const text = z.string({ error: "is needed, as text" }).trim().min(1, "is empty");
 const symptomSchema = z
-  .strictObject({ title: text, suite: text, ...sighting })
+  .strictObject({ title: text, suite: text, ...sighting }, { error: "must each be { title, check, observed }" })
   .partial()
+  .refine(({ observed }) => typeof observed !== "object" || observed.min <= observed.max, {
+    path: ["observed"],
+    error: "has a min above its max",
+  })
   .refine(({ title, suite }) => (title === undefined) !== (suite === undefined), "needs either a title or a suite")
   .refine(
     ({ check, observed }) => (check === undefined) === (observed === undefined),
@@ -28,13 +32,22 @@ const fileSchema = z.array(
       link: text.optional(),
       summary: text.optional(),
       reason: text.optional(),
-      versions: z.string({ error: 'must be in quotes, such as "1.30"' }).pipe(versionRange).default("*"),
+      versions: z
+        .string({ error: 'must be in quotes, such as "1.30"' })
+        .refine((range) => versionRange.safeParse(range).success, 'must be a range such as ">=1.22 <1.31"')
+        .default("*"),
+      cgroup: z.literal([1, 2], { error: "must be 1 or 2" }).optional(),
       expires: z.iso.date({ error: "must be a date such as 2027-03-31" }).optional(),
       specs: z.array(symptomSchema, { error: "is needed, as a list" }).min(1, "is empty"),
     })
     .refine(({ reason, summary }) => reason ?? summary, "needs a reason"),
   { error: "is not a list" },
 );
+
+function wrongType(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== "invalid_type") return undefined;
+  return issue.expected === "boolean" ? "must be true or false" : "must be a mapping";
+}
 
 /** The entries that --known-bugs names, and a warning for each that has expired. */
 export async function readNamedBugs(
@@ -45,7 +58,7 @@ export async function readNamedBugs(
   const warnings: string[] = [];
   for (const source of sources.filter((each) => each !== BUILT_IN)) {
     const file = await readTextFile(source);
-    const parsed = fileSchema.safeParse(parseYamlFile(file) ?? []);
+    const parsed = fileSchema.safeParse(parseYamlFile(file) ?? [], { error: wrongType });
     if (!parsed.success) {
       const issue = parsed.error.issues[0]!;
       const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]!] : issue.path;

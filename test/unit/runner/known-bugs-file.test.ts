@@ -54,6 +54,12 @@ describe("a user's known bugs", () => {
     "- reason: r\n  versions: 1.30\n  specs: [{ title: t }]": ":2: versions must be in quotes",
     "- reason: r\n  expires: 31.01.2027\n  specs: [{ title: t }]": ":2: expires must be a date",
     "- reason: r\n  specs:\n    - title: t\n    - suite: s": ":4: specs needs a check",
+    "- reason: r\n  versions: new\n  specs: [{ title: t }]": ":2: versions must be a range",
+    "- reason: r\n  cgroup: v2\n  specs: [{ title: t }]": ":2: cgroup must be 1 or 2",
+    "- reason: r\n  intermittent: yes\n  specs: [{ title: t }]": ":2: intermittent must be true or false",
+    "- reason: r\n  specs:\n    - t": ":3: specs must each be { title",
+    "- reason: r\n  specs: [{ title: t, check: c, observed: { min: 3, max: 1 } }]": ":2: observed has a min above",
+    "- r": ":1: the entry must be a mapping",
     "reason: r": ":1: the file is not a list",
   };
   for (const [text, message] of Object.entries(MISTAKES)) {
