@@ -125,11 +125,16 @@ export class KubeApi {
   }
 
   /** Yields each change in a collection after the given resource version, or from its present objects on if that is "". */
-  changes<T>(collection: string, resourceVersion: string, fieldSelector?: string): AsyncGenerator<Change<T>> {
+  changes<T>(
+    collection: string,
+    resourceVersion: string,
+    fieldSelector?: string,
+    until?: AbortSignal,
+  ): AsyncGenerator<Change<T>> {
     this.guard?.({ method: "GET", path: collection });
     const patienceMs = REQUEST_SECONDS * this.timeoutScale * 1000;
     const request = { collection, fieldSelector, resourceVersion, patienceMs };
-    return watchObjects(this.connection, request, this.signal);
+    return watchObjects(this.connection, request, until ? AbortSignal.any([this.signal, until]) : this.signal);
   }
 
   /** Yields the lines of an answer as they come, until the server ends it. */

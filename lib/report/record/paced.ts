@@ -1,6 +1,6 @@
 const MIN_PAUSE_MS = 500;
 /** Pausing for a multiple of the last write's time bounds writing's share of a run, however many results it has. */
-const PAUSE_FACTOR = 20;
+const PAUSE_FACTOR = 60;
 
 /** Runs a write soon after each request, one at a time, and folds the requests that arrive meanwhile into one. */
 export class PacedWriter {

@@ -15,6 +15,15 @@ import type { Job } from "./protocol.js";
 /** In a tmpfs, so that a restart of the node removes it. */
 const TAKEN_OVER = "/run/nodeproof-lane";
 
+/** It waits a little on the node, where a look costs far less than a command does. */
+const FOLDERS_LEFT = `
+  for look in 1 2 3 4 5 6 7 8 9 10 11 12; do
+    left=; for uid; do [ ! -e "/var/lib/kubelet/pods/$uid" ] || left="$left $uid"; done
+    [ -n "$left" ] || exit 0
+    sleep 0.3
+  done
+  printf '%s\\n' $left`;
+
 export async function wasRestarted(shell: NodeShell): Promise<boolean> {
   return (await shell.exec(["test", "-e", TAKEN_OVER])).exitCode === 1;
 }
@@ -136,8 +145,7 @@ export class ExclusiveNode implements NodeUse {
     let remaining: string[] = [];
     try {
       await this.until(async () => {
-        const script = 'for uid; do [ ! -e "/var/lib/kubelet/pods/$uid" ] || echo "$uid"; done';
-        remaining = nonEmptyLines(await shell.sh(script, ...uids));
+        remaining = nonEmptyLines(await shell.sh(FOLDERS_LEFT, ...uids));
         if (remaining.length > 0) throw new HostError(`the kubelet has not removed the pods ${remaining.join(", ")}`);
       });
     } catch (error) {

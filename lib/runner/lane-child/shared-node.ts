@@ -1,6 +1,8 @@
+import { withDeadline } from "../../base/abort.js";
 import { HostError } from "../../base/errors.js";
 import { poll } from "../../base/poll.js";
 import { ApiError, FORBIDDEN, ignoring } from "../../kube/api-error.js";
+import { untilEmpty } from "../../kube/follower.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
 import { removeScratchFolders } from "../../kubelet/scratch-folders.js";
@@ -79,8 +81,12 @@ export class SharedNode implements NodeUse {
       if ((await api.list<Pod>(collection)).length > 0) throw new HostError("pods are left");
     };
     await api.delete(collection, 1);
-    await poll(assertNone, { timeoutMs: this.patienceMs, intervalMs: 1000, signal: api.signal }).catch(() =>
-      api.delete(collection, 0),
-    );
+    const deadline = { ms: this.patienceMs, error: () => new HostError("pods are left"), signal: api.signal };
+    await withDeadline(deadline, (signal) =>
+      // A user may have no right to watch.
+      untilEmpty(api, collection, signal).catch(() =>
+        poll(assertNone, { timeoutMs: Infinity, intervalMs: 1000, signal }),
+      ),
+    ).catch(() => api.delete(collection, 0));
   }
 }

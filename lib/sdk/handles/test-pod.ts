@@ -4,6 +4,7 @@ import type { ExecResult } from "../../base/exec.js";
 import { withQuery, type KubeApi, type PatchType } from "../../kube/api.js";
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { listEvents } from "../../kube/events.js";
+import { Follower } from "../../kube/follower.js";
 import type { ContainerStatus, KubeEvent, Pod } from "../../kube/objects.js";
 import type { ContainerStats, PodStats } from "../../kubelet/summary.js";
 import { parseCpuSet } from "../../parse/cpuset.js";
@@ -15,7 +16,7 @@ import type { KubernetesVersion } from "../../model/version.js";
 import { History } from "./history.js";
 import { present } from "../checks/present.js";
 import type { SpecScope } from "../declare/scope.js";
-import { eventually } from "../waits/waits.js";
+import { eventually, eventuallyOf } from "../waits/waits.js";
 
 /** The kubelet promises no time for a start, and with every lane busy on one core it takes up to a minute. */
 const START_SECONDS = 120;
@@ -61,6 +62,7 @@ export class TestPod {
   readonly uid: string;
   /** Its path in the API. */
   readonly path: string;
+  private readonly collection: string;
   private readonly created: Pod;
   private readonly firstContainer: string;
   private readonly api: KubeApi;
@@ -75,7 +77,8 @@ export class TestPod {
     this.name = created.metadata?.name ?? "";
     this.namespace = created.metadata?.namespace ?? "";
     this.uid = created.metadata?.uid ?? "";
-    this.path = `/api/v1/namespaces/${this.namespace}/pods/${this.name}`;
+    this.collection = `/api/v1/namespaces/${this.namespace}/pods`;
+    this.path = `${this.collection}/${this.name}`;
     this.firstContainer = created.spec?.containers[0]?.name ?? "";
     this.api = endpoints.api;
     this.endpoints = endpoints;
@@ -100,7 +103,7 @@ export class TestPod {
 
   /** Every state of the pod since its creation. */
   history(): History<Pod> {
-    return new History(this.api, `/api/v1/namespaces/${this.namespace}/pods`, this.created);
+    return new History(this.api, this.collection, this.created);
   }
 
   /** Its events, in the order in which the kubelet first recorded them. */
@@ -124,8 +127,8 @@ export class TestPod {
   }
 
   untilGone(): Promise<void> {
-    return eventually(`pod ${this.name} is gone`, async () => {
-      const pod = await this.api.find<Pod>(this.path);
+    const follower = new Follower(this.api, this.collection, () => this.api.find<Pod>(this.path));
+    return eventuallyOf(`pod ${this.name} is gone`, follower, (pod) => {
       expect(pod && describeStatus(pod), "its status").to.equal(undefined);
     });
   }
@@ -204,8 +207,7 @@ export class TestPod {
   }
 
   private until(what: string, reached: (pod: Pod) => boolean, options?: { within?: number }): Promise<Pod> {
-    const check = async (): Promise<Pod> => {
-      const pod = await this.object();
+    const check = (pod: Pod): Pod => {
       if (reached(pod)) return pod;
       const ended = pod.status?.phase === "Failed" || pod.status?.phase === "Succeeded";
       if (ended)
@@ -215,6 +217,7 @@ export class TestPod {
         );
       throw new AssertionError(describeStatus(pod));
     };
-    return eventually(`pod ${this.name} ${what}`, check, { within: options?.within ?? START_SECONDS });
+    const follower = new Follower(this.api, this.collection, () => this.object());
+    return eventuallyOf(`pod ${this.name} ${what}`, follower, check, { within: options?.within ?? START_SECONDS });
   }
 }

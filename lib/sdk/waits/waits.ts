@@ -91,6 +91,32 @@ export function eventually<T>(
 ): Promise<T> {
   const { scope } = runningSpec("eventually()");
   assertWait("eventually()", what, check, within);
+  return repeated(scope, what, check, { within, intervalMs: intervalOf(scope) });
+}
+
+/** Like `eventually`, for a check of one API object, which is made as soon as that changes. */
+export async function eventuallyOf<State, T>(
+  what: string,
+  follower: { next: (patienceMs: number) => Promise<State>; close: () => void },
+  check: (state: State) => T,
+  { within = DEFAULT_SECONDS }: { within?: number } = {},
+): Promise<T> {
+  const { scope } = runningSpec("eventually()");
+  assertWait("eventually()", what, check, within);
+  try {
+    const checkNext = async (): Promise<T> => check(await follower.next(intervalOf(scope)));
+    return await repeated(scope, what, checkNext, { within, intervalMs: 1 });
+  } finally {
+    follower.close();
+  }
+}
+
+function repeated<T>(
+  scope: SpecScope,
+  what: string,
+  check: Check<T>,
+  { within, intervalMs }: { within: number; intervalMs: number },
+): Promise<T> {
   const { signal, pace } = scope;
   const timeoutMs = (within + (pace.realTime ? REAL_TIME_EXTRA_SECONDS : 0)) * pace.timeoutScale * 1000;
   const isPending = (error: unknown): boolean => isAssertion(error) || (isTransportError(error) && !isForGood(error));
@@ -104,7 +130,7 @@ export function eventually<T>(
       }
     };
     try {
-      return await poll(attempt, { timeoutMs, intervalMs: intervalOf(scope), signal, isPending });
+      return await poll(attempt, { timeoutMs, intervalMs, signal, isPending });
     } catch (error) {
       if (signal.aborted || !isPending(error)) throw error;
       const message = `waited ${seconds().toFixed(0)} s until ${what}; last saw: ${messageOf(error)}`;
