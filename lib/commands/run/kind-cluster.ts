@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { clusterConfig } from "../../config/user-settings.js";
 import { KindAccess } from "../../providers/kind/access.js";
 import { settleAddOns } from "../../providers/kind/add-ons.js";
-import { Cluster, type BootedCluster } from "../../providers/kind/cluster.js";
+import { Cluster, type BootedCluster, type BootRequest } from "../../providers/kind/cluster.js";
 import { needsCgroupV1Consent } from "../../providers/kind/engine/capabilities.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import { registryImage, workloadLayer } from "../../providers/kind/image/support-images.js";
@@ -18,7 +18,7 @@ import { ProcessPool } from "../../runner/lane-host/process-pool.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { PlannedSpec } from "../../runner/plan/plan.js";
 import { Dispatch, type Assignment, type OwnNodes } from "../../runner/schedule/dispatch.js";
-import { nodesFor } from "../../runner/schedule/lanes.js";
+import { lanesBeside, nodesFor } from "../../runner/schedule/lanes.js";
 import { equipWorkers } from "./equip.js";
 import { findReusable, reuseKeyOf } from "./reuse.js";
 
@@ -31,7 +31,7 @@ export interface ClusterPlan {
   /** Counts the target's clusters, from 1. */
   number: number;
   specs: PlannedSpec[];
-  /** The most specs that run at once. */
+  /** The most workers, and with --lanes the most specs that run at once. */
   lanes: number;
   /** What uses the workers in place of specs, one for each lane. */
   visitor?: Visitor;
@@ -58,7 +58,11 @@ async function obtainCluster(
   life: LifeCycle,
   context: KindContext,
   plan: ClusterPlan,
-  { workers, whileIdle }: { workers: number; whileIdle: () => void },
+  {
+    workers,
+    whileIdle,
+    prepareWorkers,
+  }: { workers: number; whileIdle: () => void } & Required<Pick<BootRequest, "prepareWorkers">>,
 ): Promise<BootedCluster> {
   const { options, facts, results } = context;
   const request = {
@@ -66,6 +70,7 @@ async function obtainCluster(
     facts,
     config: kindConfigOf(context, plan, workers),
     onControlPlaneStarting: whileIdle,
+    prepareWorkers,
   };
   // Another --runtime may not replace each program that this one did.
   const key = reuseKeyOf(request, plan.target.kubelet !== undefined) + (options.runtime?.sha256 ?? "");
@@ -74,17 +79,21 @@ async function obtainCluster(
   const cluster = reused?.cluster ?? (await Cluster.claim(context, options.timeoutScale));
   const isWrong = (): boolean => plan.visitor?.isWrong() ?? results.anyWrong(plan.specs);
   holdCluster(life, context, cluster, { keep: options.keep, isWrong, reuseKey: options.reuse ? key : undefined });
-  return reused?.booted ?? cluster.boot(request);
+  if (!reused) return cluster.boot(request);
+  const { booted } = reused;
+  await prepareWorkers(booted.workers.slice(0, workers).map((name) => booted.access.node(name, context.signal).shell));
+  return booted;
 }
 
 /** One cluster's life: boot, set-up, specs, and removal. */
 export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise<void> {
   const { options, facts, signal, reportFolder } = context;
-  const { target, image, specs, lanes, visitor } = plan;
+  const { target, image, specs, visitor } = plan;
+  const lanes = visitor || options.lanes !== undefined ? plan.lanes : lanesBeside(plan.lanes);
   const recordSurface = options.surface && plan.number === 1;
   const { workers, sharedNodes } = visitor
     ? { workers: lanes, sharedNodes: 0 }
-    : nodesFor(specs, { lanes, recordSurface });
+    : nodesFor(specs, { lanes, mostNodes: plan.lanes, recordSurface });
   const version = target.kubelet?.version ?? image.version;
   return new LifeCycle(context, target.id, plan.number).run(async (life) => {
     const processes = new ProcessPool(options, "kind");
@@ -98,24 +107,22 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
       const booted = await obtainCluster(life, context, plan, {
         workers,
         whileIdle: () => processes.startAhead(workers),
+        prepareWorkers: async (shells) => {
+          await Promise.all(shells.map(useHostsFolder));
+          await loadWorkloadImage(shells, layer, architecture);
+        },
       });
       const access = await KindAccess.open({ ...booted.access.address, registry });
       const names = booted.workers.slice(0, workers);
       const nodes = names.map((name) => access.node(name, signal));
-      const shells = nodes.map(({ shell }) => shell);
       await settleAddOns(
         access.api(signal),
         { controlPlane: booted.controlPlanes[0] ?? "", workers: names },
         options.timeoutScale,
       );
-      await Promise.all(shells.map(useHostsFolder));
       // The control plane gets it too, for a later run on the kept cluster with --kubeconfig.
-      const others = options.keep === "never" && !options.reuse ? [] : booted.controlPlanes;
-      await loadWorkloadImage(
-        [...shells, ...others.map((name) => access.node(name, signal).shell)],
-        layer,
-        architecture,
-      );
+      const others = booted.controlPlanes.map((name) => access.node(name, signal).shell);
+      if (options.keep !== "never" || options.reuse) await loadWorkloadImage(others, layer, architecture);
       return { access, nodes };
     });
     const baseSettings = await equipWorkers(life, context, plan, nodes);

@@ -9,6 +9,7 @@ import type { NodeImage } from "./image/node-image.js";
 import type { ImageContext } from "./image/store.js";
 import { loadClient } from "../../kube/connection.js";
 import { CONFIG_FILE } from "../../kubelet/node-files.js";
+import { untilBooted } from "../../kubelet/patience.js";
 import { CRASH_LOOP } from "../../kubelet/readiness.js";
 import { rememberHeaders } from "../../kube/secrets.js";
 import { KubeletService, lastFatalError } from "../../kubelet/service.js";
@@ -34,6 +35,7 @@ const EVIDENCE_SECONDS = 20;
 /** What kind prints once every node exists, before it starts the first kubelet. */
 const NODES_UP = "Starting control-plane";
 const CONTROL_PLANE = /-control-plane\d*$/;
+const WORKER = /-worker\d*$/;
 /** Its CPU share, because every lane waits on the one API server. */
 const CONTROL_PLANE_AS_LANES = 16;
 
@@ -43,6 +45,8 @@ export interface BootRequest {
   config: KindConfig;
   /** Called while the workers wait for the control plane, the one part of a boot that leaves a CPU idle. */
   onControlPlaneStarting?: () => void;
+  /** Begins at the same moment, once the workers' runtimes are up. The boot waits for it. */
+  prepareWorkers?: (workers: NodeContainer[]) => Promise<void>;
 }
 
 export interface BootedCluster {
@@ -87,12 +91,13 @@ export class Cluster {
   }
 
   /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
-  async boot({ image, facts, config, onControlPlaneStarting }: BootRequest): Promise<BootedCluster> {
+  async boot(request: BootRequest): Promise<BootedCluster> {
+    const { image, facts, config } = request;
     const { signal } = this.context;
     const obstacle = bootObstacle(image.version, facts);
     if (obstacle) throw obstacle;
     rememberHeadersIn(config);
-    await this.create(completeKindConfig(config, image, facts), image.version, onControlPlaneStarting);
+    await this.create(completeKindConfig(config, image, facts), request);
 
     const booted = await this.connect();
     await Promise.all(
@@ -116,7 +121,7 @@ export class Cluster {
         timeoutScale: this.timeoutScale,
       }),
       controlPlanes: nodes.filter((node) => CONTROL_PLANE.test(node)),
-      workers: nodes.filter((node) => /-worker\d*$/.test(node)),
+      workers: nodes.filter((node) => WORKER.test(node)),
     };
   }
 
@@ -159,23 +164,25 @@ export class Cluster {
 
   private async create(
     config: KindConfig,
-    release: NodeImage["version"],
-    onControlPlaneStarting: BootRequest["onControlPlaneStarting"],
+    { image, onControlPlaneStarting, prepareWorkers }: BootRequest,
   ): Promise<void> {
     const ended = sharedController();
     const signal = AbortSignal.any([this.context.signal, ended.signal]);
+    let prepared: Promise<void> | undefined;
     const onNodesUp = (): void => {
       firstCrashLoop(this.context.engine, this.name, this.timeoutScale, signal).then(
         (crashLoop) => ended.abort(crashLoop),
         () => undefined,
       );
       this.favourControlPlanes(signal).catch(() => undefined);
+      prepared = this.prepare(prepareWorkers, signal);
+      prepared.catch(() => undefined);
       onControlPlaneStarting?.();
       loadClient().catch(() => undefined);
     };
     try {
       const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {
-        release,
+        release: image.version,
         timeoutMs: this.scaledMs(BOOT_SECONDS),
         onOutput: (text) => {
           const wereUp = this.kindOutput.includes(NODES_UP);
@@ -184,9 +191,20 @@ export class Cluster {
         },
       });
       if (exitCode !== 0) throw await this.bootFailure(stderr);
+      await (prepared ?? this.prepare(prepareWorkers, signal));
     } finally {
       ended.abort();
     }
+  }
+
+  private async prepare(work: BootRequest["prepareWorkers"], signal: AbortSignal): Promise<void> {
+    if (!work) return;
+    const { engine } = this.context;
+    const client = await connectEngine(engine.env);
+    const names = (await containersOf(engine, this.name)).filter((node) => WORKER.test(node));
+    const workers = names.map((name) => new NodeContainer(client, name, signal, this.timeoutScale));
+    await Promise.all(workers.map((worker) => untilBooted(worker, this.timeoutScale)));
+    await work(workers);
   }
 
   private async favourControlPlanes(signal: AbortSignal): Promise<void> {

@@ -6,7 +6,7 @@ import { Lane } from "../lane-host/lane.js";
 import type { ProcessPool } from "../lane-host/process-pool.js";
 import type { PlannedSpec } from "../plan/plan.js";
 import { lanesOnANode, sharesNode } from "./lanes.js";
-import { Queue, type Queued } from "./queue.js";
+import { MixingQueue, Queue, type Queued } from "./queue.js";
 import { SpecRunner, type TargetRules, type Work } from "./spec-runner.js";
 
 /** A node's turn at being shared. It comes first, because it lasts until no spec that may share is left. */
@@ -48,18 +48,17 @@ export class Dispatch {
   private readonly runner: SpecRunner;
   private readonly slots: PQueue;
   private readonly lanes: Lane[] = [];
-  /** The specs that may share a node, longest first. */
-  private readonly sharing: Work[];
+  /** The specs that may share a node. */
+  private readonly sharing: MixingQueue<Work>;
 
   constructor(context: RunContext, assignment: Assignment) {
     this.context = context;
     this.assignment = assignment;
     this.runner = new SpecRunner(context, assignment);
     this.slots = new PQueue({ concurrency: assignment.lanes });
-    this.sharing = assignment.specs
-      .filter(sharesNode)
-      .map((spec) => this.runner.add(spec, spec.requirements.access))
-      .sort((a, b) => b.estimate - a.estimate);
+    this.sharing = new MixingQueue(
+      assignment.specs.filter(sharesNode).map((spec) => this.runner.add(spec, spec.requirements.access)),
+    );
   }
 
   runOnOwnNodes(own: OwnNodes): Promise<void> {
@@ -76,7 +75,7 @@ export class Dispatch {
 
   /** For a node that is somebody else's. Every spec of the assignment must be one that may share it. */
   runOnSharedNode(setup: LaneSetup): Promise<void> {
-    if (this.assignment.recordSurface) this.sharing.unshift(this.runner.add(undefined, "pods"));
+    if (this.assignment.recordSurface) this.sharing.waiting.unshift(this.runner.add(undefined, "pods"));
     // Such a node is never restarted, so a lane that has lost it only begins anew.
     return this.run(() => this.share(setup, this.assignment.lanes, () => Promise.resolve()));
   }
@@ -128,20 +127,20 @@ export class Dispatch {
 
   /** Lets other lanes share a lane's node. Returns whether another turn is needed, as when the node broke. */
   private async lend(owner: Lane, setup: LaneSetup, loan: Loan, { weigh }: OwnNodes): Promise<boolean> {
-    if (this.sharing.length === 0 || hasStopped(this.context)) return false;
+    if (this.sharing.waiting.length === 0 || hasStopped(this.context)) return false;
     const lent = await this.runner.chore(owner, "lend");
     if (lent?.outcome === "passed") {
       const room = lanesOnANode(Number(this.context.userFields.maxPods));
-      const lanes = Math.min(this.assignment.lanes, room, this.sharing.length);
+      const lanes = Math.min(this.assignment.lanes, room, this.sharing.waiting.length);
       if (lanes > 1) await weigh(setup.node, lanes);
       await this.share({ ...setup, ownNamespace: undefined }, lanes);
       if (lanes > 1) await weigh(setup.node, 1);
       await this.runner.chore(owner, "reclaim");
     }
-    if (this.sharing.length === 0 || hasStopped(this.context)) return false;
+    if (this.sharing.waiting.length === 0 || hasStopped(this.context)) return false;
     if (++loan.failures < MOST_FAILED_LOANS) return true;
     // A kubelet that will not run with the settings of every spec has failed them all.
-    const specs = this.sharing.flatMap(({ spec }) => spec ?? []);
+    const specs = this.sharing.waiting.flatMap(({ spec }) => spec ?? []);
     if (lent?.outcome === "failed") this.context.results.settleRest(specs, lent);
     return false;
   }
@@ -149,15 +148,15 @@ export class Dispatch {
   private async share(setup: LaneSetup, lanes: number, repair?: OwnNodes["repair"]): Promise<void> {
     const serve = async (): Promise<void> => {
       let lane: Lane | undefined;
-      const isDue = (): boolean => this.sharing.length > 0 && !hasStopped(this.context);
+      const isDue = (): boolean => this.sharing.waiting.length > 0 && !hasStopped(this.context);
       const runNext = async (): Promise<boolean> => {
         const work =
-          isDue() && (await (lane ??= this.newLane(setup, repair)).ready()) && isDue() && this.sharing.shift();
-        if (work && (await this.runner.attempt(lane!, work))) this.sharing.unshift(work);
+          isDue() && (await (lane ??= this.newLane(setup, repair)).ready()) && isDue() && this.sharing.take();
+        if (work) this.sharing.release(work, { again: await this.runner.attempt(lane!, work) });
         return Boolean(work);
       };
       while (await this.slots.add(runNext));
     };
-    await Promise.all(Array.from({ length: Math.min(lanes, this.sharing.length) }, serve));
+    await Promise.all(Array.from({ length: Math.min(lanes, this.sharing.waiting.length) }, serve));
   }
 }

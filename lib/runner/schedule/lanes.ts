@@ -4,6 +4,10 @@ import type { PlannedSpec } from "../plan/plan.js";
 const MOST_LANES_ON_A_NODE = 8;
 /** Most specs have one or two, which leaves the node room for others. */
 const PODS_A_LANE = 8;
+/** Between two specs a lane removes pods. On a node of its own it also waits for their folders, and restarts the kubelet. */
+const SHARED_UPKEEP_SECONDS = 1;
+const EXCLUSIVE_UPKEEP_SECONDS = 5;
+const ESTIMATE_MARGIN = 1.5;
 
 /** How many lanes may share a node that has room for this many pods. */
 export function lanesOnANode(maxPods: number): number {
@@ -14,18 +18,33 @@ export function sharesNode({ requirements }: PlannedSpec): boolean {
   return requirements.access !== "exclusive";
 }
 
-function secondsOf(specs: PlannedSpec[]): number {
-  return specs.reduce((sum, { requirements }) => sum + requirements.estimate, 0);
+/** A lane on a shared node costs no node, so by default there are a third more lanes than the host has room for nodes. */
+export function lanesBeside(mostNodes: number): number {
+  return mostNodes + Math.floor(mostNodes / 3);
+}
+
+/** For how long a spec holds its lane. */
+function secondsOf(spec: PlannedSpec): number {
+  return spec.requirements.estimate + (sharesNode(spec) ? SHARED_UPKEEP_SECONDS : EXCLUSIVE_UPKEEP_SECONDS);
+}
+
+function totalSecondsOf(specs: PlannedSpec[]): number {
+  return specs.reduce((sum, spec) => sum + secondsOf(spec), 0);
 }
 
 /** Divides the lanes between the nodes of single specs and those that are shared, so that both kinds end together. */
 export function nodesFor(
   specs: PlannedSpec[],
-  { lanes, recordSurface }: { lanes: number; recordSurface: boolean },
+  { lanes, mostNodes = lanes, recordSurface }: { lanes: number; mostNodes?: number; recordSurface: boolean },
 ): { workers: number; sharedNodes: number } {
   const [sharing, alone] = [specs.filter(sharesNode), specs.filter((spec) => !sharesNode(spec))];
-  const share = Math.ceil((lanes * secondsOf(alone)) / (secondsOf(specs) || 1));
-  const exclusive = Math.min(Math.max(share, 1), alone.length + Number(recordSurface));
-  const sharedNodes = Math.ceil(Math.min(Math.max(lanes - exclusive, 1), sharing.length) / MOST_LANES_ON_A_NODE);
-  return { workers: Math.max(1, Math.min(lanes, exclusive + sharedNodes)), sharedNodes };
+  const share = Math.ceil((lanes * totalSecondsOf(alone)) / (totalSecondsOf(specs) || 1));
+  // No run ends before its longest spec does, so a node beyond these would only cost its boot.
+  const longest = specs.reduce((most, spec) => Math.max(most, secondsOf(spec)), 1);
+  const useful = Math.ceil((ESTIMATE_MARGIN * totalSecondsOf(alone)) / longest) + Number(recordSurface);
+  const room = mostNodes - Math.min(sharing.length, 1);
+  const exclusive = Math.min(Math.max(Math.min(share, useful, room), 1), alone.length + Number(recordSurface));
+  const wanted = Math.ceil(Math.min(Math.max(lanes - exclusive, 1), sharing.length) / MOST_LANES_ON_A_NODE);
+  const sharedNodes = Math.min(wanted, Math.max(mostNodes - exclusive, 1));
+  return { workers: Math.max(1, Math.min(mostNodes, exclusive + sharedNodes)), sharedNodes };
 }

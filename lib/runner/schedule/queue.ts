@@ -55,3 +55,36 @@ export class Queue<Item extends Queued> {
     return candidates.toSorted((a, b) => worth(b) - worth(a))[0];
   }
 }
+
+/**
+ * Hands out the specs that share nodes. Long specs mostly wait and short ones mostly compute, so half of the lanes work
+ * from each end, which keeps the processor evenly busy.
+ */
+export class MixingQueue<Item extends Pick<Queued, "estimate">> {
+  /** Longest first. */
+  readonly waiting: Item[];
+  private readonly long: Set<Item> = new Set();
+  private readonly short: Set<Item> = new Set();
+
+  constructor(items: Item[]) {
+    this.waiting = items.toSorted((a, b) => b.estimate - a.estimate);
+  }
+
+  take(): Item | undefined {
+    const { waiting, long, short } = this;
+    const [longest, shortest] = [waiting[0], waiting.at(-1)];
+    if (!longest || !shortest) return undefined;
+    const secondsLeft = waiting.reduce((sum, { estimate }) => sum + estimate, 0) / (long.size + short.size + 1);
+    const canWait = longest.estimate > shortest.estimate && 2 * longest.estimate < secondsLeft;
+    const isShort = canWait && short.size < long.size;
+    const item = isShort ? waiting.pop()! : waiting.shift()!;
+    (isShort ? short : long).add(item);
+    return item;
+  }
+
+  release(item: Item, { again }: { again: boolean }): void {
+    this.long.delete(item);
+    this.short.delete(item);
+    if (again) this.waiting.unshift(item);
+  }
+}

@@ -3,14 +3,22 @@ import type { PlannedSpec } from "../../../lib/runner/plan/plan.js";
 import { nodesFor } from "../../../lib/runner/schedule/lanes.js";
 
 describe("the workers of a cluster", () => {
-  const specs = (count: number, access: string) =>
-    Array(count).fill({ requirements: { access, estimate: 10 } }) as PlannedSpec[];
+  const specs = (count: number, access: string, estimate = 10) =>
+    Array(count).fill({ requirements: { access, estimate } }) as PlannedSpec[];
   const nodes = (lanes: number, exclusive: number, sharing: number) =>
     nodesFor([...specs(exclusive, "exclusive"), ...specs(sharing, "pods")], { lanes, recordSurface: false });
 
   it("are one for each lane when no spec may share", () =>
     expect(nodes(4, 9, 0)).to.eql({ workers: 4, sharedNodes: 0 }));
   it("are one for eight lanes when all may", () => expect(nodes(12, 0, 90)).to.eql({ workers: 2, sharedNodes: 2 }));
-  it("follow the share of each kind", () => expect(nodes(12, 50, 50)).to.eql({ workers: 7, sharedNodes: 1 }));
+  it("follow the share of each kind", () => expect(nodes(12, 50, 50)).to.eql({ workers: 8, sharedNodes: 1 }));
+  it("are no more than the host has room for, however many lanes share", () => {
+    const mixed = [...specs(500, "exclusive"), ...specs(20, "pods")];
+    expect(nodesFor(mixed, { lanes: 16, mostNodes: 12, recordSurface: false })).to.eql({ workers: 12, sharedNodes: 1 });
+  });
+  it("are few when one long spec decides how long the run takes", () => {
+    const uneven = [...specs(1, "exclusive", 300), ...specs(20, "exclusive")];
+    expect(nodesFor(uneven, { lanes: 12, recordSurface: false })).to.eql({ workers: 3, sharedNodes: 0 });
+  });
   it("are never more than the lanes", () => expect(nodes(1, 5, 5)).to.eql({ workers: 1, sharedNodes: 1 }));
 });

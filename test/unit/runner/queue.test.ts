@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { expect } from "chai";
-import { Queue } from "../../../lib/runner/schedule/queue.js";
+import { MixingQueue, Queue } from "../../../lib/runner/schedule/queue.js";
 
 const item = (key: string, estimate: number, alone = false) => ({ key, estimate, alone });
 
@@ -35,5 +35,23 @@ describe("the queue of specs", () => {
     expect(await idle).to.equal(taken);
     queue.release(taken!, { again: false });
     expect(await queue.take(undefined)).to.equal(undefined);
+  });
+});
+
+describe("the queue of specs that share a node", () => {
+  const queueOf = (...estimates: number[]) => new MixingQueue(estimates.map((estimate) => ({ estimate })));
+
+  it("keeps half of the lanes at each end", () => {
+    const queue = queueOf(1, 2, 3, 20, 30, ...Array<number>(40).fill(10));
+    const taken = [queue.take()!, queue.take()!, queue.take()!, queue.take()!];
+    expect(taken.map(({ estimate }) => estimate)).to.eql([30, 1, 20, 2]);
+
+    queue.release(taken[1]!, { again: false });
+    expect(queue.take()!.estimate).to.equal(3);
+  });
+
+  it("hands out the longest first when it would end the run late", () => {
+    const queue = queueOf(1, 2, 60, 70, 80);
+    expect([queue.take(), queue.take(), queue.take()].map((each) => each!.estimate)).to.eql([80, 70, 60]);
   });
 });
