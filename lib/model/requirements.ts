@@ -34,6 +34,7 @@ export const requirementsSchema = z.strictObject({
     })
     .optional(),
   alone: z.boolean().optional(),
+  early: z.boolean().optional(),
   estimate: z.number().positive().optional(),
   timeout: z.number().positive().optional(),
   byVersion: z.array(z.strictObject({ ...nodeSetup, versions: versionRange })).optional(),

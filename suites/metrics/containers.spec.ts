@@ -19,7 +19,7 @@ import {
 import { CADVISOR, expectAnswer, labelsOf, RESOURCE, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
-  const node = useNode({ access: "pods", estimate: 7 });
+  const node = useNode({ access: "pods", early: true, estimate: 7 });
 
   requiring({ estimate: 2 }).it("machine_* give the node's CPUs and memory", async () => {
     const facts = { machine_cpu_cores: node.host.cpus.length, machine_memory_bytes: await capacityOf(node, "memory") };

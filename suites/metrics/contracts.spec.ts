@@ -85,7 +85,7 @@ describe("Metrics", () => {
     },
   );
 
-  requiring({ access: "pods", labels: ["NodeConformance"] }).it(
+  requiring({ access: "pods", early: true, labels: ["NodeConformance"] }).it(
     "/metrics/cadvisor lists the same families in every scrape",
     async () => {
       const pod = await node.run(measuredPod());

@@ -114,7 +114,7 @@ describe("Metrics", () => {
     });
   });
 
-  requiring({ access: "pods" }).it(
+  requiring({ access: "pods", early: true }).it(
     "kubelet_container_log_filesystem_used_bytes is the size of a container's log",
     async () => {
       const pod = await node.run(pods.idle({ first: logBytes(MiB) }));

@@ -136,18 +136,21 @@ describe("Metrics", () => {
   });
 
   for (const [endpoint, versions] of [[CADVISOR], [RESOURCE, ">=1.18"], [PROBES]] as const) {
-    requiring({ versions, access: "pods" }).it(`${endpoint} drops the series of a deleted pod`, async () => {
-      const leaver = withName(measuredPod(), uniqueName("leaver"));
-      const [pod, stayer] = await Promise.all([node.run(leaver), node.run(measuredPod())]);
-      const seriesOfPod = (scrapes: Scrape[]): Sample[] =>
-        samplesOf(scrapes).filter(({ labels }) => labels.pod === pod.name);
-      expect(seriesOfPod(await scrapeAll(pod, [endpoint])).length, "the series that name the pod").to.be.above(0);
-      await pod.delete();
+    requiring({ versions, access: "pods", early: true }).it(
+      `${endpoint} drops the series of a deleted pod`,
+      async () => {
+        const leaver = withName(measuredPod(), uniqueName("leaver"));
+        const [pod, stayer] = await Promise.all([node.run(leaver), node.run(measuredPod())]);
+        const seriesOfPod = (scrapes: Scrape[]): Sample[] =>
+          samplesOf(scrapes).filter(({ labels }) => labels.pod === pod.name);
+        expect(seriesOfPod(await scrapeAll(pod, [endpoint])).length, "the series that name the pod").to.be.above(0);
+        await pod.delete();
 
-      await eventually("no series names the pod", async () => {
-        const left = seriesOfPod(await scrapeAll(stayer, [endpoint]));
-        expect([...new Set(left.map(({ name }) => name))].join(), "the families that do").to.equal("");
-      });
-    });
+        await eventually("no series names the pod", async () => {
+          const left = seriesOfPod(await scrapeAll(stayer, [endpoint]));
+          expect([...new Set(left.map(({ name }) => name))].join(), "the families that do").to.equal("");
+        });
+      },
+    );
   }
 });

@@ -28,7 +28,7 @@ const RATE_TOLERANCE = 0.3;
 const IDLE_CORES = BUSY_CORES / 10;
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", estimate: 10 });
+  const node = useNode({ access: "pods", early: true, estimate: 10 });
 
   function coresOf(summary: Summary, pod: TestPod): { pod: number; container: number } {
     const [stats] = entriesOf(summary, pod);

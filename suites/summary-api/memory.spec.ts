@@ -23,7 +23,7 @@ function limitOf(memory: MemoryStats | undefined): number {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods", early: true, estimate: 6 });
 
   /** Under HugepageAwareEviction, the node's huge pages do not count as memory that could be available. */
   async function withheldHugePages(): Promise<number> {

@@ -14,7 +14,7 @@ function trafficIn(netDev: string, name: string): Traffic {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", estimate: 9 });
+  const node = useNode({ access: "pods", early: true, estimate: 9 });
 
   /** The Summary's counters must come to lie between two readings of the kernel's. */
   async function expectTraffic(

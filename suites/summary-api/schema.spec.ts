@@ -46,7 +46,7 @@ function valueAt(stats: unknown, path: string): unknown {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods", early: true, estimate: 6 });
   const measured = pods.guaranteed({
     cpu: "100m",
     requests: { cpu: "10m" },

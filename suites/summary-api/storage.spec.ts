@@ -44,7 +44,7 @@ const EPHEMERAL: Record<string, Place> = {
 };
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods", early: true, estimate: 6 });
   const withScratch = (options: PodOptions): PodOptions => ({
     ...options,
     volumes: { scratch: {}, ...options.volumes },

@@ -15,7 +15,7 @@ describe("SummaryAPI", () => {
     );
   }
 
-  requiring({ versions: ">=1.19", access: "pods" }).it(
+  requiring({ versions: ">=1.19", access: "pods", early: true }).it(
     "process_count counts the processes of all of a pod's containers",
     async () => {
       const script = `trap 'exit 0' TERM; for i in $(seq ${SLEEPERS}); do sleep 3600 & done; touch /tmp/started; wait`;
@@ -72,33 +72,36 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring({ versions: ">=1.20", estimate: 8, access: "pods" }).it("agrees with /metrics/resource", async () => {
-    const pod = await node.run(busyPod());
-    const podLabels = { namespace: pod.namespace, pod: pod.name };
-    const read = async (): Promise<Record<string, { cpu: number; memory: number }>> => {
-      const summary = await node.summary({ onlyCpuAndMemory: true });
-      const [stats] = entriesOf(summary, pod);
-      const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
-      return Object.fromEntries(
-        levels.map(([whose, level]) => [
-          whose,
-          {
-            cpu: cpuReading(level?.cpu, whose).seconds,
-            memory: present(level?.memory?.workingSetBytes, "the working set"),
-          },
-        ]),
-      );
-    };
+  requiring({ versions: ">=1.20", estimate: 8, access: "pods", early: true }).it(
+    "agrees with /metrics/resource",
+    async () => {
+      const pod = await node.run(busyPod());
+      const podLabels = { namespace: pod.namespace, pod: pod.name };
+      const read = async (): Promise<Record<string, { cpu: number; memory: number }>> => {
+        const summary = await node.summary({ onlyCpuAndMemory: true });
+        const [stats] = entriesOf(summary, pod);
+        const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
+        return Object.fromEntries(
+          levels.map(([whose, level]) => [
+            whose,
+            {
+              cpu: cpuReading(level?.cpu, whose).seconds,
+              memory: present(level?.memory?.workingSetBytes, "the working set"),
+            },
+          ]),
+        );
+      };
 
-    await untilMeasured("a scrape lies between two Summaries", async () => {
-      const [before, scrape, after] = [await read(), await node.metrics("/metrics/resource"), await read()];
-      for (const [whose, labels] of Object.entries({ node: {}, pod: podLabels, container: podLabels })) {
-        const [first, last] = [present(before[whose], whose), present(after[whose], whose)];
-        const cpu = scrape.value(`${whose}_cpu_usage_seconds_total`, labels);
-        expect(cpu, `the CPU time of the ${whose}`).to.be.within(first.cpu - 1e-6, last.cpu + 1e-6);
-        const memory = scrape.value(`${whose}_memory_working_set_bytes`, labels);
-        expect(memory, `the working set of the ${whose}`).to.be.oneOf([first.memory, last.memory]);
-      }
-    });
-  });
+      await untilMeasured("a scrape lies between two Summaries", async () => {
+        const [before, scrape, after] = [await read(), await node.metrics("/metrics/resource"), await read()];
+        for (const [whose, labels] of Object.entries({ node: {}, pod: podLabels, container: podLabels })) {
+          const [first, last] = [present(before[whose], whose), present(after[whose], whose)];
+          const cpu = scrape.value(`${whose}_cpu_usage_seconds_total`, labels);
+          expect(cpu, `the CPU time of the ${whose}`).to.be.within(first.cpu - 1e-6, last.cpu + 1e-6);
+          const memory = scrape.value(`${whose}_memory_working_set_bytes`, labels);
+          expect(memory, `the working set of the ${whose}`).to.be.oneOf([first.memory, last.memory]);
+        }
+      });
+    },
+  );
 });

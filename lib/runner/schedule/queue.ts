@@ -5,6 +5,7 @@ export interface Queued {
   key: string;
   estimate: number;
   alone: boolean;
+  early?: boolean;
 }
 
 /** A saved restart is worth more than exact order, except for items so long that they would end the run late. */
@@ -60,14 +61,16 @@ export class Queue<Item extends Queued> {
  * Hands out the specs that share nodes. Long specs mostly wait and short ones mostly compute, so half of the lanes work
  * from each end, which keeps the processor evenly busy.
  */
-export class MixingQueue<Item extends Pick<Queued, "estimate">> {
-  /** Longest first. */
+export class MixingQueue<Item extends Pick<Queued, "estimate" | "early">> {
+  /** The early ones, and then the longest first. */
   readonly waiting: Item[];
   private readonly long: Set<Item> = new Set();
   private readonly short: Set<Item> = new Set();
 
   constructor(items: Item[]) {
-    this.waiting = items.toSorted((a, b) => b.estimate - a.estimate);
+    this.waiting = items.toSorted(
+      (a, b) => Number(b.early ?? false) - Number(a.early ?? false) || b.estimate - a.estimate,
+    );
   }
 
   take(): Item | undefined {
@@ -75,7 +78,7 @@ export class MixingQueue<Item extends Pick<Queued, "estimate">> {
     const [longest, shortest] = [waiting[0], waiting.at(-1)];
     if (!longest || !shortest) return undefined;
     const secondsLeft = waiting.reduce((sum, { estimate }) => sum + estimate, 0) / (long.size + short.size + 1);
-    const canWait = longest.estimate > shortest.estimate && 2 * longest.estimate < secondsLeft;
+    const canWait = !longest.early && longest.estimate > shortest.estimate && 2 * longest.estimate < secondsLeft;
     const isShort = canWait && short.size < long.size;
     const item = isShort ? waiting.pop()! : waiting.shift()!;
     (isShort ? short : long).add(item);

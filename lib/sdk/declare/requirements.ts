@@ -51,6 +51,11 @@ export interface Requirements extends NodeSetup {
   needs?: HostNeeds;
   /** No other spec runs meanwhile. For signals that are host-wide. */
   alone?: boolean;
+  /**
+   * On a shared node it runs before the other specs. For specs that read cAdvisor, which finds a new container up to
+   * minutes late while many short-lived ones come and go.
+   */
+  early?: boolean;
   /** The usual duration in seconds, by which lanes and shards are balanced. */
   estimate?: number;
   /** The deadline of the whole spec in seconds, before --timeout-scale and --real-time stretch it. */
@@ -69,6 +74,7 @@ export interface ResolvedRequirements {
   clusterGates: Record<string, boolean>;
   needs: HostNeeds;
   alone: boolean;
+  early: boolean;
   estimate: number;
   timeout: number;
 }
@@ -120,6 +126,7 @@ export function resolveRequirements(layers: Requirements[], version: KubernetesV
     clusterGates,
     needs: layers.reduce<HostNeeds>((needs, layer) => ({ ...needs, ...layer.needs }), {}),
     alone: innermost(layers, "alone") ?? false,
+    early: innermost(layers, "early") ?? false,
     estimate: innermost(layers, "estimate") ?? DEFAULT_ESTIMATE,
     timeout: innermost(layers, "timeout") ?? DEFAULT_TIMEOUT,
   };

@@ -50,6 +50,16 @@ describe("the queue of specs that share a node", () => {
     expect(queue.take()!.estimate).to.equal(3);
   });
 
+  it("hands out the early ones before any other", () => {
+    const queue = new MixingQueue(
+      [1, 5, 6, 30, ...Array<number>(40).fill(10)].map((estimate) => ({
+        estimate,
+        early: estimate === 5 || estimate === 6,
+      })),
+    );
+    expect([queue.take(), queue.take()].map((each) => each!.estimate)).to.eql([6, 5]);
+  });
+
   it("hands out the longest first when it would end the run late", () => {
     const queue = queueOf(1, 2, 60, 70, 80);
     expect([queue.take(), queue.take(), queue.take()].map((each) => each!.estimate)).to.eql([80, 70, 60]);
