@@ -1,0 +1,50 @@
+import type { Container, ContainerStatus, Pod } from "../kube/objects.js";
+
+export type ContainerKind = "an app container" | "an init container" | "a sidecar" | "an ephemeral container";
+
+export function isFinal(pod: Pod | undefined): boolean {
+  return pod?.status?.phase === "Succeeded" || pod?.status?.phase === "Failed";
+}
+
+/** Init containers first. */
+export function containersIn({ spec }: Pod): Container[] {
+  return [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
+}
+
+export function statusesIn({ status }: Pod): ContainerStatus[] {
+  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status ?? {};
+  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
+}
+
+export function statusIn(pod: Pod | undefined, container: string): ContainerStatus | undefined {
+  return pod && statusesIn(pod).find(({ name }) => name === container);
+}
+
+export function kindIn({ spec }: Pod, container: string): ContainerKind {
+  const init = spec?.initContainers?.find(({ name }) => name === container);
+  if (init) return init.restartPolicy === "Always" ? "a sidecar" : "an init container";
+  return spec?.containers.some(({ name }) => name === container) ? "an app container" : "an ephemeral container";
+}
+
+/** Such as "running" or "waiting (CrashLoopBackOff)". */
+export function stateName(status: ContainerStatus | undefined): string {
+  const { running, waiting, terminated } = status?.state ?? {};
+  if (running) return "running";
+  if (terminated) return `terminated (${terminated.reason})`;
+  return waiting ? `waiting (${waiting.reason})` : "absent";
+}
+
+/** Such as "Running" or "Failed (Evicted)". */
+export function phaseName(pod: Pod | undefined): string {
+  const { phase = "absent", reason } = pod?.status ?? {};
+  return reason ? `${phase} (${reason})` : phase;
+}
+
+export function isTrue({ status }: Pod, condition: string): boolean {
+  return status?.conditions?.find(({ type }) => type === condition)?.status === "True";
+}
+
+/** Each item with the one before it. */
+export function changesIn<T>(items: T[]): [before: T, after: T][] {
+  return items.slice(1).map((after, index) => [items[index]!, after]);
+}

@@ -1,0 +1,106 @@
+// What the statuses of containers promise, judged by the watch alone.
+import type { ContainerStatus, Pod } from "../../kube/objects.js";
+import type { WatchedPod } from "../history.js";
+import { must, PROMISES, type WatchInvariant } from "../invariant.js";
+import { changesIn, containersIn, kindIn, stateName, statusesIn, statusIn } from "../statuses.js";
+
+interface Change {
+  at: number;
+  pod: Pod;
+  before: ContainerStatus;
+  after: ContainerStatus;
+}
+
+function changesOfContainers({ states }: WatchedPod): Change[] {
+  return changesIn(states).flatMap(([earlier, { state: pod, at }]) =>
+    statusesIn(pod).flatMap((after) => {
+      const before = statusIn(earlier.state, after.name);
+      return before ? [{ at, pod, before, after }] : [];
+    }),
+  );
+}
+
+/** Whether the pod's policy alone decides, and forbids a restart after this exit. */
+function mayNotRestart({ pod, before }: Change): boolean {
+  const container = containersIn(pod).find(({ name }) => name === before.name);
+  const exit = before.state?.terminated;
+  const policy = pod.spec?.restartPolicy;
+  if (!exit || container?.restartPolicy) return false;
+  if (!container) return true;
+  // A new sandbox runs the init containers again.
+  return (
+    policy === "Never" ||
+    (policy === "OnFailure" && exit.exitCode === 0 && kindIn(pod, before.name) === "an app container")
+  );
+}
+
+export const CONTAINER_INVARIANTS: WatchInvariant[] = [
+  {
+    id: "terminated-stays-terminated",
+    title: "a container that may not restart stays terminated",
+    promise: PROMISES.restartPolicy,
+    *judge(watched) {
+      for (const { at, pod, after } of changesOfContainers(watched).filter(mayNotRestart)) {
+        const observed = `${kindIn(pod, after.name)} is ${stateName(after)} again under ${pod.spec?.restartPolicy}`;
+        yield must(Boolean(after.state?.terminated), at, observed, after.name);
+      }
+    },
+  },
+  {
+    id: "restart-count-never-falls",
+    title: "a container's restartCount never falls",
+    promise: PROMISES.status,
+    *judge(watched) {
+      for (const { at, pod, before, after } of changesOfContainers(watched))
+        yield must(
+          after.restartCount >= before.restartCount,
+          at,
+          `it falls for ${kindIn(pod, after.name)} that is ${stateName(after)}`,
+          `${after.name}: from ${before.restartCount} to ${after.restartCount}`,
+        );
+    },
+  },
+  {
+    id: "ready-needs-started",
+    title: "a ready container has started, and a started one runs",
+    promise: PROMISES.status,
+    *judge({ states }) {
+      for (const { state: pod, at } of states) {
+        for (const status of statusesIn(pod)) {
+          const { name, ready, started, state } = status;
+          const kind = kindIn(pod, name);
+          // An init container is shown as ready once it has succeeded.
+          if (ready && kind !== "an init container")
+            yield must(
+              started !== false && Boolean(state?.running),
+              at,
+              `${kind} is ready, ${stateName(status)} and ${started === false ? "not " : ""}started`,
+              name,
+            );
+          else if (started)
+            yield must(Boolean(state?.running), at, `${kind} is started and ${stateName(status)}`, name);
+        }
+      }
+    },
+  },
+  {
+    id: "one-status-a-container",
+    title: "each status belongs to a container of the pod, which has no other",
+    promise: PROMISES.status,
+    *judge({ states }) {
+      for (const { state, at } of states) {
+        const lists = [
+          [state.status?.initContainerStatuses, state.spec?.initContainers],
+          [state.status?.containerStatuses, state.spec?.containers],
+        ] as const;
+        for (const [statuses = [], containers = []] of lists) {
+          for (const { name } of statuses) {
+            const isDeclared = containers.some((container) => container.name === name);
+            yield must(isDeclared, at, "a status belongs to no container", name);
+            yield must(statuses.filter((other) => other.name === name).length === 1, at, "a container has two", name);
+          }
+        }
+      }
+    },
+  },
+];

@@ -1,0 +1,107 @@
+// What a pod's own status promises, judged by the watch alone.
+import type { ContainerStatus, Pod } from "../../kube/objects.js";
+import { must, PROMISES, type WatchInvariant } from "../invariant.js";
+import { changesIn, isFinal, isTrue, kindIn, phaseName, statusesIn } from "../statuses.js";
+
+function exitCodeOf({ state, lastState }: ContainerStatus): number | undefined {
+  return (state?.terminated ?? lastState?.terminated)?.exitCode;
+}
+
+/** The control plane fails the pods of a node that is lost, whatever runs there. */
+function isKubeletsPhase({ status }: Pod): boolean {
+  return !status?.conditions?.some(({ reason }) => reason === "DeletionByPodGC");
+}
+
+export const POD_INVARIANTS: WatchInvariant[] = [
+  {
+    id: "final-phase-stays",
+    title: "Succeeded and Failed never change",
+    promise: PROMISES.phase,
+    *judge({ states }) {
+      for (const [{ state: before }, { state, at }] of changesIn(states))
+        if (isFinal(before))
+          yield must(
+            state.status?.phase === before.status?.phase,
+            at,
+            `${before.status?.phase} turns into ${phaseName(state)}`,
+          );
+    },
+  },
+  {
+    id: "final-phase-shows-nothing-running",
+    title: "a pod in a final phase shows no running container",
+    promise: PROMISES.phase,
+    *judge({ states }) {
+      for (const { state, at } of states.filter(({ state }) => isFinal(state) && isKubeletsPhase(state)))
+        for (const { name, state: now } of statusesIn(state))
+          yield must(!now?.running, at, `${phaseName(state)} with a container shown as running`, name);
+    },
+  },
+  {
+    id: "phase-follows-exit-codes",
+    title: "the final phase follows the exit codes of all containers but sidecars",
+    promise: PROMISES.phase,
+    *judge({ states }) {
+      // Eviction, a deadline, rejection and shutdown give a reason, and fail a pod anyway.
+      const { state, at = 0 } = states.find(({ state }) => isFinal(state)) ?? {};
+      if (!state || state.status?.reason || !isKubeletsPhase(state)) return;
+      const codesOf = (...kinds: string[]): (number | undefined)[] =>
+        statusesIn(state)
+          .filter(({ name }) => kinds.includes(kindIn(state, name)))
+          .map(exitCodeOf);
+      const [apps, all] = [codesOf("an app container"), codesOf("an app container", "an init container")];
+      const haveSucceeded = (codes: (number | undefined)[]): boolean =>
+        apps.length > 0 && codes.every((code) => code === 0);
+      yield state.status?.phase === "Succeeded"
+        ? must(haveSucceeded(apps), at, "Succeeded although an app container did not exit with 0", apps.join())
+        : must(!haveSucceeded(all), at, "Failed although every container exited with 0");
+    },
+  },
+  {
+    id: "ready-needs-containers",
+    title: "a pod is Ready only with its containers and its gates, and not once it has finished",
+    promise: PROMISES.readiness,
+    *judge({ states }) {
+      for (const [index, { state, at }] of states.entries()) {
+        if (!isTrue(state, "Ready") || !isKubeletsPhase(state)) continue;
+        yield must(!isFinal(state), at, `Ready while ${phaseName(state)}`);
+        yield must(isTrue(state, "ContainersReady"), at, "Ready without ContainersReady");
+        for (const { name, ready } of state.status?.containerStatuses ?? [])
+          yield must(ready, at, "Ready with an app container that is not ready", name);
+        // The kubelet follows a gate that closes only with its next sync.
+        for (const { conditionType } of state.spec?.readinessGates ?? []) {
+          const wasOpen = states.slice(0, index + 1).some((earlier) => isTrue(earlier.state, conditionType));
+          yield must(wasOpen, at, "Ready although a readiness gate was never true", conditionType);
+        }
+      }
+    },
+  },
+  {
+    id: "start-time-and-address-stay",
+    title: "startTime never changes, and the pod's IP changes only with its sandbox",
+    promise: PROMISES.status,
+    *judge({ states }) {
+      for (const [index, [{ state: before }, { state, at }]] of changesIn(states).entries()) {
+        const { startTime, podIP } = before.status ?? {};
+        if (startTime)
+          yield must(state.status?.startTime === startTime, at, `startTime changes in ${phaseName(state)}`);
+        // A new sandbox has a new address. One that comes back was never lost.
+        const comesBack = states.slice(index + 2).some((later) => later.state.status?.podIP === podIP);
+        if (podIP && !before.spec?.hostNetwork)
+          yield must(Boolean(state.status?.podIP) || !comesBack, at, "the IP is missing for a time", podIP);
+      }
+    },
+  },
+  {
+    id: "qos-class-stays",
+    title: "a pod's QoS class never changes",
+    promise: PROMISES.qos,
+    *judge({ states }) {
+      for (const [{ state: before }, { state, at }] of changesIn(states)) {
+        const [was, is] = [before.status?.qosClass, state.status?.qosClass];
+        if (was)
+          yield must(is === was, at, `it ${is ? "changes" : "is lost"} in ${state.status?.phase}`, phaseName(state));
+      }
+    },
+  },
+];
