@@ -5,7 +5,9 @@ import { defineConfig } from "eslint/config";
 import tseslint from "typescript-eslint";
 
 // A folder of lib/ may import only from those after it.
-const layers = "cli commands runner report surface sdk config providers kubelet kube model parse base".split(" ");
+const layers = "cli commands runner report surface sdk invariants config providers kubelet kube model parse base".split(
+  " ",
+);
 const wrapped = ["execa", "p-retry"].map((name) => ({ name, message: "Use its wrapper in lib/base." }));
 
 const layerRules = layers.map((layer, index) => ({

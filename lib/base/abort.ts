@@ -29,6 +29,13 @@ export async function withDeadline<T>(
   }
 }
 
+/** Aborts with the first of several signals. Any number of waits may listen to it. */
+export function firstOf(...signals: AbortSignal[]): AbortSignal {
+  const signal = AbortSignal.any(signals);
+  setMaxListeners(0, signal);
+  return signal;
+}
+
 /** A controller whose signal any number of waits may listen to. */
 export function sharedController(): AbortController {
   const controller = new AbortController();

@@ -36,7 +36,7 @@ const OPTIONS = {
   "known-bugs": ["<file...>", 'failures that you expect; "built-in" makes the catalogue apply under --kubelet too'],
   inspect: ["", "run one lane under Node's debugger, with no deadlines"],
   "kubelet-verbosity": ["<n>", "the kubelet's --v, for more in the evidence"],
-  strict: ["", "fail on known bugs and flaky specs too"],
+  strict: ["", "fail on known bugs, flaky specs and warnings too"],
   "report-dir": ["<dir>", "where reports go (default: $ARTIFACTS, else a new folder under reports/)"],
 } as const;
 
@@ -94,6 +94,30 @@ command(program, "verify [file]", "check a kind or kubelet config, and prove it 
   .action((file: string | undefined, options: object) =>
     runCommand(async (signal) => (await import("./verify.js")).verify(file, options, signal)),
   );
+
+command(program, "explore", "search for kubelet bugs with generated pods and faults, and write reports", [
+  "kubernetes",
+  "image",
+  "image-source",
+  "image-registry",
+  "kubelet",
+  "runtime",
+  "kubelet-config",
+  "kind-config",
+  "lanes",
+  "real-time",
+  "timeout-scale",
+  "keep",
+  "reuse",
+  "known-bugs",
+  "kubelet-verbosity",
+  "strict",
+  "report-dir",
+])
+  .option("--minutes <n>", "for how long new scenarios are begun on each version (default: 10)")
+  .option("--seed <seed>", "the same seed gives the same scenarios (default: a new one)")
+  .addOption(new Option("--kubeconfig <file>").hideHelp())
+  .action((options: object) => runCommand(async (signal) => (await import("./explore.js")).explore(options, signal)));
 
 command(program, "qualify", "compare a candidate with a baseline, and give a verdict", [
   "image-source",

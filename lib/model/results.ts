@@ -3,7 +3,8 @@ import { qualificationSchema } from "./qualification.js";
 
 export const FORMAT_VERSION = 1;
 
-export const outcomeSchema = z.enum(["passed", "failed", "error", "skipped", "flaky", "known-bug"]);
+/** Only an invariant's case can be a warning. */
+export const outcomeSchema = z.enum(["passed", "failed", "error", "skipped", "flaky", "known-bug", "warning"]);
 export type Outcome = z.infer<typeof outcomeSchema>;
 
 /** What one wait saw. Consecutive equal sightings are recorded once. */
@@ -46,10 +47,18 @@ export const plotSchema = z.discriminatedUnion("kind", [
 ]);
 export type Plot = z.infer<typeof plotSchema>;
 
+/** What was done, or what a witness saw, this many seconds after the timeline began. */
+export const timelineEventSchema = z.object({
+  at: z.number(),
+  witness: z.enum(["action", "watch", "journal", "node", "log", "breach"]),
+  text: z.string(),
+});
+export type TimelineEvent = z.infer<typeof timelineEventSchema>;
+
 /** A case is identified by its target and its id together. */
 export const plannedCaseSchema = z.object({
-  /** A spec; a step of the harness, such as creating a cluster; or a setting that `verify` checks. */
-  kind: z.enum(["spec", "step", "setting"]),
+  /** A spec; a step of the harness, such as creating a cluster; a setting that `verify` checks; or an invariant. */
+  kind: z.enum(["spec", "step", "setting", "invariant"]),
   id: z.string(),
   /** The id of a target of the same run. */
   target: z.string(),
@@ -79,6 +88,10 @@ export const caseSchema = plannedCaseSchema.extend({
   knownBugEntry: z.string().optional(),
   waits: z.array(waitSchema).optional(),
   plots: z.array(plotSchema).optional(),
+  /** Of a breach of an invariant. */
+  timeline: z.array(timelineEventSchema).optional(),
+  /** Of a finding of `explore`: its shrunk scenario in words, and in how many of its replays that showed the breach. */
+  finding: z.object({ steps: z.array(z.string()), replays: z.number(), reproduced: z.number() }).optional(),
   /** Figures and remarks that the spec recorded. */
   notes: z.array(z.string()).optional(),
   /** The lines of the evidence that most likely explain a failure, by where they come from, such as a pod's events. */
@@ -159,7 +172,7 @@ export type Notice = z.infer<typeof noticeSchema>;
 /** What is known of a run before it starts. */
 export const runHeaderSchema = z.object({
   id: z.string(),
-  command: z.enum(["run", "verify"]),
+  command: z.enum(["run", "verify", "explore"]),
   /** The arguments after the program's name. */
   args: z.array(z.string()),
   startedAt: z.string(),

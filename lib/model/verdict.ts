@@ -1,11 +1,14 @@
 import { groupBy } from "../base/objects.js";
-import type { CaseResult, Results, Run } from "./results.js";
+import type { CaseResult, Outcome, Results, Run } from "./results.js";
 
 /** "wrong": the thing under test is at fault. "no-answer": the run cannot tell. */
 export type Verdict = "ok" | "wrong" | "no-answer";
 
+/** These fail a run only under --strict. */
+export const TOLERATED: Outcome[] = ["flaky", "known-bug", "warning"];
+
 export function countsAsFailure({ outcome }: CaseResult, strict: boolean): boolean {
-  return outcome === "failed" || (strict && (outcome === "flaky" || outcome === "known-bug"));
+  return outcome === "failed" || (strict && TOLERATED.includes(outcome));
 }
 
 /** The specs that the kubelet's version does not rule out. */

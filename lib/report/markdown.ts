@@ -11,7 +11,7 @@ import {
 import { newsOf, placeOf } from "./nights/news.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
 import { oneLine, printable } from "./view/text.js";
-import { countName, countsLine, type Entry, outcomeName, OUTCOMES, type View } from "./view/view.js";
+import { countName, countsLine, type Entry, outcomeName, OUTCOMES, type View, whyTolerated } from "./view/view.js";
 
 export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
 
@@ -86,10 +86,11 @@ function countsTable(view: View): string[] {
     entries.filter(({ result }) => result.kind !== "step"),
     ({ column }) => column,
   );
+  const outcomes = OUTCOMES.filter((it) => it !== "warning" || view.counts.some(([counted]) => counted === it));
   const row = (column: string): number[] =>
-    OUTCOMES.map((outcome) => (checks.get(column) ?? []).filter(({ result }) => result.outcome === outcome).length);
+    outcomes.map((outcome) => (checks.get(column) ?? []).filter(({ result }) => result.outcome === outcome).length);
   return table(
-    ["Kubelet", ...OUTCOMES.map((outcome) => countName(view, outcome))],
+    ["Kubelet", ...outcomes.map((outcome) => countName(view, outcome))],
     columns.map((column) => [column, ...row(column)]),
   );
 }
@@ -106,7 +107,7 @@ export function renderMarkdown(view: View): string {
   const toleratedRows = tolerated.map(({ result, column, when }) => [
     result.title,
     when ? `${column}, ${when}` : column,
-    result.knownBug ? `${result.knownBug.summary} (${result.knownBug.link})` : "passed only on a retry",
+    result.knownBug ? `${result.knownBug.summary} (${result.knownBug.link})` : whyTolerated(result),
   ]);
   const skipRows = skips.map(({ column, count, reason }) => [column, count, reason]);
   const blocks = [
@@ -127,7 +128,7 @@ export function renderMarkdown(view: View): string {
       ...failures.slice(0, MAX_FAILURES).flatMap(failure),
       ...more(failures.length, MAX_FAILURES),
     ]),
-    ...section("Known bugs and flaky specs", table(["Spec", "Kubelet", "Why"], toleratedRows)),
+    ...section("Known bugs, flaky specs and warnings", table(["Spec", "Kubelet", "Why"], toleratedRows)),
     ...section("Skipped", table(["Kubelet", "Specs", "Reason"], skipRows)),
   ];
   let bytes = 0;

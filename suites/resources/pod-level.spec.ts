@@ -1,4 +1,4 @@
-import { expect, loggedCgroup, podCgroup, requiring, useNode } from "nodeproof";
+import { check, expect, loggedCgroup, parseQuantity, podCgroup, pods, requiring, useNode } from "nodeproof";
 import { expectCgroup, idleContainer, initContainer, podOf, sized, SIZES } from "./sizes.js";
 
 const POD = sized(["90m", "500m"], ["16Mi", "96Mi"]);
@@ -33,6 +33,23 @@ describe("Resources", () => {
         init: { ...POD, requests: { cpu: "60m" } },
       }))
         await expectCgroup(node, `the ${name} container`, await loggedCgroup(pod, name), size);
+    });
+
+    requiring({ access: "pods" }).it("are what the downward API gives for a container without a limit", async () => {
+      const resourceFieldRef = { containerName: "main", resource: "limits.memory", divisor: "1Mi" };
+      const pod = await node.run(
+        pods.idle({
+          container: { env: [{ name: "LIMIT", valueFrom: { resourceFieldRef } }] },
+          volumes: { own: { downwardAPI: { items: [{ path: "limit", resourceFieldRef }] } } },
+          spec: { resources: POD },
+        }),
+      );
+      const allocatable = Math.ceil(parseQuantity((await node.object()).status?.allocatable?.memory ?? 0) / 2 ** 20);
+
+      check("the limit in the variable", await pod.sh("echo $LIMIT"), (it) => it.to.equal("96"));
+      const inFile = await pod.sh("cat /own/limit");
+      const seen = Number(inFile) === allocatable ? "the node's allocatable memory" : inFile;
+      check("the limit in the volume", seen, (it) => it.to.equal("96"));
     });
   });
 });

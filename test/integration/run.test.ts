@@ -42,6 +42,8 @@ describe("nodeproof run on a real cluster", () => {
       expect(outcomesOf(report), report.output).to.eql({
         "runs a pod": "passed",
         "expects two pods where one runs": "failed",
+        "lowers a pod's restart count": "passed",
+        "replays a scenario": "passed",
         "has a bug": "error",
         "is for old kubelets": "skipped",
         "is for huge hosts": "skipped",
@@ -50,6 +52,18 @@ describe("nodeproof run on a real cluster", () => {
       expect(report.caseOf("old kubelets").problem!.message).to.equal("applies to Kubernetes <1.20, not to 1.34.3");
       expect(report.caseOf("huge hosts").problem!.message).to.include("needs 4096 CPUs");
       expect(report.caseOf("has a bug").problem!.stack).to.include("outcomes.spec.ts");
+    });
+
+    it("warns of a breach of an invariant, and names the spec that met it", () => {
+      const [breach, ...others] = report.run.cases.filter(({ kind }) => kind === "invariant");
+      expect(others).to.eql([]);
+      expect(breach!.outcome).to.equal("warning");
+      expect(breach!.problem!.checks![0]!.name).to.equal("restart-count-never-falls");
+      expect(breach!.problem!.message).to.include(`Met by "Outcomes lowers a pod's restart count"`);
+    });
+
+    it("reaches the moment that a scenario's step is aimed at", () => {
+      expect(report.caseOf("replays a scenario").notes ?? []).to.eql([]);
     });
 
     it("says what a failure waited for and saw, and how to rerun it", () => {

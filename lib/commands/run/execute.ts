@@ -19,6 +19,11 @@ export function recordOf(target: PlannedTarget, { runtime }: RunOptions): Target
   };
 }
 
+export function configHashes({ kubeletConfig, kindConfig }: RunOptions): Run["configs"] {
+  if (!kubeletConfig && !kindConfig) return undefined;
+  return { kubelet: kubeletConfig && shortHash(kubeletConfig), kind: kindConfig && shortHash(kindConfig) };
+}
+
 function announce({ specs, targets, notes = [], warnings = [] }: Plan, context: RunContext): void {
   const { options, say, warn } = context;
   notes.forEach(say);
@@ -43,13 +48,10 @@ export async function executePlan(
   reporter: Reporter,
   signal: AbortSignal,
 ): Promise<Run> {
-  const { args, shard, strict, kubeletConfig, kindConfig, existing } = options;
+  const { args, shard, strict, existing } = options;
   const results = new SpecResults(reporter.emit, options);
   const provider = existing ? await import("./existing-cluster.js") : await import("./kind-targets.js");
-  const configs = (kubeletConfig ?? kindConfig) && {
-    kubelet: kubeletConfig && shortHash(kubeletConfig),
-    kind: kindConfig && shortHash(kindConfig),
-  };
+  const configs = configHashes(options);
   const work = async (session: Session): Promise<void> => {
     const context = { ...session, options, results, userFields: userFields(options) };
     announce(plan, context);

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { parse, parseAllDocuments } from "yaml";
-import { sharedController } from "../../base/abort.js";
+import { firstOf, sharedController } from "../../base/abort.js";
 import { HostError, messageOf } from "../../base/errors.js";
 import { bootObstacle } from "./engine/capabilities.js";
 import type { EngineFacts } from "./engine/engine.js";
@@ -167,7 +167,7 @@ export class Cluster {
     { image, onControlPlaneStarting, prepareWorkers }: BootRequest,
   ): Promise<void> {
     const ended = sharedController();
-    const signal = AbortSignal.any([this.context.signal, ended.signal]);
+    const signal = firstOf(this.context.signal, ended.signal);
     let prepared: Promise<void> | undefined;
     const onNodesUp = (): void => {
       firstCrashLoop(this.context.engine, this.name, this.timeoutScale, signal).then(

@@ -1,6 +1,6 @@
 import { createLogUpdate } from "log-update";
 import type { RunEvent } from "../../model/events.js";
-import type { CaseResult, Run } from "../../model/results.js";
+import type { CaseResult, Outcome, Run } from "../../model/results.js";
 import { kubeletName, targetOf } from "../view/kubelet-name.js";
 import { caseKey } from "../record/recorder.js";
 import { defuse, isInteractive, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
@@ -18,6 +18,7 @@ export class Progress {
   private readonly pending = new Set<string>();
   private readonly running = new Map<string, Running>();
   private readonly activities = new Map<string | undefined, string>();
+  private readonly invariants = new Map<string, Outcome>();
   private readonly since = Date.now();
   private readonly live: ReturnType<typeof createLogUpdate> | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -44,7 +45,7 @@ export class Progress {
         if (this.live) this.timer = setInterval(() => this.draw(), 250).unref();
         // The checks of an existing cluster follow from what its nodes answer.
         if (command === "verify" && event.header.existingCluster) return;
-        return this.print(`${plural(this.total, command === "verify" ? "check" : "spec")}${where}`);
+        return this.print(`${plural(this.total, command === "run" ? "spec" : "check")}${where}`);
       }
       case "case-started": {
         const title = `${oneLine(event.case.title)} [${this.nameOf(event.case.target)}]`;
@@ -77,6 +78,9 @@ export class Progress {
   private finish(result: CaseResult): void {
     const { outcome, skippedFor, problem } = result;
     const key = caseKey(result);
+    // A breach that another spec meets again is no news.
+    if (result.kind === "invariant" && this.invariants.get(key) === outcome) return;
+    if (result.kind === "invariant") this.invariants.set(key, outcome);
     const running = this.running.get(key);
     if (running) this.activities.delete(running.lane);
     this.running.delete(key);

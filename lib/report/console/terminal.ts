@@ -13,6 +13,7 @@ export const OUTCOME_STYLES: Record<Outcome, Style> = {
   skipped: "dim",
   flaky: "yellow",
   "known-bug": "yellow",
+  warning: "yellow",
 };
 
 export function isInteractive(output: Output): boolean {

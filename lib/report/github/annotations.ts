@@ -45,7 +45,7 @@ function isPast({ history, night }: Entry): boolean {
 }
 
 function ofRuns({ failures, tolerated, notices }: View, find: FindFile): Annotation[] {
-  const flaky = tolerated.filter(({ result }) => result.outcome === "flaky");
+  const doubtful = tolerated.filter(({ result }) => result.outcome !== "known-bug");
   const warnings = notices
     .filter(({ level }) => level === "warning")
     .map(({ text }): Annotation => ({
@@ -56,7 +56,7 @@ function ofRuns({ failures, tolerated, notices }: View, find: FindFile): Annotat
     }));
   return [
     ...byCause(failures).map((group) => ofResults(group, group.every(isPast) ? "warning" : "error", find)),
-    ...flaky.map((entry) => ofResults([entry], "warning", find)),
+    ...doubtful.map((entry) => ofResults([entry], "warning", find)),
     ...warnings,
   ];
 }

@@ -1,4 +1,4 @@
-import type { Plot, Problem, WaitRecord } from "../../model/results.js";
+import type { Plot, Problem, TimelineEvent, WaitRecord } from "../../model/results.js";
 import { placeOf } from "../nights/news.js";
 import { isInsideFolder } from "../store/evidence.js";
 import { problemOf } from "../view/problem.js";
@@ -56,6 +56,20 @@ function wait({ what, seconds, met, history }: WaitRecord): Markup {
   </details>`;
 }
 
+function eventTable(events: TimelineEvent[]): Markup {
+  const rows = events.map(
+    ({ at, witness, text }) =>
+      html`<tr class="by-${witness}">
+        <td class="number">${at.toFixed(1)} s</td>
+        <td>${witness}</td>
+        <td>${printable(text, 1000)}</td>
+      </tr>`,
+  );
+  return html`<table class="bare events">
+    ${rows}
+  </table>`;
+}
+
 /** A stored result is not trusted to name a harmless address: only files of the report and web pages are linked. */
 function evidenceLink(path: string): Markup {
   if (!isInsideFolder(path)) return html`<span>${path}</span>`;
@@ -81,6 +95,7 @@ export function caseCard(entry: Entry): Markup {
     artifacts = [],
     earlierAttempts = [],
     clues = [],
+    timeline,
   } = result;
   const cause = problemOf(result);
   const part = (title: string, items: Content[]): Content =>
@@ -104,6 +119,7 @@ export function caseCard(entry: Entry): Markup {
           <pre>${text}</pre>
         </figure>`,
     )}
+    ${part("Timeline", timeline ? [eventTable(timeline)] : [])}
     ${plots.length > 0 && html`<div class="plots">${plots.map(plot)}</div>`} ${part("Waits", waits.map(wait))}
     ${part(
       "Notes",

@@ -10,6 +10,7 @@ export const SIGNS: Record<Outcome, string> = {
   skipped: "–",
   flaky: "~",
   "known-bug": "⚑",
+  warning: "?",
 };
 
 /** A spec's labels. The spaces keep them apart for a search. */

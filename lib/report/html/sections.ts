@@ -11,7 +11,7 @@ import {
 import { placeOf, spanOf } from "../nights/news.js";
 import { duration, plural } from "../view/text.js";
 import { describeSoftware } from "../view/traits.js";
-import { byCause, countName, describeAlike, type Entry, secondsOf, type View } from "../view/view.js";
+import { byCause, countName, describeAlike, type Entry, secondsOf, type View, whyTolerated } from "../view/view.js";
 import { caseCard, plot, webLink } from "./case.js";
 import { type Content, html, type Markup, section, table } from "./markup.js";
 import { badge } from "./outcome.js";
@@ -100,11 +100,12 @@ export function failures({ failures, results: { qualification } }: View): Conten
 export function tolerated(view: View): Content {
   const rows = view.tolerated.map((entry) => {
     const { outcome, knownBug } = entry.result;
-    const why = knownBug ? html`${knownBug.summary}<br />${webLink(knownBug.link)}` : "Passed only on a retry";
+    const why = knownBug ? html`${knownBug.summary}<br />${webLink(knownBug.link)}` : whyTolerated(entry.result);
     return [badge(outcome), opener(entry), placeOf(entry), why];
   });
   return (
-    rows.length > 0 && section("known", "Known bugs and flakes", table(["Outcome", "Spec", "Kubelet", "Why"], rows))
+    rows.length > 0 &&
+    section("known", "Known bugs, flakes and warnings", table(["Outcome", "Spec", "Kubelet", "Why"], rows))
   );
 }
 

@@ -7,7 +7,7 @@ import {
   type Run,
   type Target,
 } from "../../model/results.js";
-import { countsAsFailure, overallVerdict, type Verdict } from "../../model/verdict.js";
+import { countsAsFailure, overallVerdict, TOLERATED, type Verdict } from "../../model/verdict.js";
 import { historiesOf, type History } from "../nights/history.js";
 import { type Night, nightsOf } from "../nights/nights.js";
 import { dateEntries, latestOfEach } from "../nights/latest.js";
@@ -51,14 +51,14 @@ export interface View {
   counts: [Outcome, number][];
   /** Failures, then errors, each only from the last night that had it. Cases that never finished are in the notices. */
   failures: Entry[];
-  /** Known bugs and flaky specs that do not fail the run. */
+  /** Known bugs, flaky specs and warnings that do not fail the run. */
   tolerated: Entry[];
   skips: { column: string; reason: string; count: number }[];
   notices: Notice[];
 }
 
 /** Worst first. */
-export const OUTCOMES: Outcome[] = ["failed", "error", "flaky", "known-bug", "passed", "skipped"];
+export const OUTCOMES: Outcome[] = ["failed", "error", "warning", "flaky", "known-bug", "passed", "skipped"];
 
 export function outcomeName(outcome: Outcome): string {
   return outcome.replace("-", " ");
@@ -71,11 +71,16 @@ export function countName({ results: { runs } }: View, outcome: Outcome): string
 
 export function countsLine(view: View): string {
   const parts = view.counts.map(([outcome, count]) =>
-    outcome === "error" || outcome === "known-bug"
+    ["error", "known-bug", "warning"].includes(outcome)
       ? plural(count, outcomeName(outcome))
       : `${count} ${countName(view, outcome)}`,
   );
   return parts.join(", ") || (view.results.runs[0]?.command === "verify" ? "no settings" : "no specs");
+}
+
+/** Why a case that did not fail the run is worth a look, unless it is a known bug. */
+export function whyTolerated({ outcome, problem }: CaseResult): string {
+  return outcome === "warning" ? (problem?.message ?? "") : "passed only on a retry";
 }
 
 function isUnfinished(result: CaseResult): boolean {
@@ -172,7 +177,7 @@ export function viewOf(results: Results): View {
       ([, count]) => count > 0,
     ),
     failures,
-    tolerated: latestOfEach(having("flaky", "known-bug").filter(({ run }) => !run.strict)),
+    tolerated: latestOfEach(having(...TOLERATED).filter(({ run }) => !run.strict)),
     skips: [...skips.values()].map((group) => ({
       column: group[0]!.column,
       reason: reasonOf(group[0]!),

@@ -1,4 +1,4 @@
-import { createRequire } from "node:module";
+import { createRequire, register } from "node:module";
 import { pathToFileURL } from "node:url";
 import Mocha from "mocha";
 import { InputError, messageOf } from "../../base/errors.js";
@@ -106,6 +106,7 @@ function validate(specs: LoadedSpec[]): void {
 export async function loadSpecs(files: string[]): Promise<LoadedSpec[]> {
   const mocha = new Mocha({ timeout: 0 });
   sharedState.isLoadedByNodeproof = true;
+  if (files.some((file) => /\.m[jt]s$/.test(file))) register("./own-package.js", import.meta.url);
   for (const file of files) {
     installGlobals(mocha, file);
     try {

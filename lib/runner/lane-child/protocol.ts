@@ -1,3 +1,4 @@
+import type { SeenBreach } from "../../invariants/timeline.js";
 import type { Pace } from "../../kubelet/clocks.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
@@ -6,6 +7,7 @@ import type { Workload } from "../../model/workload.js";
 import type { HostFacts } from "../../providers/host-facts.js";
 import type { ClusterAddress } from "../../providers/open.js";
 import type { HostNeeds, Requirements } from "../../sdk/declare/requirements.js";
+import type { Playing, Trial } from "../../sdk/scenario/player.js";
 
 /** The descriptor of a pipe to the process that the parent never writes to, and that closes when the parent ends. */
 export const LIFELINE = 4;
@@ -38,6 +40,7 @@ export interface LaneSetup {
 export type Task =
   | { type: "spec"; title: string }
   | { type: "surface" }
+  | ({ type: "scenario" } & Playing)
   /** Readies a lane's own node for the lanes that will share it, and cleans it after them. */
   | { type: "lend" }
   | { type: "reclaim" };
@@ -59,6 +62,10 @@ export type JobResult = Pick<
 > & {
   outcome: "passed" | "failed" | "error" | "skipped";
   surface?: Surface;
+  /** Of the invariants that need only the watch, by any pod of a spec. */
+  breaches?: SeenBreach[];
+  /** Of a scenario. Its history comes along only with a breach. */
+  trial?: Omit<Trial, "history"> & Partial<Trial>;
 };
 
 export type ToLane = { type: "attach"; setup: LaneSetup } | { type: "job"; job: Job } | { type: "detach" };

@@ -3,7 +3,7 @@ import { caseSchema, type Surface } from "../../model/results.js";
 import type { JobResult } from "./protocol.js";
 
 /** Fields whose values are the report's own words and paths. */
-const STRUCTURAL = new Set(["outcome", "skippedFor", "kind", "unit", "artifacts"]);
+const STRUCTURAL = new Set(["outcome", "skippedFor", "kind", "unit", "artifacts", "witness", "invariant"]);
 
 const recordedSchema = caseSchema.pick({ problem: true, waits: true, plots: true, notes: true });
 
@@ -27,9 +27,9 @@ function withoutHeaders(surface: Surface): Surface {
 }
 
 /** A result as it may leave the lane: without secrets, and without a value that results.json cannot hold. */
-export function reportSafe({ surface, ...result }: JobResult): JobResult {
+export function reportSafe({ surface, trial, ...result }: JobResult): JobResult {
   const issue = recordedSchema.safeParse(result).error?.issues[0];
-  if (!issue) return { ...redactAll(result), surface: surface && withoutHeaders(surface) };
+  if (!issue) return { ...redactAll(result), trial, surface: surface && withoutHeaders(surface) };
   const message = `the spec gave the report a wrong value, at ${issue.path.join(".")}: ${issue.message}`;
   return { outcome: result.outcome === "failed" ? "failed" : "error", problem: { message } };
 }

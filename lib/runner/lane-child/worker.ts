@@ -1,6 +1,8 @@
 import { sharedController } from "../../base/abort.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
+import { PodWatch } from "../../invariants/pod-watch.js";
+import { breachesIn } from "../../invariants/timeline.js";
 import { KubernetesVersion } from "../../model/version.js";
 import { openCluster } from "../../providers/open.js";
 import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
@@ -8,6 +10,7 @@ import { describeProblem, isFailure, obstacleIn } from "../../sdk/declare/failur
 import { Grant } from "../../sdk/declare/grant.js";
 import { requestGuard } from "../../sdk/declare/request-guard.js";
 import { TestNode, type NodeFacts, type Preparation } from "../../sdk/handles/test-node.js";
+import { Player } from "../../sdk/scenario/player.js";
 import { recordSurface } from "../../surface/record.js";
 import { driveSpec, Skipped } from "./drive.js";
 import { collectEvidence, type EvidenceScope } from "./evidence.js";
@@ -123,8 +126,16 @@ export class Worker {
     });
 
     const period = (): SpecPeriod => this.period(since, access, scope.sentSignals);
-    const report = (type: "provisional" | "result", result: JobResult): void =>
-      send({ type, result: reportSafe({ ...result, waits: scope.waits, plots: scope.plots, notes: scope.notes }) });
+    const watch = spec && this.watchPods(namespace, supervisor.nodeSignal);
+    const report = (type: "provisional" | "result", result: JobResult): void => {
+      const { waits, plots, notes } = scope;
+      if (watch?.failure && watch.failure !== supervisor.nodeSignal.reason)
+        notes.push(`The invariants were not checked to the end: ${messageOf(watch.failure)}`);
+      send({
+        type,
+        result: reportSafe({ ...result, waits, plots, notes, breaches: watch && breachesIn(watch.pods()) }),
+      });
+    };
     let isReported = false;
     const reportCause = async (cause: unknown): Promise<void> => {
       const { lastAnswers } = access.endpoints;
@@ -137,10 +148,13 @@ export class Worker {
       if (error && !isReported) await reportCause(await this.rootCause(error, period()));
     };
 
-    let surface: JobResult["surface"];
+    let product: Pick<JobResult, "surface" | "trial"> = {};
     await supervisor.runBody(node, job.timeoutSeconds, async () => {
       if (spec) await driveSpec(spec);
-      else surface = await recordSurface(node, job.access);
+      else if (job.task.type === "scenario") {
+        const { history, ...trial } = await Player.play(node, job.task);
+        product = { trial: trial.breaches.length > 0 ? { ...trial, history } : trial };
+      } else product = { surface: await recordSurface(node, job.access) };
     });
     // The evidence of a failure is taken before the deferred steps undo it.
     await reportFirstError();
@@ -148,7 +162,7 @@ export class Worker {
     await reportFirstError();
     if (!isReported) {
       hasPassed = errors.length === 0;
-      report("provisional", hasPassed ? { outcome: "passed", surface } : skipped(messageOf(errors[0])));
+      report("provisional", hasPassed ? { outcome: "passed", ...product } : skipped(messageOf(errors[0])));
     }
 
     scope.showActivity("the node is clean");
@@ -164,6 +178,13 @@ export class Worker {
       }
     }
     return supervisor.stillRunning;
+  }
+
+  /** A spec that has its node to itself may put pods into any namespace. */
+  private watchPods(namespace: string, signal: AbortSignal): PodWatch {
+    const { cluster, setup, use } = this.lane;
+    const collection = use instanceof ExclusiveNode ? "/api/v1/pods" : `/api/v1/namespaces/${namespace}/pods`;
+    return new PodWatch(cluster.node(setup.node, signal).api.changes(collection, "0", `spec.nodeName=${setup.node}`));
   }
 
   /** It begins with the kubelet that the spec was given: the one before may be an earlier spec's, which crash-loops. */

@@ -34,15 +34,19 @@ function assertSomeMayRun(selected: DeclaredSpec[], existing: ExistingOptions): 
   );
 }
 
+export function versionOfImage(image: string, { mirror }: RunOptions, signal: AbortSignal): Promise<KubernetesVersion> {
+  return withEngine(
+    signal,
+    async (engine) => (await resolveNodeImage({ engine, signal, say: console.error, mirror }, { image })).version,
+  );
+}
+
 /** Checks the options and plans the run. It creates nothing, and needs an engine only to read the version of --image. */
 export async function planRun(
   options: RunOptions,
   signal: AbortSignal,
   imageVersion = (image: string): KubernetesVersion | Promise<KubernetesVersion> =>
-    withEngine(signal, async (engine) => {
-      const context = { engine, signal, say: console.error, mirror: options.mirror };
-      return (await resolveNodeImage(context, { image })).version;
-    }),
+    versionOfImage(image, options, signal),
 ): Promise<Plan> {
   const { existing, specFiles, timeoutScale } = options;
   const declared = await discoverSpecs(specFiles, afterGrace(signal));

@@ -12,7 +12,7 @@ const text = z.string({ error: "is needed, as text" }).trim().min(1, "is empty")
 const symptomSchema = z
   .strictObject({ title: text, suite: text, ...sighting }, { error: "must each be { title, check, observed }" })
   .partial()
-  .refine(({ observed }) => typeof observed !== "object" || observed.min <= observed.max, {
+  .refine(({ observed }) => typeof observed !== "object" || Array.isArray(observed) || observed.min <= observed.max, {
     path: ["observed"],
     error: "has a min above its max",
   })

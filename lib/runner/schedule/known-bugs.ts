@@ -10,10 +10,11 @@ import type { KubernetesVersion } from "../../model/version.js";
 export const sighting = {
   /** The name of a check, or of several that each show the bug. */
   check: z.union([z.string(), z.array(z.string())], { error: "must be a name, or a list of names" }),
-  /** The exact value, or the range of a number. */
-  observed: z.union([z.string(), z.number(), z.boolean(), z.strictObject({ min: z.number(), max: z.number() })], {
-    error: "must be a value, or { min, max }",
-  }),
+  /** The exact value, one of several texts, or the range of a number. */
+  observed: z.union(
+    [z.string(), z.number(), z.boolean(), z.array(z.string()), z.strictObject({ min: z.number(), max: z.number() })],
+    { error: "must be a value, a list of texts, or { min, max }" },
+  ),
 };
 
 /** A spec by its full title, or all specs of a suite, with what a check of it sees. */
@@ -49,6 +50,7 @@ export function covers(symptom: Symptom, title: string): boolean {
 function shows({ check, observed }: Symptom, failed: FailedCheck | undefined): boolean {
   if (check === undefined) return !Object.values(CRASH_CHECKS).includes(failed?.name ?? "");
   if (!failed || ![check].flat().includes(failed.name)) return false;
+  if (Array.isArray(observed)) return observed.includes(failed.observed);
   if (typeof observed !== "object") return String(observed) === failed.observed;
   const value = failed.observed.trim() === "" ? NaN : Number(failed.observed);
   return value >= observed.min && value <= observed.max;
@@ -77,6 +79,36 @@ export function matchingBug(result: CaseResult, title: string, bugs: KnownBug[])
     bugs.find(({ specs }) => specs.some((spec) => covers(spec, title) && shows(spec, failed))),
   );
   return matches.includes(undefined) ? undefined : (matches.find((bug) => bug?.intermittent) ?? matches[0]);
+}
+
+/** The known bugs of one kubelet. */
+export class BugRules {
+  readonly version: KubernetesVersion;
+  /** Those that the user has named. */
+  readonly named: KnownBug[];
+  /** Those, and the catalogue's. */
+  readonly all: KnownBug[];
+  private readonly isUsersKubelet: boolean;
+
+  constructor(
+    options: { knownBugs: KnownBug[]; kubelet?: string },
+    { version, cgroup }: { version: KubernetesVersion; cgroup: 1 | 2 },
+  ) {
+    this.version = version;
+    this.named = bugsOf(options.knownBugs, version, cgroup);
+    const builtIn = bugsOf(readKnownBugs(), version, cgroup);
+    this.all = [...this.named, ...builtIn.filter(({ link }) => !this.named.some((bug) => bug.link === link))];
+    this.isUsersKubelet = options.kubelet !== undefined;
+  }
+
+  match(result: CaseResult, title: string): KnownBug | undefined {
+    const ofCatalogue = matchingBug(result, title, this.all);
+    return matchingBug(result, title, this.named) ?? (ofCatalogue && { ...ofCatalogue, isNamed: false });
+  }
+
+  excuses({ isNamed }: KnownBug): boolean {
+    return isNamed === true || !this.isUsersKubelet;
+  }
 }
 
 /** The entry for a file of --known-bugs that would excuse this failure, on one line. */

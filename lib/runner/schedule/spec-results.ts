@@ -6,6 +6,9 @@ import { messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
 import type { RunOptions } from "../options.js";
 import type { PlannedSpec } from "../plan/plan.js";
+import type { SeenBreach } from "../../invariants/timeline.js";
+import { SpecBreaches } from "./breaches.js";
+import type { BugRules } from "./known-bugs.js";
 
 type Ending = Omit<CaseResult, keyof PlannedSpec["case"] | "seconds"> & { seconds?: number };
 
@@ -14,10 +17,12 @@ export class SpecResults {
   private readonly emit: Emit;
   private readonly options: RunOptions;
   private readonly results: Map<PlannedSpec, CaseResult> = new Map();
+  private readonly breaches: SpecBreaches;
 
   constructor(emit: Emit, options: RunOptions) {
     this.emit = emit;
     this.options = options;
+    this.breaches = new SpecBreaches(emit);
   }
 
   settle(spec: PlannedSpec, ending: Ending): void {
@@ -25,6 +30,10 @@ export class SpecResults {
     const result = { seconds: 0, ...ending, ...spec.case, rerun: needsRerun ? this.rerunCommand(spec) : undefined };
     this.results.set(spec, result);
     this.emit({ type: "case-finished", result });
+  }
+
+  addBreach(spec: PlannedSpec, breach: SeenBreach, bugs: BugRules): void {
+    this.breaches.add(breach, { ...spec.case, rerun: this.rerunCommand(spec) }, bugs);
   }
 
   /** Gives the same ending to each of these specs that has none yet. */
@@ -43,9 +52,9 @@ export class SpecResults {
   }
 
   anyWrong(specs: Iterable<PlannedSpec> = this.results.keys()): boolean {
-    return [...specs]
-      .map((spec) => this.results.get(spec))
-      .some((result) => result && (result.outcome === "error" || countsAsFailure(result, this.options.strict)));
+    return [...[...specs].map((spec) => this.results.get(spec)), ...this.breaches.results].some(
+      (result) => result && (result.outcome === "error" || countsAsFailure(result, this.options.strict)),
+    );
   }
 
   private rerunCommand({ case: { target }, declared }: PlannedSpec): string {

@@ -9,13 +9,13 @@ import type { Job, JobResult, Task } from "../lane-child/protocol.js";
 import type { Lane } from "../lane-host/lane.js";
 import type { PlannedSpec } from "../plan/plan.js";
 import { Attempts } from "./attempts.js";
-import { bugsOf, bugsThatMustFail, entryFor, matchingBug, readKnownBugs, type KnownBug } from "./known-bugs.js";
+import { BugRules, bugsThatMustFail, entryFor } from "./known-bugs.js";
 import type { Queued } from "./queue.js";
 
 /** The kubelet's own clocks are about this much slower than the fast ones. */
 const REAL_TIME_FACTOR = 10;
 const DEBUGGING_SECONDS = 7 * 24 * 3600;
-const SURFACE = { estimate: 25, timeout: 180, alone: false, needs: {} };
+const SURFACE = { estimate: 25, timeout: 180, alone: false, early: true, needs: {} };
 
 /** A spec to run or, without one, the recording of the kubelet's surface. */
 export interface Work extends Queued {
@@ -38,7 +38,7 @@ export interface TargetRules {
 export class SpecRunner {
   private readonly context: RunContext;
   private readonly rules: TargetRules;
-  private readonly bugs: { named: KnownBug[]; all: KnownBug[] };
+  private readonly bugs: BugRules;
   private readonly works: Work[] = [];
   /** Which attempt at which work each job was. */
   private readonly tickets: { work: Work; attempt: number }[] = [];
@@ -47,17 +47,25 @@ export class SpecRunner {
   constructor(context: RunContext, rules: TargetRules) {
     this.context = context;
     this.rules = rules;
-    const named = bugsOf(context.options.knownBugs, rules.version, rules.cgroup);
-    const builtIn = bugsOf(readKnownBugs(), rules.version, rules.cgroup);
-    this.bugs = { named, all: [...named, ...builtIn.filter(({ link }) => !named.some((bug) => bug.link === link))] };
+    this.bugs = new BugRules(context.options, rules);
   }
 
   add(spec: PlannedSpec | undefined, access: Access): Work {
     const settings = layerSettings(this.rules.baseSettings, spec?.requirements.settings ?? {});
-    const { estimate, alone } = spec?.requirements ?? SURFACE;
+    const { estimate, alone, early } = spec?.requirements ?? SURFACE;
     const { retries, kubelet } = this.context.options;
     const attempts = new Attempts({ retries, excusesKnownBugs: !kubelet });
-    const work = { spec, access, settings, key: canonicalJson(settings), estimate, alone, attempts, brokeNodes: 0 };
+    const work = {
+      spec,
+      access,
+      settings,
+      key: canonicalJson(settings),
+      estimate,
+      alone,
+      early,
+      attempts,
+      brokeNodes: 0,
+    };
     this.works.push(work);
     return work;
   }
@@ -68,9 +76,10 @@ export class SpecRunner {
     const { emit, signal, warn } = this.context;
     const began = new Date();
     let again: boolean | undefined;
-    const conclude = ({ surface, ...result }: JobResult, endedAt: number = Date.now()): void => {
+    const conclude = ({ surface, breaches = [], ...result }: JobResult, endedAt: number = Date.now()): void => {
       const timing = { lane: lane.name, startedAt: began.toISOString(), seconds: (endedAt - began.getTime()) / 1000 };
       again = spec ? this.conclude(work, spec, { ...spec.case, ...timing, ...result }) : false;
+      if (spec) for (const breach of breaches) this.context.results.addBreach(spec, breach, this.bugs);
       if (surface) emit({ type: "target-updated", target: { id: this.rules.target, surface } });
       else if (!spec && !signal.aborted) warn(`the kubelet's surface was not recorded: ${result.problem?.message}`);
     };
@@ -131,9 +140,7 @@ export class SpecRunner {
     const { options, signal, warn } = this.context;
     const { named, all } = this.bugs;
     const { title } = spec.declared;
-    const ofCatalogue = matchingBug(result, title, all);
-    const bug = matchingBug(result, title, named) ?? (ofCatalogue && { ...ofCatalogue, isNamed: false });
-    work.attempts.all.push({ result, bug });
+    work.attempts.all.push({ result, bug: this.bugs.match(result, title) });
     if (work.attempts.wantsAnother() && !signal.aborted) return true;
     // A distribution's kubelet may have the fix under an earlier version's name.
     const expected = options.kubelet || options.existing ? named : all;

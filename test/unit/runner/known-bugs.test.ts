@@ -1,4 +1,6 @@
+import { readFileSync } from "node:fs";
 import { expect } from "chai";
+import { INVARIANTS } from "../../../lib/invariants/judge.js";
 import { fixturePath } from "../../../lib/base/paths.js";
 import { Scrape } from "../../../lib/kubelet/scrape.js";
 import type { CaseResult } from "../../../lib/model/results.js";
@@ -102,16 +104,24 @@ describe("known bugs", () => {
     expect([count("1.30.3", 1), count("1.31.0", 1), count("1.30.3", 2)]).to.eql([1, 0, 0]);
   });
 
-  it("in the catalogue each have an upstream link, and specs that exist", async () => {
+  it("in the catalogue each have an upstream link or a finding, and specs or invariants that exist", async () => {
     const titles = (await discoverSpecs(undefined, new AbortController().signal)).map(({ title }) => title);
+    const findings = [...readFileSync("docs/findings.md", "utf8").matchAll(/^## (.*)/gm)].map(
+      ([, heading]) =>
+        `docs/findings.md#${heading
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-")}`,
+    );
 
     for (const { link, specs } of readKnownBugs()) {
-      expect(link).to.match(/^https:\/\/github\.com\/[\w-]+\/[\w-]+\/(issues|pull)\/\d+$/);
+      if (link.startsWith("docs/")) expect(findings).to.include(link);
+      else expect(link).to.match(/^https:\/\/github\.com\/[\w-]+\/[\w-]+\/(issues|pull)\/\d+$/);
       for (const symptom of specs) {
-        expect(
-          titles.some((title) => covers(symptom, title)),
-          JSON.stringify(symptom),
-        ).to.equal(true);
+        const exists = covers(symptom, "Invariants ")
+          ? [symptom.check].flat().every((check) => INVARIANTS.some(({ id }) => id === check))
+          : titles.some((title) => covers(symptom, title));
+        expect(exists, JSON.stringify(symptom)).to.equal(true);
       }
     }
   });

@@ -1,0 +1,133 @@
+import PQueue from "p-queue";
+import { keyOf, type Breach } from "../../invariants/judge.js";
+import type { Moment, Step } from "../../model/scenario.js";
+import type { JobResult } from "../../runner/lane-child/protocol.js";
+import { Finding, type Replay, type Sighting } from "./finding.js";
+import type { Lanes } from "./lanes.js";
+
+/** Shrinking may outlast the search by half of its time, within these bounds. Counting the replays takes as long again at most. */
+const OVERTIME_MS = { least: 180_000, most: 900_000 };
+/** So many scenarios in a row that gave no result end the search. */
+const MOST_ERRORS = 12;
+
+/** What a search has done so far. */
+export interface Tally {
+  scenarios: number;
+  steps: number;
+  /** How often each moment was aimed at, and how often it came. */
+  moments: Map<Moment, { aimed: number; reached: number }>;
+  /** In how many scenarios each invariant had something to judge. */
+  judged: Map<string, number>;
+  /** The results of the scenarios that could not be played. */
+  errors: JobResult[];
+}
+
+export interface Search {
+  minutes: number;
+  generate: (index: number) => Step[];
+  /** Whether a finding is worth the time of replays. */
+  isNews: (breach: Breach) => boolean;
+  /** Is told of a finding when it is first seen, and when all is known of it. */
+  onFinding: (finding: Finding) => Promise<void>;
+}
+
+/** The breaches of a scenario. One that failed without a history met a crash, or a node that did not come back. */
+function sightingsIn(steps: Step[], { outcome, trial, problem, artifacts }: JobResult): Sighting[] {
+  if (outcome !== "failed")
+    return (trial?.breaches ?? []).map((breach) => ({ steps, breach, history: trial?.history }));
+  const [crash] = problem?.checks ?? [];
+  const [first = ""] = (crash?.observed ?? problem?.message ?? "").split("\n");
+  const observed = first.replace(/\b(0x)?[\da-f]*\d[\da-f]*\b/g, "N").slice(0, 200);
+  const breach = {
+    invariant: crash?.name ?? "the node comes back",
+    observed,
+    detail: problem?.message,
+    pod: "",
+    at: 0,
+  };
+  return [{ steps, breach: { ...breach, isTimed: !crash, isOverdue: false }, artifacts }];
+}
+
+/** Plays generated scenarios for a time, and looks into what they show on up to half of the lanes meanwhile. */
+export class Explorer {
+  readonly findings: Map<string, Finding> = new Map();
+  readonly tally: Tally = { scenarios: 0, steps: 0, moments: new Map(), judged: new Map(), errors: [] };
+  private readonly lanes: Lanes;
+  private readonly search: Search;
+  private readonly replays: PQueue;
+  private readonly investigations: Promise<void>[] = [];
+  private readonly ends: { search: number; shrinking: number; replays: number };
+  private generated = 0;
+  private errorsInARow = 0;
+
+  constructor(lanes: Lanes, search: Search) {
+    this.lanes = lanes;
+    this.search = search;
+    this.replays = new PQueue({ concurrency: Math.ceil(lanes.count / 2) });
+    const ms = search.minutes * 60_000;
+    const overtime = Math.min(Math.max(ms / 2, OVERTIME_MS.least), OVERTIME_MS.most);
+    const end = Date.now() + ms;
+    this.ends = { search: end, shrinking: end + overtime, replays: end + 2 * overtime };
+  }
+
+  async run(): Promise<void> {
+    const serve = async (): Promise<void> => {
+      while (await this.playNext());
+      this.replays.concurrency = this.lanes.count;
+    };
+    await Promise.all(Array.from({ length: this.lanes.count }, serve));
+    await Promise.all(this.investigations);
+  }
+
+  private async playNext(): Promise<boolean> {
+    let steps: Step[] = [];
+    const result = await this.lanes.play(() => {
+      if (Date.now() > this.ends.search || this.errorsInARow >= MOST_ERRORS) return undefined;
+      steps = this.search.generate(this.generated++);
+      return { steps, ignored: [...this.findings.values()].filter((it) => it.isConfirmed).map(({ key }) => key) };
+    }, 0);
+    if (!result) return false;
+    this.count(steps, result);
+    const distinct = new Map(sightingsIn(steps, result).map((sighting) => [keyOf(sighting.breach), sighting]));
+    for (const [key, sighting] of distinct) {
+      const known = this.findings.get(key);
+      if (known) known.add(sighting);
+      else this.investigations.push(this.investigate(new Finding(sighting)));
+    }
+    return true;
+  }
+
+  private count(steps: Step[], result: JobResult): void {
+    const { tally } = this;
+    this.errorsInARow = result.trial ? 0 : this.errorsInARow + 1;
+    if (!result.trial && result.outcome !== "failed") return void tally.errors.push(result);
+    tally.scenarios++;
+    tally.steps += steps.length;
+    for (const id of result.trial?.judged ?? []) tally.judged.set(id, (tally.judged.get(id) ?? 0) + 1);
+    for (const { moment, isReached } of result.trial?.aims ?? []) {
+      const { aimed = 0, reached = 0 } = tally.moments.get(moment) ?? {};
+      tally.moments.set(moment, { aimed: aimed + 1, reached: reached + Number(isReached) });
+    }
+  }
+
+  private async investigate(finding: Finding): Promise<void> {
+    const { search, ends } = this;
+    this.findings.set(finding.key, finding);
+    await search.onFinding(finding);
+    if (!search.isNews(finding.best.breach)) return;
+    let turns = 0;
+    const replay: Replay = async (steps, goal) => {
+      // A cut that has waited for a lane beyond its time is not tried.
+      const end = finding.isShrinking ? ends.shrinking : ends.replays;
+      const ignored = [...this.findings.keys()].filter((key) => key !== goal);
+      const play = (): Promise<JobResult | undefined> =>
+        this.lanes.play(() => (Date.now() > end ? undefined : { steps, goal, ignored }), 1);
+      // The finding that has had the fewest turns comes first.
+      const result = await this.replays.add(play, { priority: -turns++ });
+      if (!result || (!result.trial && result.outcome !== "failed")) return undefined;
+      return { sighting: sightingsIn(steps, result).find(({ breach }) => keyOf(breach) === goal) };
+    };
+    await finding.investigate(replay, () => Date.now() < ends.shrinking);
+    await search.onFinding(finding);
+  }
+}

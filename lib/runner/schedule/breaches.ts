@@ -1,0 +1,91 @@
+// Turns breaches of invariants into cases.
+import { shortHash, someOf } from "../../base/text.js";
+import { INVARIANTS, type Breach } from "../../invariants/judge.js";
+import type { SeenBreach } from "../../invariants/timeline.js";
+import type { Emit } from "../../model/events.js";
+import type { CaseResult, PlannedCase } from "../../model/results.js";
+import { entryFor, type BugRules } from "./known-bugs.js";
+
+export const INVARIANTS_SUITE = "Invariants";
+
+export function invariantCase(target: string, id: string, title: string): PlannedCase {
+  return {
+    kind: "invariant",
+    id: `invariants/${id}`,
+    target,
+    suite: INVARIANTS_SUITE,
+    title: `${INVARIANTS_SUITE} ${title}`,
+  };
+}
+
+/** The case of a breach: a failure, unless a known bug excuses it. `account` says where and how often it was seen. */
+export function breachCase(
+  { invariant, observed, detail }: Pick<Breach, "invariant" | "observed" | "detail">,
+  account: string[],
+  { target, bugs }: { target: string; bugs: BugRules },
+): CaseResult {
+  const { title = invariant, promise } = INVARIANTS.find(({ id }) => id === invariant) ?? {};
+  const [summary = ""] = observed.split("\n");
+  const lines = [
+    `${summary}${detail ? ` (${detail})` : ""}`,
+    ...(promise ? [`Promised by ${promise}`] : []),
+    ...account,
+  ];
+  const result: CaseResult = {
+    ...invariantCase(target, `${shortHash([invariant, observed], 8)}`, `${title}: ${summary}`),
+    outcome: "failed",
+    seconds: 0,
+    problem: { message: lines.join("\n"), checks: [{ name: invariant, observed }] },
+  };
+  const bug = bugs.match(result, result.title);
+  if (bug && bugs.excuses(bug))
+    return { ...result, outcome: "known-bug", knownBug: { link: bug.link, summary: bug.summary } };
+  const notes = bug && [
+    `This matches the known bug ${bug.link}, which excuses your own kubelet only with --known-bugs built-in.`,
+  ];
+  return { ...result, notes, knownBugEntry: entryFor(result, result.title, bugs.version) };
+}
+
+/** Folds what the specs of a run meet into one case for each kind of breach. */
+export class SpecBreaches {
+  private readonly emit: Emit;
+  private readonly cases: Map<string, { result: CaseResult; specs: Set<string> }> = new Map();
+
+  constructor(emit: Emit) {
+    this.emit = emit;
+  }
+
+  get results(): CaseResult[] {
+    return [...this.cases.values()].map(({ result }) => result);
+  }
+
+  add(
+    breach: SeenBreach,
+    { target, title, rerun }: Pick<CaseResult, "target" | "title" | "rerun">,
+    bugs: BugRules,
+  ): void {
+    const key = JSON.stringify([target, breach.invariant, breach.observed]);
+    const earlier = this.cases.get(key);
+    if (earlier?.specs.has(title)) return;
+    const specs = new Set(earlier?.specs).add(title);
+    const found = breachCase(
+      breach,
+      [
+        `Met by ${someOf(
+          [...specs].map((it) => `"${it}"`),
+          10,
+        )}.`,
+      ],
+      { target, bugs },
+    );
+    const result: CaseResult = {
+      ...found,
+      outcome: found.outcome === "failed" ? "warning" : found.outcome,
+      notes: [`The timeline is that of the pod ${breach.pod} in the last of these specs.`, ...(found.notes ?? [])],
+      timeline: breach.timeline,
+      rerun,
+    };
+    this.cases.set(key, { result, specs });
+    this.emit({ type: "case-finished", result });
+  }
+}
