@@ -6,6 +6,7 @@ import { discoverSpecs } from "../lib/runner/lane-host/lane-process.js";
 import { readKnownBugs } from "../lib/runner/schedule/known-bugs.js";
 import { readCoverage } from "./pages/coverage-files.js";
 import { coveragePage } from "./pages/coverage.js";
+import { invariantsPage } from "./pages/invariants.js";
 import { knownBugsPage } from "./pages/known-bugs.js";
 import { suitesPage } from "./pages/suites.js";
 
@@ -15,6 +16,7 @@ const problems = [...coverage.problems];
 const pages = {
   "docs/suites.md": suitesPage(specs),
   "docs/known-bugs.md": knownBugsPage(readKnownBugs(), specs),
+  "docs/invariants.md": invariantsPage(),
   "docs/coverage.md": coveragePage(coverage),
 };
 

@@ -61,6 +61,21 @@ jobs:
           args: report reports/shards/*
           artifact-name: nightly-${{ matrix.source }}
 
+  explore:
+    name: Explore
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./
+        timeout-minutes: 80
+        with:
+          # The run's id is a new seed each night, and the same one when a job is run again.
+          args: explore --minutes 30 --seed ${{ github.run_id }}
+          artifact-name: explore
+
   harness:
     name: npm run ${{ matrix.script }}
     runs-on: ubuntu-24.04
@@ -68,7 +83,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [shipped-bugs, "test:nightly"]
+        script: [shipped-bugs, explored-bugs, "test:nightly"]
     env:
       SCRIPT: ${{ matrix.script }}
     steps:
