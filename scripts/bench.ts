@@ -1,24 +1,27 @@
 // Prints the figures of docs/performance.md. Arguments name the measures to take; the default is the quick ones.
-import { parseArgs } from "node:util";
 import { explain } from "../lib/base/errors.js";
-import { boot, memory, pace, reuse } from "./bench/clusters.js";
+import { boot, conformance, memory, reuse } from "./bench/clusters.js";
 import { scaling, startUp } from "./bench/local.js";
+import { dynamicConfig, fourSuites, releasedSpecs, wholeRun } from "./bench/released.js";
 import type { Figure } from "./bench/timing.js";
 
 const QUICK = ["start-up", "scaling", "boot", "reuse", "memory"];
 
 async function main(): Promise<void> {
-  const { positionals, values } = parseArgs({ allowPositionals: true, options: { grep: { type: "string" } } });
+  const names = process.argv.slice(2);
   const measures: Record<string, () => Promise<Figure[]>> = {
     "start-up": startUp,
     scaling,
     boot,
     reuse,
     memory,
-    suites: () => pace("the suites on 1.34.3", ["--kubernetes", "1.34.3", "--grep", values.grep ?? "."]),
-    dynamic: () => pace("DynamicKubeletConfig", ["--grep", values.grep ?? "DynamicKubeletConfig"]),
+    conformance,
+    "four-suites": fourSuites,
+    "released-specs": releasedSpecs,
+    "whole-run": wholeRun,
+    dynamic: dynamicConfig,
   };
-  const chosen = (positionals.length > 0 ? positionals : QUICK).map((name) => {
+  const chosen = (names.length > 0 ? names : QUICK).map((name) => {
     const measure = measures[name];
     if (!measure) throw new Error(`"${name}" is no measure. Choose from ${Object.keys(measures).join(", ")}.`);
     return measure;

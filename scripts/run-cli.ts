@@ -6,8 +6,13 @@ export const CLI: string = join(packageRoot, "dist/lib/cli/main.js");
 
 const DAY_MS = 24 * 60 * 60_000;
 
+export interface CliOptions extends ExecOptions {
+  /** Another build than this tree's. */
+  cli?: string;
+}
+
 /** Runs the built command line. An interrupt is passed on, so that the run removes its clusters. */
-export async function nodeproof(args: string[], options: ExecOptions = {}): Promise<ExecResult> {
+export async function nodeproof(args: string[], { cli = CLI, ...options }: CliOptions = {}): Promise<ExecResult> {
   let pid: number | undefined;
   const passOn = (signal: NodeJS.Signals): void => {
     if (pid) process.kill(pid, signal);
@@ -18,7 +23,7 @@ export async function nodeproof(args: string[], options: ExecOptions = {}): Prom
   };
   process.on("SIGINT", passOn).on("SIGTERM", passOn);
   try {
-    const result = await tryExec(process.execPath, [CLI, ...args], { timeoutMs: DAY_MS, ...options, onStart });
+    const result = await tryExec(process.execPath, [cli, ...args], { timeoutMs: DAY_MS, ...options, onStart });
     if (result.exitCode >= 128) throw new Error("interrupted");
     return result;
   } finally {

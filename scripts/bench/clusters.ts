@@ -4,27 +4,13 @@ import { kindCreate } from "../../lib/providers/kind/kind.js";
 import { claimCluster, removeCluster } from "../../lib/providers/kind/ownership.js";
 import { withEngine } from "../../lib/providers/kind/engine/engine.js";
 import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
+import { packageRoot } from "../../lib/base/paths.js";
 import { clusterConfig } from "../../lib/config/user-settings.js";
 import { nodeproof } from "../run-cli.js";
-import { against, medianSeconds, secondsOf, timedRun, type Figure, type TimedRun } from "./timing.js";
+import { against, medianSeconds, secondsOf, timedRun, VERSION, type Figure, type TimedRun } from "./timing.js";
 
-const VERSION = "1.34.3";
 const QUICK = ["--kubernetes", VERSION, "--grep", "kubelet_node_name names its own node"];
 const { signal } = new AbortController();
-
-/** The same selection with the defaults, and then as upstream would run it. */
-export async function pace(name: string, selection: string[]): Promise<Figure[]> {
-  const fast = await timedRun(selection);
-  const real = await timedRun([...selection, "--real-time", "--lanes", "1"]);
-  const outcomes = new Map(fast.run.cases.map(({ id, outcome }) => [id, outcome]));
-  const differing = real.run.cases
-    .filter(({ id, outcome }) => outcomes.get(id) !== outcome)
-    .map(({ id, title, outcome }) => `${title} (${outcome} against ${outcomes.get(id)})`);
-  return [
-    [`${name} with \`--real-time --lanes 1\`, against the defaults`, against(real.seconds, fast.seconds)],
-    [`${name}: outcomes that differ`, differing.join("; ") || "none"],
-  ];
-}
 
 function untilFirstSpec({ run, began }: TimedRun): number {
   const starts = run.cases.flatMap(({ lane, startedAt }) => (lane && startedAt ? Date.parse(startedAt) : []));
@@ -47,6 +33,17 @@ export function boot(): Promise<Figure[]> {
     const ours = untilFirstSpec(await timedRun([...QUICK, "--lanes", "1"]));
     return [["start to first spec, against a bare `kind create cluster`, one worker", against(ours, bare)]];
   });
+}
+
+export async function conformance(): Promise<Figure[]> {
+  const label = await timedRun(["--kubernetes", VERSION, "--label", "NodeConformance"]);
+  const specs = label.run.cases.filter(({ kind, startedAt }) => kind === "spec" && startedAt);
+  const end = Math.max(...specs.map(({ startedAt = "", seconds }) => Date.parse(startedAt) + seconds * 1000));
+  const ours = (end - label.began) / 1000 - untilFirstSpec(label);
+  const spec = ["--kubernetes", VERSION, "--spec", "scripts/bench/bare-pods.spec.ts"];
+  const { run } = await timedRun(spec, { cwd: packageRoot, env: { PODS: String(specs.length) } });
+  const bare = Number(/^took (.*) s$/m.exec(run.cases.flatMap(({ notes = [] }) => notes).join("\n"))?.[1]);
+  return [[`\`--label NodeConformance\` without the boot, against ${specs.length} bare pods`, against(ours, bare)]];
 }
 
 export async function reuse(): Promise<Figure[]> {

@@ -1,8 +1,9 @@
 import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
 import type { Run } from "../../lib/model/results.js";
 import { readResults } from "../../lib/report/store/stored.js";
-import type { ExecOptions } from "../../lib/base/exec.js";
-import { nodeproof } from "../run-cli.js";
+import { nodeproof, type CliOptions } from "../run-cli.js";
+
+export const VERSION = "1.34.3";
 
 /** One line of the benchmark's table. */
 export type Figure = [measure: string, value: string];
@@ -32,7 +33,7 @@ export interface TimedRun {
 }
 
 /** A run that gives no verdict is no measurement. */
-export function timedRun(args: string[], options?: ExecOptions): Promise<TimedRun> {
+export function timedRun(args: string[], options?: CliOptions): Promise<TimedRun> {
   return withScratch(async (folder) => {
     const began = Date.now();
     const { exitCode, stdout, stderr } = await nodeproof(["run", ...args, "--report-dir", folder], options);
