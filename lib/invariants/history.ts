@@ -1,6 +1,6 @@
 // What the witnesses recorded, as plain data. Every time is in seconds, by the node's clock.
 import type { Pod } from "../kube/objects.js";
-import type { Step } from "../model/scenario.js";
+import type { Aim, Step } from "../model/scenario.js";
 
 /** A state, and when the watch delivered it. It was true some time before that. */
 export interface Seen<T> {
@@ -68,6 +68,14 @@ export interface Look {
   traces: Trace[];
 }
 
+/** The scenario itself kept the kubelet waiting at this moment of a pod, if the pod came to it in that time. */
+export interface Block {
+  pod: string;
+  aim: Aim;
+  from: number;
+  until?: number;
+}
+
 export interface History {
   version: string;
   /** In millicores and bytes. */
@@ -75,6 +83,7 @@ export interface History {
   /** How long the kubelet may take over its next move, once faults have stopped. */
   patience: number;
   acts: Act[];
+  blocks: Block[];
   pods: WatchedPod[];
   /** The status of the Node's Ready condition. */
   nodeReady: Seen<string>[];

@@ -1,5 +1,5 @@
 import { KubernetesVersion } from "../model/version.js";
-import { KEY_LABEL, type History, type WatchedPod } from "./history.js";
+import { KEY_LABEL, type Block, type History, type WatchedPod } from "./history.js";
 import type { Invariant, Judgement, NodeInvariant, WatchInvariant } from "./invariant.js";
 import { livesIn, type Life } from "./life.js";
 import { DELETION_INVARIANTS } from "./node/deletion.js";
@@ -59,6 +59,7 @@ class Tally {
       this.judged.add(id);
       if (holds) continue;
       const isOwed = extraSeconds !== undefined;
+      if (isOwed && deadline.from === Infinity) continue;
       const breach = {
         invariant: id,
         observed,
@@ -109,9 +110,15 @@ export function judgeWatch(pods: WatchedPod[]): Verdict {
   return tallyWatch(pods).verdict();
 }
 
-/** The kubelet's time runs from the last step, or from its own last move with the pod. */
-function lastMove({ instances }: Life, { acts }: History): number {
+/** The kubelet's time runs from the last step, or from its own last move with the pod, and not while it is kept waiting. */
+function lastMove({ key, instances }: Life, { acts, blocks, journal }: History): number {
+  const wasMet = ({ aim, from }: Block): boolean =>
+    journal.some(
+      ({ pod, container, words, at }) =>
+        pod === key && container === aim.container && words === `is held at ${aim.moment}` && at > from,
+    );
   return Math.max(
+    ...blocks.filter((block) => block.pod === key && wasMet(block)).map(({ until = Infinity }) => until),
     ...acts.map(({ endedAt }) => endedAt),
     ...instances.flatMap(({ startedAt, deadBy = 0 }) => [startedAt, deadBy]),
   );

@@ -33,10 +33,10 @@ function describePod(pod: Pod): string {
   return [facts.filter(Boolean).join(", "), ...containers].join("; ");
 }
 
-/** The texts that differ from the one before. */
-function changed(witness: TimelineEvent["witness"], texts: Seen<string>[]): TimelineEvent[] {
+/** The texts that differ from the one before, and one whose repeat is the breach. */
+function changed(witness: TimelineEvent["witness"], texts: Seen<string>[], breach?: Breach): TimelineEvent[] {
   return texts
-    .filter(({ state }, index) => state !== texts[index - 1]?.state)
+    .filter(({ at, state }, index) => state !== texts[index - 1]?.state || at === breach?.at)
     .map(({ at, state }) => ({ at, witness, text: state }));
 }
 
@@ -121,6 +121,7 @@ export function timelineOf(history: History, breach: Breach): TimelineEvent[] {
           at,
           state: `${container} ${words.replace(/^starts .*/, "starts")}`,
         })),
+        breach,
       ),
       ...lastBeats.map(({ at, container }) => ({
         at,

@@ -18,7 +18,9 @@ export type Unit = "kubelet" | "containerd";
 
 /** Sends a signal to a unit's own process, and not to the shims that share its cgroup. */
 export async function signalUnit(shell: NodeShell, unit: Unit, signal: "KILL" | "STOP" | "CONT"): Promise<void> {
-  const script = 'pid=$(systemctl show --property=MainPID --value "$1"); [ "$pid" = 0 ] || kill -s "$2" "$pid"';
+  // A kubelet ends by itself when it starts without its runtime.
+  const script = `pid=$(systemctl show --property=MainPID --value "$1")
+    [ "$pid" = 0 ] || kill -s "$2" "$pid" || [ ! -e "/proc/$pid" ]`;
   await shell.sh(script, unit, signal);
 }
 

@@ -1,6 +1,8 @@
 import { basename } from "node:path";
+import type { Block } from "../../invariants/history.js";
 import type { Aim, Moment } from "../../model/scenario.js";
 import type { TestNode } from "../handles/test-node.js";
+import type { Witnesses } from "./witnesses.js";
 
 const PROFILES = "/var/lib/kubelet/seccomp";
 const PROFILE = '{"defaultAction":"SCMP_ACT_ALLOW"}';
@@ -23,18 +25,20 @@ const RELEASE_CREATION = `cd "$1"; exec 3<>"$2"; cp profile "$2.new"; mv "$2.new
 export class Holds {
   private readonly node: TestNode;
   private readonly stage: string;
+  private readonly witnesses: Witnesses;
   /** By the name of its flag. */
-  private readonly armed: Map<string, { pod: string; aim: Aim }> = new Map();
+  private readonly armed: Map<string, Block> = new Map();
 
-  private constructor(node: TestNode, stage: string) {
+  private constructor(node: TestNode, stage: string, witnesses: Witnesses) {
     this.node = node;
     this.stage = stage;
+    this.witnesses = witnesses;
   }
 
-  static async open(node: TestNode, stage: string): Promise<Holds> {
+  static async open(node: TestNode, stage: string, witnesses: Witnesses): Promise<Holds> {
     const link = `${PROFILES}/${basename(stage)}`;
     await node.sh('mkdir -p "${2%/*}"; ln -s "$1" "$2"; echo "$3" >"$1/profile"', stage, link, PROFILE);
-    const holds = new Holds(node, stage);
+    const holds = new Holds(node, stage, witnesses);
     node.defer(async () => {
       await holds.release();
       await node.sh('rm "$1"', link);
@@ -55,7 +59,9 @@ export class Holds {
   async arm(pod: string, aim: Aim): Promise<void> {
     const flag = `hold.${pod}.${aim.container}.${aim.moment}`;
     if (!HELD.includes(aim.moment) || this.armed.has(flag)) return;
-    this.armed.set(flag, { pod, aim });
+    const hold = { pod, aim, from: this.witnesses.now() };
+    this.armed.set(flag, hold);
+    if (BLOCKING.includes(aim.moment)) this.witnesses.history.blocks.push(hold);
     await this.node.sh('touch "$1/$2"', this.stage, flag);
     if (aim.moment === "creation") await this.node.sh(HOLD_CREATION, this.stage, `${pod}.${aim.container}`);
   }
@@ -69,8 +75,10 @@ export class Holds {
   }
 
   async release(which: (pod: string, aim: Aim) => boolean = () => true): Promise<void> {
-    for (const [flag, { pod, aim }] of [...this.armed].filter(([, { pod, aim }]) => which(pod, aim))) {
+    for (const [flag, hold] of [...this.armed].filter(([, { pod, aim }]) => which(pod, aim))) {
+      const { pod, aim } = hold;
       this.armed.delete(flag);
+      hold.until = this.witnesses.now();
       await this.node.sh('rm "$1/$2"', this.stage, flag);
       if (aim.moment === "creation") await this.node.sh(RELEASE_CREATION, this.stage, `${pod}.${aim.container}`);
     }

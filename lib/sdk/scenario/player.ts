@@ -73,7 +73,7 @@ export class Player {
     await node.sh('printf %s "$2" >"$1/container.sh"; touch "$1/journal"', stage, script);
     const patience = PATIENCE_SECONDS * pace.timeoutScale + 1.5 * node.periods.sync;
     const witnesses = await Witnesses.call(node, stage, patience);
-    return new Player(node, playing, stage, await Holds.open(node, stage), witnesses).play();
+    return new Player(node, playing, stage, await Holds.open(node, stage, witnesses), witnesses).play();
   }
 
   private async play(): Promise<Trial> {

@@ -69,6 +69,7 @@ export class Witnesses {
       allocatable: { cpu: parseQuantity(cpu) * 1000, memory: parseQuantity(memory) },
       patience,
       acts: [],
+      blocks: [],
       pods: [],
       nodeReady: [],
       journal: [],

@@ -178,6 +178,21 @@ describe("the invariant", () => {
     expect(judgeHistory({ ...story.history(250), endsAtRest: false }).breaches).to.eql([]);
   });
 
+  it("that is about progress is not owed while the scenario itself keeps the kubelet waiting", () => {
+    const judged = (until?: number, container = "init") => {
+      const history = STORIES["pod-makes-progress"](true).history(200);
+      history.blocks.push({ pod: "a", aim: { moment: "creation", container: "init" }, from: 0, until });
+      history.journal.push({ at: 2, pod: "a", container, instance: "none", hasData: true, words: "is held at creation" });
+      const { breaches, debts } = judgeHistory(history);
+      return { breaches: breaches.length, debts: debts.length };
+    };
+
+    expect(judged()).to.eql({ breaches: 0, debts: 0 });
+    expect(judged(180)).to.eql({ breaches: 0, debts: 1 });
+    expect(judged(100)).to.eql({ breaches: 1, debts: 0 });
+    expect(judged(undefined, "app")).to.eql({ breaches: 1, debts: 0 });
+  });
+
   it("about illegal transitions leaves out the clean-up after a deleted pod has finished", () => {
     const story = (at: number) => {
       const history = stopped(NEVER)

@@ -121,6 +121,7 @@ export class Story {
       allocatable: { cpu: 2000, memory: 2 ** 33 },
       patience: 45,
       acts: this.acts,
+      blocks: [],
       pods: this.pods.filter(({ states }) => states.length > 0),
       nodeReady: [{ at: 0, state: "True" }],
       journal: this.journal,
