@@ -31,7 +31,8 @@ export function stateName(status: ContainerStatus | undefined): string {
   const { running, waiting, terminated } = status?.state ?? {};
   if (running) return "running";
   if (terminated) return `terminated (${terminated.reason})`;
-  return waiting ? `waiting (${waiting.reason})` : "absent";
+  if (waiting) return waiting.reason ? `waiting (${waiting.reason})` : "waiting";
+  return "absent";
 }
 
 /** Such as "Running" or "Failed (Evicted)". */

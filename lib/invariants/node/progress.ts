@@ -64,7 +64,8 @@ function due(life: Life): Container[] {
 }
 
 function circumstances(life: Life): string {
-  if (life.acts("lose the sandbox").length > 0) return ", after a lost sandbox";
+  if (life.acts("lose the sandbox").length > 0)
+    return `, after a lost sandbox${life.policy === "Always" ? "" : ` under ${life.policy}`}`;
   const fault = (["runtime", "kubelet"] as const).find((of) => life.hadFault(life.createdAt, Infinity, of));
   return fault ? `, after a ${fault} restart` : "";
 }

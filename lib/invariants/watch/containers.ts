@@ -7,6 +7,8 @@ import { changesIn, containersIn, kindIn, stateName, statusesIn, statusIn } from
 interface Change {
   at: number;
   pod: Pod;
+  /** Whether both states have the address of one sandbox. */
+  hasSameAddress: boolean;
   before: ContainerStatus;
   after: ContainerStatus;
 }
@@ -15,7 +17,9 @@ function changesOfContainers({ states }: WatchedPod): Change[] {
   return changesIn(states).flatMap(([earlier, { state: pod, at }]) =>
     statusesIn(pod).flatMap((after) => {
       const before = statusIn(earlier.state, after.name);
-      return before ? [{ at, pod, before, after }] : [];
+      const address = earlier.state.status?.podIP;
+      const hasSameAddress = Boolean(address) && address === pod.status?.podIP;
+      return before ? [{ at, pod, hasSameAddress, before, after }] : [];
     }),
   );
 }
@@ -51,9 +55,10 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
     title: "a container's restartCount never falls",
     promise: PROMISES.status,
     *judge(watched) {
-      for (const { at, pod, before, after } of changesOfContainers(watched))
+      for (const { at, pod, hasSameAddress, before, after } of changesOfContainers(watched))
         yield must(
-          after.restartCount >= before.restartCount,
+          // It may begin anew when the runtime's state is lost with the sandbox, as at a restart of the node.
+          after.restartCount >= before.restartCount || (after.restartCount === 0 && !hasSameAddress),
           at,
           `it falls for ${kindIn(pod, after.name)} that is ${stateName(after)}`,
           `${after.name}: from ${before.restartCount} to ${after.restartCount}`,

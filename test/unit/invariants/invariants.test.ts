@@ -182,7 +182,14 @@ describe("the invariant", () => {
     const judged = (until?: number, container = "init") => {
       const history = STORIES["pod-makes-progress"](true).history(200);
       history.blocks.push({ pod: "a", aim: { moment: "creation", container: "init" }, from: 0, until });
-      history.journal.push({ at: 2, pod: "a", container, instance: "none", hasData: true, words: "is held at creation" });
+      history.journal.push({
+        at: 2,
+        pod: "a",
+        container,
+        instance: "none",
+        hasData: true,
+        words: "is held at creation",
+      });
       const { breaches, debts } = judgeHistory(history);
       return { breaches: breaches.length, debts: debts.length };
     };
@@ -191,6 +198,17 @@ describe("the invariant", () => {
     expect(judged(180)).to.eql({ breaches: 0, debts: 1 });
     expect(judged(100)).to.eql({ breaches: 1, debts: 0 });
     expect(judged(undefined, "app")).to.eql({ breaches: 1, debts: 0 });
+  });
+
+  it("about restartCount lets it begin anew only in a new sandbox", () => {
+    const story = (podIP: string, restartCount: number) =>
+      pod()
+        .show(1, "Running", { app: running({ restartCount: 2 }) }, { podIP: "10.0.0.2" })
+        .show(2, "Running", { app: running({ restartCount }) }, { podIP });
+
+    expect(broken(story("10.0.0.3", 0))).to.not.include("restart-count-never-falls");
+    expect(broken(story("10.0.0.3", 1))).to.include("restart-count-never-falls");
+    expect(broken(story("10.0.0.2", 0))).to.include("restart-count-never-falls");
   });
 
   it("about illegal transitions leaves out the clean-up after a deleted pod has finished", () => {
