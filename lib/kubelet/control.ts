@@ -46,12 +46,15 @@ export class KubeletControl {
   }
 
   /** Starts the kubelet and waits until it serves. A crash loop is a KubeletRefusal. */
-  async start(): Promise<void> {
-    const start = { at: await this.service.start(), refused: false };
-    this.starts.push(start);
-    await this.untilServing(start.at).catch((error: unknown) => {
-      start.refused = error instanceof KubeletRefusal;
-      throw error;
+  start(): Promise<void> {
+    // cAdvisor tries once, for 2 s, to reach containerd. A kubelet that is starved then never names a container.
+    return this.shell.favoured(async () => {
+      const start = { at: await this.service.start(), refused: false };
+      this.starts.push(start);
+      await this.untilServing(start.at).catch((error: unknown) => {
+        start.refused = error instanceof KubeletRefusal;
+        throw error;
+      });
     });
   }
 

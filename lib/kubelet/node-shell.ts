@@ -11,6 +11,11 @@ export abstract class NodeShell {
 
   abstract exec(command: string[]): Promise<ExecResult>;
 
+  /** Does the work while the node has more of a busy host's CPU time, where that can be arranged. */
+  favoured<T>(work: () => Promise<T>): Promise<T> {
+    return work();
+  }
+
   /** Runs a script, which reads `args` as $1, $2 and so on, and returns its output. Any failing command is an error. */
   async sh(script: string, ...args: string[]): Promise<string> {
     const { exitCode, stdout, stderr } = await this.exec(["sh", "-ec", script, "sh", ...args]);

@@ -1,6 +1,6 @@
 import type { Engine } from "../engine/engine.js";
 
-const SHARES_OF_A_LANE = 1024;
+export const SHARES_OF_A_LANE = 1024;
 const UPDATE_SECONDS = 30;
 
 /** Gives nodes the CPU share of this many lanes. An engine that may not set shares, as a rootless one, only makes a run slower. */

@@ -8,9 +8,11 @@ import { withDeadline } from "../../../base/abort.js";
 import { HostError, messageOf } from "../../../base/errors.js";
 import type { ExecResult } from "../../../base/exec.js";
 import { NodeShell } from "../../../kubelet/node-shell.js";
+import { SHARES_OF_A_LANE } from "./cpu-shares.js";
 import { attachCommand, type KeptShells } from "./kept-shell.js";
 
 const CALL_SECONDS = 120;
+const FAVOURED_SHARES = 8 * SHARES_OF_A_LANE;
 
 /** A kind node, as the container that it is. */
 export class NodeContainer extends NodeShell {
@@ -40,6 +42,22 @@ export class NodeContainer extends NodeShell {
       (signal) =>
         this.shells?.exec(command, signal) ?? this.containers.exec(this.containers.getById(this.name), command),
     );
+  }
+
+  override async favoured<T>(work: () => Promise<T>): Promise<T> {
+    const container = this.containers.getById(this.name);
+    // A rootless engine may not set shares.
+    const weigh = (CpuShares: number): Promise<unknown> => container.update({ CpuShares }).catch(() => undefined);
+    const usual = (await this.bounded(() => container.inspect())).HostConfig.CpuShares || SHARES_OF_A_LANE;
+    if (usual >= FAVOURED_SHARES) return work();
+    try {
+      await this.bounded(() => weigh(FAVOURED_SHARES));
+      return await work();
+    } finally {
+      // The share is taken back after an abort too, which then does not wait for it.
+      const restored = weigh(usual);
+      await this.bounded(() => restored).catch(() => undefined);
+    }
   }
 
   /** The standard input and output of a command. Its input ends with the signal. */
