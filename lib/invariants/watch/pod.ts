@@ -87,7 +87,9 @@ export const POD_INVARIANTS: WatchInvariant[] = [
           yield must(state.status?.startTime === startTime, at, `startTime changes in ${phaseName(state)}`);
         // A new sandbox has a new address. One that comes back was never lost.
         const comesBack = states.slice(index + 2).some((later) => later.state.status?.podIP === podIP);
-        if (podIP && !before.spec?.hostNetwork)
+        // A kubelet that rejects a running pod replaces its whole status.
+        const isRejected = isFinal(state) && /^Pod (was rejected|Predicate)/.test(state.status?.message ?? "");
+        if (podIP && !before.spec?.hostNetwork && !isRejected)
           yield must(Boolean(state.status?.podIP) || !comesBack, at, "the IP is missing for a time", podIP);
       }
     },

@@ -211,6 +211,17 @@ describe("the invariant", () => {
     expect(broken(story("10.0.0.2", 0))).to.include("restart-count-never-falls");
   });
 
+  it("about a pod's address lets only a rejection drop it from a finished pod", () => {
+    const story = (message?: string) =>
+      pod()
+        .show(1, "Running", {}, { podIP: "10.0.0.2" })
+        .show(2, "Failed", {}, { message })
+        .show(3, "Failed", {}, { message, podIP: "10.0.0.2" });
+
+    expect(broken(story("Pod was rejected: no devices"))).to.not.include("start-time-and-address-stay");
+    expect(broken(story())).to.include("start-time-and-address-stay");
+  });
+
   it("about illegal transitions leaves out the clean-up after a deleted pod has finished", () => {
     const story = (at: number) => {
       const history = stopped(NEVER)
