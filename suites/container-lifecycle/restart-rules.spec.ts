@@ -1,5 +1,5 @@
-import { expect, firstExit, useNode, type Container } from "nodeproof";
-import { journaled, journaledPod, submit } from "./journal/index.js";
+import { check, checkEach, eventually, expect, firstExit, useNode, WITH_START, type Container } from "nodeproof";
+import { journaled, journaledPod, submit, type JournaledPod } from "./journal/index.js";
 
 type Own = Pick<Container, "restartPolicy" | "restartPolicyRules">;
 type Outcome = "restarted" | "Succeeded" | "Failed";
@@ -44,6 +44,16 @@ const TABLES: Record<string, [list: "containers" | "initContainers", rows: Row[]
   ],
 };
 
+/** By the kubelet's events, which do not depend on the API server taking the pod's status. */
+async function untilStartedTwice({ pod }: JournaledPod): Promise<void> {
+  const hasRestarted = async (): Promise<void> => {
+    const events = (await pod.events()).filter(({ reason }) => reason === "Started");
+    const starts = events.reduce((sum, { count = 1 }) => sum + count, 0);
+    expect(starts, "its starts").to.equal(2);
+  };
+  await eventually(`the container of ${pod.name} is started again`, hasRestarted, WITH_START);
+}
+
 describe("ContainerLifecycle", () => {
   describe("with restart rules,", () => {
     const node = useNode({
@@ -52,20 +62,28 @@ describe("ContainerLifecycle", () => {
       labels: ["ContainerRestartRules"],
     });
 
-    async function expectOutcome(list: string, [restartPolicy, own, exitCode, outcome]: Row): Promise<void> {
+    /** Returns the pod if its container was started again. */
+    async function expectOutcome(list: string, [restartPolicy, own, exitCode, outcome]: Row): Promise<JournaledPod[]> {
       const ruled = journaled("ruled", { ...own, runs: [`exit ${exitCode}`, ""] });
       const pod = await submit(node, journaledPod({ [list]: [ruled], restartPolicy }));
       expect(await firstExit(pod.pod, "ruled")).to.include({ exitCode });
 
-      if (outcome === "restarted") await pod.untilRunning("ruled", 1);
-      else await pod.pod.untilPhase(outcome);
-      const { restartCount } = await pod.pod.containerStatus("ruled");
-      expect(restartCount, `the restarts after ${exitCode}`).to.equal(outcome === "restarted" ? 1 : 0);
+      if (outcome === "restarted") return untilStartedTwice(pod).then(() => [pod]);
+      await pod.pod.untilPhase(outcome);
+      expect((await pod.pod.containerStatus("ruled")).restartCount, `the restarts after ${exitCode}`).to.equal(0);
+      return [];
     }
 
     for (const [title, [list, rows]] of Object.entries(TABLES)) {
       it(title, async () => {
-        await Promise.all(rows.map((row) => expectOutcome(list, row)));
+        const restarted = (await Promise.all(rows.map((row) => expectOutcome(list, row)))).flat();
+
+        const isShown = (pod: JournaledPod): void => {
+          const { state = {}, restartCount } = pod.status("ruled");
+          const shown = `${Object.keys(state).join()} after ${restartCount} restarts`;
+          check("the status of a container that runs again", shown, (it) => it.to.equal("running after 1 restarts"));
+        };
+        await eventually("the API shows each restart", () => checkEach(restarted, isShown), { within: 30 });
       });
     }
   });

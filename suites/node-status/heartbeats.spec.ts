@@ -84,7 +84,10 @@ describe("NodeStatus", () => {
       .filter(({ status }) => status !== "True");
     for (const { message } of lapses) node.note(`The node was not Ready: ${message}`);
 
-    check("the reports of NotReady", lapses.length, (it) => it.to.equal(0));
+    // These have a cause of their own: the kubelet reports before it has first listed the containers.
+    const early = lapses.filter(({ message }) => message === "PLEG is not healthy: pleg has yet to be successful");
+    check("the reports of NotReady", lapses.length - early.length, (it) => it.to.equal(0));
+    check("the reports of NotReady before the first relist", early.length, (it) => it.to.equal(0));
   });
 
   requiring({ labels: ["Disruptive"], estimate: 45 }).it(
