@@ -69,9 +69,9 @@ function rerunArgs(raw: RawRunOptions): string[] {
 function findSpecFiles(glob: string): string[] {
   if (glob === BUILT_IN) return builtInSuites();
   if (statSync(glob, { throwIfNoEntry: false })?.isFile()) return [resolve(glob)];
-  const files = globSync(glob, { absolute: true, ignore: ["**/node_modules/**", "**/*.d.ts"] }).filter((file) =>
-    /\.[cm]?[jt]s$/.test(file),
-  );
+  // Installed packages are searched only by a glob that names their folder.
+  const ignore = ["**/*.d.ts", ...(glob.includes("node_modules") ? [] : ["**/node_modules/**"])];
+  const files = globSync(glob, { absolute: true, ignore }).filter((file) => /\.[cm]?[jt]s$/.test(file));
   if (files.length > 0) return files.sort();
   throw new InputError(
     `--spec ${glob} matches no TypeScript or JavaScript file`,
