@@ -7,8 +7,6 @@ import { changesIn, containersIn, kindIn, stateName, statusesIn, statusIn } from
 interface Change {
   at: number;
   pod: Pod;
-  /** Whether both states have the address of one sandbox. */
-  hasSameAddress: boolean;
   before: ContainerStatus;
   after: ContainerStatus;
 }
@@ -17,11 +15,17 @@ function changesOfContainers({ states }: WatchedPod): Change[] {
   return changesIn(states).flatMap(([earlier, { state: pod, at }]) =>
     statusesIn(pod).flatMap((after) => {
       const before = statusIn(earlier.state, after.name);
-      const address = earlier.state.status?.podIP;
-      const hasSameAddress = Boolean(address) && address === pod.status?.podIP;
-      return before ? [{ at, pod, hasSameAddress, before, after }] : [];
+      return before ? [{ at, pod, before, after }] : [];
     }),
   );
+}
+
+/** Whether the pod has kept one address, and so one sandbox, since the container's earlier count was first shown. */
+function hasSameSandbox({ states }: WatchedPod, { at, pod, before }: Change): boolean {
+  const counted = states.find(({ state }) => statusIn(state, before.name)?.restartCount === before.restartCount);
+  const address = pod.status?.podIP;
+  const since = states.filter((seen) => seen.at >= (counted?.at ?? at) && seen.at <= at);
+  return Boolean(address) && since.every(({ state }) => state.status?.podIP === address);
 }
 
 /** Whether the pod's policy alone decides, and forbids a restart after this exit. */
@@ -55,14 +59,16 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
     title: "a container's restartCount never falls",
     promise: PROMISES.status,
     *judge(watched) {
-      for (const { at, pod, hasSameAddress, before, after } of changesOfContainers(watched))
+      for (const change of changesOfContainers(watched)) {
+        const { at, pod, before, after } = change;
         yield must(
           // It may begin anew when the runtime's state is lost with the sandbox, as at a restart of the node.
-          after.restartCount >= before.restartCount || (after.restartCount === 0 && !hasSameAddress),
+          after.restartCount >= before.restartCount || (after.restartCount === 0 && !hasSameSandbox(watched, change)),
           at,
           `it falls for ${kindIn(pod, after.name)} that is ${stateName(after)}`,
           `${after.name}: from ${before.restartCount} to ${after.restartCount}`,
         );
+      }
     },
   },
   {

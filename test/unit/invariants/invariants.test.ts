@@ -209,6 +209,8 @@ describe("the invariant", () => {
     expect(broken(story("10.0.0.3", 0))).to.not.include("restart-count-never-falls");
     expect(broken(story("10.0.0.3", 1))).to.include("restart-count-never-falls");
     expect(broken(story("10.0.0.2", 0))).to.include("restart-count-never-falls");
+    const later = story("10.0.0.3", 2).show(3, "Running", { app: running() }, { podIP: "10.0.0.3" });
+    expect(broken(later)).to.not.include("restart-count-never-falls");
   });
 
   it("about a pod's address lets only a rejection drop it from a finished pod", () => {
