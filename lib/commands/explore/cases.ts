@@ -1,4 +1,5 @@
 // What a search reports: a case for each finding, one for each invariant without any, and one for the search itself.
+import { mkdir, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { saveEvidence } from "../../base/evidence-folder.js";
 import { shellQuote } from "../../base/text.js";
@@ -90,13 +91,14 @@ export async function findingResult(
   const { steps, breach, history, artifacts = [] } = finding.best;
   const found = breachCase(breach, accountOf(finding), where);
   const path = `artifacts/${where.target}/${found.id.replace("/", "-")}`;
-  const files = await saveEvidence(
+  // The spec holds no secret, and redaction would damage the words that its pods also get as variables.
+  await mkdir(join(reportFolder, path), { recursive: true });
+  await writeFile(join(reportFolder, path, SPEC_FILE), `${specFileOf(finding, scenarioSettings(options.realTime))}\n`);
+  const record = await saveEvidence(
     { reportFolder, path },
-    {
-      [SPEC_FILE]: () => specFileOf(finding, scenarioSettings(options.realTime)),
-      ...(history && { "history.json": () => JSON.stringify(history) }),
-    },
+    history ? { "history.json": () => JSON.stringify(history) } : {},
   );
+  const files = [`${path}/${SPEC_FILE}`, ...record];
   const version = options.image ? [] : ["--kubernetes", where.target];
   const spec = relative(process.cwd(), join(reportFolder, path, SPEC_FILE));
   const isDoubtful = found.outcome === "failed" && breach.isTimed && !finding.isConfirmed;
