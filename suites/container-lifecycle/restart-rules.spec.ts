@@ -1,4 +1,14 @@
-import { check, checkEach, eventually, expect, firstExit, useNode, WITH_START, type Container } from "nodeproof";
+import {
+  check,
+  checkEach,
+  eventually,
+  expect,
+  firstExit,
+  occurrences,
+  useNode,
+  WITH_START,
+  type Container,
+} from "nodeproof";
 import { journaled, journaledPod, submit, type JournaledPod } from "./journal/index.js";
 
 type Own = Pick<Container, "restartPolicy" | "restartPolicyRules">;
@@ -48,8 +58,7 @@ const TABLES: Record<string, [list: "containers" | "initContainers", rows: Row[]
 async function untilStartedTwice({ pod }: JournaledPod): Promise<void> {
   const hasRestarted = async (): Promise<void> => {
     const events = (await pod.events()).filter(({ reason }) => reason === "Started");
-    const starts = events.reduce((sum, { count = 1 }) => sum + count, 0);
-    expect(starts, "its starts").to.equal(2);
+    expect(occurrences(events), "its starts").to.equal(2);
   };
   await eventually(`the container of ${pod.name} is started again`, hasRestarted, WITH_START);
 }

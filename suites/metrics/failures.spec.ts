@@ -6,6 +6,7 @@ import {
   eventually,
   expect,
   expectIncrease,
+  occurrences,
   POD_MEMORY,
   pods,
   requiring,
@@ -98,7 +99,7 @@ describe("Metrics", () => {
 
       const countsEach = async (): Promise<void> => {
         const events = (await pod.events()).filter(({ message }) => message?.startsWith("Failed to pull image"));
-        const failures = events.reduce((sum, { count = 1 }) => sum + count, 0);
+        const failures = occurrences(events);
         expect(failures, "the failures").to.be.above(0);
         expect((await node.metrics()).total(metric, labels) - before, "the rise").to.equal(failures);
       };

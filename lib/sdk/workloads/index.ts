@@ -1,5 +1,6 @@
 export * from "./commands.js";
 export * from "./consumers.js";
+export * from "./events.js";
 export * from "./followed-log.js";
 export * from "./manifests.js";
 export * from "./node-readings.js";

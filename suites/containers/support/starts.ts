@@ -1,6 +1,7 @@
 import {
   eventually,
   expect,
+  occurrences,
   present,
   WITH_START,
   type ContainerStatus,
@@ -22,9 +23,8 @@ function statusIn({ status = {} }: Pod, container: string): ContainerStatus | un
 }
 
 async function failedTries(pod: TestPod, container: string): Promise<number> {
-  return (await pod.events())
-    .filter(({ reason, involvedObject }) => reason === "Failed" && involvedObject.fieldPath?.endsWith(`{${container}}`))
-    .reduce((sum, { count = 1 }) => sum + count, 0);
+  const failures = (await pod.events()).filter(({ reason }) => reason === "Failed");
+  return occurrences(failures.filter(({ involvedObject }) => involvedObject.fieldPath?.endsWith(`{${container}}`)));
 }
 
 /** Waits until a container has started or is refused. Returns STARTED, or "REASON: MESSAGE". */
