@@ -115,6 +115,11 @@ export class Life {
     return this.acts("delete")[0]?.at ?? Infinity;
   }
 
+  /** When its activeDeadlineSeconds are up at the earliest, or Infinity. */
+  get deadlineAt(): number {
+    return this.createdAt + (this.manifest.spec?.activeDeadlineSeconds ?? Infinity);
+  }
+
   /** A static pod that was removed and put back has one UID for both of its lives. */
   get wasRestored(): boolean {
     return this.acts("restore the manifest").length > 0;

@@ -1,6 +1,6 @@
 // What the kubelet does with probes, from the side of the containers that answer them.
 import { must, owes, PROMISES, type NodeInvariant } from "../invariant.js";
-import { isAlive, timeOf, type Instance } from "../life.js";
+import { isAlive, timeOf, type Instance, type Life } from "../life.js";
 import { statusesIn, statusIn } from "../statuses.js";
 
 function hasStarted(instance: Instance): boolean {
@@ -11,6 +11,11 @@ function hasStarted(instance: Instance): boolean {
 export function isReady(instance: Instance): boolean {
   const last = instance.entries.findLast(({ words }) => words.startsWith("readiness "));
   return hasStarted(instance) && (!instance.container.readinessProbe || last?.words === "readiness passes");
+}
+
+function circumstance(life: Life, at: number): string {
+  if (life.hadFault(life.createdAt, at, "kubelet")) return " after a kubelet restart";
+  return at > life.deadlineAt ? " in a pod that is past its deadline" : "";
 }
 
 export const PROBE_INVARIANTS: NodeInvariant[] = [
@@ -27,7 +32,7 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
           if (!first || !now?.running) continue;
           const hasPassed = (probe: string): boolean =>
             (known.length > 0 ? known : all).some((instance) => timeOf(instance, `${probe} passes`) <= at);
-          const when = life.hadFault(life.createdAt, at, "kubelet") ? " after a kubelet restart" : "";
+          const when = circumstance(life, at);
           if (started && first.container.startupProbe)
             yield must(hasPassed("startup"), at, `${first.kind} is shown as started${when}`, name);
           if (ready && first.container.readinessProbe)

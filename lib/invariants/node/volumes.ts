@@ -12,8 +12,7 @@ function promisedUntil(life: Life): number {
 function stage(life: Life, at: number): string {
   const when = life.hadFault(life.createdAt, at, "kubelet") ? " after a kubelet restart" : "";
   if (life.states.some((seen) => seen.at < at && isFinal(seen.state))) return `a pod that is shown as finished${when}`;
-  const deadline = life.createdAt + (life.manifest.spec?.activeDeadlineSeconds ?? Infinity);
-  if (at > deadline && at <= life.deletedAt) return `a pod that is past its deadline${when}`;
+  if (at > life.deadlineAt && at <= life.deletedAt) return `a pod that is past its deadline${when}`;
   return `${at > life.deletedAt ? "a pod in its grace period" : "a running pod"}${when}`;
 }
 

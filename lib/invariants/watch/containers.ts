@@ -2,7 +2,7 @@
 import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import type { WatchedPod } from "../history.js";
 import { must, PROMISES, type WatchInvariant } from "../invariant.js";
-import { changesIn, containersIn, kindIn, stateName, statusesIn, statusIn } from "../statuses.js";
+import { changesIn, containersIn, isFinal, kindIn, stateName, statusesIn, statusIn } from "../statuses.js";
 
 interface Change {
   at: number;
@@ -21,11 +21,14 @@ function changesOfContainers({ states }: WatchedPod): Change[] {
 }
 
 /** Whether the pod has kept one address, and so one sandbox, since the container's earlier count was first shown. */
-function hasSameSandbox({ states }: WatchedPod, { at, pod, before }: Change): boolean {
+function hasSameSandbox({ states }: WatchedPod, { at, before }: Change): boolean {
   const counted = states.find(({ state }) => statusIn(state, before.name)?.restartCount === before.restartCount);
-  const address = pod.status?.podIP;
   const since = states.filter((seen) => seen.at >= (counted?.at ?? at) && seen.at <= at);
-  return Boolean(address) && since.every(({ state }) => state.status?.podIP === address);
+  // A pod that has finished may lose its address without getting a new sandbox.
+  const addresses = since
+    .filter(({ state }) => !isFinal(state) || state.status?.podIP)
+    .map(({ state }) => state.status?.podIP);
+  return addresses.every((address) => address && address === addresses[0]);
 }
 
 /** Whether the pod's policy alone decides, and forbids a restart after this exit. */

@@ -211,6 +211,23 @@ describe("the invariant", () => {
     expect(broken(story("10.0.0.2", 0))).to.include("restart-count-never-falls");
     const later = story("10.0.0.3", 2).show(3, "Running", { app: running() }, { podIP: "10.0.0.3" });
     expect(broken(later)).to.not.include("restart-count-never-falls");
+    const finished = story("10.0.0.2", 2).show(3, "Failed", { app: exited(1) });
+    expect(broken(finished)).to.include("restart-count-never-falls");
+  });
+
+  it("about probes tells a pod that is past its deadline from one that is not", () => {
+    const observed = (at: number) => {
+      const history = pod(app({ readinessProbe: "fails" }))
+        .start(1, "app")
+        .show(at, "Running", { app: running() })
+        .history();
+      history.acts[0].manifest!.spec!.activeDeadlineSeconds = 10;
+      return judgeHistory(history).breaches.find(({ invariant }) => invariant === "ready-needs-a-passed-probe")
+        ?.observed;
+    };
+
+    expect(observed(5)).to.equal("an app container is shown as ready");
+    expect(observed(12)).to.equal("an app container is shown as ready in a pod that is past its deadline");
   });
 
   it("about a pod's address lets only a rejection drop it from a finished pod", () => {
