@@ -11,7 +11,6 @@ import {
   nodeTime,
   requiring,
   runMeasured,
-  runWitness,
   secondsOf,
   untilEvicted,
   useNode,
@@ -45,18 +44,21 @@ function softThreshold(gracePeriod: number, evictionMaxPodGracePeriod: number | 
 describe("Eviction", () => {
   const node = useNode({ estimate: 22 });
 
-  async function overItsLimit(): Promise<Witness & { pod: TestPod }> {
-    const doomed = await witness(node, LONG_GRACE, EMPTY_DIR_LIMIT.options);
-    const pod = await node.run(doomed.manifest);
-    await doomed.untilListening();
-    await pod.exec(["sh", "-c", EMPTY_DIR_LIMIT.exceed]);
-    return { ...doomed, pod };
+  /** The witness writes to the node, since the kubelet may remove an evicted pod's log while its process lives. */
+  async function doomed(gracePeriod: number, by: "pressure" | "limit"): Promise<Witness & { pod: TestPod }> {
+    const own = await witness(
+      node,
+      gracePeriod,
+      by === "limit" ? EMPTY_DIR_LIMIT.options : { volumes: { scratch: {} } },
+    );
+    const pod = await node.run(own.manifest);
+    await own.untilListening();
+    await (by === "limit" ? pod.exec(["sh", "-c", EMPTY_DIR_LIMIT.exceed]) : consume(pod, DISK_BYTES));
+    return { ...own, pod };
   }
 
   async function graceGiven(gracePeriod: number, by: "pressure" | "limit" = "pressure"): Promise<number> {
-    const options = by === "limit" ? EMPTY_DIR_LIMIT.options : { volumes: { scratch: {} } };
-    const { pod, secondsOfGrace } = await runWitness(node, gracePeriod, options);
-    await (by === "limit" ? pod.exec(["sh", "-c", EMPTY_DIR_LIMIT.exceed]) : consume(pod, DISK_BYTES));
+    const { pod, secondsOfGrace } = await doomed(gracePeriod, by);
     const seconds = await secondsOfGrace();
     const { message } = await untilEvicted(pod);
     expect(message).to.match(by === "limit" ? EMPTY_DIR_LIMIT.message : /low on resource: ephemeral-storage/);
@@ -76,7 +78,7 @@ describe("Eviction", () => {
   requiring({ versions: ">=1.22", labels: ["LocalStorageCapacityIsolation"] }).it(
     "reports a pod as Failed only once its process is dead",
     async () => {
-      const { pod, lives, expectDead } = await overItsLimit();
+      const { pod, lives, expectDead } = await doomed(LONG_GRACE, "limit");
       await untilEvicted(pod);
       const lived = await lives();
       await eventually("the process is dead", expectDead);
@@ -89,7 +91,7 @@ describe("Eviction", () => {
   requiring({ versions: "<1.22", labels: ["LocalStorageCapacityIsolation"] }).it(
     "kills a pod's process as soon as it has reported the pod as Failed",
     async () => {
-      const { pod, expectDead } = await overItsLimit();
+      const { pod, expectDead } = await doomed(LONG_GRACE, "limit");
       await untilEvicted(pod);
 
       await eventually("the process dies at once", expectDead, { within: AT_ONCE });

@@ -6,7 +6,7 @@ import { eventually } from "../waits/waits.js";
 export interface FollowedLog {
   /** Throws if the stream broke, since a log that was cut short proves nothing. */
   lines: () => string[];
-  /** Waits until the log ends, which it does with its container, and returns all its lines. */
+  /** Waits until the log ends, which it does with its container or at any time after an eviction, and returns all its lines. */
   untilEnded: (options?: { within?: number }) => Promise<string[]>;
 }
 

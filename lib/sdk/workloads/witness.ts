@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { InputError } from "../../base/errors.js";
 import type { Pod } from "../../kube/objects.js";
 import { check } from "../checks/check.js";
 import type { TestNode } from "../handles/test-node.js";
@@ -53,7 +54,7 @@ function graceIn(node: TestNode, lines: string[]): number {
 
 /**
  * Runs a witness that reports through its log, and so needs only `pods`, and waits until its trap is set. A restart of
- * the kubelet ends that log.
+ * the kubelet ends that log, and so may an eviction.
  */
 export async function runWitness(
   node: TestNode,
@@ -63,7 +64,16 @@ export async function runWitness(
   const spec = { terminationGracePeriodSeconds: gracePeriod, ...options.spec };
   const pod = await node.run(pods.script(witnessScript(""), { name: "witness", ...options, spec }));
   const log = await followLog(pod);
-  return { pod, secondsOfGrace: async () => graceIn(node, await log.untilEnded({ within: 120 + gracePeriod })) };
+  const secondsOfGrace = async (): Promise<number> => {
+    const lines = await log.untilEnded({ within: 120 + gracePeriod });
+    if ((await pod.events()).some(({ reason }) => reason === "Evicted" || reason === "Preempting"))
+      throw new InputError(
+        "runWitness() cannot measure the grace period of an evicted pod, whose log the kubelet may remove while it runs",
+        "Use witness(), which writes to the node.",
+      );
+    return graceIn(node, lines);
+  };
+  return { pod, secondsOfGrace };
 }
 
 /** Makes a witness with this grace period in seconds. Needs `host`. */
