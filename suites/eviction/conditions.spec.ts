@@ -45,6 +45,8 @@ describe("Eviction", () => {
     requiring(pressure.requirements).it(
       `reports ${pressure.condition} as a condition, a taint and events`,
       async () => {
+        // A kubelet sends a burst of only 25 events about its node, which earlier specs may have used up.
+        await node.kubelet.restart();
         const began = Math.floor(await nodeTime(node));
         await holdPressure(node, pressure);
 
