@@ -1,17 +1,27 @@
 import type { KubeApi } from "../../kube/api.js";
+import { present } from "../checks/present.js";
+
+type Versioned = { metadata?: { name?: string; resourceVersion?: string } };
 
 /** Every state of one API object since a moment, by watch, so that none is missed between two polls. */
-export class History<T extends { metadata?: { name?: string; resourceVersion?: string } }> {
+export class History<T extends Versioned> {
   private readonly seen: T[];
   private failure: Error | undefined;
 
-  constructor(api: KubeApi, collection: string, first: T) {
+  constructor(api: KubeApi, collection: string, first: T, since = first.metadata?.resourceVersion ?? "") {
     this.seen = [first];
     const follow = async (): Promise<void> => {
-      const { name = "", resourceVersion = "" } = first.metadata ?? {};
-      for await (const state of api.watch<T>(collection, name, resourceVersion)) this.seen.push(state);
+      for await (const state of api.watch<T>(collection, first.metadata?.name ?? "", since)) this.seen.push(state);
     };
     follow().catch((error: Error) => (this.failure = error));
+  }
+
+  /** Begins at a list's version: the server may have forgotten that of an object that has not changed for a while. */
+  static async fromNow<T extends Versioned>(api: KubeApi, collection: string, name: string): Promise<History<T>> {
+    const { items, metadata } = await api.get<Versioned & { items: T[] | null }>(
+      `${collection}?fieldSelector=metadata.name%3D${name}`,
+    );
+    return new History(api, collection, present(items?.[0], name), metadata?.resourceVersion);
   }
 
   /** The states so far, oldest first. Throws if the watch broke, since a history with a gap proves nothing. */

@@ -171,8 +171,8 @@ export class TestNode {
   }
 
   /** Every state of the Node from now on. */
-  async history(): Promise<History<NodeObject>> {
-    return new History(this.api, "/api/v1/nodes", await this.object());
+  history(): Promise<History<NodeObject>> {
+    return History.fromNow(this.api, "/api/v1/nodes", this.name);
   }
 
   /** The Node's events, oldest first, including those from before this spec. */
