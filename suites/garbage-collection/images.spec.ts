@@ -85,7 +85,7 @@ describe("GarbageCollection", () => {
           await untilOnlyUnusedGoes(unused, held, NEXT_PASS);
 
           const counted = (await node.metrics()).total("kubelet_image_garbage_collected_total", { reason: "age" });
-          expect(counted, "the images that were removed for their age").to.be.above(0);
+          check("the images that were removed for their age", counted, (it) => it.to.be.above(0));
         },
       );
 
