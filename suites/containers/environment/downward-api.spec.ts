@@ -53,12 +53,19 @@ describe("Containers", () => {
       LATE: "metadata.labels['late']",
     });
     const metadata = { generateName: "labelled-", labels: { "example.com/tier": "old" }, annotations: { note: NOTE } };
-    const { pod, seen } = await environments(node, { metadata, container: { env }, spec: { restartPolicy: "Always" } });
+    const { pod, seen } = await environments(node, {
+      metadata,
+      container: { env },
+      others: { neighbour: {} },
+      spec: { restartPolicy: "Always" },
+    });
     checkSeen(seen, { LABEL: "old", NOTE, LATE: "" });
     await pod.patch({ metadata: { labels: { "example.com/tier": "new", late: pod.uid } } });
     await eventually("the kubelet has the new labels", async () =>
       expect((await node.get("/pods")).includes(`"late":"${pod.uid}"`), "whether it lists them").to.equal(true),
     );
+    // A sync that began before the change still has the old labels. It is over once it has restarted a container.
+    await restartContainer(pod, "neighbour");
     await restartContainer(pod);
 
     checkSeen({ restarted: variablesIn(await readingsOf(pod)) }, { LABEL: "new", NOTE, LATE: pod.uid });
