@@ -91,7 +91,7 @@ describe("ContainerLifecycle", () => {
 
   it("leaves a pod that has completed initialised, with no sandbox and not ready", async () => {
     const pod = await submit(node, journaledPod({ containers: [finishing("main")], restartPolicy: "Never" }));
-    await pod.pod.untilPhase("Succeeded");
+    await pod.untilPhase("Succeeded");
 
     await untilFalse(pod, SANDBOX, "ContainersReady", "Ready");
     expect(pod.latest().status?.conditions?.find(({ type }) => type === "Ready")).to.include({

@@ -109,7 +109,7 @@ describe("ContainerLifecycle", () => {
           node,
           journaledPod({ initContainers, restartPolicy: "Never", terminationGracePeriodSeconds: 5 }),
         );
-        await pod.pod.untilPhase("Failed");
+        await pod.untilPhase("Failed");
 
         const journal = await pod.until("earlier exits");
         expect(journal.starts()).to.deep.equal(["earlier", "failing"]);

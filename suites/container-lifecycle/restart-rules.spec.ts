@@ -78,7 +78,7 @@ describe("ContainerLifecycle", () => {
       expect(await firstExit(pod.pod, "ruled")).to.include({ exitCode });
 
       if (outcome === "restarted") return untilStartedTwice(pod).then(() => [pod]);
-      await pod.pod.untilPhase(outcome);
+      await pod.untilPhase(outcome);
       expect((await pod.pod.containerStatus("ruled")).restartCount, `the restarts after ${exitCode}`).to.equal(0);
       return [];
     }

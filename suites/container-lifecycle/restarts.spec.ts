@@ -33,7 +33,7 @@ describe("ContainerLifecycle", () => {
         expect(pod.latest().status?.phase, "the phase while one container runs").to.equal("Running");
         await pod.tell("last");
         if (restartPolicy === "Always") await pod.untilRunning("last", 1);
-        await pod.pod.untilPhase(phase);
+        await pod.untilPhase(phase);
 
         const starts = (await pod.until("last exits")).starts().filter((name) => name !== "last");
         expect(starts).to.have.members(["zero", "one", ...restarted]);

@@ -68,7 +68,7 @@ describe("ContainerLifecycle", () => {
       await eventually("one has finished", () => expect(onFailure.status("done").state).to.have.property("terminated"));
       for (const { pod } of [never, onFailure]) await pod.loseSandbox();
 
-      await never.pod.untilPhase("Failed");
+      await never.untilPhase("Failed");
       expect(await never.pod.containerStatus(), "under Never").to.include({ restartCount: 0 });
       await onFailure.untilRunning("main", 1);
       expect((await onFailure.until("main starts", 2)).starts(), "under OnFailure").to.have.members([

@@ -23,7 +23,7 @@ describe("ContainerLifecycle", () => {
           const containers = [journaled("main", { runs: [script] })];
           const pod = await submit(node, journaledPod({ ...spec, initContainers: TROUBLED, containers }));
           await pod.until("main starts");
-          if (how === "completes") await pod.pod.untilPhase("Succeeded");
+          if (how === "completes") await pod.untilPhase("Succeeded");
           await pod.pod.delete();
 
           expect(await pod.finalPhase()).to.equal("Succeeded");

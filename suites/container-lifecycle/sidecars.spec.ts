@@ -25,7 +25,7 @@ describe("ContainerLifecycle", () => {
         async () => {
           const containers = [journaled("main", { runs: [`pause 1; exit ${code}`] })];
           const pod = await submit(node, journaledPod({ initContainers, containers, restartPolicy }));
-          await pod.pod.untilPhase(phase);
+          await pod.untilPhase(phase);
 
           expect((await pod.until("side exits")).steps(/^(side|main) /)).to.deep.equal([
             "side starts",

@@ -63,7 +63,7 @@ describe("Hooks", () => {
       node,
       journaledPod({ containers: [main], restartPolicy: "Never", terminationGracePeriodSeconds: 2 }),
     );
-    await pod.pod.untilPhase("Failed");
+    await pod.untilPhase("Failed");
 
     await pod.untilEvent("FailedPostStartHook");
     expect(await pod.pod.containerStatus()).to.include({ restartCount: 0, ready: false });

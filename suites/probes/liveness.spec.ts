@@ -102,7 +102,7 @@ describe("Probes", () => {
         node,
         kind.pod([probed], { terminationGracePeriodSeconds: GRACE_SECONDS, restartPolicy: "Never" }),
       );
-      await pod.pod.untilPhase("Failed");
+      await pod.untilPhase("Failed");
 
       checkGrace((await pod.until("probed beats")).secondsLived("probed", "probed gets SIGTERM"));
       await eventually("it was killed", () =>

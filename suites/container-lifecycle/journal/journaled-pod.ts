@@ -34,6 +34,12 @@ export class JournaledPod {
     return present(this.statuses(name).at(-1), `the status of ${name}`);
   }
 
+  /** Waits for a phase until the history has it too, since that has a watch of its own and may be behind. */
+  async untilPhase(phase: "Succeeded" | "Failed"): Promise<void> {
+    await this.pod.untilPhase(phase);
+    await eventually("its history has that phase", () => expect(this.latest().status?.phase).to.equal(phase));
+  }
+
   /** Waits until a container runs after exactly this many restarts. */
   untilRunning(name: string, restarts = 0): Promise<ContainerStatus> {
     const runs = (): ContainerStatus => {
