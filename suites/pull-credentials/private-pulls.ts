@@ -41,10 +41,14 @@ export async function pullSecret(
   return name;
 }
 
-/** A pod that prints its image's marker. */
+/**
+ * A pod that prints its image's marker. The API server may deny the node a new pod's secret for a moment, and a pull
+ * would then go without it. The kubelet waits for a volume, so the secrets are volumes too.
+ */
 export function podOf(image: string, secrets: string[] = [], imagePullPolicy = "Always"): Pod {
   return loggingPod("cat /marker", {
     container: { image, imagePullPolicy },
+    volumes: Object.fromEntries(secrets.map((name) => [name, { secret: { secretName: name, optional: true } }])),
     spec: { imagePullSecrets: secrets.map((name) => ({ name })) },
   });
 }

@@ -1,6 +1,7 @@
 import {
   eventually,
   expect,
+  loggingPod,
   OUTLIVE_START,
   pods,
   requiring,
@@ -89,12 +90,15 @@ describe("PullCredentials", () => {
     const name = uniqueName("puller");
     const imagePullSecrets = [{ name: await pullSecret(node, { [registry.host]: loginOf(registry) }) }];
     await node.create(`/api/v1/namespaces/${node.namespace}/serviceaccounts`, { metadata: { name }, imagePullSecrets });
-    const manifest = pods.script("cat /marker", {
+    const manifest = loggingPod("cat /marker", {
       container: { image, imagePullPolicy: "Always" },
       spec: { serviceAccountName: name },
     });
 
-    await expectOutcome(node, "ran", { "with the account": manifest });
+    // The first pull may come before the node is allowed to read the secret, so a refusal is not final.
+    const pod = await node.submit(manifest);
+    await pod.untilPhase("Succeeded");
+    expect(await pod.logs()).to.equal("private");
   });
 
   requiring({ versions: ">=1.29" }).it(
