@@ -12,6 +12,10 @@ function isKubeletsPhase({ status }: Pod): boolean {
   return !status?.conditions?.some(({ reason }) => reason === "DeletionByPodGC");
 }
 
+function isRejection(pod: Pod): boolean {
+  return isFinal(pod) && /^Pod (was rejected|Predicate)/.test(pod.status?.message ?? "");
+}
+
 export const POD_INVARIANTS: WatchInvariant[] = [
   {
     id: "final-phase-stays",
@@ -87,8 +91,10 @@ export const POD_INVARIANTS: WatchInvariant[] = [
           yield must(state.status?.startTime === startTime, at, `startTime changes in ${phaseName(state)}`);
         // A new sandbox has a new address. One that comes back was never lost.
         const comesBack = states.slice(index + 2).some((later) => later.state.status?.podIP === podIP);
-        // A kubelet that rejects a running pod replaces its whole status.
-        const isRejected = isFinal(state) && /^Pod (was rejected|Predicate)/.test(state.status?.message ?? "");
+        // A kubelet that rejects a running pod replaces its whole status, and gives the reason once the pod has stopped.
+        const isRejected =
+          isRejection(state) ||
+          (statusesIn(state).length === 0 && states.slice(index + 2).some((later) => isRejection(later.state)));
         if (podIP && !before.spec?.hostNetwork && !isRejected)
           yield must(Boolean(state.status?.podIP) || !comesBack, at, "the IP is missing for a time", podIP);
       }

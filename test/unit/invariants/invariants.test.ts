@@ -230,15 +230,17 @@ describe("the invariant", () => {
     expect(observed(12)).to.equal("an app container is shown as ready in a pod that is past its deadline");
   });
 
-  it("about a pod's address lets only a rejection drop it from a finished pod", () => {
-    const story = (message?: string) =>
+  it("about a pod's address lets only a rejection drop it, also before the pod has finished", () => {
+    const story = (phase: string, message?: string) =>
       pod()
         .show(1, "Running", {}, { podIP: "10.0.0.2" })
-        .show(2, "Failed", {}, { message })
+        .show(2, phase, {}, phase === "Failed" ? { message } : {})
         .show(3, "Failed", {}, { message, podIP: "10.0.0.2" });
 
-    expect(broken(story("Pod was rejected: no devices"))).to.not.include("start-time-and-address-stay");
-    expect(broken(story())).to.include("start-time-and-address-stay");
+    for (const phase of ["Running", "Failed"]) {
+      expect(broken(story(phase, "Pod was rejected: no devices"))).to.not.include("start-time-and-address-stay");
+      expect(broken(story(phase))).to.include("start-time-and-address-stay");
+    }
   });
 
   it("about illegal transitions leaves out the clean-up after a deleted pod has finished", () => {
