@@ -1,6 +1,6 @@
 import { BUSY_CORES, busyPod, eventually, expect, present, secondsOf } from "nodeproof";
-import type { CpuStats, Pod, PodStats, Summary, TestNode, TestPod } from "nodeproof";
-import { CADVISOR, expectAnswer, untilScraped } from "../metrics/endpoints.js";
+import type { CpuStats, Pod, PodStats, Scrape, Summary, TestNode, TestPod } from "nodeproof";
+import { CADVISOR, labelsOf, untilScraped } from "../metrics/endpoints.js";
 
 /** Polls until the check holds. That takes a few sampling periods, or a minute if cAdvisor missed the container's start. */
 export function untilMeasured<T>(what: string, check: () => T | Promise<T>): Promise<T> {
@@ -11,9 +11,17 @@ export function entriesOf({ pods }: Summary, pod: TestPod): PodStats[] {
   return pods.filter(({ podRef }) => podRef.name === pod.name && podRef.namespace === pod.namespace);
 }
 
-/** Until cAdvisor has a sample the kubelet gives the runtime's, and the CPU figures may fall at the change-over. */
-export function untilSampledByCadvisor(node: TestNode, pod: TestPod): Promise<unknown> {
-  return untilScraped(node, CADVISOR, `has ${pod.name}`, (scrape) => expectAnswer(scrape, CADVISOR, pod));
+/**
+ * Until cAdvisor has two samples, and so a rate, the kubelet gives the runtime's figures. Their rate spans only the time
+ * since the last caller, and the CPU figures may fall at the change-over.
+ */
+export async function untilSampledByCadvisor(node: TestNode, pod: TestPod): Promise<void> {
+  const timeOf = (scrape: Scrape): number =>
+    present(scrape.sample("container_memory_working_set_bytes", labelsOf(pod)).timestampMs, "its sample's time");
+  const first = await untilScraped(node, CADVISOR, `has ${pod.name}`, timeOf);
+  await untilScraped(node, CADVISOR, `has sampled ${pod.name} again`, (scrape) =>
+    expect(timeOf(scrape), "the time of its sample").to.be.above(first),
+  );
 }
 
 export interface CpuReading {
