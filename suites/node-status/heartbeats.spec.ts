@@ -81,7 +81,8 @@ describe("NodeStatus", () => {
     const lapses = history
       .states()
       .map(readyOf)
-      .filter(({ status }) => status !== "True");
+      // Any other update of the Node repeats the last report.
+      .filter(({ status, message }, index, all) => status !== "True" && message !== all[index - 1]?.message);
     for (const { message } of lapses) node.note(`The node was not Ready: ${message}`);
 
     // These have a cause of their own: the kubelet reports before it has first listed the containers.
