@@ -8,6 +8,7 @@ import { PROGRESS_INVARIANTS } from "./node/progress.js";
 import { RESOURCE_INVARIANTS } from "./node/resources.js";
 import { RUN_INVARIANTS } from "./node/runs.js";
 import { VOLUME_INVARIANTS } from "./node/volumes.js";
+import { isMirror } from "./statuses.js";
 import { CONTAINER_INVARIANTS } from "./watch/containers.js";
 import { POD_INVARIANTS } from "./watch/pod.js";
 
@@ -86,7 +87,7 @@ class Tally {
 
 /** A static pod that starts anew may keep its mirror, whose status then begins again. */
 function startsOf(pod: WatchedPod): WatchedPod[] {
-  if (!pod.states[0]?.state.metadata?.annotations?.["kubernetes.io/config.mirror"]) return [pod];
+  if (!isMirror(pod.states[0]?.state)) return [pod];
   const starts: WatchedPod[] = [];
   for (const seen of pod.states) {
     const last = starts.at(-1)?.states;

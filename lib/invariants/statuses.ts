@@ -6,14 +6,21 @@ export function isFinal(pod: Pod | undefined): boolean {
   return pod?.status?.phase === "Succeeded" || pod?.status?.phase === "Failed";
 }
 
+export function isMirror(pod: Pod | undefined): boolean {
+  return pod?.metadata?.annotations?.["kubernetes.io/config.mirror"] !== undefined;
+}
+
 /** Init containers first. */
 export function containersIn({ spec }: Pod): Container[] {
   return [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
 }
 
-export function statusesIn({ status }: Pod): ContainerStatus[] {
-  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status ?? {};
-  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses];
+/** A status that belongs to no container breaks an invariant of its own, and the others leave it out. */
+export function statusesIn(pod: Pod): ContainerStatus[] {
+  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = pod.status ?? {};
+  const names = containersIn(pod).map(({ name }) => name);
+  const own = [...initContainerStatuses, ...containerStatuses].filter(({ name }) => names.includes(name));
+  return [...own, ...ephemeralContainerStatuses];
 }
 
 export function statusIn(pod: Pod | undefined, container: string): ContainerStatus | undefined {

@@ -161,10 +161,14 @@ export const PROGRESS_INVARIANTS: NodeInvariant[] = [
           latest.status?.phase === "Pending",
           `a pod that initialises is shown as ${phaseName(latest)}${circumstances(life)}`,
         );
+      // A new kubelet has no earlier status of a static pod to go by.
+      const isRebuilt = life.plan.static && life.hadFault(life.createdAt, Infinity, "kubelet");
       if (runsAll)
         yield owes(
           latest.status?.phase === "Running",
-          `a pod that runs is shown as ${phaseName(latest)}${circumstances(life)}`,
+          isRebuilt
+            ? `a static pod that runs is shown as ${phaseName(latest)}, after a kubelet restart`
+            : `a pod that runs is shown as ${phaseName(latest)}${circumstances(life)}`,
         );
       if (runsAll && due(life).every(({ name }) => life.instancesOf(name).some((it) => isAlive(it) && isReady(it))))
         yield owes(isTrue(latest, "Ready"), `a pod whose containers are ready is not Ready${circumstances(life)}`);

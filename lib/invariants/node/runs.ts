@@ -33,6 +33,11 @@ function after(life: Life, [earlier, later]: [Instance, Instance]): string {
   return life.hadFault(earlier.startedAt - FIRST_LINE_SECONDS, later.startedAt) ? " after a restart" : "";
 }
 
+function disruptionBefore(life: Life, at: number): string | undefined {
+  if (life.acts("lose the sandbox").some((act) => act.at < at)) return "a lost sandbox";
+  return at > life.deletedAt ? "its deletion" : undefined;
+}
+
 export const RUN_INVARIANTS: NodeInvariant[] = [
   {
     id: "init-order",
@@ -157,11 +162,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
         const phases =
           /illegal phase transition.*?(Succeeded|Failed).*?(Pending|Running|Succeeded|Failed|Unknown)/.exec(line);
         const kind = life.instancesOf(container ?? "")[0]?.kind ?? "a container";
-        const cause = life.acts("lose the sandbox").some((act) => act.at < at)
-          ? "a lost sandbox"
-          : at > life.deletedAt
-            ? "its deletion"
-            : "";
+        const cause = phases?.[2] === "Failed" && at > life.deadlineAt ? "its deadline" : disruptionBefore(life, at);
         const what = phases
           ? `${phases[1]} would turn into ${phases[2]}`
           : `${kind} would leave its terminated state under ${life.policy}`;

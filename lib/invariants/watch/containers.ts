@@ -2,7 +2,7 @@
 import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import type { WatchedPod } from "../history.js";
 import { must, PROMISES, type WatchInvariant } from "../invariant.js";
-import { changesIn, containersIn, isFinal, kindIn, stateName, statusesIn, statusIn } from "../statuses.js";
+import { changesIn, containersIn, isFinal, isMirror, kindIn, stateName, statusesIn, statusIn } from "../statuses.js";
 
 interface Change {
   at: number;
@@ -110,7 +110,12 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
         for (const [statuses = [], containers = []] of lists) {
           for (const { name } of statuses) {
             const isDeclared = containers.some((container) => container.name === name);
-            yield must(isDeclared, at, "a status belongs to no container", name);
+            yield must(
+              isDeclared,
+              at,
+              `a status belongs to no container${isMirror(state) ? " of a mirror" : ""}`,
+              name,
+            );
             yield must(statuses.filter((other) => other.name === name).length === 1, at, "a container has two", name);
           }
         }

@@ -243,6 +243,29 @@ describe("the invariant", () => {
     }
   });
 
+  it("about statuses is the only one that a status of no container breaks", () => {
+    const foreign = { name: "other", ...exited(0), ready: true, started: true };
+    const history = pod()
+      .show(1, "Pending", {}, { containerStatuses: [foreign] })
+      .history();
+
+    expect(judgeHistory({ ...history, endsAtRest: false }).breaches.map(({ invariant }) => invariant)).to.eql([
+      "one-status-a-container",
+    ]);
+  });
+
+  it("about illegal transitions names a deadline as the cause only once it has passed", () => {
+    const observed = (at: number) =>
+      judgeHistory(
+        runs({ ...NEVER, deadline: true })
+          .logs(at, '"Pod attempted illegal phase transition" pod="test/pod" from="Succeeded" to="Failed"')
+          .history(),
+      ).breaches.find(({ invariant }) => invariant === "no-illegal-transition")?.observed;
+
+    expect(observed(5)).to.equal("Succeeded would turn into Failed");
+    expect(observed(15)).to.equal("Succeeded would turn into Failed, after its deadline");
+  });
+
   it("about illegal transitions leaves out the clean-up after a deleted pod has finished", () => {
     const story = (at: number) => {
       const history = stopped(NEVER)
