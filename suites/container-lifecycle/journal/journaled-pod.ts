@@ -35,7 +35,7 @@ export class JournaledPod {
   }
 
   /** Waits for a phase until the history has it too, since that has a watch of its own and may be behind. */
-  async untilPhase(phase: "Succeeded" | "Failed"): Promise<void> {
+  async untilPhase(phase: "Running" | "Succeeded" | "Failed"): Promise<void> {
     await this.pod.untilPhase(phase);
     await eventually("its history has that phase", () => expect(this.latest().status?.phase).to.equal(phase));
   }
