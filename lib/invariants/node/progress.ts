@@ -70,13 +70,19 @@ function circumstances(life: Life): string {
   return fault ? `, after a ${fault} restart` : "";
 }
 
+function standstill(life: Life, container: string): string {
+  const status = statusIn(life.latest, container);
+  const lastEnd = status?.state?.terminated ?? status?.lastState?.terminated;
+  if (lastEnd?.reason === "StartError" && life.acts("resize").length > 0) return "cannot be started, after a resize";
+  return `stays ${stateName(status)}${circumstances(life)}`;
+}
+
 function* starts(life: Life, { again }: { again: boolean }): Generator<Judgement> {
   for (const { name } of due(life)) {
     const own = current(life).filter(({ container }) => container.name === name);
     if (own.length > 0 !== again) continue;
     const backOff = Math.min(5 * 2 ** life.instancesOf(name).length, LONGEST_BACK_OFF_SECONDS);
-    const observed = `${kindIn(life.manifest, name)} stays ${stateName(statusIn(life.latest, name))}${circumstances(life)}`;
-    yield owes(own.some(isAlive), observed, name, backOff);
+    yield owes(own.some(isAlive), `${kindIn(life.manifest, name)} ${standstill(life, name)}`, name, backOff);
   }
 }
 
