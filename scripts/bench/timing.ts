@@ -1,4 +1,5 @@
-import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
+import { cpus } from "node:os";
+import { homePath } from "../../lib/base/paths.js";
 import type { Run } from "../../lib/model/results.js";
 import { readResults } from "../../lib/report/store/stored.js";
 import { nodeproof, type CliOptions } from "../run-cli.js";
@@ -32,14 +33,21 @@ export interface TimedRun {
   seconds: number;
 }
 
-/** A run that gives no verdict is no measurement. */
-export function timedRun(args: string[], options?: CliOptions): Promise<TimedRun> {
-  return withScratch(async (folder) => {
-    const began = Date.now();
-    const { exitCode, stdout, stderr } = await nodeproof(["run", ...args, "--report-dir", folder], options);
-    const seconds = (Date.now() - began) / 1000;
-    const [run] = exitCode <= 1 ? (await readResults(folder)).runs : [];
-    if (!run) throw new Error(`run ${args.join(" ")} ended with ${exitCode}:\n${stdout.slice(-2000)}${stderr}`);
-    return { run, began, seconds };
-  });
+function processorTimes(): { busy: number; all: number } {
+  const times = cpus().map((cpu) => cpu.times);
+  const busy = times.reduce((sum, { user, nice, sys, irq }) => sum + user + nice + sys + irq, 0);
+  return { busy, all: times.reduce((sum, { idle }) => sum + idle, busy) };
+}
+
+/** The report stays, for a look at what failed or was slow. A run that gives no verdict is no measurement. */
+export async function timedRun(args: string[], options?: CliOptions): Promise<TimedRun> {
+  const [began, before] = [Date.now(), processorTimes()];
+  const folder = homePath("bench", "reports", new Date(began).toISOString().replaceAll(":", "-"));
+  const { exitCode, stdout, stderr } = await nodeproof(["run", ...args, "--report-dir", folder], options);
+  const [seconds, after] = [(Date.now() - began) / 1000, processorTimes()];
+  const [run] = exitCode <= 1 ? (await readResults(folder)).runs : [];
+  if (!run) throw new Error(`run ${args.join(" ")} ended with ${exitCode}:\n${stdout.slice(-2000)}${stderr}`);
+  const load = (after.busy - before.busy) / (after.all - before.all);
+  console.error(`exit ${exitCode} after ${seconds} s, with the processor ${Math.round(100 * load)}% busy: ${folder}`);
+  return { run, began, seconds };
 }
