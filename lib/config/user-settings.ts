@@ -7,16 +7,17 @@ import { askedFields, layerSettings, type KubeletSettings } from "../kubelet/set
 
 const KUBELET_API = "kubelet.config.k8s.io/v1beta1";
 
-const NO_ELECTION = { extraArgs: { "leader-elect": "false" } };
+/** On a busy host the controller manager and the scheduler would lose their leases, exit, and be away for a minute. */
+const NO_ELECTION = { "leader-elect": "false" };
+/** At its usual rate the controller manager takes five seconds to start its controllers, and no worker joins until then. */
+const QUICK_START = { "kube-api-qps": "200", "kube-api-burst": "400" };
 
-/**
- * On a busy host these two would lose their leases, exit, and be away for a minute. With no apiVersion the patch fits
- * every kubeadm API, because a kind that writes v1beta4 turns such a map into that API's list.
- */
-const NO_ELECTION_PATCH = stringify(
-  { kind: "ClusterConfiguration", controllerManager: NO_ELECTION, scheduler: NO_ELECTION },
-  { aliasDuplicateObjects: false },
-);
+/** With no apiVersion the patch fits every kubeadm API, because a kind that writes v1beta4 turns such a map into a list. */
+const LONE_CONTROL_PLANE_PATCH = stringify({
+  kind: "ClusterConfiguration",
+  controllerManager: { extraArgs: { ...NO_ELECTION, ...QUICK_START } },
+  scheduler: { extraArgs: NO_ELECTION },
+});
 
 function kubeletPatches(owner: PlainObject | undefined): PlainObject[] {
   const patches: unknown[] = Array.isArray(owner?.kubeadmConfigPatches) ? owner.kubeadmConfigPatches : [];
@@ -74,7 +75,7 @@ export function clusterConfig(
     ...user,
     featureGates: { ...user.featureGates, ...featureGates },
     kubeadmConfigPatches: [
-      ...(controlPlanes.length > 1 ? [] : [NO_ELECTION_PATCH]),
+      ...(controlPlanes.length > 1 ? [] : [LONE_CONTROL_PLANE_PATCH]),
       ...(user.kubeadmConfigPatches ?? []),
     ],
     nodes: [

@@ -1,11 +1,9 @@
-import { readFileSync } from "node:fs";
 import { completeKindConfig } from "../../lib/providers/kind/kind-config.js";
 import { kindCreate } from "../../lib/providers/kind/kind.js";
 import { claimCluster, removeCluster } from "../../lib/providers/kind/ownership.js";
 import { withEngine } from "../../lib/providers/kind/engine/engine.js";
 import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
 import { packageRoot } from "../../lib/base/paths.js";
-import { clusterConfig } from "../../lib/config/user-settings.js";
 import { nodeproof } from "../run-cli.js";
 import { against, medianSeconds, secondsOf, timedRun, VERSION, type Figure, type TimedRun } from "./timing.js";
 
@@ -23,7 +21,7 @@ export function boot(): Promise<Figure[]> {
     const context = { engine, signal, say: console.error };
     const facts = await engine.facts();
     const image = await resolveNodeImage(context, { version: VERSION, source: "auto" });
-    const config = completeKindConfig(clusterConfig({}, 1, {}), image, facts);
+    const config = completeKindConfig({ nodes: [{ role: "control-plane" }, { role: "worker" }] }, image, facts);
     const { name } = await claimCluster(engine);
     const create = async (): Promise<void> => {
       const { exitCode, stderr } = await kindCreate(context, name, config, { timeoutMs: 600_000, onOutput: undefined });
@@ -56,32 +54,14 @@ export async function reuse(): Promise<Figure[]> {
   }
 }
 
-/** The resident MiB of a run's process and of each of its lanes. */
-function residentMiB(pid: number): number[] {
-  try {
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
-    const statuses = [pid, ...children].map((each) => readFileSync(`/proc/${each}/status`, "utf8"));
-    const ours = statuses.filter((status) => /^Name:\s+(node|MainThread)/.test(status));
-    return ours.map((status) => Number(/VmRSS:\s+(\d+)/.exec(status)?.[1] ?? 0) / 1024);
-  } catch {
-    // A child ended between the two reads.
-    return [];
-  }
-}
-
 export async function memory(): Promise<Figure[]> {
-  const largest: number[] = [];
-  let timer: NodeJS.Timeout | undefined;
-  const onStart = (pid: number): void => {
-    timer = setInterval(() => largest.push(Math.max(0, ...residentMiB(pid))), 500);
-  };
   const selection = [
     "--kubernetes",
     VERSION,
     "--grep",
     "has no counter that falls|lists no series twice after|has every field of the node",
   ];
-  await timedRun([...selection, "--repeat", "10", "--lanes", "3"], { onStart }).finally(() => clearInterval(timer));
+  const { largestMiB: largest } = await timedRun([...selection, "--repeat", "10", "--lanes", "3"]);
   const peakOf = (quarter: number): string =>
     Math.max(...largest.slice((quarter * largest.length) / 4, ((quarter + 1) * largest.length) / 4)).toFixed(0);
   return [["the largest process in each quarter of a `--repeat 10`", `${[0, 1, 2, 3].map(peakOf).join(", ")} MiB`]];

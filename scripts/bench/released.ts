@@ -58,7 +58,10 @@ export function releasedSpecs(): Promise<Figure[]> {
 export async function wholeRun(): Promise<Figure[]> {
   const [now, before] = await sideBySide([], [], "1.34,1.21");
   const name = `a default run of ${specsOf(now).size} specs, against ${COMMIT}'s ${specsOf(before).size}`;
-  return [[name, against(now.seconds, before.seconds)]];
+  return [
+    [name, against(now.seconds, before.seconds)],
+    ["the largest process of that run", `${Math.max(...now.largestMiB).toFixed(0)} MiB`],
+  ];
 }
 
 export async function dynamicConfig(): Promise<Figure[]> {

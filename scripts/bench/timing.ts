@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { homePath } from "../../lib/base/paths.js";
 import type { Run } from "../../lib/model/results.js";
@@ -31,6 +32,21 @@ export interface TimedRun {
   /** When the command was started, in milliseconds since 1970. */
   began: number;
   seconds: number;
+  /** The resident memory of its largest process, twice a second. */
+  largestMiB: number[];
+}
+
+/** The resident MiB of a run's process and of each of its lanes. */
+function residentMiB(pid: number): number[] {
+  try {
+    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
+    const statuses = [pid, ...children].map((each) => readFileSync(`/proc/${each}/status`, "utf8"));
+    const ours = statuses.filter((status) => /^Name:\s+(node|MainThread)/.test(status));
+    return ours.map((status) => Number(/VmRSS:\s+(\d+)/.exec(status)?.[1] ?? 0) / 1024);
+  } catch {
+    // A child ended between the two reads.
+    return [];
+  }
 }
 
 function processorTimes(): { busy: number; all: number } {
@@ -43,11 +59,17 @@ function processorTimes(): { busy: number; all: number } {
 export async function timedRun(args: string[], options?: CliOptions): Promise<TimedRun> {
   const [began, before] = [Date.now(), processorTimes()];
   const folder = homePath("bench", "reports", new Date(began).toISOString().replaceAll(":", "-"));
-  const { exitCode, stdout, stderr } = await nodeproof(["run", ...args, "--report-dir", folder], options);
+  const largestMiB: number[] = [];
+  let timer: NodeJS.Timeout | undefined;
+  const onStart = (pid: number): void => {
+    timer = setInterval(() => largestMiB.push(Math.max(0, ...residentMiB(pid))), 500);
+  };
+  const running = nodeproof(["run", ...args, "--report-dir", folder], { ...options, onStart });
+  const { exitCode, stdout, stderr } = await running.finally(() => clearInterval(timer));
   const [seconds, after] = [(Date.now() - began) / 1000, processorTimes()];
   const [run] = exitCode <= 1 ? (await readResults(folder)).runs : [];
   if (!run) throw new Error(`run ${args.join(" ")} ended with ${exitCode}:\n${stdout.slice(-2000)}${stderr}`);
   const load = (after.busy - before.busy) / (after.all - before.all);
   console.error(`exit ${exitCode} after ${seconds} s, with the processor ${Math.round(100 * load)}% busy: ${folder}`);
-  return { run, began, seconds };
+  return { run, began, seconds, largestMiB };
 }

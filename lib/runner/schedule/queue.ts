@@ -8,8 +8,16 @@ export interface Queued {
   early?: boolean;
 }
 
-/** A saved restart is worth more than exact order, except for items so long that they would end the run late. */
+/** A saved restart is worth more than exact order, until the end is so near that only its own duration counts. */
 const SAME_KEY_BONUS_SECONDS = 15;
+const RESTART_SECONDS = 2;
+
+/** Whether the longest item may be put off without ending the run late, even if it takes twice its estimate. */
+function hasSlack(waiting: Pick<Queued, "estimate">[], busyLanes: number): boolean {
+  const estimates = waiting.map(({ estimate }) => estimate);
+  const secondsLeft = estimates.reduce((sum, estimate) => sum + estimate, 0) / (busyLanes + 1);
+  return estimates.every((estimate) => 2 * estimate < secondsLeft);
+}
 
 /** Hands items to lanes: the longest first, preferring the lane's current settings, and last those that run alone. */
 export class Queue<Item extends Queued> {
@@ -52,7 +60,8 @@ export class Queue<Item extends Queued> {
     if ([...this.taken].some(({ alone }) => alone)) return undefined;
     const sociable = this.waiting.filter(({ alone }) => !alone);
     const candidates = sociable.length > 0 || this.taken.size > 0 ? sociable : this.waiting;
-    const worth = ({ key, estimate }: Item): number => estimate + (key === currentKey ? SAME_KEY_BONUS_SECONDS : 0);
+    const bonus = hasSlack(candidates, this.taken.size) ? SAME_KEY_BONUS_SECONDS : RESTART_SECONDS;
+    const worth = ({ key, estimate }: Item): number => estimate + (key === currentKey ? bonus : 0);
     return candidates.toSorted((a, b) => worth(b) - worth(a))[0];
   }
 }
@@ -77,8 +86,7 @@ export class MixingQueue<Item extends Pick<Queued, "estimate" | "early">> {
     const { waiting, long, short } = this;
     const [longest, shortest] = [waiting[0], waiting.at(-1)];
     if (!longest || !shortest) return undefined;
-    const secondsLeft = waiting.reduce((sum, { estimate }) => sum + estimate, 0) / (long.size + short.size + 1);
-    const canWait = !longest.early && longest.estimate > shortest.estimate && 2 * longest.estimate < secondsLeft;
+    const canWait = !longest.early && longest.estimate > shortest.estimate && hasSlack(waiting, long.size + short.size);
     const isShort = canWait && short.size < long.size;
     const item = isShort ? waiting.pop()! : waiting.shift()!;
     (isShort ? short : long).add(item);

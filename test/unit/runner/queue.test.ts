@@ -6,13 +6,20 @@ const item = (key: string, estimate: number, alone = false) => ({ key, estimate,
 
 describe("the queue of specs", () => {
   it("hands out the longest first, unless a nearly as long one saves a restart", async () => {
-    const queue = new Queue([item("a", 5), item("b", 10), item("c", 60)]);
+    const rest = Array.from({ length: 200 }, () => item("d", 1));
+    const queue = new Queue([item("a", 5), item("b", 10), item("c", 60), ...rest]);
 
     expect([await queue.take("a"), await queue.take("a"), await queue.take("a")].map((each) => each!.key)).to.eql([
       "c",
       "a",
       "b",
     ]);
+  });
+
+  it("puts off no long spec for a saved restart when that would end the run late", async () => {
+    const queue = new Queue([item("a", 5), item("a", 5), item("b", 12), item("b", 6)]);
+
+    expect([await queue.take("a"), await queue.take("a")].map((each) => each!.estimate)).to.eql([12, 5]);
   });
 
   it("holds back a spec that runs alone until no other runs", async () => {
