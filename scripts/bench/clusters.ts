@@ -36,12 +36,19 @@ export function boot(): Promise<Figure[]> {
 export async function conformance(): Promise<Figure[]> {
   const label = await timedRun(["--kubernetes", VERSION, "--label", "NodeConformance"]);
   const specs = label.run.cases.filter(({ kind, startedAt }) => kind === "spec" && startedAt);
-  const end = Math.max(...specs.map(({ startedAt = "", seconds }) => Date.parse(startedAt) + seconds * 1000));
-  const ours = (end - label.began) / 1000 - untilFirstSpec(label);
+  const secondsUntilEnded = (cases: typeof specs): number => {
+    const end = Math.max(...cases.map(({ startedAt = "", seconds }) => Date.parse(startedAt) + seconds * 1000));
+    return (end - label.began) / 1000 - untilFirstSpec(label);
+  };
+  const quick = specs.filter(({ labels }) => !labels?.includes("Slow"));
   const spec = ["--kubernetes", VERSION, "--spec", "scripts/bench/bare-pods.spec.ts"];
   const { run } = await timedRun(spec, { cwd: packageRoot, env: { PODS: String(specs.length) } });
   const bare = Number(/^took (.*) s$/m.exec(run.cases.flatMap(({ notes = [] }) => notes).join("\n"))?.[1]);
-  return [[`\`--label NodeConformance\` without the boot, against ${specs.length} bare pods`, against(ours, bare)]];
+  const name = `\`--label NodeConformance\` without the boot, against ${specs.length} bare pods`;
+  return [
+    [name, against(secondsUntilEnded(specs), bare)],
+    [`the same, until the ${quick.length} specs that are not Slow have ended`, against(secondsUntilEnded(quick), bare)],
+  ];
 }
 
 export async function reuse(): Promise<Figure[]> {
