@@ -17,7 +17,7 @@ import { holdCluster, type KindSession } from "../../runner/kind-steps.js";
 import { ProcessPool } from "../../runner/lane-host/process-pool.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { PlannedSpec } from "../../runner/plan/plan.js";
-import { Dispatch, type Assignment, type OwnNodes } from "../../runner/schedule/dispatch.js";
+import { Dispatch, type Assignment, type Neighbours, type OwnNodes } from "../../runner/schedule/dispatch.js";
 import { lanesBeside, nodesFor } from "../../runner/schedule/lanes.js";
 import { equipWorkers } from "./equip.js";
 import { findReusable, reuseKeyOf } from "./reuse.js";
@@ -35,6 +35,8 @@ export interface ClusterPlan {
   lanes: number;
   /** What uses the workers in place of specs, one for each lane. */
   visitor?: Visitor;
+  neighbours?: Neighbours;
+  onBooted?: () => void;
 }
 
 export interface Visitor {
@@ -126,6 +128,7 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
       return { access, nodes };
     });
     const baseSettings = await equipWorkers(life, context, plan, nodes);
+    plan.onBooted?.();
     const common = {
       cluster: access.address,
       namespacePrefix: `nodeproof-${randomBytes(4).toString("hex")}`,
@@ -142,6 +145,7 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
       baseSettings,
       lanes,
       processes,
+      neighbours: plan.neighbours,
     };
     const own: OwnNodes = {
       nodes: nodes.map(({ name }, index) => ({ ...common, node: name, ownNamespace: `lane-${index + 1}` })),

@@ -1,7 +1,7 @@
 import { InputError } from "../../base/errors.js";
 import { groupBy } from "../../base/objects.js";
 import { canonicalJson } from "../../base/text.js";
-import { bootObstacle, defaultLanes } from "../../providers/kind/engine/capabilities.js";
+import { bootObstacle, defaultLanes, roomForNodes, type DiskUse } from "../../providers/kind/engine/capabilities.js";
 import { freeEngineBytes } from "../../providers/kind/engine/engine-disk.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import type { KindTarget } from "../../providers/kind/target.js";
@@ -10,9 +10,17 @@ import { obtainNodeImage, onEngine } from "../../runner/kind-steps.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import { specsWithoutGates } from "../../runner/plan/gates.js";
 import type { Plan, PlannedSpec } from "../../runner/plan/plan.js";
-import { runKindCluster, type KindContext } from "./kind-cluster.js";
+import { workersBeside } from "../../runner/schedule/lanes.js";
+import { runKindCluster, type ClusterPlan, type KindContext } from "./kind-cluster.js";
+import { groupClusters, mayRunSideBySide, runSideBySide } from "./side-by-side.js";
 
 export { ENGINE_STEP as FIRST_STEP } from "../../runner/kind-steps.js";
+
+/** A target, and the specs that apply to its version. */
+interface TargetWork {
+  target: KindTarget;
+  specs: PlannedSpec[];
+}
 
 /** A cluster has exactly the gates that its specs ask for. The one with none comes first, and there is always one. */
 function groupByGates(specs: PlannedSpec[]): PlannedSpec[][] {
@@ -20,10 +28,12 @@ function groupByGates(specs: PlannedSpec[]): PlannedSpec[][] {
   return specs.length === 0 ? [[]] : [...groups].sort(([a], [b]) => a.length - b.length).map(([, group]) => group);
 }
 
-export async function lanesFor({ options, engine, facts, signal }: KindContext, image: NodeImage): Promise<number> {
-  if (options.lanes !== undefined) return options.lanes;
-  const freeBytes = await freeEngineBytes(engine, facts, image.bootable, signal);
-  return defaultLanes(facts, { nodeBytes: image.varBytes, freeBytes });
+async function diskUseOf({ engine, facts, signal }: KindContext, image: NodeImage): Promise<DiskUse> {
+  return { nodeBytes: image.varBytes, freeBytes: await freeEngineBytes(engine, facts, image.bootable, signal) };
+}
+
+export async function lanesFor(context: KindContext, image: NodeImage): Promise<number> {
+  return context.options.lanes ?? defaultLanes(context.facts, await diskUseOf(context, image));
 }
 
 /** A step that fails has been reported. It costs these specs their run, and no others. */
@@ -36,15 +46,14 @@ async function sparingOthers(context: RunContext, specs: PlannedSpec[], work: ()
   }
 }
 
-async function runTarget(context: KindContext, target: KindTarget, applicable: PlannedSpec[]): Promise<void> {
+/** Gets a target's image, settles the specs that it cannot run, and plans a cluster for each set of gates. */
+async function clustersOf(context: KindContext, { target, specs: applicable }: TargetWork): Promise<ClusterPlan[]> {
   const { results, facts, options, say } = context;
   const obstacle = bootObstacle(target.version, facts);
-  if (obstacle)
-    return results.settleRest(applicable, {
-      outcome: "skipped",
-      skippedFor: "host",
-      problem: { message: obstacle.message },
-    });
+  if (obstacle) {
+    results.settleRest(applicable, { outcome: "skipped", skippedFor: "host", problem: { message: obstacle.message } });
+    return [];
+  }
 
   const image = await obtainNodeImage(new LifeCycle(context, target.id), context, target);
   const version = target.kubelet?.version ?? image.version;
@@ -57,25 +66,59 @@ async function runTarget(context: KindContext, target: KindTarget, applicable: P
   for (const [spec, message] of gateless)
     results.settle(spec, { outcome: "skipped", skippedFor: "version", problem: { message } });
   const runnable = applicable.filter((spec) => !gateless.has(spec));
-  if (runnable.length === 0 && !options.surface) return;
+  if (runnable.length === 0 && !options.surface) return [];
 
-  for (const [index, specs] of groupByGates(runnable).entries()) {
-    if (hasStopped(context)) return;
-    const plan = { target, image, number: index + 1, specs, lanes: await lanesFor(context, image) };
-    await sparingOthers(context, specs, () => runKindCluster(context, plan));
+  const lanes = await lanesFor(context, image);
+  return groupByGates(runnable).map((specs, index) => ({ target, image, number: index + 1, specs, lanes }));
+}
+
+async function runClusters(context: KindContext, plans: ClusterPlan[]): Promise<void> {
+  const run = async (plan: ClusterPlan): Promise<void> => {
+    if (!hasStopped(context)) await sparingOthers(context, plan.specs, () => runKindCluster(context, plan));
+  };
+  const [main, other] = plans;
+  const mayShare = main && other && mayRunSideBySide(context.options) && !hasStopped(context);
+  const room = mayShare ? roomForNodes(context.facts, await diskUseOf(context, main.image)) : 0;
+  for (const group of groupClusters(plans, room)) await runSideBySide(group, run);
+}
+
+async function runTogether(context: KindContext, works: TargetWork[]): Promise<void> {
+  const plans: ClusterPlan[] = [];
+  try {
+    for (const work of works) {
+      if (hasStopped(context)) return;
+      await sparingOthers(context, work.specs, async () => void plans.push(...(await clustersOf(context, work))));
+    }
+  } finally {
+    // A later target that has no image takes nothing from an earlier one.
+    await runClusters(context, plans);
   }
 }
 
-/** Runs a plan on clusters that kind creates, one after another. */
+/** A target with few specs joins the one before it. The others get their images only when their turn comes. */
+function groupTargets({ options, facts }: KindContext, works: TargetWork[]): TargetWork[][] {
+  const groups: TargetWork[][] = [];
+  for (const work of works) {
+    const last = groups.at(-1);
+    const isSmall = last?.[0] && workersBeside(work.specs, last[0].specs, defaultLanes(facts)) !== undefined;
+    if (isSmall && mayRunSideBySide(options)) last.push(work);
+    else groups.push([work]);
+  }
+  return groups;
+}
+
+/** Runs a plan on clusters that kind creates. */
 export function runTargets(base: RunContext, plan: Plan): Promise<void> {
   const { options } = base;
+  const works = plan.targets
+    .filter((target) => "request" in target)
+    .map((target) => ({
+      target,
+      specs: plan.specs.filter((spec) => spec.case.target === target.id && !spec.requirements.inapplicable),
+    }))
+    // With nothing to run, only a run of one version still has a use for the surface: a qualification.
+    .filter(({ specs }) => specs.length > 0 || (options.versions.length <= 1 && !options.shard));
   return onEngine(base, options.mirror, async (context) => {
-    for (const target of plan.targets.filter((each) => "request" in each)) {
-      if (hasStopped(context)) return;
-      const specs = plan.specs.filter((spec) => spec.case.target === target.id && !spec.requirements.inapplicable);
-      // With nothing to run, only a run of one version still has a use for the surface: a qualification.
-      if (specs.length === 0 && (options.versions.length > 1 || options.shard)) continue;
-      await sparingOthers(context, specs, () => runTarget(context, target, specs));
-    }
+    for (const group of groupTargets(context, works)) await runTogether(context, group);
   });
 }

@@ -23,12 +23,21 @@ function withoutDeadlines({ cluster, pace, ...setup }: LaneSetup): LaneSetup {
   };
 }
 
+/** What a cluster knows of those that run at the same time. */
+export interface Neighbours {
+  /** They number their lanes together, so that no two have one name. */
+  nextLane: () => number;
+  /** Resolves once those that began before this one are gone. */
+  gone: Promise<unknown>;
+}
+
 export interface Assignment extends TargetRules {
   specs: PlannedSpec[];
   recordSurface: boolean;
   /** The most specs that run at once. */
   lanes: number;
   processes: ProcessPool;
+  neighbours?: Neighbours;
 }
 
 /** Nodes of nodeproof's own, each with a namespace for the specs that have it to themselves. */
@@ -94,7 +103,7 @@ export class Dispatch {
 
   private newLane(setup: LaneSetup, repair?: OwnNodes["repair"]): Lane {
     const { options, signal, emit, warn } = this.context;
-    const name = `lane ${this.lanes.length + 1}`;
+    const name = `lane ${this.assignment.neighbours?.nextLane() ?? this.lanes.length + 1}`;
     const lane = new Lane(name, options.inspect ? withoutDeadlines(setup) : setup, {
       signal,
       processes: this.assignment.processes,
@@ -113,6 +122,7 @@ export class Dispatch {
       const work = await queue.take(key);
       if (!work) return;
       key = work.key;
+      if (work.alone) await this.assignment.neighbours?.gone;
       // A node of its own is the scarcer thing, so its specs have the first claim to a slot.
       const again =
         "failures" in work

@@ -8,6 +8,8 @@ const PODS_A_LANE = 8;
 const SHARED_UPKEEP_SECONDS = 1;
 const EXCLUSIVE_UPKEEP_SECONDS = 5;
 const ESTIMATE_MARGIN = 1.5;
+/** The most workers of a cluster that runs beside another, as a share of that one's. */
+const SIDE_CLUSTER_SHARE = 1 / 4;
 
 /** How many lanes may share a node that has room for this many pods. */
 export function lanesOnANode(maxPods: number): number {
@@ -32,6 +34,18 @@ function totalSecondsOf(specs: PlannedSpec[]): number {
   return specs.reduce((sum, spec) => sum + secondsOf(spec), 0);
 }
 
+function longestSecondsOf(specs: PlannedSpec[]): number {
+  return specs.reduce((most, spec) => Math.max(most, secondsOf(spec)), 1);
+}
+
+/** The workers on which these specs end before those of a main cluster do, unless that takes more than a few. */
+export function workersBeside(specs: PlannedSpec[], main: PlannedSpec[], mainNodes: number): number | undefined {
+  const seconds = totalSecondsOf(main) / lanesBeside(mainNodes);
+  const workers = Math.ceil((ESTIMATE_MARGIN * totalSecondsOf(specs)) / seconds);
+  const isSmall = workers > 0 && workers <= mainNodes * SIDE_CLUSTER_SHARE && longestSecondsOf(specs) < seconds;
+  return isSmall && !specs.some(({ requirements }) => requirements.alone) ? workers : undefined;
+}
+
 /** Divides the lanes between the nodes of single specs and those that are shared, so that both kinds end together. */
 export function nodesFor(
   specs: PlannedSpec[],
@@ -40,8 +54,7 @@ export function nodesFor(
   const [sharing, alone] = [specs.filter(sharesNode), specs.filter((spec) => !sharesNode(spec))];
   const share = Math.ceil((lanes * totalSecondsOf(alone)) / (totalSecondsOf(specs) || 1));
   // No run ends before its longest spec does, so a node beyond these would only cost its boot.
-  const longest = specs.reduce((most, spec) => Math.max(most, secondsOf(spec)), 1);
-  const useful = Math.ceil((ESTIMATE_MARGIN * totalSecondsOf(alone)) / longest) + Number(recordSurface);
+  const useful = Math.ceil((ESTIMATE_MARGIN * totalSecondsOf(alone)) / longestSecondsOf(specs)) + Number(recordSurface);
   const room = mostNodes - Math.min(sharing.length, 1);
   const exclusive = Math.min(Math.max(Math.min(share, useful, room), 1), alone.length + Number(recordSurface));
   const wanted = Math.ceil(Math.min(Math.max(lanes - exclusive, 1), sharing.length) / MOST_LANES_ON_A_NODE);

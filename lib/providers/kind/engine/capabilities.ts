@@ -23,19 +23,24 @@ export interface DiskUse {
   freeBytes?: number;
 }
 
-/** A lane mostly waits, so there can be several for each CPU. */
-export function defaultLanes(
+/** How many nodes the host has room for, besides one control plane. */
+export function roomForNodes(
   facts: EngineFacts,
-  { nodeBytes, freeBytes = Infinity }: DiskUse = { nodeBytes: 0 },
+  { nodeBytes, freeBytes = Infinity }: DiskUse,
   inotifyInstances = inotifyLimit("max_user_instances"),
 ): number {
-  // Nodes are copied and booted at the same time, and on cgroup v2 kind gives each only 30 s.
-  const byCpu = facts.cpus * (nodeBytes > PRELOADED_BYTES ? 4 : 6);
   const byMemory = (facts.memoryBytes - 1500 * MIB) / (700 * MIB);
   const byInotify = (inotifyInstances ?? Infinity) / INOTIFY_INSTANCES_PER_NODE - 1;
   // The control plane is a node too, and unpacks its images.
   const byDisk = (freeBytes - 2048 * MIB) / (nodeBytes + 200 * MIB) - 1;
-  return Math.max(1, Math.floor(Math.min(MOST_LANES, byCpu, byMemory, byInotify, byDisk)));
+  return Math.floor(Math.min(byMemory, byInotify, byDisk));
+}
+
+/** A lane mostly waits, so there can be several for each CPU. */
+export function defaultLanes(facts: EngineFacts, disk: DiskUse = { nodeBytes: 0 }, inotifyInstances?: number): number {
+  // Nodes are copied and booted at the same time, and on cgroup v2 kind gives each only 30 s.
+  const byCpu = facts.cpus * (disk.nodeBytes > PRELOADED_BYTES ? 4 : 6);
+  return Math.max(1, Math.min(MOST_LANES, byCpu, roomForNodes(facts, disk, inotifyInstances)));
 }
 
 /** Why kind cannot boot a version on this engine, if it cannot. */
