@@ -36,7 +36,8 @@ export interface ClusterPlan {
   /** What uses the workers in place of specs, one for each lane. */
   visitor?: Visitor;
   neighbours?: Neighbours;
-  onBooted?: () => void;
+  /** Called when its nodes exist, after which its boot mostly waits. */
+  onNodesUp?: () => void;
 }
 
 export interface Visitor {
@@ -108,7 +109,10 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
         : undefined;
       const booted = await obtainCluster(life, context, plan, {
         workers,
-        whileIdle: () => processes.startAhead(workers),
+        whileIdle: () => {
+          processes.startAhead(workers);
+          plan.onNodesUp?.();
+        },
         prepareWorkers: async (shells) => {
           await Promise.all(shells.map(useHostsFolder));
           await loadWorkloadImage(shells, layer, architecture);
@@ -128,7 +132,6 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
       return { access, nodes };
     });
     const baseSettings = await equipWorkers(life, context, plan, nodes);
-    plan.onBooted?.();
     const common = {
       cluster: access.address,
       namespacePrefix: `nodeproof-${randomBytes(4).toString("hex")}`,

@@ -26,16 +26,16 @@ export function groupClusters([main, ...others]: ClusterPlan[], room: number): C
   return [[...beside, main], ...groupClusters(later, room)];
 }
 
-/** Each cluster begins once the one before it has booted, so that no boot has to compete with the main one's specs. */
+/** Each cluster begins once the nodes of the one before it are up, because kind gives a node only 30 s for that. */
 export async function runSideBySide(plans: ClusterPlan[], run: (plan: ClusterPlan) => Promise<void>): Promise<void> {
   const runs: Promise<void>[] = [];
   let lanes = 0;
   for (const plan of plans) {
     const neighbours = { nextLane: (): number => ++lanes, gone: Promise.allSettled(runs) };
-    await new Promise<void>((onBooted) => {
-      const running = run({ ...plan, neighbours, onBooted });
+    await new Promise<void>((onNodesUp) => {
+      const running = run({ ...plan, neighbours, onNodesUp });
       runs.push(running);
-      running.then(onBooted, () => onBooted());
+      running.then(onNodesUp, () => onNodesUp());
     });
   }
   // Every cluster is removed before an error ends the run.

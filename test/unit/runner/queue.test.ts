@@ -17,9 +17,9 @@ describe("the queue of specs", () => {
   });
 
   it("puts off no long spec for a saved restart when that would end the run late", async () => {
-    const queue = new Queue([item("a", 5), item("a", 5), item("b", 12), item("b", 6)]);
+    const queue = new Queue([item("a", 5), item("a", 5), item("b", 18), item("b", 6)]);
 
-    expect([await queue.take("a"), await queue.take("a")].map((each) => each!.estimate)).to.eql([12, 5]);
+    expect([await queue.take("a"), await queue.take("a")].map((each) => each!.estimate)).to.eql([18, 5]);
   });
 
   it("holds back a spec that runs alone until no other runs", async () => {

@@ -41,11 +41,11 @@ describe("running clusters side by side", () => {
   const stateOf = (promise: Promise<unknown>) =>
     Promise.race([promise.then(() => "ended", String), setImmediate("waiting")]);
 
-  it("boots one at a time, and goes on after one that ends without a boot", async () => {
+  it("creates the nodes of one at a time, and goes on after one that ends without any", async () => {
     const { begun } = start(3);
     await setImmediate();
     expect(begun).to.have.length(1);
-    begun[0]!.plan.onBooted!();
+    begun[0]!.plan.onNodesUp!();
     await setImmediate();
     expect(begun).to.have.length(2);
     begun[1]!.end();
@@ -55,7 +55,7 @@ describe("running clusters side by side", () => {
 
   it("gives no two lanes one number, and tells the last cluster when the others are gone", async () => {
     const { begun } = start(2);
-    begun[0]!.plan.onBooted!();
+    begun[0]!.plan.onNodesUp!();
     await setImmediate();
     const [side, main] = begun.map(({ plan }) => plan.neighbours!);
 
