@@ -92,11 +92,13 @@ export const POD_INVARIANTS: WatchInvariant[] = [
         // A new sandbox has a new address. One that comes back was never lost.
         const comesBack = states.slice(index + 2).some((later) => later.state.status?.podIP === podIP);
         // A kubelet that rejects a running pod replaces its whole status, and gives the reason once the pod has stopped.
+        const isReplaced = statusesIn(state).length === 0;
         const isRejected =
-          isRejection(state) ||
-          (statusesIn(state).length === 0 && states.slice(index + 2).some((later) => isRejection(later.state)));
+          isRejection(state) || (isReplaced && states.slice(index + 2).some((later) => isRejection(later.state)));
+        const missing =
+          isReplaced && statusesIn(before).length > 0 ? "the IP and every container's status are" : "the IP is";
         if (podIP && !before.spec?.hostNetwork && !isRejected)
-          yield must(Boolean(state.status?.podIP) || !comesBack, at, "the IP is missing for a time", podIP);
+          yield must(Boolean(state.status?.podIP) || !comesBack, at, `${missing} missing for a time`, podIP);
       }
     },
   },

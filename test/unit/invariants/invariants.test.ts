@@ -243,6 +243,20 @@ describe("the invariant", () => {
     }
   });
 
+  it("about a pod's address tells a status that was replaced whole from one that lacks only the address", () => {
+    const observed = (meanwhile: Parameters<Story["show"]>[2]) => {
+      const story = pod()
+        .show(1, "Running", { app: running() }, { podIP: "10.0.0.2" })
+        .show(2, "Running", meanwhile)
+        .show(3, "Running", { app: running() }, { podIP: "10.0.0.2" });
+      return judgeHistory(story.history()).breaches.find(({ invariant }) => invariant === "start-time-and-address-stay")
+        ?.observed;
+    };
+
+    expect(observed({ app: running() })).to.equal("the IP is missing for a time");
+    expect(observed({})).to.equal("the IP and every container's status are missing for a time");
+  });
+
   it("about statuses is the only one that a status of no container breaks", () => {
     const foreign = { name: "other", ...exited(0), ready: true, started: true };
     const history = pod()
