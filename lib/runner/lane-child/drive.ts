@@ -33,6 +33,8 @@ async function run(runnable: Mocha.Runnable, test: Mocha.Test): Promise<void> {
   if (runnable.ctx) runnable.ctx.currentTest = test;
   const reported = await new Promise((resolve) => runnable.run(resolve));
   runnable.fn = body;
+  // Through these, mocha would keep the spec's node and last scrapes for as long as the process lives.
+  for (const field of ["callback", "timer"]) Reflect.deleteProperty(runnable, field);
   if (reported && !runnable.pending) errors.unshift(reported);
   if (errors.length > 0) throw asError(errors[0]);
   if (runnable.pending) throw new Skipped("the spec called this.skip()");
