@@ -41,6 +41,8 @@ export class LaneProcess extends EventEmitter {
         ...(inspect ? ["--inspect-wait"] : []),
         ...(specFiles ? ["--import", import.meta.resolve("tsx")] : []),
       ],
+      // glibc gives each thread of Node a heap of its own, and returns little of any to the system.
+      env: { MALLOC_ARENA_MAX: "2", ...process.env },
       // The last is the lifeline.
       stdio: ["ignore", "pipe", "pipe", "ipc", "pipe"],
       // In a group of its own, so that Ctrl-C reaches only the parent.
