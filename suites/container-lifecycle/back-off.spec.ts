@@ -40,46 +40,55 @@ function delayOf(journal: Journal, restart: number): number {
   return journal.seconds(["crashing exits", restart], ["crashing starts", restart + 1]);
 }
 
-/** The back-off that the status gives before the nth restart, in seconds. */
-async function reportedDelay(pod: JournaledPod, restart: number): Promise<number> {
-  await pod.until("crashing exits", restart);
-  const reported = async (): Promise<number> => {
-    const { state } =
+interface BackOff {
+  /** The restart that it delays. */
+  restart: number;
+  seconds: number;
+}
+
+/** The first back-off that the status gives, from this restart on. One that ends before the pod's next sync is never shown. */
+async function reportedBackOff(pod: JournaledPod, earliest: number): Promise<BackOff> {
+  await pod.until("crashing exits", earliest);
+  const reported = async (): Promise<BackOff> => {
+    const { state, restartCount = 0 } =
       pod
         .statuses("crashing")
         .find(
-          ({ state, restartCount }) => restartCount === restart - 1 && state?.waiting?.reason === "CrashLoopBackOff",
+          ({ state, restartCount }) => restartCount >= earliest - 1 && state?.waiting?.reason === "CrashLoopBackOff",
         ) ?? {};
     // The status shows the back-off only with the pod's next sync, which a change brings about.
     if (!state) await pod.pod.patch({ metadata: { annotations: { asked: String(Date.now()) } } });
-    return (
-      parseDuration(present(/back-off (\w+)/.exec(state?.waiting?.message ?? "")?.[1], "a CrashLoopBackOff")) / 1000
-    );
+    const delay = present(/back-off (\w+)/.exec(state?.waiting?.message ?? "")?.[1], "a CrashLoopBackOff");
+    return { restart: restartCount + 1, seconds: parseDuration(delay) / 1000 };
   };
-  return eventually(`the status shows the back-off before restart ${restart}`, reported, WITH_START);
+  return eventually(`the status shows a back-off before restart ${earliest} or a later one`, reported, WITH_START);
 }
 
 describe("ContainerLifecycle", () => {
   describe("in a crash loop,", () => {
     const node = useNode({ access: "pods", estimate: 48 });
 
-    /** The delays before the second and third restart, which a node's own settings can shorten. */
-    async function documentedDelays(): Promise<[number, number]> {
+    /** The delay before each restart from the second on, which a node's own settings can shorten. */
+    async function documentedDelays(): Promise<(restart: number) => number> {
       const { crashLoopBackOff, featureGates } = (await node.configz()) as {
         crashLoopBackOff?: { maxContainerRestartPeriod?: string };
         featureGates?: Record<string, boolean>;
       };
       const cap = parseDuration(crashLoopBackOff?.maxContainerRestartPeriod ?? "300s") / 1000;
       const first = featureGates?.ReduceDefaultCrashLoopBackOffDecay ? 1 : 10;
-      return [Math.min(first, cap), Math.min(2 * first, cap)];
+      return (restart) => Math.min(first * 2 ** (restart - 2), cap);
     }
 
     for (const [kind, requirements, spec] of KINDS) {
       requiring(requirements).it(`doubles the delay before each restart of ${kind}, from ten seconds`, async () => {
-        const [second, third] = await documentedDelays();
+        const delayBefore = await documentedDelays();
+        const [second, third] = [delayBefore(2), delayBefore(3)];
         const pod = await submit(node, journaledPod(spec));
         // A delay of a second or two is over before a status can show it.
-        if (third >= 10) expect(await reportedDelay(pod, 3), "the third delay in the status").to.equal(third);
+        if (third >= 10) {
+          const { restart, seconds } = await reportedBackOff(pod, 3);
+          expect(seconds, `the delay before restart ${restart} in the status`).to.equal(delayBefore(restart));
+        }
         const journal = await pod.until("crashing starts", 4);
 
         // These include the time that the runtime takes to start it, which has no bound. The status gave the exact figure.
@@ -100,9 +109,10 @@ describe("ContainerLifecycle", () => {
     }).it("stops the delay from growing at maxContainerRestartPeriod", async () => {
       const pod = await submit(node, journaledPod({ containers: [crashing] }));
 
-      expect([await reportedDelay(pod, 3), await reportedDelay(pod, 4)], "the delays in the status").to.deep.equal([
-        12, 12,
-      ]);
+      const first = await reportedBackOff(pod, 3);
+      const next = await reportedBackOff(pod, first.restart + 1);
+
+      expect([first.seconds, next.seconds], "the delays in the status").to.deep.equal([12, 12]);
       check("the fourth delay", delayOf(await pod.until("crashing starts", 5), 4), (it) => it.to.be.at.least(12));
     });
 

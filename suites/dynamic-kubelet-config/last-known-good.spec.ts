@@ -1,5 +1,5 @@
 import { consistently, requiring, useNode } from "nodeproof";
-import { expectStatus } from "./reports.js";
+import { expectStatusBetweenSyncs } from "./reports.js";
 import { DYNAMIC_CONFIG, forChanges } from "./requirements.js";
 import { Scenario, type Source } from "./scenario.js";
 
@@ -67,9 +67,10 @@ describe("DynamicKubeletConfig", () => {
 
     const staysOnTrial = async (): Promise<void> => {
       await scenario.endTrial();
-      await expectStatus(node, scenario.state());
+      await expectStatusBetweenSyncs(node, scenario.state());
     };
     const seconds = PROMOTION_SECONDS + (node.realTime ? 600 : 0);
     await consistently("there is no last known good config", staysOnTrial, { seconds });
+    await scenario.expectReports();
   });
 });

@@ -43,10 +43,20 @@ function labelsOf(reference: Reference | undefined): Labels {
   };
 }
 
-export async function expectStatus(node: TestNode, state: ConfigState): Promise<void> {
+function statusOf(state: ConfigState): object {
   const sources = ROLES.filter((role) => state[role]).map((role) => [role, { configMap: state[role] }] as const);
-  const expected = { ...Object.fromEntries(sources), ...(state.error && { error: state.error }) };
-  expect((await node.object()).status?.config ?? {}, "status.config").to.deep.equal(expected);
+  return { ...Object.fromEntries(sources), ...(state.error && { error: state.error }) };
+}
+
+export async function expectStatus(node: TestNode, state: ConfigState): Promise<void> {
+  expect((await node.object()).status?.config ?? {}, "status.config").to.deep.equal(statusOf(state));
+}
+
+/** For a hold. A sync may fail and be repeated, as the first one after a start can, and until then its error is shown. */
+export async function expectStatusBetweenSyncs(node: TestNode, state: ConfigState): Promise<void> {
+  const shown = (await node.object()).status?.config ?? {};
+  const error = shown.error?.startsWith("failed to sync:") ? shown.error : state.error;
+  expect(shown, "status.config").to.deep.equal(statusOf({ ...state, error }));
 }
 
 export async function expectMetrics(node: TestNode, state: ConfigState): Promise<void> {

@@ -25,14 +25,15 @@ export function untilRestarted(pod: TestPod, container?: string): Promise<void> 
  */
 export function firstExit(pod: TestPod, container: string): Promise<Exit> {
   const history = pod.history();
-  return eventually(`${pod.name}/${container} has ended`, () => {
+  const hasEnded = (): Exit => {
     const exits = history
       .states()
       .flatMap(({ status }) => [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])])
       .filter(({ name }) => name === container)
       .map(({ state, lastState }) => lastState?.terminated ?? state?.terminated);
     return present(exits.find(Boolean), "its exit");
-  });
+  };
+  return eventually(`${pod.name}/${container} has ended`, hasEnded, WITH_START);
 }
 
 /** Makes an idle container exit. The exec may die with the container, so its exit code says nothing. */
