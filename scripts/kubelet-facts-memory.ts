@@ -75,7 +75,7 @@ export async function memoryAtHelp(binary: string): Promise<Memory> {
   writeSync(pipe, Buffer.alloc(2 ** 21));
   const pid = startDaemon(binary, ["--help"], fifo, { GOGC: "off" });
   try {
-    await poll(() => assertBlockedOnPipe(pid), { timeoutMs: 30_000 });
+    await poll(() => assertBlockedOnPipe(pid), { patience: 30 });
     return copyMemory(pid);
   } finally {
     killGroup(pid);

@@ -4,7 +4,7 @@ import { packageRoot } from "../lib/base/paths.js";
 
 export const CLI: string = join(packageRoot, "dist/lib/cli/main.js");
 
-const DAY_MS = 24 * 60 * 60_000;
+const DAY_SECONDS = 24 * 3600;
 
 export interface CliOptions extends ExecOptions {
   /** Another build than this tree's. */
@@ -23,7 +23,7 @@ export async function nodeproof(args: string[], { cli = CLI, ...options }: CliOp
   };
   process.on("SIGINT", passOn).on("SIGTERM", passOn);
   try {
-    const result = await tryExec(process.execPath, [cli, ...args], { timeoutMs: DAY_MS, ...options, onStart });
+    const result = await tryExec(process.execPath, [cli, ...args], { patience: DAY_SECONDS, ...options, onStart });
     if (result.exitCode >= 128) throw new Error("interrupted");
     return result;
   } finally {

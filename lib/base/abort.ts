@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { pace } from "./pace.js";
 
 /** Stops waiting for work that cannot itself be aborted. */
 export function orAbort<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -10,16 +11,16 @@ export function orAbort<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
-/** Runs work with a signal that also aborts, with the given error, when time is up. */
+/** Runs work with a signal that also aborts, with the given error, when its patience in seconds is up. */
 export async function withDeadline<T>(
-  deadline: { ms: number; error: () => Error; signal?: AbortSignal },
+  deadline: { patience: number; error: (seconds: number) => Error; signal?: AbortSignal },
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const { ms, error, signal } = deadline;
+  const { patience, error, signal } = deadline;
   signal?.throwIfAborted();
   const controller = new AbortController();
   const forward = (): void => controller.abort(signal?.reason);
-  const timer = setTimeout(() => controller.abort(error()), ms);
+  const timer = setTimeout(() => controller.abort(error(pace.seconds(patience))), pace.ms(patience));
   signal?.addEventListener("abort", forward);
   try {
     return await orAbort(work(controller.signal), controller.signal);

@@ -1,12 +1,14 @@
 import type { Readable } from "node:stream";
 import { execa } from "execa";
 import { HostError } from "./errors.js";
+import { pace } from "./pace.js";
 import { killGroup } from "./process.js";
 import { lastLines } from "./text.js";
 
 export interface ExecOptions {
   signal?: AbortSignal;
-  timeoutMs?: number;
+  /** In seconds, which the pace stretches. */
+  patience?: number;
   env?: Record<string, string | undefined>;
   cwd?: string;
   input?: string | Uint8Array | Readable;
@@ -23,11 +25,12 @@ export interface ExecResult {
   stderr: string;
 }
 
-const DEFAULT_TIMEOUT_MS = 10 * 60_000;
+const DEFAULT_PATIENCE = 600;
 
 /** Runs a program in a process group of its own, so that an abort or a time-out ends its children too. */
 export async function tryExec(program: string, args: string[], options: ExecOptions = {}): Promise<ExecResult> {
-  const { signal, env, cwd, input, onStart, onOutput, timeoutMs = DEFAULT_TIMEOUT_MS } = options;
+  const { signal, env, cwd, input, onStart, onOutput, patience = DEFAULT_PATIENCE } = options;
+  const seconds = pace.seconds(pace.unhurried(patience));
   signal?.throwIfAborted();
   const stdin = input === undefined ? { stdin: "ignore" as const } : { input };
   const child = execa(program, args, { env, cwd, detached: true, reject: false, ...stdin });
@@ -36,7 +39,7 @@ export async function tryExec(program: string, args: string[], options: ExecOpti
   const timer = setTimeout(() => {
     timedOut = true;
     kill();
-  }, timeoutMs);
+  }, seconds * 1000);
   signal?.addEventListener("abort", kill);
   if (onOutput) for (const stream of [child.stdout, child.stderr]) stream?.on("data", (text) => onOutput(String(text)));
   try {
@@ -44,7 +47,7 @@ export async function tryExec(program: string, args: string[], options: ExecOpti
     const { exitCode, stdout = "", stderr = "", originalMessage, signal: killedBy } = await child;
     signal?.throwIfAborted();
     if (exitCode !== undefined) return { exitCode, stdout, stderr };
-    const cause = timedOut ? `no answer within ${timeoutMs / 1000} s` : originalMessage || `killed by ${killedBy}`;
+    const cause = timedOut ? `no answer within ${seconds} s` : originalMessage || `killed by ${killedBy}`;
     return { exitCode: -1, stdout, stderr: `${stderr}\n${cause}`.trim() };
   } finally {
     clearTimeout(timer);

@@ -2,6 +2,7 @@ import { mkdir, rename, rm, rmdir, readdir, writeFile } from "node:fs/promises";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { errorCode, HostError } from "./errors.js";
+import { pace } from "./pace.js";
 import { homePath } from "./paths.js";
 import { poll } from "./poll.js";
 import { identify, isAlive, readIdentity } from "./process.js";
@@ -47,7 +48,7 @@ export async function withLock<T>(name: string, signal: AbortSignal | undefined,
         throw new HostError(`another nodeproof process holds the lock "${name}"`, "Let it finish, or end it.");
       return taken;
     },
-    { timeoutMs: 30 * 60_000, signal, isPending: (error) => error instanceof HostError },
+    { patience: pace.unhurried(1800), signal, isPending: (error) => error instanceof HostError },
   );
   try {
     return await work();

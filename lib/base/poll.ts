@@ -1,7 +1,9 @@
 import pRetry from "p-retry";
+import { pace } from "./pace.js";
 
 export interface PollOptions {
-  timeoutMs: number;
+  /** In seconds, which the pace stretches. */
+  patience: number;
   /** The longest pause between two attempts. */
   intervalMs?: number;
   signal?: AbortSignal;
@@ -11,10 +13,11 @@ export interface PollOptions {
 
 /** Repeats an attempt until it returns. At the deadline it throws the last attempt's error. */
 export function poll<T>(attempt: () => T | Promise<T>, options: PollOptions): Promise<T> {
-  const { timeoutMs, intervalMs = 500, signal, isPending = () => true } = options;
+  const { patience, signal, isPending = () => true } = options;
+  const intervalMs = (options.intervalMs ?? 500) * pace.slowdown;
   return pRetry(attempt, {
     retries: Infinity,
-    maxRetryTime: timeoutMs,
+    maxRetryTime: pace.ms(patience),
     minTimeout: Math.min(100, intervalMs),
     maxTimeout: intervalMs,
     factor: 1.5,

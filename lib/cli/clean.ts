@@ -11,14 +11,14 @@ import type { Verdict } from "../model/verdict.js";
 async function cleanExisting(existing: ExistingOptions, only: string | undefined, signal: AbortSignal): Promise<void> {
   const { findRuns, removeNamespaces } = await import("../providers/existing/namespaces.js");
   const { connect, firstContactError } = await import("../providers/existing/nodes.js");
-  const visit = await connect(existing, signal, 1);
+  const visit = await connect(existing, signal);
   const all = await findRuns(visit.api).catch((error: unknown) =>
     Promise.reject(firstContactError(visit, error) as Error),
   );
   const runs = all.filter(({ name }) => name === (only ?? name));
   if (only !== undefined && runs.length === 0) throw unknownName(only, "run", all);
   for (const { name, namespaces, isAlive } of runs) {
-    if (!isAlive) await removeNamespaces(visit.api, name, 1);
+    if (!isAlive) await removeNamespaces(visit.api, name);
     console.log(isAlive ? `left ${name}: its run is alive` : `removed ${namespaces.join(", ")}`);
   }
   if (runs.every(({ isAlive }) => isAlive)) console.log(`nothing to remove from ${visit.where}`);

@@ -4,7 +4,7 @@ import { chooseReportFolder } from "../report/store/folder.js";
 import { executeVerify } from "../commands/verify/execute.js";
 import { parseTargetOptions, type RawTargetOptions } from "./options/target.js";
 import { parseExistingOptions, type RawExistingOptions } from "./options/existing.js";
-import { oneOf, timeoutScaleOf } from "./options/values.js";
+import { oneOf, setPace } from "./options/values.js";
 
 /** The options of `verify`, as commander hands them over. */
 export interface VerifyOptions extends RawTargetOptions, RawExistingOptions {
@@ -18,8 +18,8 @@ export interface VerifyOptions extends RawTargetOptions, RawExistingOptions {
 export async function verify(file: string | undefined, options: VerifyOptions, signal: AbortSignal): Promise<Verdict> {
   const { offline = false, apply = false } = options;
   const existing = parseExistingOptions(options);
-  const timeoutScale = timeoutScaleOf(options.timeoutScale);
-  const common = { timeoutScale, reportFolder: chooseReportFolder(options.reportDir), args: process.argv.slice(2) };
+  setPace(options);
+  const common = { reportFolder: chooseReportFolder(options.reportDir), args: process.argv.slice(2) };
   if (existing) {
     const { verifyNodes } = await import("../commands/verify/existing/execute.js");
     return verdictOf(await verifyNodes({ ...common, existing, file }, signal));

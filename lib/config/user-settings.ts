@@ -1,7 +1,7 @@
 import { parse, stringify } from "yaml";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
 import type { KindConfig, KindNode } from "../providers/kind/kind-config.js";
-import { CLOCK_FIELDS, fastClocks, type Pace } from "../kubelet/clocks.js";
+import { CLOCK_FIELDS, fastClocks } from "../kubelet/clocks.js";
 import { flagName } from "../kubelet/help.js";
 import { askedFields, layerSettings, type KubeletSettings } from "../kubelet/settings.js";
 
@@ -43,10 +43,10 @@ export function userFields({
 }
 
 /** What the kubelet runs with under each spec's own settings: the fast clocks that it has, then the user's fields. */
-export function baseSettings(user: PlainObject, pace: Pace, kubeletFlags: Set<string>): KubeletSettings {
+export function baseSettings(user: PlainObject, realTime: boolean, kubeletFlags: Set<string>): KubeletSettings {
   // To the kubelet "0s" means unset, and a copy of a node's config.yaml is full of them.
   const chosen = Object.entries(user).filter(([field, value]) => value !== "0s" || !CLOCK_FIELDS.includes(field));
-  const clocks = pace.realTime ? {} : fastClocks(pace.timeoutScale);
+  const clocks = realTime ? {} : fastClocks();
   return layerSettings(
     { ...clocks, flags: clocks.flags?.filter((flag) => kubeletFlags.has(flagName(flag))) },
     { kubelet: Object.fromEntries(chosen) },

@@ -36,6 +36,12 @@ export function policyRefusal(error: unknown): string | undefined {
   return (status ?? code) === FORBIDDEN || isDenied ? statusMessage(said) || error.message : policyRefusal(error.cause);
 }
 
+/** A policy does not change its mind, nor do credentials come back. The kubelet's own 403 may pass, as its cache expires. */
+export function isRefusedForGood(error: unknown): boolean {
+  if (error instanceof Error && Reflect.get(error, "status") === UNAUTHORIZED) return true;
+  return /\bis forbidden: |pods\/exec answered|denied/.test(policyRefusal(error) ?? "");
+}
+
 export function statusMessage(body: string): string {
   try {
     return (JSON.parse(body) as { message?: string }).message ?? body;

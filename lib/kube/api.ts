@@ -4,6 +4,7 @@ import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApiConstructor, ApiType, KubeConfig } from "@kubernetes/client-node";
 import { orAbort, withDeadline } from "../base/abort.js";
+import { pace } from "../base/pace.js";
 import { messageOf } from "../base/errors.js";
 import type { ExecResult } from "../base/exec.js";
 import { ApiError, ignoring, NOT_FOUND, statusMessage, TOO_MANY_REQUESTS } from "./api-error.js";
@@ -46,13 +47,11 @@ function refusal({ method, path }: HttpRequest, status: number, body: Buffer): A
 export class KubeApi {
   readonly signal: AbortSignal;
   private readonly connection: Connection;
-  private readonly timeoutScale: number;
   private readonly guard: RequestGuard | undefined;
 
-  constructor(connection: Connection, signal: AbortSignal, timeoutScale = 1, guard?: RequestGuard) {
+  constructor(connection: Connection, signal: AbortSignal, guard?: RequestGuard) {
     this.connection = connection;
     this.signal = signal;
-    this.timeoutScale = timeoutScale;
     this.guard = guard;
   }
 
@@ -132,7 +131,7 @@ export class KubeApi {
     until?: AbortSignal,
   ): AsyncGenerator<Change<T>> {
     this.guard?.({ method: "GET", path: collection });
-    const patienceMs = REQUEST_SECONDS * this.timeoutScale * 1000;
+    const patienceMs = pace.ms(REQUEST_SECONDS);
     const request = { collection, fieldSelector, resourceVersion, patienceMs };
     return watchObjects(this.connection, request, until ? AbortSignal.any([this.signal, until]) : this.signal);
   }
@@ -193,10 +192,9 @@ export class KubeApi {
   }
 
   private async bounded<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const seconds = REQUEST_SECONDS * this.timeoutScale;
-    const error = (): Error => new ApiError(`${what} got no answer within ${seconds} s`);
+    const error = (seconds: number): Error => new ApiError(`${what} got no answer within ${seconds} s`);
     try {
-      return await withDeadline({ ms: seconds * 1000, error, signal: this.signal }, work);
+      return await withDeadline({ patience: REQUEST_SECONDS, error, signal: this.signal }, work);
     } catch (cause) {
       this.signal.throwIfAborted();
       throw cause instanceof ApiError ? cause : new ApiError(`${what} failed: ${messageOf(cause)}`);

@@ -1,4 +1,5 @@
 import type { PlainObject } from "../base/objects.js";
+import { pace } from "../base/pace.js";
 import { parseDuration } from "../parse/duration.js";
 import type { KubeletSettings } from "./settings.js";
 
@@ -13,23 +14,9 @@ const DEFAULTS = {
   syncFrequency: "1m",
 };
 
-export interface Pace {
-  realTime: boolean;
-  timeoutScale: number;
-}
-
-/** Under the debugger, a deadline of a minute lasts a working day. No user can give this scale, and the host is not slow. */
-export const DEBUGGING_SCALE = 500;
-
-/** How many times less often to sample and to poll. At the full rate, that alone would keep a slow host busy. */
-export function slowdownAt(timeoutScale: number): number {
-  if (timeoutScale === DEBUGGING_SCALE) return 1;
-  return Math.max(1, Math.floor(Math.sqrt(timeoutScale)));
-}
-
 /** Shortens every period of the kubelet that specs wait on and that can be set. */
-export function fastClocks(timeoutScale: number): KubeletSettings {
-  const tick = slowdownAt(timeoutScale);
+export function fastClocks(): KubeletSettings {
+  const tick = pace.slowdown;
   return {
     // On a busy host cAdvisor can miss a new container, and finds it only on its next global pass.
     flags: [`${HOUSEKEEPING_FLAG}${tick}s`, `--global-housekeeping-interval=${5 * tick}s`],
@@ -45,7 +32,7 @@ export function fastClocks(timeoutScale: number): KubeletSettings {
   };
 }
 
-export const CLOCK_FIELDS: string[] = Object.keys(fastClocks(1).kubelet ?? {});
+export const CLOCK_FIELDS: string[] = Object.keys(fastClocks().kubelet ?? {});
 
 /** The longest time, in seconds, between two passes of each of the kubelet's loops. */
 export interface KubeletPeriods {

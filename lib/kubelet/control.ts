@@ -9,7 +9,6 @@ import { CRASH_LOOP, KubeletRefusal, untilServing } from "./readiness.js";
 import { KubeletService } from "./service.js";
 import { askedFields, type KubeletSettings } from "./settings.js";
 
-const START_SECONDS = 90;
 /** A pod that keeps crashing may happen to run. It counts if it last started this shortly before the kubelet. */
 const RECENT_SECONDS = 60;
 
@@ -30,18 +29,11 @@ export class KubeletControl {
   readonly controlPlaneFault: FindControlPlaneFault;
   readonly starts: AskedFor["starts"] = [];
   private readonly shell: NodeShell;
-  private readonly timeoutScale: number;
 
-  constructor(
-    shell: NodeShell,
-    endpoints: KubeletEndpoints,
-    timeoutScale: number,
-    controlPlaneFault: FindControlPlaneFault,
-  ) {
+  constructor(shell: NodeShell, endpoints: KubeletEndpoints, controlPlaneFault: FindControlPlaneFault) {
     this.controlPlaneFault = controlPlaneFault;
     this.shell = shell;
     this.endpoints = endpoints;
-    this.timeoutScale = timeoutScale;
     this.service = new KubeletService(shell);
   }
 
@@ -61,7 +53,7 @@ export class KubeletControl {
   /** A kubelet cannot serve, and may exit, while the API server keeps crashing. That is not its fault. */
   async untilServing(since: string): Promise<void> {
     try {
-      await untilServing(this, since, START_SECONDS * this.timeoutScale);
+      await untilServing(this, since);
     } catch (error) {
       const criteria = { endings: CRASH_LOOP, since: Number(since) - RECENT_SECONDS };
       throw (await this.controlPlaneFault(criteria).catch(() => undefined)) ?? error;

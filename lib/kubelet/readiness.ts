@@ -1,4 +1,5 @@
 import { HostError, KubeletError, messageOf } from "../base/errors.js";
+import { pace } from "../base/pace.js";
 import { poll } from "../base/poll.js";
 import type { KubeletEndpoints } from "./endpoints.js";
 import type { NodeObject } from "../kube/objects.js";
@@ -17,6 +18,7 @@ export class KubeletRefusal extends KubeletError {
 
 /** One crash may be a race that systemd's restart mends; two are a loop. */
 export const CRASH_LOOP = 2;
+const START_SECONDS = 90;
 const CRASH_CHECK_MS = 1500;
 
 /** It starts after the endpoints do, and may yet end the kubelet. Its last step opens the socket for device plugins. */
@@ -46,7 +48,6 @@ async function assertServing(endpoints: KubeletEndpoints, service: KubeletServic
 export async function untilServing(
   { endpoints, service }: { endpoints: KubeletEndpoints; service: KubeletService },
   since: string,
-  timeoutSeconds: number,
 ): Promise<void> {
   const { signal } = endpoints.api;
   let checkedAt = Date.now();
@@ -62,7 +63,7 @@ export async function untilServing(
   };
   try {
     await poll(attempt, {
-      timeoutMs: timeoutSeconds * 1000,
+      patience: START_SECONDS,
       signal,
       isPending: (error) => !(error instanceof KubeletRefusal),
     });
@@ -71,7 +72,7 @@ export async function untilServing(
     // With the API server silent too, this throws, and the kubelet is not blamed.
     await endpoints.api.text("/healthz");
     throw new KubeletError(
-      `the kubelet on ${endpoints.name} did not serve within ${timeoutSeconds} s: ${messageOf(error)}`,
+      `the kubelet on ${endpoints.name} did not serve within ${pace.seconds(START_SECONDS)} s: ${messageOf(error)}`,
     );
   }
 }

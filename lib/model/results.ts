@@ -55,6 +55,20 @@ export const timelineEventSchema = z.object({
 });
 export type TimelineEvent = z.infer<typeof timelineEventSchema>;
 
+/** How hard pressed a node was, with its control plane, for some time. */
+export const loadSchema = z.object({
+  /** The longest time for which it stood still. */
+  longestStallSeconds: z.number(),
+  /** The part of the time, from 0 to 1, that a process which was ready to run spent waiting. */
+  lag: z.number(),
+  /** The tasks of its host that were ready to run, on average, for each CPU. */
+  runQueue: z.number(),
+  /** The part of the time in which some task waited for a CPU, where the kernel tells it. */
+  cpuPressure: z.number().optional(),
+  isStarved: z.boolean(),
+});
+export type Load = z.infer<typeof loadSchema>;
+
 /** A case is identified by its target and its id together. */
 export const plannedCaseSchema = z.object({
   /** A spec; a step of the harness, such as creating a cluster; a setting that `verify` checks; or an invariant. */
@@ -83,6 +97,11 @@ export const caseSchema = plannedCaseSchema.extend({
   lane: z.string().optional(),
   /** Attempts before the one that this record describes. */
   earlierAttempts: z.array(z.object({ outcome: z.enum(["failed", "error"]), problem: problemSchema })).optional(),
+  load: loadSchema.optional(),
+  /** Attempts that did not pass on a starved node, and so do not count. */
+  starvedAttempts: z.array(z.object({ problem: problemSchema.optional(), load: loadSchema })).optional(),
+  /** For each of its pods, the time from its creation until a container ran. */
+  podStartSeconds: z.array(z.number()).optional(),
   knownBug: z.object({ link: z.string(), summary: z.string() }).optional(),
   /** Of a failure: the entry for a file of --known-bugs that would excuse it. */
   knownBugEntry: z.string().optional(),

@@ -33,7 +33,6 @@ export interface RunOptions extends TargetOptions {
   kubeletVerbosity?: number;
   lanes?: number;
   realTime: boolean;
-  timeoutScale: number;
   retries: number;
   repeat: number;
   bail: boolean;

@@ -11,7 +11,8 @@ import { stableSurface, withoutHistory } from "./stable.js";
 import { startReferenceWorkload } from "./workload.js";
 import type { TestNode } from "../sdk/handles/test-node.js";
 import type { TestPod } from "../sdk/handles/test-pod.js";
-import { consistently, eventually } from "../sdk/waits/waits.js";
+import { consistently } from "../sdk/waits/holds.js";
+import { eventually } from "../sdk/waits/waits.js";
 
 const ENDPOINTS: MetricsEndpoint[] = [
   "/metrics",

@@ -24,7 +24,7 @@ export function boot(): Promise<Figure[]> {
     const config = completeKindConfig({ nodes: [{ role: "control-plane" }, { role: "worker" }] }, image, facts);
     const { name } = await claimCluster(engine);
     const create = async (): Promise<void> => {
-      const { exitCode, stderr } = await kindCreate(context, name, config, { timeoutMs: 600_000, onOutput: undefined });
+      const { exitCode, stderr } = await kindCreate(context, name, config, { patience: 600, onOutput: undefined });
       if (exitCode !== 0) throw new Error(stderr);
     };
     const bare = await secondsOf(create).finally(() => removeCluster(engine, name));

@@ -54,7 +54,6 @@ function verifying(count: number): Promise<number> {
     const { kubeconfig, close } = await serve(folder, nodesHandler(nodes));
     const request = {
       existing: { kubeconfig: { file: kubeconfig } },
-      timeoutScale: 1,
       reportFolder: `${folder}/report`,
       args: [],
     };

@@ -1,7 +1,7 @@
 import { exec } from "../../lib/base/exec.js";
 import type { GuestSystem } from "./system.js";
 
-const DAY_MS = 24 * 60 * 60_000;
+const DAY_SECONDS = 24 * 3600;
 
 const HARDWARE = [
   ["-accel", "tcg,thread=multi"],
@@ -40,7 +40,7 @@ export async function bootGuest(
   const boot = ["-kernel", system.kernel, "-initrd", system.initrd, "-append", KERNEL_OPTIONS];
   await exec("qemu-system-x86_64", [...HARDWARE, ...cpus, ...drives, ...boot], {
     signal,
-    timeoutMs: DAY_MS,
+    patience: DAY_SECONDS,
     onOutput: (text) => process.stdout.write(text.replaceAll("\r", "")),
   });
 }

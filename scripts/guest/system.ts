@@ -39,7 +39,7 @@ export async function ensureSystem(signal: AbortSignal): Promise<GuestSystem> {
   console.log(`building the guest's disk in ${folder}, once`);
   await withScratch(async (scratch) => {
     const [root, draft] = [join(scratch, "root"), join(scratch, "draft")];
-    const options = { signal, env: { TMPDIR: scratch, PATH: searchPath() }, timeoutMs: 30 * 60_000 };
+    const options = { signal, env: { TMPDIR: scratch, PATH: searchPath() }, patience: 30 * 60 };
     const recipe = ["--variant=minbase", `--include=${PACKAGES}`, "--skip=chroot/mount"];
     await exec("mmdebstrap", [...recipe, "bookworm", root, await debianMirror(signal)], options);
     await writeFile(join(root, "etc/systemd/system/payload.service"), UNIT);

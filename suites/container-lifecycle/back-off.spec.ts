@@ -7,7 +7,6 @@ import {
   present,
   requiring,
   useNode,
-  WITH_START,
   type Container,
   type PodSpec,
   type Requirements,
@@ -61,12 +60,12 @@ async function reportedBackOff(pod: JournaledPod, earliest: number): Promise<Bac
     const delay = present(/back-off (\w+)/.exec(state?.waiting?.message ?? "")?.[1], "a CrashLoopBackOff");
     return { restart: restartCount + 1, seconds: parseDuration(delay) / 1000 };
   };
-  return eventually(`the status shows a back-off before restart ${earliest} or a later one`, reported, WITH_START);
+  return eventually(`the status shows a back-off before restart ${earliest} or a later one`, reported);
 }
 
 describe("ContainerLifecycle", () => {
   describe("in a crash loop,", () => {
-    const node = useNode({ access: "pods", estimate: 48 });
+    const node = useNode({ access: "pods" });
 
     /** The delay before each restart from the second on, which a node's own settings can shorten. */
     async function documentedDelays(): Promise<(restart: number) => number> {
@@ -105,7 +104,6 @@ describe("ContainerLifecycle", () => {
         featureGates: { KubeletCrashLoopBackOffMax: true },
         crashLoopBackOff: { maxContainerRestartPeriod: "12s" },
       },
-      estimate: 55,
     }).it("stops the delay from growing at maxContainerRestartPeriod", async () => {
       const pod = await submit(node, journaledPod({ containers: [crashing] }));
 
@@ -116,7 +114,7 @@ describe("ContainerLifecycle", () => {
       check("the fourth delay", delayOf(await pod.until("crashing starts", 5), 4), (it) => it.to.be.at.least(12));
     });
 
-    requiring({ ...CONFORMANCE, access: "exclusive", estimate: 40 }).it(
+    requiring({ ...CONFORMANCE, access: "exclusive" }).it(
       "begins the delays anew when the container's image changes",
       async () => {
         const pod = await submit(node, journaledPod({ containers: [crashing] }));

@@ -1,4 +1,4 @@
-import { consistently, eventually, expect, requiring, secondsOf, untilReady, useNode, WITH_START } from "nodeproof";
+import { consistently, eventually, expect, requiring, secondsOf, untilReady, useNode } from "nodeproof";
 import {
   awaitWord,
   CONFORMANCE,
@@ -14,7 +14,7 @@ const SANDBOX = "PodReadyToStartContainers";
 const GATES = ["nodeproof.test/first", "nodeproof.test/second"];
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ access: "pods", estimate: 10 });
+  const node = useNode({ access: "pods" });
 
   /** The kubelet's conditions, in the order in which they turn true. */
   function conditionTypes(): string[] {
@@ -28,11 +28,7 @@ describe("ContainerLifecycle", () => {
       const seen = conditionTypes().map((type) => `${type}=${conditions.find((each) => each.type === type)?.status}`);
       expect(seen).to.deep.equal(conditionTypes().map((type) => `${type}=${types.includes(type) ? "False" : "True"}`));
     };
-    return eventually(
-      types.length > 0 ? `only ${types.join(", ")} are false` : "every condition is true",
-      holds,
-      WITH_START,
-    );
+    return eventually(types.length > 0 ? `only ${types.join(", ")} are false` : "every condition is true", holds);
   }
 
   for (const hasInit of [true, false]) {

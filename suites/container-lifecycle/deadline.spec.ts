@@ -1,9 +1,9 @@
-import { check, eventually, expect, secondsOf, useNode, WITH_START } from "nodeproof";
+import { check, eventually, expect, secondsOf, useNode } from "nodeproof";
 import { journaled, journaledPod, submit } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
   describe("at activeDeadlineSeconds,", () => {
-    const node = useNode({ access: "pods", estimate: 18 });
+    const node = useNode({ access: "pods" });
 
     for (const [kind, list] of [
       ["an app container", "containers"],
@@ -24,10 +24,8 @@ describe("ContainerLifecycle", () => {
         check("seconds past the deadline", journal.at("timed gets SIGTERM") - began - activeDeadlineSeconds, (it) =>
           it.to.be.within(0, 30),
         );
-        await eventually(
-          "the pod has failed",
-          () => expect(pod.latest().status).to.include({ phase: "Failed", reason: "DeadlineExceeded" }),
-          WITH_START,
+        await eventually("the pod has failed", () =>
+          expect(pod.latest().status).to.include({ phase: "Failed", reason: "DeadlineExceeded" }),
         );
       });
     }

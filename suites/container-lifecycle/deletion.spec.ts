@@ -26,7 +26,7 @@ const FINAL_PHASE = { ...CONFORMANCE, versions: ">=1.27" };
 
 describe("ContainerLifecycle", () => {
   describe("on deletion,", () => {
-    const node = useNode({ access: "pods", estimate: 9 });
+    const node = useNode({ access: "pods" });
 
     for (const restartPolicy of POLICIES) {
       for (const [exitCode, phase] of [
@@ -62,7 +62,7 @@ describe("ContainerLifecycle", () => {
       expect(await pod.finalPhase()).to.equal("Failed");
     });
 
-    requiring({ versions: ">=1.27", estimate: 12 }).it("ends a pod as Failed that waits in a crash loop", async () => {
+    requiring({ versions: ">=1.27" }).it("ends a pod as Failed that waits in a crash loop", async () => {
       const pod = await submit(node, journaledPod({ containers: [journaled("main", { runs: ["exit 3"] })] }));
       await pod.untilEvent("BackOff");
       await pod.pod.delete();
@@ -110,15 +110,12 @@ describe("ContainerLifecycle", () => {
     });
 
     for (const ofPod of [1, 60]) {
-      requiring({ estimate: 18 }).it(
-        `grants the grace period of the request in place of the pod's ${ofPod} s`,
-        async () => {
-          const containers = [journaled("main", { onTerm: OUTLIVE })];
-          const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: ofPod }));
+      it(`grants the grace period of the request in place of the pod's ${ofPod} s`, async () => {
+        const containers = [journaled("main", { onTerm: OUTLIVE })];
+        const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: ofPod }));
 
-          checkGrace((await pod.delete(GRACE_SECONDS)).secondsLived("main", "main gets SIGTERM"));
-        },
-      );
+        checkGrace((await pod.delete(GRACE_SECONDS)).secondsLived("main", "main gets SIGTERM"));
+      });
     }
 
     it("stops the container of a pod that is removed by force", async () => {

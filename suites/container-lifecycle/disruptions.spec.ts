@@ -1,15 +1,4 @@
-import {
-  awaitFile,
-  check,
-  eventually,
-  expect,
-  pods,
-  requiring,
-  uniqueName,
-  untilReady,
-  useNode,
-  WITH_START,
-} from "nodeproof";
+import { awaitFile, check, eventually, expect, pods, requiring, uniqueName, untilReady, useNode } from "nodeproof";
 import {
   asSidecar,
   awaitWord,
@@ -23,7 +12,7 @@ import {
 } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ labels: ["Disruptive"], estimate: 18 });
+  const node = useNode({ labels: ["Disruptive"] });
 
   /** Like `tell`, but with neither the kubelet nor the runtime. It waits until the container has exited. */
   async function endFromNode({ pod }: JournaledPod, name: string): Promise<void> {
@@ -121,7 +110,7 @@ describe("ContainerLifecycle", () => {
     },
   );
 
-  requiring({ versions: ">=1.19", estimate: 24 }).it(
+  requiring({ versions: ">=1.19" }).it(
     "starts a container that was created but not started when the kubelet was killed",
     async () => {
       // The runtime reads a seccomp profile while it creates a container, so a pipe in its place holds it there.
@@ -143,10 +132,8 @@ describe("ContainerLifecycle", () => {
       });
       const app = await submit(node, journaledPod({ containers: [journaled("main", profile("app"))] }));
       const init = await submit(node, journaledPod({ initContainers: [{ ...finishing("init"), ...profile("init") }] }));
-      await eventually(
-        "the runtime is creating both",
-        async () => expect(Number(await node.sh('ls "$1" | grep -c held || true', path))).to.equal(2),
-        WITH_START,
+      await eventually("the runtime is creating both", async () =>
+        expect(Number(await node.sh('ls "$1" | grep -c held || true', path))).to.equal(2),
       );
       await node.kubelet.freeze();
       await node.sh('touch "$1/go"', path);

@@ -15,7 +15,7 @@ import {
 
 describe("ContainerLifecycle", () => {
   describe("when an image changes,", () => {
-    const node = useNode({ ...CONFORMANCE, access: "pods", estimate: 14 });
+    const node = useNode({ ...CONFORMANCE, access: "pods" });
 
     requiring({ access: "exclusive" }).it("restarts that app container alone, under each restart policy", async () => {
       const containers = [journaled("changed", { preStop: "say preStop runs" }), journaled("main")];

@@ -1,4 +1,4 @@
-import { eventually, expect, pods, present, WITH_START, type TestNode } from "nodeproof";
+import { eventually, expect, pods, present, type TestNode } from "nodeproof";
 import { MISSING_IMAGE, type JournaledPod } from "./journal/index.js";
 
 /** The name under which this cluster has the workload. */
@@ -26,5 +26,5 @@ export async function hasAskedForMissingImage({ pod }: JournaledPod): Promise<bo
 export function untilAskedForMissingImage(pod: JournaledPod): Promise<unknown> {
   const hasAsked = async (): Promise<unknown> =>
     expect(await hasAskedForMissingImage(pod), "whether an event names it").to.equal(true);
-  return eventually("the kubelet asks for the missing image", hasAsked, WITH_START);
+  return eventually("the kubelet asks for the missing image", hasAsked);
 }

@@ -1,4 +1,4 @@
-import { eventually, expect, requiring, useNode, WITH_START, type Container } from "nodeproof";
+import { eventually, expect, requiring, useNode, type Container } from "nodeproof";
 import { setImages, workloadImage } from "./images.js";
 import {
   asSidecar,
@@ -14,7 +14,7 @@ import {
 } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ access: "pods", estimate: 12 });
+  const node = useNode({ access: "pods" });
 
   for (const [kind, requirements, container] of [
     ["an init container", {}, finishing("blocked")],
@@ -27,10 +27,8 @@ describe("ContainerLifecycle", () => {
         requiring(CONFORMANCE).it(`waits under ${restartPolicy}, and goes on once the image is changed`, async () => {
           const initContainers = [{ ...container, image: MISSING_IMAGE }];
           const pod = await submit(node, journaledPod({ initContainers, restartPolicy }));
-          await eventually(
-            "it waits for its image",
-            () => expect(pod.status("blocked").state?.waiting?.reason).to.match(/^ErrImage|^ImagePullBackOff$/),
-            WITH_START,
+          await eventually("it waits for its image", () =>
+            expect(pod.status("blocked").state?.waiting?.reason).to.match(/^ErrImage|^ImagePullBackOff$/),
           );
           expect(pod.latest().status?.phase, "the phase").to.equal("Pending");
           expect(pod.status("main").state?.waiting?.reason, "the app container").to.equal("PodInitializing");
@@ -56,7 +54,7 @@ describe("ContainerLifecycle", () => {
     /** It fails twice, unless the first time is final. */
     const failing: Container = journaled("failing", { runs: ["exit 3", "exit 3", "exit 0"] });
 
-    requiring({ ...CONFORMANCE, estimate: 16 }).it(
+    requiring({ ...CONFORMANCE }).it(
       "starts each in its turn, and keeps the sidecars running beside the later ones",
       async () => {
         const init = (name: string): Container => journaled(name, { runs: ["pause 2; exit 0"] });
@@ -79,7 +77,7 @@ describe("ContainerLifecycle", () => {
     );
 
     for (const restartPolicy of ["Always", "OnFailure"]) {
-      requiring({ ...CONFORMANCE, estimate: 26 }).it(
+      requiring({ ...CONFORMANCE }).it(
         `repeats a failed init container under ${restartPolicy}, beside an earlier sidecar and before a later one`,
         async () => {
           const initContainers = [

@@ -1,14 +1,4 @@
-import {
-  check,
-  checkEach,
-  eventually,
-  expect,
-  firstExit,
-  occurrences,
-  useNode,
-  WITH_START,
-  type Container,
-} from "nodeproof";
+import { check, checkEach, eventually, expect, firstExit, occurrences, useNode, type Container } from "nodeproof";
 import { journaled, journaledPod, submit, type JournaledPod } from "./journal/index.js";
 
 type Own = Pick<Container, "restartPolicy" | "restartPolicyRules">;
@@ -60,7 +50,7 @@ async function untilStartedTwice({ pod }: JournaledPod): Promise<void> {
     const events = (await pod.events()).filter(({ reason }) => reason === "Started");
     expect(occurrences(events), "its starts").to.equal(2);
   };
-  await eventually(`the container of ${pod.name} is started again`, hasRestarted, WITH_START);
+  await eventually(`the container of ${pod.name} is started again`, hasRestarted);
 }
 
 describe("ContainerLifecycle", () => {

@@ -1,16 +1,12 @@
-import { eventually, expect, requiring, useNode, WITH_START } from "nodeproof";
+import { eventually, expect, requiring, useNode } from "nodeproof";
 import { awaitWord, CONFORMANCE, journaled, journaledPod, submit, type JournaledPod } from "./journal/index.js";
 
 function untilExited(pod: JournaledPod, name: string): Promise<unknown> {
-  return eventually(
-    `${name} has exited`,
-    () => expect(pod.status(name).state).to.have.property("terminated"),
-    WITH_START,
-  );
+  return eventually(`${name} has exited`, () => expect(pod.status(name).state).to.have.property("terminated"));
 }
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ access: "pods", estimate: 12 });
+  const node = useNode({ access: "pods" });
 
   for (const [restartPolicy, restarted, phase] of [
     ["Always", ["zero", "one"], "Running"],

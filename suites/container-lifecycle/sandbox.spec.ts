@@ -8,7 +8,6 @@ import {
   requiring,
   untilReady,
   useNode,
-  WITH_START,
   type Container,
 } from "nodeproof";
 import { setImages } from "./images.js";
@@ -26,7 +25,7 @@ import {
 
 describe("ContainerLifecycle", () => {
   describe("after a lost sandbox,", () => {
-    const node = useNode({ labels: ["Disruptive"], estimate: 18 });
+    const node = useNode({ labels: ["Disruptive"] });
 
     it("is Pending while its init containers run again, and then Ready with the same emptyDir", async () => {
       const initContainers = [
@@ -36,14 +35,10 @@ describe("ContainerLifecycle", () => {
       const pod = await run(node, journaledPod({ initContainers }));
       await pod.until("main starts");
       await pod.pod.loseSandbox();
-      const initialising = await eventually(
-        "the first init container runs again",
-        () => {
-          expect(pod.status("first").state).to.have.property("running");
-          return pod.latest();
-        },
-        WITH_START,
-      );
+      const initialising = await eventually("the first init container runs again", () => {
+        expect(pod.status("first").state).to.have.property("running");
+        return pod.latest();
+      });
       await pod.tell("first");
 
       expect((await pod.until("main starts", 2)).starts()).to.deep.equal([

@@ -26,7 +26,6 @@ describe("ContainerLifecycle", () => {
       ...SIDECARS,
       labels: ["NodeConformance", "SidecarContainers"],
       access: "pods",
-      estimate: 14,
     });
 
     for (const restartPolicy of POLICIES) {
@@ -54,7 +53,7 @@ describe("ContainerLifecycle", () => {
       ["under each restart policy", POLICIES, []],
       ["when the kubelet is back from a stop", ["Always"], ["Disruptive"]],
     ] as const) {
-      requiring({ access: "exclusive", labels: [...labels], estimate: 18 }).it(
+      requiring({ access: "exclusive", labels: [...labels] }).it(
         `restarts it alone in a running pod, ${when}`,
         async () => {
           const spec = {

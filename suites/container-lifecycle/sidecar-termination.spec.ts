@@ -10,7 +10,7 @@ const TROUBLED: Container[] = [
 
 describe("ContainerLifecycle", () => {
   describe("when a pod with sidecars ends,", () => {
-    const node = useNode({ ...SIDECARS, access: "pods", estimate: 16 });
+    const node = useNode({ ...SIDECARS, access: "pods" });
     const spec = { restartPolicy: "Never", terminationGracePeriodSeconds: 6 };
 
     for (const [how, script] of [

@@ -12,7 +12,7 @@ import {
 
 describe("ContainerLifecycle", () => {
   describe("with a steady sidecar,", () => {
-    const node = useNode({ ...SIDECARS, access: "pods", estimate: 12 });
+    const node = useNode({ ...SIDECARS, access: "pods" });
     const initContainers = [finishing("init"), asSidecar(journaled("side", { postStart: "" }))];
 
     // PodLifecycle has an exit with 0 under Never.
@@ -59,7 +59,7 @@ describe("ContainerLifecycle", () => {
   });
 
   describe("with sidecars that exit,", () => {
-    const node = useNode({ ...SIDECARS, access: "pods", estimate: 28 });
+    const node = useNode({ ...SIDECARS, access: "pods" });
 
     for (const restartPolicy of POLICIES) {
       requiring(CONFORMANCE).it(

@@ -27,7 +27,7 @@ const AWKWARD = [
 ];
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   conformance().it("runs the image's own command when it is given neither command nor args", async () => {
     // That is a shell, which lives as long as its input is open.
@@ -44,7 +44,7 @@ describe("Containers", () => {
     });
   }
 
-  conformance({ access: "exclusive", estimate: 12 }).it(
+  conformance({ access: "exclusive" }).it(
     "keeps the entrypoint, arguments, variables and folder of an image, but for those that a container replaces",
     async () => {
       const Entrypoint = ["sh", "-c", readingScript({ ...PROCESS, folder: "pwd", variables: 'echo "$ONE $TWO"' })];

@@ -11,7 +11,7 @@ const SERVICES: Record<string, (node: TestNode) => { stop: () => Promise<void>; 
 };
 
 describe("Containers", () => {
-  const node = useNode({ labels: ["Disruptive"], estimate: 20 });
+  const node = useNode({ labels: ["Disruptive"] });
 
   function untilLog(pod: TestPod, container: string, log: string): Promise<unknown> {
     // The kubelet answers with an error until it has heard from the runtime again.

@@ -1,4 +1,4 @@
-import { awaitFile, check, endContainer, expect, isReady, pods, requiring, restartContainer } from "nodeproof";
+import { awaitFile, check, endContainer, expect, isReady, pods, restartContainer } from "nodeproof";
 import { restartingPod, useNode, type TestPod } from "nodeproof";
 import { conformance } from "./support/conformance.js";
 import { checkByContainer, checkSeen, readingScript, readingsOf, type Readings } from "./support/inspect.js";
@@ -9,7 +9,7 @@ import { endOf, STARTED, startOf } from "./support/starts.js";
 type Fields = Partial<Parameters<typeof addEphemeral>[2]>;
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", versions: ">=1.23", labels: ["EphemeralContainers"], estimate: 7 });
+  const node = useNode({ access: "pods", versions: ">=1.23", labels: ["EphemeralContainers"] });
 
   async function debug(pod: TestPod, name: string, commands: Readings, fields: Fields = {}): Promise<Readings> {
     await addEphemeral(node, pod, idleContainer(name, readingScript(commands), fields));
@@ -78,23 +78,20 @@ describe("Containers", () => {
     checkSeen(seen, { shared: "written", unused: "v1" });
   });
 
-  requiring({ estimate: 10 }).it(
-    "gives an ephemeral container a ConfigMap and a Secret that its pod had not used",
-    async () => {
-      const env = [
-        SECRET.key("B", { name: await SECRET.create(node, { key: "v2" }), key: "key" }),
-        CONFIG_MAP.key("A", { name: await CONFIG_MAP.create(node, { key: "v1" }), key: "key" }),
-      ];
-      const pod = await node.run(pods.idle());
-      await debug(pod, "control", {});
-      await addEphemeral(node, pod, idleContainer("debug", readingScript({ values: 'echo "$A $B"' }), { env }));
-      const start = await startOf(pod, "debug");
-      node.note(`The start of the container: ${start}`);
+  it("gives an ephemeral container a ConfigMap and a Secret that its pod had not used", async () => {
+    const env = [
+      SECRET.key("B", { name: await SECRET.create(node, { key: "v2" }), key: "key" }),
+      CONFIG_MAP.key("A", { name: await CONFIG_MAP.create(node, { key: "v1" }), key: "key" }),
+    ];
+    const pod = await node.run(pods.idle());
+    await debug(pod, "control", {});
+    await addEphemeral(node, pod, idleContainer("debug", readingScript({ values: 'echo "$A $B"' }), { env }));
+    const start = await startOf(pod, "debug");
+    node.note(`The start of the container: ${start}`);
 
-      check("the start with new sources", start.split(":")[0], (it) => it.to.equal(STARTED));
-      checkSeen({ debug: await readingsOf(pod, "debug") }, { values: "v1 v2" });
-    },
-  );
+    check("the start with new sources", start.split(":")[0], (it) => it.to.equal(STARTED));
+    checkSeen({ debug: await readingsOf(pod, "debug") }, { values: "v1 v2" });
+  });
 
   it("starts an ephemeral container while its pod initialises, and ends it when the pod has succeeded", async () => {
     const initContainers = [pods.container("init", { script: awaitFile("/tmp/done") })];

@@ -6,7 +6,7 @@ import { endOf, refusalOf, STARTED, startOf } from "./support/starts.js";
 import { CHANNEL, openStream, type Stream } from "./support/stream.js";
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   function execStream(pod: TestPod, script: string, streams: string): Promise<Stream> {
     return openStream(node, `${pod.path}/exec?command=sh&command=-c&command=${encodeURIComponent(script)}&${streams}`);

@@ -1,4 +1,4 @@
-import { AWAIT_IDLE, eventually, expect, isReady, pods, present, useNode, WITH_START } from "nodeproof";
+import { AWAIT_IDLE, eventually, expect, isReady, pods, present, useNode } from "nodeproof";
 import { conformance } from "./support/conformance.js";
 import { endOf, startOf } from "./support/starts.js";
 
@@ -12,7 +12,7 @@ const POLICIES = {
 };
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   conformance().it(
     "reports each container's exit code, with the reason Completed or Error, and its times",
@@ -31,7 +31,7 @@ describe("Containers", () => {
   );
 
   for (const [restartPolicy, expected] of Object.entries(POLICIES)) {
-    conformance({ estimate: 6 + 7 * expected.restartCount }).it(
+    conformance().it(
       `gives the phase, state and restart count that fit the exit codes under ${restartPolicy}`,
       async () => {
         const pod = await node.submit(
@@ -48,7 +48,7 @@ describe("Containers", () => {
             now: state?.running ? "running" : state?.terminated?.exitCode,
           }).to.deep.equal(expected);
         };
-        await eventually("the container has settled", settled, WITH_START);
+        await eventually("the container has settled", settled);
       },
     );
   }
@@ -60,16 +60,16 @@ describe("Containers", () => {
     expect(await startOf(pod)).to.match(/^(StartError|CreateContainerError|RunContainerError): .*\/no\/such\/program/s);
   });
 
-  conformance({ estimate: 10 }).it("deletes a pod whose command always fails", async () => {
+  conformance({}).it("deletes a pod whose command always fails", async () => {
     const pod = await node.submit(pods.script("exit 1", { spec: { restartPolicy: "Always" } }));
     const restarted = async (): Promise<unknown> => expect((await pod.containerStatus()).restartCount).to.be.above(0);
-    await eventually("it has been restarted", restarted, WITH_START);
+    await eventually("it has been restarted", restarted);
     await pod.delete();
 
     await pod.untilGone();
   });
 
-  conformance({ versions: ">=1.27", estimate: 10 }).it(
+  conformance({ versions: ">=1.27" }).it(
     "reports 137 and Error for a container that is killed after its grace period",
     async () => {
       const pod = await node.run(pods.idle({ first: "trap '' TERM", spec: { terminationGracePeriodSeconds: 3 } }));

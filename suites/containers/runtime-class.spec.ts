@@ -6,7 +6,7 @@ import { expectRefused, refusalOf, untilWarning } from "./support/starts.js";
 const HANDLER = "runc";
 
 describe("Containers", () => {
-  const node = useNode({ versions: ">=1.18", labels: ["RuntimeClass"], estimate: 8 });
+  const node = useNode({ versions: ">=1.18", labels: ["RuntimeClass"] });
 
   function collection(): string {
     return `/apis/node.k8s.io/${node.version.is(">=1.20") ? "v1" : "v1beta1"}/runtimeclasses`;
@@ -36,7 +36,7 @@ describe("Containers", () => {
     return pods.guaranteed({ cpu: "100m", memory: "64Mi", spec: { runtimeClassName, nodeName: "" } });
   }
 
-  conformance({ access: "pods", estimate: 1 }).it("refuses a pod whose RuntimeClass does not exist", async () => {
+  conformance({ access: "pods" }).it("refuses a pod whose RuntimeClass does not exist", async () => {
     const runtimeClassName = uniqueName("absent");
 
     expect(await refusalOf(node.submit(pods.idle({ spec: { runtimeClassName } })))).to.match(

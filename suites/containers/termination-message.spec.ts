@@ -36,7 +36,7 @@ function numbers(from: number, to: number): string {
 }
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   /** Runs a container for each row, all in one pod. */
   async function checkMessages(rows: Record<string, Row>): Promise<void> {

@@ -60,7 +60,7 @@ describe("CPUManager", () => {
 
   // The shared pod starts first, because any later admission would sweep stale assignments.
   for (const ending of ["is deleted", "finishes"]) {
-    requiring({ estimate: 14 }).it(`gives a CPU back to the shared pool when its pod ${ending}`, async () => {
+    it(`gives a CPU back to the shared pool when its pod ${ending}`, async () => {
       const shared = await node.run(pods.idle());
       const pinned = await node.run(pods.guaranteed({ cpu: 1 }));
       const cpus = await pinnedCpus(pinned);

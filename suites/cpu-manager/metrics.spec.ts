@@ -2,7 +2,7 @@ import { check, expect, expectIncrease, pods, requiring, useNode, type Pod } fro
 import { limitedTo, pinnedCpus, STATIC_POLICY, untilReconciled } from "./static-policy.js";
 
 describe("CPUManager", () => {
-  const node = useNode({ ...STATIC_POLICY, versions: ">=1.32", estimate: 10 });
+  const node = useNode({ ...STATIC_POLICY, versions: ">=1.32" });
 
   function untilGaugesShow(exclusive: number, name = "the exclusive CPUs"): Promise<void> {
     return untilReconciled(node, `the gauges show ${exclusive} exclusive CPUs`, async () => {
@@ -31,7 +31,7 @@ describe("CPUManager", () => {
 
   it("shows an exclusive CPU in its gauges for as long as it is held", () => expectPlainPodShown());
 
-  requiring({ estimate: 42 }).it("shows a CPU once in its gauges when an init container passed it on", async () => {
+  it("shows a CPU once in its gauges when an init container passed it on", async () => {
     await expectPlainPodShown();
     const initContainers = [pods.container("init", { script: "true", ...limitedTo(1) })];
 

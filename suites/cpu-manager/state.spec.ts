@@ -9,22 +9,19 @@ interface State {
 }
 
 describe("CPUManager", () => {
-  const node = useNode({ ...STATIC_POLICY, estimate: 12 });
+  const node = useNode({ ...STATIC_POLICY });
 
-  requiring({ estimate: 5 }).it(
-    "records the policy, the shared pool and each assignment in its state file",
-    async () => {
-      const cpus = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
-      const state = JSON.parse(await node.readFile("/var/lib/kubelet/cpu_manager_state")) as State;
-      const assigned = Object.values(state.entries ?? {}).flatMap((entry) =>
-        typeof entry === "string" ? entry : Object.values(entry),
-      );
+  it("records the policy, the shared pool and each assignment in its state file", async () => {
+    const cpus = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
+    const state = JSON.parse(await node.readFile("/var/lib/kubelet/cpu_manager_state")) as State;
+    const assigned = Object.values(state.entries ?? {}).flatMap((entry) =>
+      typeof entry === "string" ? entry : Object.values(entry),
+    );
 
-      expect(state.policyName).to.equal("static");
-      expect(parseCpuSet(state.defaultCpuSet), "the shared pool").to.deep.equal(allCpusBut(node, cpus));
-      expect(assigned.map(parseCpuSet), "the assignments").to.deep.equal([cpus]);
-    },
-  );
+    expect(state.policyName).to.equal("static");
+    expect(parseCpuSet(state.defaultCpuSet), "the shared pool").to.deep.equal(allCpusBut(node, cpus));
+    expect(assigned.map(parseCpuSet), "the assignments").to.deep.equal([cpus]);
+  });
 
   for (const [which, initContainers] of Object.entries({
     "a pod": [],

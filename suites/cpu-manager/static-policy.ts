@@ -12,7 +12,6 @@ export const STATIC_POLICY: Requirements = {
     systemReserved: null,
   },
   labels: ["CPUManager"],
-  estimate: 8,
 };
 
 export const PRINT_CPUS = "awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status";

@@ -4,7 +4,7 @@ import { expectNoneLeft, expectUndisturbed, verdictOn } from "./widget-pods.js";
 import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "./widget-pods.js";
 
 describe("Devices", () => {
-  const node = useNode({ labels: ["DevicePlugins"], estimate: 18 });
+  const node = useNode({ labels: ["DevicePlugins"] });
 
   it("gives the variables, mounts and device files of an allocation to its container alone", async () => {
     const folder = await node.scratchFolder();
@@ -30,22 +30,19 @@ describe("Devices", () => {
     expect(await pod.sh("find / /dev -maxdepth 1 -name 'widget*'", "other"), "its files").to.equal("");
   });
 
-  requiring({ estimate: 25 }).it(
-    "gives a device to one container at a time, until its pod ends or is deleted",
-    async () => {
-      await new DevicePlugin(node, widgets("a", "b", "c")).start();
-      const manifest = widgetPod(1);
-      manifest.spec?.containers.push(widgetContainer("other", 1));
-      const [deleted, ending] = await Promise.all([node.run(manifest), node.run(widgetPod(1))]);
-      const given = [await widgetsOf(deleted), await widgetsOf(deleted, "other"), await widgetsOf(ending)];
-      expect(given).to.have.deep.members([["a"], ["b"], ["c"]]);
-      await expectNoneLeft(node);
+  it("gives a device to one container at a time, until its pod ends or is deleted", async () => {
+    await new DevicePlugin(node, widgets("a", "b", "c")).start();
+    const manifest = widgetPod(1);
+    manifest.spec?.containers.push(widgetContainer("other", 1));
+    const [deleted, ending] = await Promise.all([node.run(manifest), node.run(widgetPod(1))]);
+    const given = [await widgetsOf(deleted), await widgetsOf(deleted, "other"), await widgetsOf(ending)];
+    expect(given).to.have.deep.members([["a"], ["b"], ["c"]]);
+    await expectNoneLeft(node);
 
-      await Promise.all([deleted.delete(), endContainer(ending)]);
-      await Promise.all([deleted.untilGone(), ending.untilPhase("Succeeded")]);
-      expect(await widgetsOf(await node.run(widgetPod(3)))).to.deep.equal(["a", "b", "c"]);
-    },
-  );
+    await Promise.all([deleted.delete(), endContainer(ending)]);
+    await Promise.all([deleted.untilGone(), ending.untilPhase("Succeeded")]);
+    expect(await widgetsOf(await node.run(widgetPod(3)))).to.deep.equal(["a", "b", "c"]);
+  });
 
   it("allocates no unhealthy device, and leaves a pod running whose device turns unhealthy", async () => {
     const broken = ["x", "y", "z"].map((id) => ({ id, unhealthy: true }));

@@ -37,7 +37,7 @@ function memoryIn({ memory }: Assigned): number {
 
 describe("Devices", () => {
   describe("the pod resources API", () => {
-    const node = useNode({ versions: ">=1.20", labels: ["KubeletPodResources"], estimate: 15 });
+    const node = useNode({ versions: ">=1.20", labels: ["KubeletPodResources"] });
 
     const connect = (): Promise<KubeletClient> =>
       kubeletClient(node, "/var/lib/kubelet/pod-resources/kubelet.sock", {
@@ -71,7 +71,7 @@ describe("Devices", () => {
       },
     );
 
-    requiring({ estimate: 10 }).it("lists no pod that has ended or is deleted", async () => {
+    it("lists no pod that has ended or is deleted", async () => {
       const api = await connect();
       const [running, deleted, succeeded, failed] = await Promise.all([
         node.run(pods.idle()),

@@ -1,4 +1,4 @@
-import { eventually, expect, expectIncrease, requiring, useNode } from "nodeproof";
+import { eventually, expect, expectIncrease, useNode } from "nodeproof";
 import { serveGrpc, unary } from "./grpc.js";
 import { DEVICE_PLUGIN, DevicePlugin, PLUGIN_SOCKET, REGISTRATION, RESOURCE } from "./plugin.js";
 import { registrationClient, untilAdvertised, widgets } from "./plugin.js";
@@ -8,32 +8,24 @@ const WATCHED_SOCKET = "/var/lib/kubelet/plugins_registry/nodeproof.sock";
 const WATCHED = { file: "plugin-registration.proto", name: "pluginregistration.Registration" };
 
 describe("Devices", () => {
-  const node = useNode({ labels: ["DevicePlugins"], estimate: 15 });
+  const node = useNode({ labels: ["DevicePlugins"] });
 
-  requiring({ estimate: 25 }).it(
-    "gives the Node every device as capacity, and the healthy ones as allocatable",
-    async () => {
-      const plugin = await new DevicePlugin(node, widgets("a", "b")).start();
+  it("gives the Node every device as capacity, and the healthy ones as allocatable", async () => {
+    const plugin = await new DevicePlugin(node, widgets("a", "b")).start();
 
-      await plugin.offer([{ id: "a", unhealthy: true }, { id: "b" }]);
-      await plugin.offer(widgets("a", "b", "c"));
-      await plugin.offer(widgets("c"));
-    },
-  );
+    await plugin.offer([{ id: "a", unhealthy: true }, { id: "b" }]);
+    await plugin.offer(widgets("a", "b", "c"));
+    await plugin.offer(widgets("c"));
+  });
 
-  requiring({ estimate: 3 }).it(
-    "refuses a plugin with an unknown API version or a reserved resource name",
-    async () => {
-      // It serves, so that nothing but the request can be the cause.
-      await serveGrpc(node, PLUGIN_SOCKET, [[DEVICE_PLUGIN, new DevicePlugin(node, []).handlers()]]);
-      const kubelet = await registrationClient(node);
+  it("refuses a plugin with an unknown API version or a reserved resource name", async () => {
+    // It serves, so that nothing but the request can be the cause.
+    await serveGrpc(node, PLUGIN_SOCKET, [[DEVICE_PLUGIN, new DevicePlugin(node, []).handlers()]]);
+    const kubelet = await registrationClient(node);
 
-      for (const wrong of [{ version: "v0" }, { resourceName: "widget" }, { resourceName: "kubernetes.io/widget" }])
-        expect(await kubelet.refusal("Register", { ...REGISTRATION, ...wrong })).to.include(
-          Object.values(wrong).join(),
-        );
-    },
-  );
+    for (const wrong of [{ version: "v0" }, { resourceName: "widget" }, { resourceName: "kubernetes.io/widget" }])
+      expect(await kubelet.refusal("Register", { ...REGISTRATION, ...wrong })).to.include(Object.values(wrong).join());
+  });
 
   it("finds a plugin whose socket appears in plugins_registry, and drops it with the socket", async () => {
     const statuses: object[] = [];

@@ -5,7 +5,7 @@ import { expectNoneLeft, expectUndisturbed, verdictOn, widgetInit, widgetPod, wi
 const ALL = ["a", "b", "c", "d"];
 
 describe("Devices", () => {
-  const node = useNode({ labels: ["DevicePlugins"], estimate: 30 });
+  const node = useNode({ labels: ["DevicePlugins"] });
 
   /** Asserts that a pod holds its devices still: a new pod gets just the others, and its next container the same. */
   async function expectHeld(pod: TestPod, held: string[]): Promise<void> {
@@ -56,7 +56,7 @@ describe("Devices", () => {
     await expectHeld(pod, held);
   });
 
-  requiring({ versions: ">=1.28", labels: ["Disruptive"], estimate: 18 }).it(
+  requiring({ versions: ">=1.28", labels: ["Disruptive"] }).it(
     "fails a pod that has lost its sandbox, rather than start it on a device that no plugin has vouched for",
     async () => {
       await new DevicePlugin(node, widgets("a")).start();

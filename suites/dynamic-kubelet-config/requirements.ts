@@ -20,7 +20,6 @@ export const DYNAMIC_CONFIG: Requirements = {
 
 /** The usual seconds of a spec with this many changes, each of which waits for two 10 s loops and a restart. */
 export function forChanges(count: number): Requirements {
-  const estimate = 5 + 17 * count;
-  const labels = ["DynamicKubeletConfig", "Disruptive", ...(estimate > 60 ? ["Slow"] : [])];
-  return { labels, estimate, timeout: 120 + 120 * count };
+  const labels = ["DynamicKubeletConfig", "Disruptive", ...(count > 3 ? ["Slow"] : [])];
+  return { labels, timeout: 120 + 120 * count };
 }

@@ -9,7 +9,6 @@ import {
   requiring,
   secondsOf,
   useNode,
-  WITH_START,
   type Pod,
   type Pressure,
 } from "nodeproof";
@@ -22,23 +21,19 @@ const REPORTS = [
 const TRANSITION_SECONDS = 35;
 
 describe("Eviction", () => {
-  const node = useNode({ estimate: 16 });
+  const node = useNode();
 
   /** An admitted pod may be evicted at the next pass, so the answer is in its events. Another rejection is no answer. */
   async function admission(manifest: Pod, { condition }: Pressure): Promise<string> {
     const pod = await node.submit(manifest);
-    return eventually(
-      `the kubelet decides on ${pod.name}`,
-      async () => {
-        const events = await pod.events();
-        const answers = events.flatMap(({ reason, message = "", involvedObject }) => {
-          if (message.includes("The node had condition") && message.includes(condition)) return `rejected as ${reason}`;
-          return involvedObject.fieldPath || message.includes("The node was low on resource") ? "admitted" : [];
-        });
-        return present(answers[0], `an answer among the events [${events.map(({ reason }) => reason).join()}]`);
-      },
-      WITH_START,
-    );
+    return eventually(`the kubelet decides on ${pod.name}`, async () => {
+      const events = await pod.events();
+      const answers = events.flatMap(({ reason, message = "", involvedObject }) => {
+        if (message.includes("The node had condition") && message.includes(condition)) return `rejected as ${reason}`;
+        return involvedObject.fieldPath || message.includes("The node was low on resource") ? "admitted" : [];
+      });
+      return present(answers[0], `an answer among the events [${events.map(({ reason }) => reason).join()}]`);
+    });
   }
 
   for (const { pressure, reason, taint } of REPORTS) {
@@ -89,7 +84,6 @@ describe("Eviction", () => {
   requiring({
     ...DISK_BYTES.requirements,
     kubelet: { ...DISK_BYTES.requirements.kubelet, evictionPressureTransitionPeriod: `${TRANSITION_SECONDS}s` },
-    estimate: 56,
   }).it("recovers from pressure only after the transition period", async () => {
     const holder = await holdPressure(node, DISK_BYTES);
     const before = Math.floor(await nodeTime(node));

@@ -12,14 +12,13 @@ import {
   runMeasured,
   untilEvicted,
   useNode,
-  WITH_START,
   writeStaticPod,
   type Pod,
 } from "nodeproof";
 import { CRITICAL, expectSurvival, holdPressure, untilCondition } from "./outcomes.js";
 
 describe("Eviction", () => {
-  const node = useNode({ estimate: 25 });
+  const node = useNode();
 
   requiring(DISK_BYTES.requirements).it("spares a critical pod that causes the pressure", async () => {
     const [ordinary] = await runMeasured(node, consumer());
@@ -33,7 +32,7 @@ describe("Eviction", () => {
     const [ordinary] = await runMeasured(node, consumer());
     const first = DISK_BYTES.use(1.5 * DISK_BYTES.headroom);
     const hog = await writeStaticPod(node, pods.idle({ first, volumes: { scratch: {} } }));
-    await untilCondition(node, "DiskPressure", "True", WITH_START.within);
+    await untilCondition(node, "DiskPressure", "True");
     await hog.untilMirrored();
     await untilEvicted(ordinary);
 
@@ -42,7 +41,7 @@ describe("Eviction", () => {
     await consistently("the static pod runs", runs, { seconds: node.periods.eviction + 1 });
   });
 
-  requiring({ estimate: 10 }).it("preempts one pod to admit a critical one, and counts that", async () => {
+  it("preempts one pod to admit a critical one, and counts that", async () => {
     const requests = { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) };
     // The kubelet counts a preemption only if the kill ends within 1.5 grace periods, or 10 s. A busy host exceeds 10 s.
     const spec = { terminationGracePeriodSeconds: 60 };
@@ -58,7 +57,7 @@ describe("Eviction", () => {
     expect((await bystander.status()).phase, "the bystander's phase").to.equal("Running");
   });
 
-  requiring({ versions: ">=1.28", labels: ["PodDisruptionConditions"], estimate: 10 }).it(
+  requiring({ versions: ">=1.28", labels: ["PodDisruptionConditions"] }).it(
     "marks a pod that it preempts as a DisruptionTarget",
     async () => {
       const requests = { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) };

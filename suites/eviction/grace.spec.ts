@@ -42,7 +42,7 @@ function softThreshold(gracePeriod: number, evictionMaxPodGracePeriod: number | 
 }
 
 describe("Eviction", () => {
-  const node = useNode({ estimate: 22 });
+  const node = useNode();
 
   /** The witness writes to the node, since the kubelet may remove an evicted pod's log while its process lives. */
   async function doomed(gracePeriod: number, by: "pressure" | "limit"): Promise<Witness & { pod: TestPod }> {
@@ -99,22 +99,22 @@ describe("Eviction", () => {
   );
 
   // The shortest soft grace period is one pass of the loop.
-  requiring({ ...softThreshold(1, GRACE_SECONDS), estimate: 36 }).it(
+  requiring({ ...softThreshold(1, GRACE_SECONDS) }).it(
     "cuts the pod's grace period to evictionMaxPodGracePeriod at a soft threshold",
     async () => checkGrace(await graceGiven(OTHER_GRACE)),
   );
 
-  requiring({ ...softThreshold(1, OTHER_GRACE), estimate: 36 }).it(
+  requiring({ ...softThreshold(1, OTHER_GRACE) }).it(
     "keeps a pod's grace period that is below evictionMaxPodGracePeriod at a soft threshold",
     async () => checkGrace(await graceGiven(GRACE_SECONDS)),
   );
 
-  requiring({ ...softThreshold(1), estimate: 28 }).it(
+  requiring({ ...softThreshold(1) }).it(
     "gives no grace period at a soft threshold without evictionMaxPodGracePeriod",
     () => expectNoGrace(),
   );
 
-  requiring({ ...softThreshold(SOFT_SECONDS), estimate: 46 }).it(
+  requiring({ ...softThreshold(SOFT_SECONDS) }).it(
     "evicts at a soft threshold only after its grace period",
     async () => {
       const [hog] = await runMeasured(node, consumer());
@@ -134,7 +134,7 @@ describe("Eviction", () => {
     },
   );
 
-  requiring({ ...softThreshold(SOFT_SECONDS), estimate: 42 }).it(
+  requiring({ ...softThreshold(SOFT_SECONDS) }).it(
     "evicts nothing for a spike that ends within the soft grace period",
     async () => {
       const [hog] = await runMeasured(node, consumer());

@@ -25,7 +25,7 @@ const EXCEEDED: Record<string, StorageLimit> = {
 
 describe("Eviction", () => {
   // While the kubelet evicts a pod for its own limit, it evicts none for the node's sake. So this is for no shared node.
-  const node = useNode({ labels: ["LocalStorageCapacityIsolation"], estimate: 16 });
+  const node = useNode({ labels: ["LocalStorageCapacityIsolation"] });
 
   async function expectEvicted({ options, exceed, message }: StorageLimit): Promise<void> {
     const pod = await node.run(consumer(options));
@@ -54,11 +54,10 @@ describe("Eviction", () => {
     it(`evicts a pod that exceeds ${what}`, () => expectEvicted(limit));
   }
 
-  requiring({ estimate: 20 }).it("evicts a pod that exceeds its total storage limit with its hosts file", () =>
-    expectEvictedLike(POD_LIMIT, { ...POD_LIMIT, exceed: writeBytes("/etc/hosts", 3 * MiB) }, { restricted: false }),
-  );
+  it("evicts a pod that exceeds its total storage limit with its hosts file", () =>
+    expectEvictedLike(POD_LIMIT, { ...POD_LIMIT, exceed: writeBytes("/etc/hosts", 3 * MiB) }, { restricted: false }));
 
-  requiring({ versions: ">=1.29", estimate: 70, labels: ["SidecarContainers", "Slow"] }).it(
+  requiring({ versions: ">=1.29", labels: ["SidecarContainers", "Slow"] }).it(
     "evicts a pod whose sidecar exceeds its storage limit",
     () => {
       const initContainers = [sidecar("side", { resources: limitOf("2Mi") })];
@@ -69,7 +68,7 @@ describe("Eviction", () => {
     },
   );
 
-  requiring({ estimate: 30 }).it("spares pods within their storage limits, and critical pods beyond them", async () => {
+  it("spares pods within their storage limits, and critical pods beyond them", async () => {
     const fill = (bytes: number): string => writeBytes("/scratch/file", bytes);
     const inMemory = { scratch: { emptyDir: { medium: "Memory" } } };
     const spared = await Promise.all([

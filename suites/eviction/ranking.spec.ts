@@ -39,7 +39,7 @@ const CASES: Record<string, { victim: Rival; survivor: Rival }> = {
 const LAST_STRAW = 12 / 32;
 
 describe("Eviction", () => {
-  const node = useNode({ estimate: 30 });
+  const node = useNode();
 
   async function rival(name: string, pressure: Pressure, { requests, important }: Rival): Promise<Pod> {
     return consumer({
@@ -74,7 +74,6 @@ describe("Eviction", () => {
   requiring({
     ...DISK_BYTES.requirements,
     kubelet: { ...DISK_BYTES.requirements.kubelet, evictionMinimumReclaim: { "nodefs.available": "12Mi" } },
-    estimate: 36,
   }).it("goes on evicting until it has the minimum reclaim, and no longer", async () => {
     const [first, second, small, critical] = await runMeasured(
       node,

@@ -20,11 +20,11 @@ import {
 import { evictionEvent, expectSurvival, plotEviction, priorityClass, untilCondition } from "./outcomes.js";
 
 describe("Eviction", () => {
-  const node = useNode({ estimate: 16 });
+  const node = useNode();
 
   for (const pressure of [NODE_MEMORY, POD_MEMORY, DISK_BYTES, DISK_INODES]) {
     const title = `evicts the pod that takes ${pressure.signal} below its hard threshold, and no bystander`;
-    requiring({ ...pressure.requirements, estimate: 28 }).it(title, async () => {
+    requiring({ ...pressure.requirements }).it(title, async () => {
       const threshold = await pressure.arm(node);
       const [hog, bystander] = await runMeasured(node, consumer(), consumer({ name: "bystander" }));
       const message = await plotEviction(node, pressure, threshold, hog, async () => {

@@ -8,7 +8,6 @@ import {
   requiring,
   sidecar,
   useNode,
-  WITH_START,
   type Pod,
   type TestPod,
 } from "nodeproof";
@@ -44,7 +43,6 @@ describe("GarbageCollection", () => {
     const node = useNode({
       flags: ["--minimum-container-ttl-duration=15s"],
       labels: ["NodeConformance"],
-      estimate: 25,
     });
 
     /** The ids of a pod's containers in the runtime, dead or alive. Without a name, its sandboxes are among them. */
@@ -96,7 +94,7 @@ describe("GarbageCollection", () => {
       );
     }
 
-    requiring({ flags: ["--maximum-dead-containers-per-container=2"], estimate: 45 }).it(
+    requiring({ flags: ["--maximum-dead-containers-per-container=2"] }).it(
       "keeps as many dead instances as --maximum-dead-containers-per-container allows",
       async () => {
         const pod = await node.submit(crashingPod(3, { app: ["main"] }));
@@ -110,32 +108,28 @@ describe("GarbageCollection", () => {
       },
     );
 
-    requiring({ estimate: 15 }).it(
-      "removes the node's oldest dead containers above --maximum-dead-containers",
-      async () => {
-        const older = await node.submit(crashingPod(1, { app: ["main"] }));
-        const [running] = await untilSettled(older, "main", 1);
-        const newer = await node.submit(crashingPod(1, { app: ["main"] }));
-        const both = await untilSettled(newer, "main", 1);
-        expect(await instancesOf(older, "main"), "without a limit").to.have.lengthOf(2);
-        await node.kubelet.reconfigure({
-          flags: ["--maximum-dead-containers=1", "--minimum-container-ttl-duration=0s"],
-        });
+    it("removes the node's oldest dead containers above --maximum-dead-containers", async () => {
+      const older = await node.submit(crashingPod(1, { app: ["main"] }));
+      const [running] = await untilSettled(older, "main", 1);
+      const newer = await node.submit(crashingPod(1, { app: ["main"] }));
+      const both = await untilSettled(newer, "main", 1);
+      expect(await instancesOf(older, "main"), "without a limit").to.have.lengthOf(2);
+      await node.kubelet.reconfigure({
+        flags: ["--maximum-dead-containers=1", "--minimum-container-ttl-duration=0s"],
+      });
 
-        const isPruned = async (): Promise<unknown> =>
-          expect(await instancesOf(older, "main")).to.deep.equal([running]);
-        await eventually("the older one is gone", isPruned, PASSES);
-        expect(await instancesOf(newer, "main")).to.have.members(both);
-      },
-    );
+      const isPruned = async (): Promise<unknown> => expect(await instancesOf(older, "main")).to.deep.equal([running]);
+      await eventually("the older one is gone", isPruned, PASSES);
+      expect(await instancesOf(newer, "main")).to.have.members(both);
+    });
 
-    requiring({ labels: ["Slow"], estimate: 70 }).it(
+    requiring({ labels: ["Slow"] }).it(
       "removes a deleted pod's containers, sandbox and logs, and keeps a finished pod's",
       async () => {
         const initContainers = [pods.container("init", { script: `${OUTLIVE_START}; echo initialised` })];
         const finished = await node.submit(loggingPod("echo finished", { spec: { initContainers } }));
         const deleted = await node.submit(crashingPod(1, { app: ["main"] }));
-        await finished.untilPhase("Succeeded", WITH_START);
+        await finished.untilPhase("Succeeded");
         await untilSettled(deleted, "main", 1);
         const remains = async (): Promise<string[]> => {
           const files = await node.sh(

@@ -1,4 +1,4 @@
-import { eventually, expect, pods, uniqueName, WITH_START, type Pod, type TestNode } from "nodeproof";
+import { eventually, expect, pods, uniqueName, type Pod, type TestNode } from "nodeproof";
 
 /** The images of specs' registries, which nothing needs afterwards. */
 const DISPOSABLE = /^images-\w+\.nodeproof\.test\//;
@@ -51,6 +51,6 @@ export async function holdImages(node: TestNode): Promise<HeldImages> {
   });
   await node.kubelet.reconfigure({ files });
   const isHeld = async (): Promise<unknown> => expect(await containers(), "containers").to.be.above(holders.length);
-  await eventually("a container uses each image", isHeld, WITH_START);
+  await eventually("a container uses each image", isHeld);
   return { names, reconfigure: (kubelet) => node.kubelet.reconfigure({ files, kubelet }) };
 }

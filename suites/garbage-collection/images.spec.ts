@@ -4,7 +4,7 @@ import { holdImages, imageNames, type HeldImages } from "./held-images.js";
 /** The kubelet collects images as it starts and then at this fixed period. The first pass has no disk statistics. */
 const PERIOD_SECONDS = 300;
 const NEXT_PASS = { within: PERIOD_SECONDS + 60 };
-const SLOW = { estimate: PERIOD_SECONDS + 20, timeout: PERIOD_SECONDS + 240 };
+const SLOW = { timeout: PERIOD_SECONDS + 240 };
 
 /** Pressure without filling a disk, which is the host's. */
 const ALWAYS_SHORT = { evictionHard: { "imagefs.available": "99.99%" } };
@@ -36,24 +36,21 @@ describe("GarbageCollection", () => {
       await consistently("the images in use stay", stay, { seconds: 3 });
     }
 
-    requiring({ estimate: 50 }).it(
-      "removes an unused image under disk pressure, once it is imageMinimumGCAge old",
-      async () => {
-        const seconds = 2.5 * node.periods.eviction;
-        const [registry, held] = await Promise.all([node.startRegistry(), holdImages(node)]);
-        await held.reconfigure({ ...ALWAYS_SHORT, imageMinimumGCAge: `${seconds}s` });
-        await eventually("the node has DiskPressure", async () =>
-          expect((await node.condition("DiskPressure")).status).to.equal("True"),
-        );
-        const before = await nodeTime(node);
-        const unused = await unusedImage(registry);
-        const isGone = async (): Promise<unknown> => expect(await imageNames(node)).to.not.include(unused);
-        await eventually("it has been removed", isGone, { within: seconds + 90 });
+    it("removes an unused image under disk pressure, once it is imageMinimumGCAge old", async () => {
+      const seconds = 2.5 * node.periods.eviction;
+      const [registry, held] = await Promise.all([node.startRegistry(), holdImages(node)]);
+      await held.reconfigure({ ...ALWAYS_SHORT, imageMinimumGCAge: `${seconds}s` });
+      await eventually("the node has DiskPressure", async () =>
+        expect((await node.condition("DiskPressure")).status).to.equal("True"),
+      );
+      const before = await nodeTime(node);
+      const unused = await unusedImage(registry);
+      const isGone = async (): Promise<unknown> => expect(await imageNames(node)).to.not.include(unused);
+      await eventually("it has been removed", isGone, { within: seconds + 90 });
 
-        expect((await nodeTime(node)) - before, "its age in seconds").to.be.above(seconds);
-        await untilOnlyUnusedGoes(unused, held);
-      },
-    );
+      expect((await nodeTime(node)) - before, "its age in seconds").to.be.above(seconds);
+      await untilOnlyUnusedGoes(unused, held);
+    });
 
     requiring({ ...SLOW, labels: ["Slow"] }).it(
       "removes an unused image above imageGCHighThresholdPercent",
@@ -89,7 +86,7 @@ describe("GarbageCollection", () => {
         },
       );
 
-      requiring({ versions: ">=1.30", labels: [...labels, "Disruptive"], estimate: 25 }).it(
+      requiring({ versions: ">=1.30", labels: [...labels, "Disruptive"] }).it(
         "does not remove an image early when the kubelet restarts",
         async () => {
           const [unused, held] = await Promise.all([node.startRegistry().then(unusedImage), holdImages(node)]);

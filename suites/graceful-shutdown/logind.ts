@@ -30,7 +30,6 @@ export const WITH_LOGIND: Requirements = {
   versions: ">=1.21",
   needs: { programs: ["dbus-daemon", PROGRAM] },
   labels: ["GracefulNodeShutdown", "Disruptive"],
-  estimate: 20,
 };
 
 /** The kubelet's locks, each as what it inhibits and how. */

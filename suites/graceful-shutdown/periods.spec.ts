@@ -47,31 +47,28 @@ describe("GracefulShutdown", () => {
     return timelineOf(node, each);
   }
 
-  requiring({ estimate: 40 }).it(
-    "ends regular pods and then critical ones, each within its share of the period",
-    async () => {
-      await watchForShutdown(node, PERIODS);
-      const all = await Promise.all([
-        runWitness(LONG_GRACE),
-        runWitness(4),
-        runWitness(LONG_GRACE, { spec: { priorityClassName: "system-node-critical" } }),
-      ]);
-      await announceShutdown(node);
-      const [regular, brief, critical] = [await lifeOf(all[0]), await lifeOf(all[1]), await lifeOf(all[2])];
+  it("ends regular pods and then critical ones, each within its share of the period", async () => {
+    await watchForShutdown(node, PERIODS);
+    const all = await Promise.all([
+      runWitness(LONG_GRACE),
+      runWitness(4),
+      runWitness(LONG_GRACE, { spec: { priorityClassName: "system-node-critical" } }),
+    ]);
+    await announceShutdown(node);
+    const [regular, brief, critical] = [await lifeOf(all[0]), await lifeOf(all[1]), await lifeOf(all[2])];
 
-      checkEach(
-        [
-          (): void => checkPeriod("a regular pod", regular, REGULAR_SECONDS),
-          (): void => checkPeriod("a pod that asks for less", brief, 4),
-          (): void => checkPeriod("a critical pod", critical, CRITICAL_SECONDS),
-          (): void => checkOrder(regular, critical, REGULAR_SECONDS),
-        ],
-        (one) => one(),
-      );
-    },
-  );
+    checkEach(
+      [
+        (): void => checkPeriod("a regular pod", regular, REGULAR_SECONDS),
+        (): void => checkPeriod("a pod that asks for less", brief, 4),
+        (): void => checkPeriod("a critical pod", critical, CRITICAL_SECONDS),
+        (): void => checkOrder(regular, critical, REGULAR_SECONDS),
+      ],
+      (one) => one(),
+    );
+  });
 
-  requiring({ versions: ">=1.24", labels: ["GracefulNodeShutdownBasedOnPodPriority"], estimate: 40 }).it(
+  requiring({ versions: ">=1.24", labels: ["GracefulNodeShutdownBasedOnPodPriority"] }).it(
     "ends pods by rising priority, each in the period of the range that it falls in",
     async () => {
       const periods = [

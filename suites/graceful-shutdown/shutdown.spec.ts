@@ -64,20 +64,17 @@ describe("GracefulShutdown", () => {
     await node.run(pods.idle());
   });
 
-  requiring({ versions: ">=1.24", estimate: 10 }).it(
-    "gives the start and end of the last shutdown in its metrics",
-    async () => {
-      await watchForShutdown(node, PERIODS);
-      const before = Math.floor(await nodeTime(node));
-      await announceShutdown(node);
-      await untilReleased();
-      const after = await nodeTime(node);
-      await node.kubelet.restart();
-      const metrics = await node.metrics();
+  requiring({ versions: ">=1.24" }).it("gives the start and end of the last shutdown in its metrics", async () => {
+    await watchForShutdown(node, PERIODS);
+    const before = Math.floor(await nodeTime(node));
+    await announceShutdown(node);
+    await untilReleased();
+    const after = await nodeTime(node);
+    await node.kubelet.restart();
+    const metrics = await node.metrics();
 
-      const start = metrics.value("kubelet_graceful_shutdown_start_time_seconds");
-      expect(start, "its start").to.be.within(before, after);
-      expect(metrics.value("kubelet_graceful_shutdown_end_time_seconds"), "its end").to.be.within(start, after);
-    },
-  );
+    const start = metrics.value("kubelet_graceful_shutdown_start_time_seconds");
+    expect(start, "its start").to.be.within(before, after);
+    expect(metrics.value("kubelet_graceful_shutdown_end_time_seconds"), "its end").to.be.within(start, after);
+  });
 });

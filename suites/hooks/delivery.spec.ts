@@ -29,7 +29,7 @@ function hooked(fields: Partial<HttpGet>, root = "/"): Container {
 }
 
 describe("Hooks", () => {
-  const node = useNode({ access: "pods", estimate: 12 });
+  const node = useNode({ access: "pods" });
 
   forEachKind((kind) => {
     requiring(CONFORMANCE).it("runs exec hooks inside it, and sends SIGTERM once preStop has ended", async () => {
@@ -86,7 +86,7 @@ describe("Hooks", () => {
       },
     );
 
-    requiring({ versions: ">=1.30", labels: ["PodLifecycleSleepAction"], estimate: 22 }).it(
+    requiring({ versions: ">=1.30", labels: ["PodLifecycleSleepAction"] }).it(
       "sleeps in postStart before the next container starts, and in preStop before SIGTERM",
       async () => {
         const sleep = { sleep: { seconds: 8 } };

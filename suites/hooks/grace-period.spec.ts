@@ -19,7 +19,7 @@ function slow(name: string, seconds: number): Container {
 }
 
 describe("Hooks", () => {
-  const node = useNode({ access: "pods", estimate: 22 });
+  const node = useNode({ access: "pods" });
   const spec = { terminationGracePeriodSeconds: GRACE };
 
   forEachKind((kind) => {
@@ -49,7 +49,7 @@ describe("Hooks", () => {
     },
   );
 
-  requiring({ versions: ">=1.30", labels: ["PodLifecycleSleepAction"], estimate: 14 }).it(
+  requiring({ versions: ">=1.30", labels: ["PodLifecycleSleepAction"] }).it(
     "cuts a preStop sleep short when the deletion grants less time",
     async () => {
       const containers = [

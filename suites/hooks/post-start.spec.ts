@@ -10,7 +10,7 @@ import {
 } from "../container-lifecycle/journal/index.js";
 
 describe("Hooks", () => {
-  const node = useNode({ access: "pods", estimate: 12 });
+  const node = useNode({ access: "pods" });
 
   forEachKind((kind) => {
     requiring(CONFORMANCE).it(

@@ -14,7 +14,7 @@ import {
 } from "../container-lifecycle/journal/index.js";
 
 describe("Hooks", () => {
-  const node = useNode({ access: "pods", estimate: 12 });
+  const node = useNode({ access: "pods" });
 
   forEachKind((kind) => {
     for (const [type, versions] of [
@@ -36,7 +36,7 @@ describe("Hooks", () => {
       });
     }
 
-    requiring({ ...CONFORMANCE, versions: ">=1.21", estimate: 16 }).it(
+    requiring({ ...CONFORMANCE, versions: ">=1.21" }).it(
       "lets readiness turn false during preStop, and does not act on liveness",
       async () => {
         const answer = '[ $(count "hooked preStop begins") = 0 ]';

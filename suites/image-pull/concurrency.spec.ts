@@ -5,7 +5,7 @@ import { podOf, reasonsOf, untilPulling } from "./pulls.js";
 const HELD_SECONDS = 4;
 
 describe("ImagePull", () => {
-  const node = useNode({ needs: { registry: true }, estimate: 14 });
+  const node = useNode({ needs: { registry: true } });
 
   /** Each call of `pullBehind` starts one more pull that hangs on one registry, and then a pull from another. */
   async function twoRegistries(): Promise<{ pullBehind: () => Promise<TestPod>; release: () => Promise<void> }> {

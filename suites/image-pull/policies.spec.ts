@@ -1,9 +1,9 @@
-import { consistently, eventually, expect, expectIncrease, requiring, useNode, WITH_START } from "nodeproof";
+import { consistently, eventually, expect, expectIncrease, requiring, useNode } from "nodeproof";
 import type { Pod, TestPod } from "nodeproof";
 import { markerOf, podOf, reasonsOf, startEvents, untilPulling } from "./pulls.js";
 
 describe("ImagePull", () => {
-  const node = useNode({ needs: { registry: true }, estimate: 9 });
+  const node = useNode({ needs: { registry: true } });
   const PULLS = { scrape: () => node.metrics(), labels: { operation_type: "pull_image" } };
 
   async function timedRun(what: string, manifest: Pod): Promise<TestPod> {
@@ -19,7 +19,7 @@ describe("ImagePull", () => {
       const reasons = history.states().map(({ status }) => status?.containerStatuses?.[0]?.state?.waiting?.reason);
       expect(reasons).to.include(reason);
     };
-    return eventually(`the container waits with ${reason}`, hasWaited, WITH_START);
+    return eventually(`the container waits with ${reason}`, hasWaited);
   }
 
   requiring({ labels: ["NodeConformance"] }).it(
@@ -37,7 +37,7 @@ describe("ImagePull", () => {
     ["kubelet_runtime_operations_duration_seconds", PULLS.labels, undefined],
     ["kubelet_image_pull_duration_seconds", {}, ">=1.30"],
   ] as const) {
-    requiring({ versions, estimate: 16 }).it(`${metric} has the duration of a cold pull, once`, async () => {
+    requiring({ versions }).it(`${metric} has the duration of a cold pull, once`, async () => {
       const registry = await node.startRegistry();
       const { reference } = await registry.push("app:1");
       const total = async (): Promise<number> => (await node.metrics()).total(`${metric}_sum`, labels);
@@ -62,7 +62,7 @@ describe("ImagePull", () => {
     });
   }
 
-  requiring({ estimate: 12 }).it("a pre-pulled image starts with no pull", async () => {
+  it("a pre-pulled image starts with no pull", async () => {
     const registry = await node.startRegistry();
     const { reference } = await registry.push("app:1");
     const pulls = { ...PULLS, metric: "kubelet_runtime_operations_total" };
@@ -113,7 +113,7 @@ describe("ImagePull", () => {
     });
   });
 
-  requiring({ estimate: 18, labels: ["NodeConformance"] }).it(
+  requiring({ labels: ["NodeConformance"] }).it(
     "a missing image gives ErrImagePull, then ImagePullBackOff, in a Pending pod",
     async () => {
       const pod = await node.submit(podOf((await node.startRegistry()).reference("missing:1"), "Always"));
@@ -124,7 +124,7 @@ describe("ImagePull", () => {
     },
   );
 
-  requiring({ estimate: 20 }).it("a pod starts by itself once its missing image is pushed", async () => {
+  it("a pod starts by itself once its missing image is pushed", async () => {
     const registry = await node.startRegistry();
     const pod = await node.submit(podOf(registry.reference("late:1"), "Always"));
     await untilWaiting(pod, "ErrImagePull");

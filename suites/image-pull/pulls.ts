@@ -1,4 +1,4 @@
-import { eventually, expect, pods, WITH_START, type KubeEvent, type Pod, type TestPod } from "nodeproof";
+import { eventually, expect, pods, type KubeEvent, type Pod, type TestPod } from "nodeproof";
 
 export function podOf(image: string, imagePullPolicy: "Always" | "IfNotPresent" | "Never"): Pod {
   return pods.idle({ container: { image, imagePullPolicy } });
@@ -19,7 +19,7 @@ export function reasonsOf(events: KubeEvent[]): (string | undefined)[] {
 
 export function untilPulling(pod: TestPod): Promise<unknown> {
   const isPulling = async (): Promise<unknown> => expect(reasonsOf(await pod.events())).to.include("Pulling");
-  return eventually(`${pod.name} is pulling`, isPulling, WITH_START);
+  return eventually(`${pod.name} is pulling`, isPulling);
 }
 
 export function markerOf(pod: TestPod): Promise<string> {

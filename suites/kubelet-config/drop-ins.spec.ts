@@ -70,7 +70,6 @@ describe("KubeletConfig", () => {
     versions: ">=1.28",
     byVersion: [{ versions: "<1.30", env: { KUBELET_CONFIG_DROPIN_DIR_ALPHA: "on" } }],
     labels: ["Disruptive"],
-    estimate: 4,
   });
 
   async function configWith(dropIns: Record<string, Fields>, settings?: KubeletSettings): Promise<Fields> {

@@ -32,14 +32,14 @@ const DEFAULTS = {
 };
 
 describe("KubeletConfig", () => {
-  const node = useNode({ estimate: 5 });
+  const node = useNode();
 
   const untilPodCapacity = (count: number): Promise<unknown> =>
     eventually(`the node has room for ${count} pods`, async () =>
       expect(await capacityOf(node, "pods")).to.equal(count),
     );
 
-  requiring({ kubelet: { maxPods: 41 }, estimate: 8, labels: ["NodeConformance", "Disruptive"] }).it(
+  requiring({ kubelet: { maxPods: 41 }, labels: ["NodeConformance", "Disruptive"] }).it(
     "reads its file when it starts, and only then",
     async () => {
       await node.kubelet.restart();

@@ -18,7 +18,7 @@ const INVALID: { what: string; kubelet: Record<string, unknown>; words: RegExp }
 ];
 
 describe("KubeletConfig", () => {
-  const node = useNode({ labels: ["Disruptive"], estimate: 6 });
+  const node = useNode({ labels: ["Disruptive"] });
 
   for (const { what, kubelet, words } of INVALID) {
     it(`refuses a file with ${what}, and names it`, async () => {

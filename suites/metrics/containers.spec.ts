@@ -19,9 +19,9 @@ import {
 import { CADVISOR, expectAnswer, labelsOf, RESOURCE, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
-  const node = useNode({ access: "pods", early: true, estimate: 7 });
+  const node = useNode({ access: "pods", early: true });
 
-  requiring({ estimate: 2 }).it("machine_* give the node's CPUs and memory", async () => {
+  it("machine_* give the node's CPUs and memory", async () => {
     const facts = { machine_cpu_cores: node.host.cpus.length, machine_memory_bytes: await capacityOf(node, "memory") };
     const scrape = await untilScraped(node, CADVISOR, "answers", (answer) => {
       expectAnswer(answer, CADVISOR);
@@ -124,7 +124,7 @@ describe("Metrics", () => {
     });
   });
 
-  requiring({ versions: ">=1.34", estimate: 10, labels: ["KubeletPSI"] }).it(
+  requiring({ versions: ">=1.34", labels: ["KubeletPSI"] }).it(
     "container_pressure_* are left out unless they are measured",
     async () => {
       const pod = await node.run(throttledPod("cat /sys/fs/cgroup/cpu.pressure >/dev/null 2>&1; echo $?"));

@@ -35,7 +35,7 @@ const WITH_A_POD: Promised[] = [
 ];
 
 describe("Metrics", () => {
-  const node = useNode({ estimate: 8 });
+  const node = useNode();
 
   const untilKept = ({ endpoint, group }: Promised, pod?: TestPod): Promise<void> =>
     untilScraped(node, endpoint, "keeps its contract", (scrape) => {
@@ -45,7 +45,7 @@ describe("Metrics", () => {
 
   for (const promised of FROM_START_UP) {
     const { endpoint, group, versions } = promised;
-    requiring({ versions, estimate: 4, labels: ["Disruptive"] }).it(
+    requiring({ versions, labels: ["Disruptive"] }).it(
       `${endpoint} has the "${group}" families from start-up`,
       async () => {
         await node.kubelet.restart();
@@ -70,7 +70,7 @@ describe("Metrics", () => {
     );
   }
 
-  requiring({ estimate: 14, labels: ["Disruptive"] }).it(
+  requiring({ labels: ["Disruptive"] }).it(
     '/metrics has the "claims" families before and after a restart',
     async () => {
       const claimName = await claimLocalVolume(node);

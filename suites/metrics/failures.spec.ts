@@ -13,7 +13,6 @@ import {
   runMeasured,
   untilEvicted,
   useNode,
-  WITH_START,
   type Increase,
   type Labels,
   type Pod,
@@ -29,7 +28,7 @@ const REJECTIONS: Record<string, Pod> = {
 };
 
 describe("Metrics", () => {
-  const node = useNode({ estimate: 18 });
+  const node = useNode();
 
   async function scrape(): Promise<Scrape> {
     const answer = await node.metrics();
@@ -69,7 +68,7 @@ describe("Metrics", () => {
     );
   }
 
-  requiring({ ...STATIC_POLICY, versions: ">=1.26", estimate: 6 }).it(
+  requiring({ ...STATIC_POLICY, versions: ">=1.26" }).it(
     "counts one pinning error for a pod that gets no CPU",
     async () => {
       await expectOneMore("kubelet_cpu_manager_pinning_errors_total", {}, async () => {
@@ -80,7 +79,7 @@ describe("Metrics", () => {
   );
 
   for (const [reason, manifest] of Object.entries(REJECTIONS)) {
-    requiring({ versions: ">=1.32", estimate: 4 }).it(`counts one admission rejection for ${reason}`, async () => {
+    requiring({ versions: ">=1.32" }).it(`counts one admission rejection for ${reason}`, async () => {
       await expectOneMore("kubelet_admission_rejections_total", { reason }, async () => {
         const { status } = await (await node.submit(manifest)).untilPhase("Failed");
         expect(status?.reason).to.equal(reason);
@@ -89,7 +88,7 @@ describe("Metrics", () => {
   }
 
   describe("for a failed pull", () => {
-    useNode({ needs: { registry: true }, estimate: 10 });
+    useNode({ needs: { registry: true } });
 
     /** The kubelet tries again after a back-off, so the number of failures is taken from its events. */
     async function expectOneForEachFailure(metric: string, labels: Labels): Promise<void> {
@@ -103,7 +102,7 @@ describe("Metrics", () => {
         expect(failures, "the failures").to.be.above(0);
         expect((await node.metrics()).total(metric, labels) - before, "the rise").to.equal(failures);
       };
-      await eventually(`${metric} has risen once for each failure`, countsEach, WITH_START);
+      await eventually(`${metric} has risen once for each failure`, countsEach);
     }
 
     it("counts one error of the runtime's pull_image operation", () =>

@@ -20,7 +20,7 @@ import {
 import { expectAnswer, labelsOf, untilScraped } from "./endpoints.js";
 
 describe("Metrics", () => {
-  const node = useNode({ estimate: 8 });
+  const node = useNode();
   const scrape = (): Promise<Scrape> => node.metrics();
 
   /** Pods of the cluster's own count too. */
@@ -40,40 +40,34 @@ describe("Metrics", () => {
     await Promise.all([node.run(pods.idle()), node.run(pods.idle({ spec: { containers } })), finish(), finish()]);
   }
 
-  requiring({ estimate: 1, access: "pods" }).it("kubelet_node_name names its own node", async () => {
+  requiring({ access: "pods" }).it("kubelet_node_name names its own node", async () => {
     await untilScraped(node, "/metrics", "names the node", (metrics) => {
       expect(metrics.sample("kubelet_node_name")).to.deep.include({ labels: { node: node.name }, value: 1 });
     });
   });
 
-  requiring({ estimate: 1, access: "pods" }).it("kubernetes_build_info names the version of the binary", async () => {
+  requiring({ access: "pods" }).it("kubernetes_build_info names the version of the binary", async () => {
     const { labels } = (await scrape()).sample("kubernetes_build_info");
     const { kubeletVersion } = present((await node.object()).status?.nodeInfo, "the node's software");
 
     expect(labels.git_version ?? labels.gitVersion).to.equal(kubeletVersion);
   });
 
-  requiring({ versions: ">=1.31", estimate: 1, access: "pods" }).it(
-    "kubelet_cgroup_version is the host's",
-    async () => {
-      expect((await scrape()).value("kubelet_cgroup_version")).to.equal(node.host.cgroup);
-    },
-  );
+  requiring({ versions: ">=1.31", access: "pods" }).it("kubelet_cgroup_version is the host's", async () => {
+    expect((await scrape()).value("kubelet_cgroup_version")).to.equal(node.host.cgroup);
+  });
 
-  requiring({ versions: ">=1.18", estimate: 6, access: "pods" }).it(
-    "kubelet_pleg_last_seen_seconds follows the clock",
-    async () => {
-      const pod = await node.run(pods.idle());
-      const began = (await podTime(pod)) + 1;
+  requiring({ versions: ">=1.18", access: "pods" }).it("kubelet_pleg_last_seen_seconds follows the clock", async () => {
+    const pod = await node.run(pods.idle());
+    const began = (await podTime(pod)) + 1;
 
-      const seen = await untilScraped(node, "/metrics", "shows a later relist", (metrics) => {
-        const time = metrics.value("kubelet_pleg_last_seen_seconds");
-        expect(time).to.be.at.least(began);
-        return time;
-      });
-      expect(seen).to.be.at.most(await podTime(pod));
-    },
-  );
+    const seen = await untilScraped(node, "/metrics", "shows a later relist", (metrics) => {
+      const time = metrics.value("kubelet_pleg_last_seen_seconds");
+      expect(time).to.be.at.least(began);
+      return time;
+    });
+    expect(seen).to.be.at.most(await podTime(pod));
+  });
 
   it("the gauge of running pods counts those that run, and not those that finished", async () => {
     await runTwoAndFinishTwo();
@@ -130,7 +124,7 @@ describe("Metrics", () => {
     },
   );
 
-  requiring({ estimate: 12 }).it("kubelet_volume_stats_* are those of the claim that they name", async () => {
+  it("kubelet_volume_stats_* are those of the claim that they name", async () => {
     const claimName = await claimLocalVolume(node);
     // A volume's statistics are those of its file system, so it gets a quiet one of its own.
     const folder = await node.api.get<{ spec: { local: { path: string } } }>(`/api/v1/persistentvolumes/${claimName}`);

@@ -72,7 +72,7 @@ describe("Metrics", () => {
   });
 
   describe("while a pod's namesake is still stopping,", () => {
-    useNode({ estimate: 16 });
+    useNode();
 
     async function expectNoDuplicatesOn(endpoints: MetricsEndpoint[]): Promise<void> {
       const name = uniqueName("namesake");
@@ -102,7 +102,7 @@ describe("Metrics", () => {
     );
   });
 
-  requiring({ estimate: 14 }).it("lists no series twice when two pods share a claim", async () => {
+  it("lists no series twice when two pods share a claim", async () => {
     const volumes = { data: { persistentVolumeClaim: { claimName: await claimLocalVolume(node) } } };
     const sharers = await Promise.all([node.run(measuredPod({ volumes })), node.run(pods.idle({ volumes }))]);
     await eventually("both pods' volumes are measured", async () => {
@@ -112,7 +112,7 @@ describe("Metrics", () => {
     await expectNoDuplicates(sharers[0]);
   });
 
-  requiring({ estimate: 16 }).it("has no counter that falls while pods come and go", async () => {
+  it("has no counter that falls while pods come and go", async () => {
     const [stayer, leaver] = await Promise.all([node.run(measuredPod()), node.run(pods.idle())]);
     // A cgroup reads as zero while it is removed, and its parent then loses the child's share of all but CPU time.
     const lasts = ({ name, labels }: Sample): boolean =>

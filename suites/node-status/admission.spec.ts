@@ -7,7 +7,6 @@ import {
   requiring,
   sidecar,
   useNode,
-  WITH_START,
   allocatableOf,
   type Pod,
   type Requirements,
@@ -66,12 +65,12 @@ function verdictOn(pod: TestPod): Promise<string> {
     expect(phase).to.equal("Failed");
     return reason;
   };
-  return eventually(`the kubelet has judged ${pod.name}`, judged, WITH_START);
+  return eventually(`the kubelet has judged ${pod.name}`, judged);
 }
 
 describe("NodeStatus", () => {
   describe("admission", () => {
-    const node = useNode({ access: "pods", estimate: 2 });
+    const node = useNode({ access: "pods" });
     const verdictFor = async (manifest: Pod): Promise<string> => verdictOn(await node.submit(manifest));
 
     for (const { what, manifest, reason, requirements = {} } of REJECTED) {
@@ -80,7 +79,7 @@ describe("NodeStatus", () => {
       });
     }
 
-    requiring({ versions: ">=1.24", labels: ["NodeConformance"], estimate: 5 }).it(
+    requiring({ versions: ">=1.24", labels: ["NodeConformance"] }).it(
       "rejects a pod for Windows, and admits one for Linux",
       async () => {
         // The API server refuses Linux's security fields in a pod for Windows.
@@ -105,35 +104,29 @@ describe("NodeStatus", () => {
       checkEach(classes, ([wanted, seen]) => check("the rejected pod's QoS class", seen, (it) => it.to.equal(wanted)));
     });
 
-    requiring({ access: "host", estimate: 6 }).it(
-      "rejects a pod whose host port is taken for its protocol",
-      async () => {
-        // Below the ranges of node ports and of the kernel's own choice.
-        const withPort = (protocol: string): Pod =>
-          pods.idle({ container: { ports: [{ containerPort: 80, hostPort: 29417, protocol }] } });
-        await node.run(withPort("TCP"));
+    requiring({ access: "host" }).it("rejects a pod whose host port is taken for its protocol", async () => {
+      // Below the ranges of node ports and of the kernel's own choice.
+      const withPort = (protocol: string): Pod =>
+        pods.idle({ container: { ports: [{ containerPort: 80, hostPort: 29417, protocol }] } });
+      await node.run(withPort("TCP"));
 
-        expect(await verdictFor(withPort("TCP"))).to.match(/^(NodePorts|PodFitsHostPorts)$/);
-        expect(await verdictFor(withPort("UDP"))).to.equal("admitted");
-      },
-    );
+      expect(await verdictFor(withPort("TCP"))).to.match(/^(NodePorts|PodFitsHostPorts)$/);
+      expect(await verdictFor(withPort("UDP"))).to.equal("admitted");
+    });
 
-    requiring({ access: "exclusive", estimate: 12 }).it(
-      "counts a running pod's requests until the pod is gone",
-      async () => {
-        const large = pods.idle({
-          requests: { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) },
-        });
-        const first = await node.run(large);
-        expect(await verdictFor(large)).to.equal("OutOfmemory");
-        await first.delete();
-        await first.untilGone();
+    requiring({ access: "exclusive" }).it("counts a running pod's requests until the pod is gone", async () => {
+      const large = pods.idle({
+        requests: { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) },
+      });
+      const first = await node.run(large);
+      expect(await verdictFor(large)).to.equal("OutOfmemory");
+      await first.delete();
+      await first.untilGone();
 
-        expect(await verdictFor(large)).to.equal("admitted");
-      },
-    );
+      expect(await verdictFor(large)).to.equal("admitted");
+    });
 
-    requiring({ access: "exclusive", estimate: 8 }).it("rejects the pod that would exceed maxPods", async () => {
+    requiring({ access: "exclusive" }).it("rejects the pod that would exceed maxPods", async () => {
       const living = `spec.nodeName=${node.name},status.phase!=Succeeded,status.phase!=Failed`;
       const others = await node.api.list<Pod>(`/api/v1/pods?fieldSelector=${encodeURIComponent(living)}`);
       await node.kubelet.reconfigure({ kubelet: { maxPods: others.length + 1 } });

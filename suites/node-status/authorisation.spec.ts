@@ -25,7 +25,7 @@ const GRANTS: { subresource: string; opens: string[]; versions?: string }[] = [
 
 describe("NodeStatus", () => {
   describe("the kubelet's port", () => {
-    const node = useNode({ estimate: 3 });
+    const node = useNode();
 
     async function statusesFor(caller: string[]): Promise<Record<string, number>> {
       const [url, statuses] = [await secureUrl(node), {} as Record<string, number>];
@@ -72,14 +72,14 @@ describe("NodeStatus", () => {
       });
     });
 
-    requiring({ kubelet: { authentication: { anonymous: { enabled: true } } }, estimate: 5 }).it(
+    requiring({ kubelet: { authentication: { anonymous: { enabled: true } } } }).it(
       "still asks the API server about an anonymous request when those are enabled",
       async () => {
         expect(await statusesFor([])).to.deep.equal(everywhere(403));
       },
     );
 
-    requiring({ kubelet: { authorization: { mode: "AlwaysAllow" } }, estimate: 5 }).it(
+    requiring({ kubelet: { authorization: { mode: "AlwaysAllow" } } }).it(
       "lets in any account, and nobody else, under AlwaysAllow",
       async () => {
         expect(await statusesFor(await callerWith(node))).to.deep.equal(everywhere(200));
@@ -87,7 +87,7 @@ describe("NodeStatus", () => {
       },
     );
 
-    requiring({ kubelet: { authentication: { webhook: { enabled: false } } }, estimate: 5 }).it(
+    requiring({ kubelet: { authentication: { webhook: { enabled: false } } } }).it(
       "takes the API server's certificate, and no token, when the webhook is off",
       async () => {
         expect(await node.get("/healthz")).to.equal("ok");

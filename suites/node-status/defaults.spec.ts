@@ -37,7 +37,7 @@ const HARD_THRESHOLDS = {
 
 describe("NodeStatus", () => {
   describe("/configz", () => {
-    const node = useNode({ estimate: 15 });
+    const node = useNode();
 
     const unset = (fields: object): Record<string, null> =>
       Object.fromEntries(Object.keys(fields).map((field) => [field, null]));
@@ -67,7 +67,7 @@ describe("NodeStatus", () => {
 
     const ONE_THRESHOLD = { ...unset(HARD_THRESHOLDS), "memory.available": "7Mi" };
 
-    requiring({ kubelet: { evictionHard: ONE_THRESHOLD }, labels: ["NodeConformance"], estimate: 4 }).it(
+    requiring({ kubelet: { evictionHard: ONE_THRESHOLD }, labels: ["NodeConformance"] }).it(
       "shows a threshold that was set, and no default beside it",
       async () => {
         expect((await node.configz()).evictionHard).to.deep.equal({ "memory.available": "7Mi" });

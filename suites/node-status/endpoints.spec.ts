@@ -5,9 +5,9 @@ const READ_ONLY_PORT = 10255;
 
 describe("NodeStatus", () => {
   describe("the kubelet's endpoints", () => {
-    const node = useNode({ estimate: 5 });
+    const node = useNode();
 
-    requiring({ access: "pods", estimate: 1 }).it("/healthz names each check that passed", async () => {
+    requiring({ access: "pods" }).it("/healthz names each check that passed", async () => {
       expect(await node.get("/healthz")).to.equal("ok");
       expect((await node.get("/healthz?verbose")).split("\n")).to.include.members([
         "[+]ping ok",
@@ -16,29 +16,26 @@ describe("NodeStatus", () => {
       ]);
     });
 
-    requiring({ access: "pods", estimate: 10 }).it(
-      "/pods and /runningpods list a pod until it is deleted",
-      async () => {
-        const pod = await node.run(pods.idle());
-        const containersIn = (): Promise<(string[] | undefined)[]> =>
-          Promise.all(
-            ["/pods", "/runningpods/"].map(async (path) => {
-              const { items } = JSON.parse(await node.get(path)) as { items: Pod[] | null };
-              const listed = items?.find(({ metadata }) => metadata?.uid === pod.uid);
-              // A pod of which only the sandbox runs has null for its containers.
-              return listed && (listed.spec?.containers ?? []).map(({ name }) => name);
-            }),
-          );
-        await eventually("both list it", async () => expect(await containersIn()).to.deep.equal([["main"], ["main"]]));
-        await pod.delete();
-
-        await eventually("neither lists it", async () =>
-          expect(await containersIn()).to.deep.equal([undefined, undefined]),
+    requiring({ access: "pods" }).it("/pods and /runningpods list a pod until it is deleted", async () => {
+      const pod = await node.run(pods.idle());
+      const containersIn = (): Promise<(string[] | undefined)[]> =>
+        Promise.all(
+          ["/pods", "/runningpods/"].map(async (path) => {
+            const { items } = JSON.parse(await node.get(path)) as { items: Pod[] | null };
+            const listed = items?.find(({ metadata }) => metadata?.uid === pod.uid);
+            // A pod of which only the sandbox runs has null for its containers.
+            return listed && (listed.spec?.containers ?? []).map(({ name }) => name);
+          }),
         );
-      },
-    );
+      await eventually("both list it", async () => expect(await containersIn()).to.deep.equal([["main"], ["main"]]));
+      await pod.delete();
 
-    requiring({ estimate: 2 }).it("/logs lists and serves the files in the node's /var/log", async () => {
+      await eventually("neither lists it", async () =>
+        expect(await containersIn()).to.deep.equal([undefined, undefined]),
+      );
+    });
+
+    it("/logs lists and serves the files in the node's /var/log", async () => {
       const name = `${uniqueName("nodeproof")}.log`;
       await node.writeFile(`/var/log/${name}`, "a line\n");
 

@@ -19,9 +19,9 @@ function idleReports(states: NodeObject[]): number[] {
 }
 
 describe("NodeStatus", () => {
-  const node = useNode({ estimate: 15 });
+  const node = useNode();
 
-  requiring({ access: "pods", estimate: 1 }).it("has a lease that the node holds and owns", async () => {
+  requiring({ access: "pods" }).it("has a lease that the node holds and owns", async () => {
     const [{ metadata, spec }, own] = [await leaseOf(node), await node.object()];
     const { nodeLeaseDurationSeconds } = await node.configz();
 
@@ -31,7 +31,7 @@ describe("NodeStatus", () => {
     ]);
   });
 
-  requiring({ access: "pods", estimate: 25 }).it("renews its lease four times in the lease's duration", async () => {
+  requiring({ access: "pods" }).it("renews its lease four times in the lease's duration", async () => {
     const quarter = present((await leaseOf(node)).spec.leaseDurationSeconds, "the lease's duration") / 4;
     // A slow API server lengthens a gap, and nothing shortens one. The first may span a restart of the kubelet.
     const [, ...gaps] = await untilRenewed(node, 3);
@@ -39,7 +39,7 @@ describe("NodeStatus", () => {
     expect(Math.min(...gaps), "the seconds between renewals").to.be.within(0.95 * quarter, 1.6 * quarter);
   });
 
-  requiring({ estimate: 10 }).it("creates its lease again when that is deleted", async () => {
+  it("creates its lease again when that is deleted", async () => {
     const before = await leaseOf(node);
     await node.api.delete(leasePath(node));
 
@@ -50,7 +50,7 @@ describe("NodeStatus", () => {
     });
   });
 
-  requiring({ kubelet: { nodeStatusUpdateFrequency: "4s", nodeStatusReportFrequency: "1h" }, estimate: 30 }).it(
+  requiring({ kubelet: { nodeStatusUpdateFrequency: "4s", nodeStatusReportFrequency: "1h" } }).it(
     "renews the lease without writing a status that has not changed",
     async () => {
       // By then a new kubelet has made its first report.
@@ -62,7 +62,7 @@ describe("NodeStatus", () => {
     },
   );
 
-  requiring({ kubelet: { nodeStatusUpdateFrequency: "4s", nodeStatusReportFrequency: "6s" }, estimate: 20 }).it(
+  requiring({ kubelet: { nodeStatusUpdateFrequency: "4s", nodeStatusReportFrequency: "6s" } }).it(
     "writes a status that has not changed at nodeStatusReportFrequency",
     async () => {
       const history = await node.history();
@@ -73,7 +73,7 @@ describe("NodeStatus", () => {
     },
   );
 
-  requiring({ labels: ["Disruptive"], estimate: 15 }).it("stays Ready through restarts of the kubelet", async () => {
+  requiring({ labels: ["Disruptive"] }).it("stays Ready through restarts of the kubelet", async () => {
     const history = await node.history();
     for (let restart = 0; restart < 5; restart++) await node.kubelet.restart();
     // A restart has ended once the node is Ready, which may still be the word of the kubelet before it.
@@ -91,7 +91,7 @@ describe("NodeStatus", () => {
     check("the reports of NotReady before the first relist", early.length, (it) => it.to.equal(0));
   });
 
-  requiring({ labels: ["Disruptive"], estimate: 45 }).it(
+  requiring({ labels: ["Disruptive"] }).it(
     "is NotReady while the runtime is down, and goes on renewing its lease",
     async () => {
       await node.runtime.stop();

@@ -18,7 +18,7 @@ function platformLabels({ metadata }: NodeObject): (string | undefined)[] {
 }
 
 describe("NodeStatus", () => {
-  const node = useNode({ access: "pods", estimate: 1 });
+  const node = useNode({ access: "pods" });
 
   it("reports a healthy node's conditions with their reasons", async () => {
     const { status } = await node.object();
@@ -43,7 +43,7 @@ describe("NodeStatus", () => {
     expect(await capacityOf(node, "pods")).to.equal(Math.min(Number(config.maxPods), perCore || Infinity));
   });
 
-  requiring({ estimate: 5 }).it("reports the kernel, memory, address and runtime that a pod finds", async () => {
+  it("reports the kernel, memory, address and runtime that a pod finds", async () => {
     const script =
       "uname -r; uname -m; cat /proc/sys/kernel/random/boot_id; awk '/^MemTotal/ { print $2 }' /proc/meminfo";
     const pod = await node.submit(loggingPod(script));
@@ -64,7 +64,7 @@ describe("NodeStatus", () => {
     ["when the kubelet restarts", ">=1.18", true],
     ["while the kubelet runs", ">=1.23", false],
   ] as const) {
-    requiring({ access: "exclusive", versions, labels: restarts ? ["Disruptive"] : [], estimate: 8 }).it(
+    requiring({ access: "exclusive", versions, labels: restarts ? ["Disruptive"] : [] }).it(
       `restores its OS and architecture labels ${when}`,
       async () => {
         const [os, arch] = platformLabels(await node.object()).map((label) => present(label, "the label"));
@@ -81,7 +81,7 @@ describe("NodeStatus", () => {
     );
   }
 
-  requiring({ access: "exclusive", versions: ">=1.19", estimate: 8 }).it(
+  requiring({ access: "exclusive", versions: ">=1.19" }).it(
     "lists the node's images, largest first, up to nodeStatusMaxImages",
     async () => {
       const untilListed = (

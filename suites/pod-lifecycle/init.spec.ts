@@ -13,7 +13,6 @@ import {
   sidecar,
   untilRestarted,
   useNode,
-  WITH_START,
   type Container,
   type TestPod,
 } from "nodeproof";
@@ -25,7 +24,7 @@ function step(name: string, script = ""): Container {
 }
 
 describe("PodLifecycle", () => {
-  const node = useNode({ access: "pods", estimate: 9 });
+  const node = useNode({ access: "pods" });
   const logsItself = { volumes: { log: {} }, first: "echo main >>/log/steps" };
 
   function untilSteps(pod: TestPod, steps: string): Promise<unknown> {
@@ -99,10 +98,8 @@ describe("PodLifecycle", () => {
       const pod = await node.submit(
         pods.idle({ ...logsItself, volumes: { log: { hostPath: { path } } }, spec: { initContainers } }),
       );
-      await eventually(
-        "the first runs",
-        async () => expect((await pod.containerStatus("first")).state).to.have.property("running"),
-        WITH_START,
+      await eventually("the first runs", async () =>
+        expect((await pod.containerStatus("first")).state).to.have.property("running"),
       );
       await node.kubelet.stop();
       await node.sh('touch "$1/go"', path);
@@ -135,7 +132,7 @@ describe("PodLifecycle", () => {
       },
     );
 
-    requiring({ estimate: 12, access: "exclusive", labels: ["Disruptive"] }).it(
+    requiring({ access: "exclusive", labels: ["Disruptive"] }).it(
       "restarts a main container that exits after a restart of the kubelet",
       async () => {
         const startupProbe = { exec: { command: ["true"] }, periodSeconds: 1, timeoutSeconds: 30 };

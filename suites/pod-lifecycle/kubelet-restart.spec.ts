@@ -8,7 +8,6 @@ import {
   nodeTime,
   pods,
   present,
-  requiring,
   restartingPod,
   secondsOf,
   switchedProbes,
@@ -28,7 +27,7 @@ function phasesIn(states: Pod[]): string {
 
 describe("PodLifecycle", () => {
   describe("across a restart of the kubelet", () => {
-    const node = useNode({ labels: ["Disruptive"], estimate: 12 });
+    const node = useNode({ labels: ["Disruptive"] });
 
     /** Pods are admitted oldest first, so a new one that runs shows that the kubelet has judged all the others. */
     async function restartAndSettle(): Promise<void> {
@@ -162,7 +161,7 @@ describe("PodLifecycle", () => {
       });
     }
 
-    requiring({ estimate: 8 }).it("reports the node's status again", async () => {
+    it("reports the node's status again", async () => {
       // With its range already known, the kubelet has no other reason to write the status.
       const kubelet = { podCIDR: (await node.object()).spec?.podCIDR };
       await node.kubelet.reconfigure({ kubelet });

@@ -19,7 +19,7 @@ import {
 const volumes = { probes: {} };
 
 describe("PodLifecycle", () => {
-  const node = useNode({ access: "pods", estimate: 9 });
+  const node = useNode({ access: "pods" });
 
   requiring({ labels: ["NodeConformance"] }).it(
     "Ready follows the readiness probe both ways, with no restart",
@@ -143,7 +143,7 @@ describe("PodLifecycle", () => {
     await untilRun("readiness", 4, { when: "after SIGTERM" });
   });
 
-  requiring({ versions: ">=1.21", estimate: 16 }).it(
+  requiring({ versions: ">=1.21" }).it(
     "does not cut a terminating pod's grace period short for its liveness probe",
     async () => {
       const first = `

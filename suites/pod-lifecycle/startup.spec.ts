@@ -13,7 +13,6 @@ import {
   untilReady,
   untilRestarted,
   useNode,
-  WITH_START,
   type TestPod,
 } from "nodeproof";
 
@@ -21,7 +20,7 @@ const volumes = { probes: {} };
 const PASSING = { passing: true };
 
 describe("PodLifecycle", () => {
-  const node = useNode({ access: "pods", versions: ">=1.18", labels: ["StartupProbe"], estimate: 9 });
+  const node = useNode({ access: "pods", versions: ">=1.18", labels: ["StartupProbe"] });
 
   function untilStarted(pod: TestPod): Promise<unknown> {
     return eventually("the container has started", async () =>
@@ -76,7 +75,7 @@ describe("PodLifecycle", () => {
     await untilStarted(pod);
   });
 
-  requiring({ estimate: 12 }).it("runs the startup probe again after a container's restart", async () => {
+  it("runs the startup probe again after a container's restart", async () => {
     const startupProbe = switchedProbe("startup", { ...PATIENT, ...PASSING });
     const pod = await node.run(restartingPod({ volumes, container: { startupProbe } }));
     const { fail, runs, untilRun } = probesOf(pod);
@@ -100,7 +99,7 @@ describe("PodLifecycle", () => {
       const { pass, untilRun } = probesOf(pod, "side");
       const runs = async (): Promise<unknown> =>
         expect((await pod.containerStatus("side")).state).to.have.property("running");
-      await eventually("the sidecar runs", runs, WITH_START);
+      await eventually("the sidecar runs", runs);
       await untilRun("startup", 3);
 
       expect((await pod.containerStatus()).state, "the main container's state").to.have.property("waiting");

@@ -17,7 +17,7 @@ function containerOf({ status }: Pod): string | undefined {
 
 describe("PodLifecycle", () => {
   // Mirror pods are made and mended when the kubelet syncs a pod, which by default is once a minute.
-  const node = useNode({ kubelet: { syncFrequency: "3s" }, estimate: 10 });
+  const node = useNode({ kubelet: { syncFrequency: "3s" } });
 
   const marked = (marker: string): Pod => pods.idle({ first: `# ${marker}`, spec: { restartPolicy: "Always" } });
 
@@ -28,7 +28,7 @@ describe("PodLifecycle", () => {
     expect(metadata?.ownerReferences?.map(({ kind, name }) => `${kind} ${name}`)).to.deep.equal([`Node ${node.name}`]);
   });
 
-  requiring({ labels: ["NodeConformance"], estimate: 18 }).it(
+  requiring({ labels: ["NodeConformance"] }).it(
     "recreates a deleted mirror pod without restarting the static pod",
     async () => {
       const { path, untilMirrored } = await writeStaticPod(node, restartingPod());
@@ -40,20 +40,17 @@ describe("PodLifecycle", () => {
     },
   );
 
-  requiring({ labels: ["NodeConformance"], estimate: 18 }).it(
-    "replaces a static pod when its file changes",
-    async () => {
-      const [old, next] = [uniqueName("old"), uniqueName("next")];
-      const { write, untilMirrored } = await writeStaticPod(node, marked(old));
-      await untilMirrored();
-      await untilContainersWith(node, old, 1);
-      await write(marked(next));
+  requiring({ labels: ["NodeConformance"] }).it("replaces a static pod when its file changes", async () => {
+    const [old, next] = [uniqueName("old"), uniqueName("next")];
+    const { write, untilMirrored } = await writeStaticPod(node, marked(old));
+    await untilMirrored();
+    await untilContainersWith(node, old, 1);
+    await write(marked(next));
 
-      await untilMirrored(({ spec }) => expect(spec?.containers[0]?.command?.join()).to.include(next));
-      await untilContainersWith(node, next, 1);
-      await untilContainersWith(node, old, 0);
-    },
-  );
+    await untilMirrored(({ spec }) => expect(spec?.containers[0]?.command?.join()).to.include(next));
+    await untilContainersWith(node, next, 1);
+    await untilContainersWith(node, old, 0);
+  });
 
   it("stops a static pod and removes its mirror when its file is removed", async () => {
     const marker = uniqueName("static");

@@ -29,7 +29,7 @@ function distinct(values: (string | undefined)[]): string[] {
 }
 
 describe("PodLifecycle", () => {
-  const node = useNode({ access: "pods", estimate: 8 });
+  const node = useNode({ access: "pods" });
 
   /** The kubelet lists a pod here for as long as the runtime runs its sandbox or any of its containers. */
   function untilInRuntime(pod: TestPod, runs: boolean): Promise<unknown> {
@@ -87,7 +87,7 @@ describe("PodLifecycle", () => {
     expect(running.length, "the updates that are finished with a running container").to.equal(0);
   });
 
-  requiring({ estimate: 14 }).it("keeps a pod's IP and start time in every update once it has them", async () => {
+  it("keeps a pod's IP and start time in every update once it has them", async () => {
     // A field that is lost in a race shows in only some lives.
     const lives = await Promise.all(Array.from({ length: 4 }, () => wholeLife(0)));
 
@@ -155,7 +155,7 @@ describe("PodLifecycle", () => {
   });
 
   describe("on deletion", () => {
-    requiring({ estimate: 17, labels: ["NodeConformance"] }).it(
+    requiring({ labels: ["NodeConformance"] }).it(
       "gives a container its grace period between SIGTERM and SIGKILL",
       async () => {
         const { pod, secondsOfGrace } = await runWitness(node, GRACE_SECONDS);

@@ -20,7 +20,7 @@ async function addressOf({ pod }: JournaledPod): Promise<string> {
 }
 
 describe("Probes", () => {
-  const node = useNode({ access: "pods", estimate: 12 });
+  const node = useNode({ access: "pods" });
 
   /** The requests of a readiness probe with the first headers, and of a liveness probe with the second. */
   async function requestsWith(first: Headers, second: Headers): Promise<[string, string]> {
@@ -78,22 +78,19 @@ describe("Probes", () => {
     check("the user agents", agents.sort().join(" and "), (it) => it.to.equal("mine/1"));
   });
 
-  requiring({ estimate: 18 }).it(
-    "takes an HTTP status from 200 to 399 as a pass, and any other as a failure",
-    async () => {
-      const statuses = [204, 204, 204, 304, 304, 304, 399, 399, 399, 400, 404, 503];
-      const answer = `set -- ${statuses.join(" ")}; shift $(count "main answers") && status=\${1:-200}; say answers $status`;
-      const main = journaled("main", {
-        routes: { "/liveness": answer },
-        probes: { liveness: { failureThreshold: 3 } },
-      });
-      const journal = await (await submit(node, journaledPod({ containers: [main] }))).until("main gets SIGTERM");
+  it("takes an HTTP status from 200 to 399 as a pass, and any other as a failure", async () => {
+    const statuses = [204, 204, 204, 304, 304, 304, 399, 399, 399, 400, 404, 503];
+    const answer = `set -- ${statuses.join(" ")}; shift $(count "main answers") && status=\${1:-200}; say answers $status`;
+    const main = journaled("main", {
+      routes: { "/liveness": answer },
+      probes: { liveness: { failureThreshold: 3 } },
+    });
+    const journal = await (await submit(node, journaledPod({ containers: [main] }))).until("main gets SIGTERM");
 
-      expect(journal.before("main gets SIGTERM").steps(/answers/)).to.deep.equal(
-        statuses.map((status) => `main answers ${status}`),
-      );
-    },
-  );
+    expect(journal.before("main gets SIGTERM").steps(/answers/)).to.deep.equal(
+      statuses.map((status) => `main answers ${status}`),
+    );
+  });
 
   it("opens an HTTPS probe with TLS, and does not fall back to HTTP", async () => {
     const probes = { readiness: { httpGet: { port: PORT, path: "/readiness", scheme: "HTTPS" } } };

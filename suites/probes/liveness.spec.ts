@@ -17,7 +17,7 @@ const TRANSPORTS: [Transport, Requirements][] = [
 ];
 
 describe("Probes", () => {
-  const node = useNode({ access: "pods", estimate: 14 });
+  const node = useNode({ access: "pods" });
 
   forEachKind((kind) => {
     for (const [by, requirements] of TRANSPORTS) {
@@ -56,22 +56,19 @@ describe("Probes", () => {
       },
     );
 
-    requiring({ ...CONFORMANCE, estimate: 30 }).it(
-      "counts each restart for a liveness probe, and never counts down",
-      async () => {
-        const pod = await submit(
-          node,
-          kind.pod([journaled("probed", { probes: { liveness: { answer: results("---+") } } })]),
-        );
-        await pod.until("probed starts", 4);
-        await pod.until("probed liveness probe passes");
-        await pod.untilRunning("probed", 3);
+    requiring({ ...CONFORMANCE }).it("counts each restart for a liveness probe, and never counts down", async () => {
+      const pod = await submit(
+        node,
+        kind.pod([journaled("probed", { probes: { liveness: { answer: results("---+") } } })]),
+      );
+      await pod.until("probed starts", 4);
+      await pod.until("probed liveness probe passes");
+      await pod.untilRunning("probed", 3);
 
-        const counts = pod.statuses("probed").map(({ restartCount }) => restartCount);
-        expect(counts, "the restart counts").to.deep.equal(counts.toSorted((a, b) => a - b));
-        expect((await pod.read("probed")).count("probed starts"), "its starts").to.equal(4);
-      },
-    );
+      const counts = pod.statuses("probed").map(({ restartCount }) => restartCount);
+      expect(counts, "the restart counts").to.deep.equal(counts.toSorted((a, b) => a - b));
+      expect((await pod.read("probed")).count("probed starts"), "its starts").to.equal(4);
+    });
 
     for (const [type, ofPod] of [
       ["liveness", 60],
@@ -79,7 +76,7 @@ describe("Probes", () => {
     ] as const) {
       const labels = ["NodeConformance", "ProbeTerminationGracePeriod"];
 
-      requiring({ versions: ">=1.25", labels, estimate: 18 }).it(
+      requiring({ versions: ">=1.25", labels }).it(
         `grants it the grace period of its ${type} probe in place of the pod's ${ofPod} s`,
         async () => {
           const probed = journaled("probed", {
@@ -96,7 +93,7 @@ describe("Probes", () => {
 
     if (kind.isSidecar) return;
 
-    requiring({ estimate: 18 }).it("grants it the pod's grace period when its liveness probe has none", async () => {
+    it("grants it the pod's grace period when its liveness probe has none", async () => {
       const probed = journaled("probed", { onTerm: OUTLIVE, probes: { liveness: { answer: "false" } } });
       const pod = await submit(
         node,

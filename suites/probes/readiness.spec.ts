@@ -25,7 +25,7 @@ function readySince(state: Pod | undefined): number {
 }
 
 describe("Probes", () => {
-  const node = useNode({ access: "pods", estimate: 14 });
+  const node = useNode({ access: "pods" });
 
   it("makes a pod ready only after successThreshold passes in a row", async () => {
     const probes = { readiness: { answer: results("++-++-+"), successThreshold: 3 } };

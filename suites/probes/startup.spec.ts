@@ -12,7 +12,7 @@ import {
 } from "../container-lifecycle/journal/index.js";
 
 describe("Probes", () => {
-  const node = useNode({ access: "pods", versions: ">=1.18", estimate: 14 });
+  const node = useNode({ access: "pods", versions: ">=1.18" });
 
   forEachKind((kind) => {
     requiring(CONFORMANCE).it(

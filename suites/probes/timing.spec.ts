@@ -9,7 +9,6 @@ import {
   secondsOf,
   untilReady,
   useNode,
-  WITH_START,
   type Requirements,
 } from "nodeproof";
 import {
@@ -38,7 +37,7 @@ const SINCE: Record<Transport, Requirements> = {
 };
 
 describe("Probes", () => {
-  const node = useNode({ access: "pods", estimate: 16 });
+  const node = useNode({ access: "pods" });
 
   forEachKind((kind) => {
     requiring(CONFORMANCE).it("waits out the initial delay of each probe, and is not ready before", async () => {
@@ -70,10 +69,8 @@ describe("Probes", () => {
         const hasty = journaled("hasty", { probes: { readiness: slowProbe(by, 2) } });
         const patient = journaled("patient", { port: 8081, probes: { readiness: slowProbe(by, 60) } });
         const pod = await run(node, kind.pod([hasty, patient]));
-        await eventually(
-          "the same probe passes when it is given the time",
-          () => expect(pod.status("patient").ready).to.equal(true),
-          WITH_START,
+        await eventually("the same probe passes when it is given the time", () =>
+          expect(pod.status("patient").ready).to.equal(true),
         );
         await pod.until("hasty is slow", 3);
 
@@ -100,7 +97,7 @@ describe("Probes", () => {
     });
   });
 
-  requiring({ estimate: 24 }).it("runs each probe at its own period", async () => {
+  it("runs each probe at its own period", async () => {
     const periods = { liveness: 2, readiness: 5 };
     const probes = { liveness: { periodSeconds: periods.liveness }, readiness: { periodSeconds: periods.readiness } };
     const pod = await run(node, journaledPod({ containers: [journaled("main", { probes })] }));

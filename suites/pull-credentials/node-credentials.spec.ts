@@ -10,7 +10,7 @@ cat ${FOLDER}/response.json
 `;
 
 describe("PullCredentials", () => {
-  const node = useNode({ needs: { registry: true }, estimate: 15 });
+  const node = useNode({ needs: { registry: true } });
 
   requiring({ labels: ["NodeConformance"] }).it("pulls a private image with the node's config.json", async () => {
     const { registry, image } = await privateImage(node);

@@ -9,7 +9,7 @@ const GATED = { versions: ">=1.33", labels: ["KubeletEnsureSecretPulledImages"] 
 
 describe("PullCredentials", () => {
   describe("for an image that is on the node", () => {
-    const node = useNode({ needs: { registry: true }, estimate: 15 });
+    const node = useNode({ needs: { registry: true } });
 
     async function pulledWithSecret(): Promise<{ registry: Registry; image: string; secret: string }> {
       const { registry, image } = await privateImage(node);
@@ -31,7 +31,7 @@ describe("PullCredentials", () => {
       });
     });
 
-    requiring({ ...GATED, kubelet: VERIFYING, labels: [...GATED.labels, "Disruptive"], estimate: 20 }).it(
+    requiring({ ...GATED, kubelet: VERIFYING, labels: [...GATED.labels, "Disruptive"] }).it(
       "lets only pods with the credentials of its pull use it, also after a restart of the kubelet",
       async () => {
         const { registry, image, secret } = await pulledWithSecret();
@@ -45,7 +45,7 @@ describe("PullCredentials", () => {
       },
     );
 
-    requiring({ estimate: 8 }).it("asks for none when it was loaded from an archive", async () => {
+    it("asks for none when it was loaded from an archive", async () => {
       const image = `nodeproof.test/${uniqueName("loaded")}:1`;
       const onNode = `${await node.scratchFolder()}/image.tar`;
       const script = `ctr() { command ctr --namespace k8s.io images "$@"; }

@@ -3,7 +3,6 @@ import {
   expect,
   loggingPod,
   uniqueName,
-  WITH_START,
   type Pod,
   type Registry,
   type TestNode,
@@ -64,7 +63,7 @@ export function outcomeOf(pod: TestPod): Promise<Outcome> {
     expect(events.map(({ message }) => message).join("\n"), "its events").to.match(UNAUTHORISED);
     return "refused";
   };
-  return eventually(`the kubelet has tried the image of ${pod.name}`, decided, WITH_START);
+  return eventually(`the kubelet has tried the image of ${pod.name}`, decided);
 }
 
 /** Runs the pods side by side, and returns the outcome of each under its name. */

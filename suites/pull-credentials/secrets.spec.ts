@@ -8,7 +8,6 @@ import {
   sidecar,
   uniqueName,
   useNode,
-  WITH_START,
   type Pod,
 } from "nodeproof";
 import {
@@ -24,7 +23,7 @@ import {
 
 describe("PullCredentials", () => {
   // With the policy Always, each pod asks the registry itself, whoever has pulled the image before.
-  const node = useNode({ needs: { registry: true }, estimate: 12 });
+  const node = useNode({ needs: { registry: true } });
   const conformance = { labels: ["NodeConformance"] };
 
   requiring(conformance).it(
@@ -39,7 +38,7 @@ describe("PullCredentials", () => {
     },
   );
 
-  requiring({ ...conformance, estimate: 25 }).it("keeps a pod Pending until its pull secret exists", async () => {
+  requiring({ ...conformance }).it("keeps a pod Pending until its pull secret exists", async () => {
     const { registry, image } = await privateImage(node);
     const name = uniqueName("late");
     const pod = await node.submit(podOf(image, [name]));
@@ -68,7 +67,7 @@ describe("PullCredentials", () => {
     });
   });
 
-  requiring({ estimate: 18 }).it("uses a login only for the registries and paths that its key matches", async () => {
+  it("uses a login only for the registries and paths that its key matches", async () => {
     const { registry, image } = await privateImage(node);
     const { host } = registry;
     const podsFor = async (keys: string[], login: Login = loginOf(registry)): Promise<Record<string, Pod>> =>
@@ -116,7 +115,7 @@ describe("PullCredentials", () => {
       await pod.patch({ spec }, { type: "strategic", subresource: "ephemeralcontainers" });
       const hasEnded = async (): Promise<unknown> =>
         expect((await pod.containerStatus("ephemeral")).state).to.have.property("terminated");
-      await eventually("the ephemeral container has run", hasEnded, WITH_START);
+      await eventually("the ephemeral container has run", hasEnded);
 
       for (const container of ["init", "sidecar", "ephemeral"])
         expect((await pod.logs(container)).trim(), `the marker in ${container}`).to.equal("private");

@@ -13,9 +13,9 @@ const RESERVED = {
 const PAGE = 64 * 1024;
 
 describe("Resources", () => {
-  const node = useNode({ estimate: 6 });
+  const node = useNode();
 
-  requiring({ access: "host", labels: ["NodeConformance"], estimate: 1 }).it(
+  requiring({ access: "host", labels: ["NodeConformance"] }).it(
     "has a cgroup for Burstable pods, and one of the lowest weight for BestEffort pods",
     async () => {
       const [burstable, bestEffort] = [await qosCgroup(node, "Burstable"), await qosCgroup(node, "BestEffort")];

@@ -14,7 +14,7 @@ import {
 const OTHER = sized(["60m", "200m"], ["4Mi", "40Mi"]);
 
 describe("Resources", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   async function expectLogged(pod: TestPod, sizes: Record<string, Size>): Promise<void> {
     for (const [name, size] of Object.entries(sizes))
@@ -73,7 +73,7 @@ describe("Resources", () => {
     },
   );
 
-  requiring({ access: "exclusive", kubelet: { cpuCFSQuota: false }, estimate: 8 }).it(
+  requiring({ access: "exclusive", kubelet: { cpuCFSQuota: false } }).it(
     "sets no CPU quota on a container or its pod when cpuCFSQuota is off",
     async () => {
       const pod = await node.run(podOf([idleContainer("app", OTHER)]));
@@ -87,7 +87,6 @@ describe("Resources", () => {
     access: "exclusive",
     labels: ["CustomCPUCFSQuotaPeriod"],
     kubelet: { cpuCFSQuota: true, cpuCFSQuotaPeriod: "20ms", featureGates: { CustomCPUCFSQuotaPeriod: true } },
-    estimate: 8,
   }).it("enforces the same CPU limit over the period that cpuCFSQuotaPeriod sets", async () => {
     const pod = await node.run(podOf([idleContainer("app", OTHER)]));
 

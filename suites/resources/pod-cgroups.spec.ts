@@ -45,7 +45,7 @@ const SUMS: Record<string, Sum> = {
 };
 
 describe("Resources", () => {
-  const node = useNode({ access: "host", estimate: 6 });
+  const node = useNode({ access: "host" });
 
   function untilRemoved(pod: TestPod): Promise<unknown> {
     return eventually(`the cgroup of ${pod.name} is gone`, async () =>
@@ -54,7 +54,7 @@ describe("Resources", () => {
   }
 
   for (const [qosClass, size] of Object.entries(SIZES)) {
-    requiring({ labels: ["NodeConformance"], estimate: 9 }).it(
+    requiring({ labels: ["NodeConformance"] }).it(
       `makes the cgroup of a ${qosClass} pod under its class, and removes it with the pod`,
       async () => {
         const pod = await node.run(podOf([idleContainer("app", size)]));
@@ -68,7 +68,7 @@ describe("Resources", () => {
     );
   }
 
-  requiring({ estimate: 9 }).it("removes the cgroup of a pod that has ended and is not deleted", async () => {
+  it("removes the cgroup of a pod that has ended and is not deleted", async () => {
     const pod = await node.run(podOf([idleContainer("app", SMALL)]));
     await podCgroup(node, pod);
     await endContainer(pod);
@@ -86,7 +86,7 @@ describe("Resources", () => {
   }
 
   describe("across a restart of the kubelet", () => {
-    useNode({ access: "exclusive", labels: ["Disruptive"], estimate: 15 });
+    useNode({ access: "exclusive", labels: ["Disruptive"] });
 
     it("keeps a running pod's cgroup, and removes that of a pod that was deleted meanwhile", async () => {
       const run = (): Promise<TestPod> => node.run(podOf([idleContainer("app", SMALL)]));

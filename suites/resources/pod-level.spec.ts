@@ -5,7 +5,7 @@ const POD = sized(["90m", "500m"], ["16Mi", "96Mi"]);
 
 describe("Resources", () => {
   describe("at the level of the pod", () => {
-    const node = useNode({ access: "host", versions: ">=1.34", labels: ["PodLevelResources"], estimate: 6 });
+    const node = useNode({ access: "host", versions: ">=1.34", labels: ["PodLevelResources"] });
 
     it("go to the pod's cgroup in place of the sum of its containers", async () => {
       const pod = await node.run(podOf([idleContainer("app", SIZES.Burstable)], { resources: POD }));

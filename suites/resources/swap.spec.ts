@@ -6,7 +6,6 @@ describe("Resources", () => {
     versions: ">=1.30",
     labels: ["NodeSwap"],
     kubelet: { memorySwap: { swapBehavior: "NoSwap" } },
-    estimate: 8,
   });
 
   async function expectNoSwap(kinds: Record<string, [Size, Partial<PodSpec>?]>): Promise<void> {

@@ -10,7 +10,7 @@ const REFUSED = "CreateContainerConfigError";
 const UNRESTRICTED = { restricted: false };
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   conformance().it("runs a container as runAsUser 65534, also after a restart", async () => {
     const container = { securityContext: { runAsUser: 65534 } };
@@ -73,27 +73,24 @@ describe("SecurityContext", () => {
     }
   });
 
-  requiring({ estimate: 9 }).it(
-    "refuses root under runAsNonRoot in init, sidecar and ephemeral containers",
-    async () => {
-      const securityContext = { runAsNonRoot: true };
-      const container = { securityContext: { runAsUser: 1001 } };
-      const before = { init: [pods.container("init")], sidecar: [sidecar("sidecar")], ephemeral: [], main: [] };
+  it("refuses root under runAsNonRoot in init, sidecar and ephemeral containers", async () => {
+    const securityContext = { runAsNonRoot: true };
+    const container = { securityContext: { runAsUser: 1001 } };
+    const before = { init: [pods.container("init")], sidecar: [sidecar("sidecar")], ephemeral: [], main: [] };
 
-      const refused = kindsOn(node, ["init", "sidecar", "ephemeral"]).map(async (kind) => {
-        const manifest = pods.idle({ container, spec: { securityContext, initContainers: before[kind] } });
-        const pod = await node.submit(manifest, UNRESTRICTED);
-        if (kind === "ephemeral") {
-          await pod.untilRunning();
-          await addEphemeral(node, pod, pods.container(kind), UNRESTRICTED);
-        }
-        await expectRefused(pod, kind, REFUSED, /will run as root/);
-      });
-      await Promise.all(refused);
-    },
-  );
+    const refused = kindsOn(node, ["init", "sidecar", "ephemeral"]).map(async (kind) => {
+      const manifest = pods.idle({ container, spec: { securityContext, initContainers: before[kind] } });
+      const pod = await node.submit(manifest, UNRESTRICTED);
+      if (kind === "ephemeral") {
+        await pod.untilRunning();
+        await addEphemeral(node, pod, pods.container(kind), UNRESTRICTED);
+      }
+      await expectRefused(pod, kind, REFUSED, /will run as root/);
+    });
+    await Promise.all(refused);
+  });
 
-  requiring({ access: "exclusive", estimate: 12 }).it(
+  requiring({ access: "exclusive" }).it(
     "runs a container as its image's user, whom runAsNonRoot accepts by number and not by name",
     async () => {
       const { named, numeric } = await loadImages(node, { named: { User: "app" }, numeric: { User: "1234" } });

@@ -19,7 +19,7 @@ function countOf(seen: Seen, type: string): number {
 }
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   // The kubelet turns each `$$` into `$`.
   const commands = { ...NAMESPACES, "its process id": "echo $$$$" };

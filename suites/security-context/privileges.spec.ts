@@ -34,7 +34,7 @@ const ESCALATIONS = [
 ] as const;
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   const writes = { root: "touch /tmp/file && echo done", volume: "touch /data/file && echo done" };
 

@@ -20,7 +20,7 @@ function profile(type: string, localhostProfile?: string): Pick<Container, "secu
 }
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods", versions: ">=1.19", estimate: 6 });
+  const node = useNode({ access: "pods", versions: ">=1.19" });
 
   it("filters the system calls of every kind of container under the pod's RuntimeDefault seccomp profile", async () => {
     const { seen } = await inspect(node, COMMANDS, {
@@ -54,7 +54,6 @@ describe("SecurityContext", () => {
     versions: ">=1.25",
     labels: ["SeccompDefault"],
     kubelet: { seccompDefault: true },
-    estimate: 10,
   }).it("applies RuntimeDefault under seccompDefault to every kind of container that is not Unconfined", async () => {
     const { seen } = await inspect(node, COMMANDS, { kinds: EVERY_KIND, others: { out: profile("Unconfined") } });
     const { out = {}, ...kinds } = seen;
@@ -66,7 +65,6 @@ describe("SecurityContext", () => {
   requiring({
     access: "exclusive",
     files: { "/var/lib/kubelet/seccomp/nodeproof/no-mkdir.json": JSON.stringify(NO_MKDIR) },
-    estimate: 10,
   }).it("enforces a Localhost seccomp profile from the kubelet's folder, also on an exec", async () => {
     const spec = profile("Localhost", "nodeproof/no-mkdir.json");
     const { pod, seen } = await inspect(node, COMMANDS, { spec, others: { own: profile("RuntimeDefault") } });

@@ -35,13 +35,13 @@ function readingsFor(values: Readings): Readings {
 }
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   async function checkApplied(values: Readings): Promise<void> {
     checkSeen((await inspect(node, readingsFor(values), { spec: withSysctls(values) })).seen, values);
   }
 
-  conformance({ estimate: 8 }).it("applies each safe sysctl to its pod, and to no other", async () => {
+  conformance({}).it("applies each safe sysctl to its pod, and to no other", async () => {
     const groups = Object.entries(SAFE).filter(([versions]) => node.version.is(versions));
     const values = Object.fromEntries(groups.flatMap(([, group]) => Object.entries(group)));
     await checkApplied(values);
@@ -77,7 +77,7 @@ describe("SecurityContext", () => {
     ["hostNetwork", "net.ipv4.tcp_syncookies"],
     ["hostIPC", "kernel.shm_rmid_forced"],
   ] as const) {
-    requiring({ access: "host", estimate: 2 }).it(
+    requiring({ access: "host" }).it(
       `refuses a sysctl of the namespace that ${field} shares with the node`,
       async () => {
         // With the node's own value, a pod that is let through changes nothing.
@@ -96,7 +96,6 @@ describe("SecurityContext", () => {
   requiring({
     access: "exclusive",
     kubelet: { allowedUnsafeSysctls: ["kernel.msg*", "net.core.somaxconn"] },
-    estimate: 10,
   }).it("applies the unsafe sysctls that allowedUnsafeSysctls names or matches, and no others", async () => {
     await checkApplied({ "kernel.msgmax": "4321", "kernel.msgmni": "1234", "net.core.somaxconn": "777" });
     const pod = await node.submit(podWith({ "kernel.shmmni": "1234" }));

@@ -4,7 +4,7 @@ import { expectRefused, startOf, untilWarning } from "../containers/support/star
 
 // A node that lacks one of these protections must say so, and never run the pod without it.
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   requiring({ versions: ">=1.30", labels: ["AppArmorFields"] }).it(
     "does not start a container whose AppArmor profile the node has not loaded",

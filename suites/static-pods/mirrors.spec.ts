@@ -7,7 +7,6 @@ import {
   uniqueName,
   untilContainersWith,
   useNode,
-  WITH_START,
   writeStaticPod,
   type Pod,
 } from "nodeproof";
@@ -19,7 +18,7 @@ function identityOf({ status }: Pod): object {
 }
 
 describe("StaticPods", () => {
-  const node = useNode({ ...QUICK_SYNC, labels: ["NodeConformance"], estimate: 12 });
+  const node = useNode({ ...QUICK_SYNC, labels: ["NodeConformance"] });
 
   for (const [how, gracePeriod] of [
     ["with a grace period", 30],
@@ -36,7 +35,7 @@ describe("StaticPods", () => {
     });
   }
 
-  requiring({ versions: ">=1.34", labels: ["PodObservedGenerationTracking"], estimate: 20 }).it(
+  requiring({ versions: ">=1.34", labels: ["PodObservedGenerationTracking"] }).it(
     "keeps a mirror pod at generation 1 through edits of its file",
     async () => {
       const { write, untilMirrored } = await writeStaticPod(node, restartingPod());
@@ -76,7 +75,7 @@ describe("StaticPods", () => {
       const wanted = node.version.is("<1.35") ? `'${value}'` : value;
       const hasIt = async (): Promise<unknown> =>
         expect(await node.sh('cat "$1/variable" 2>/dev/null || true', path)).to.equal(wanted);
-      await eventually("the container has the variable", hasIt, WITH_START);
+      await eventually("the container has the variable", hasIt);
       await file.remove();
       await untilContainersWith(node, marker, 0);
     },

@@ -36,7 +36,7 @@ function statusIn({ status }: Pod, container: string): ContainerStatus {
 
 describe("StaticPods", () => {
   describe("across a restart of the kubelet", () => {
-    const node = useNode({ ...QUICK_SYNC, labels: ["Disruptive"], estimate: 15 });
+    const node = useNode({ ...QUICK_SYNC, labels: ["Disruptive"] });
     const conformance = { labels: ["NodeConformance"] };
 
     const untilReadyMirror = (file: StaticPod): Promise<Pod> =>

@@ -8,14 +8,13 @@ import {
   uniqueName,
   untilContainersWith,
   useNode,
-  WITH_START,
   writeStaticPod,
   type Pod,
 } from "nodeproof";
 import { QUICK_SYNC } from "./requirements.js";
 
 describe("StaticPods", () => {
-  const node = useNode({ ...QUICK_SYNC, estimate: 10 });
+  const node = useNode({ ...QUICK_SYNC });
 
   const named = (name: string): Pod => ({
     ...restartingPod({ first: `# ${name}` }),
@@ -28,7 +27,7 @@ describe("StaticPods", () => {
       expect(mirror?.status?.phase).to.equal("Running");
       return present(mirror, "the mirror pod");
     };
-    return eventually(`the mirror of ${name} is Running`, runs, WITH_START);
+    return eventually(`the mirror of ${name} is Running`, runs);
   }
 
   /** The pods of this spec that the kubelet has taken from any source. */
@@ -70,7 +69,7 @@ describe("StaticPods", () => {
     },
   );
 
-  requiring({ estimate: 20 }).it("runs the pods that staticPodURL lists, and stops one that it drops", async () => {
+  it("runs the pods that staticPodURL lists, and stops one that it drops", async () => {
     const path = await node.scratchFolder();
     const [kept, dropped] = [uniqueName("kept"), uniqueName("dropped")];
     const serve = (names: string[]): Promise<void> =>

@@ -9,7 +9,6 @@ import {
   uniqueName,
   untilContainersWith,
   useNode,
-  WITH_START,
   witness,
   writeStaticPod,
   type Pod,
@@ -20,7 +19,7 @@ import { QUICK_SYNC } from "./requirements.js";
 import { recordFolder, timelineOf } from "./timeline.js";
 
 describe("StaticPods", () => {
-  const node = useNode({ ...QUICK_SYNC, labels: ["NodeConformance"], estimate: 20 });
+  const node = useNode({ ...QUICK_SYNC, labels: ["NodeConformance"] });
 
   async function runWitness(gracePeriod: number): Promise<{ old: Witness; file: StaticPod }> {
     const old = await witness(node, gracePeriod);
@@ -44,13 +43,13 @@ describe("StaticPods", () => {
       expect(text).to.include(marker);
       return text.split("\n").map((line) => ({ marker: line.split(" ")[0], at: Number(line.split(" ")[1]) }));
     };
-    return eventually(`${marker} has started`, hasStarted, WITH_START);
+    return eventually(`${marker} has started`, hasStarted);
   }
 
   function untilUnmirrored({ path }: StaticPod): Promise<unknown> {
     const isGone = async (): Promise<unknown> =>
       expect((await node.api.find<Pod>(path))?.metadata?.uid).to.equal(undefined);
-    return eventually("the mirror pod is gone", isGone, WITH_START);
+    return eventually("the mirror pod is gone", isGone);
   }
 
   it("gives a pod its grace period when its file is removed", async () => {
@@ -94,7 +93,7 @@ describe("StaticPods", () => {
     },
   );
 
-  requiring({ labels: ["Disruptive"], estimate: 30 }).it(
+  requiring({ labels: ["Disruptive"] }).it(
     "finishes terminating a pod although the runtime was down for a time",
     async () => {
       const { old, file } = await runWitness(GRACE_SECONDS);
@@ -111,7 +110,7 @@ describe("StaticPods", () => {
 
       const isDead = async (): Promise<void> =>
         check("whether its process lives", await old.lives(), (it) => it.to.equal(false));
-      await eventually("the pod is dead", isDead, WITH_START);
+      await eventually("the pod is dead", isDead);
       await untilUnmirrored(file);
     },
   );

@@ -28,7 +28,7 @@ const RATE_TOLERANCE = 0.3;
 const IDLE_CORES = BUSY_CORES / 10;
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true, estimate: 10 });
+  const node = useNode({ access: "pods", early: true });
 
   function coresOf(summary: Summary, pod: TestPod): { pod: number; container: number } {
     const [stats] = entriesOf(summary, pod);
@@ -63,7 +63,7 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring({ estimate: 12 }).it("usageNanoCores stays coherent under concurrent callers", async () => {
+  it("usageNanoCores stays coherent under concurrent callers", async () => {
     const pod = await node.run(selfMeasuringPod());
     await untilTracked(pod);
 
@@ -79,29 +79,26 @@ describe("SummaryAPI", () => {
     await consistently("every caller sees the load", allAgree, { seconds });
   });
 
-  requiring({ estimate: 14 }).it(
-    "usageCoreNanoSeconds is the CPU time that the container's processes used",
-    async () => {
-      const pod = await node.run(busyPod());
-      const used = await untilMeasured("the container has worked", async () => {
-        const seconds = await cpuSecondsInside(pod);
-        expect(seconds, "its CPU time").to.be.above(0.6);
-        return seconds;
-      });
-      const measured = await podTime(pod);
-      const reported = await untilMeasured("the Summary catches up", async () => {
-        const { at, seconds } = cpuReading((await pod.containerStats()).cpu, "the container");
-        expect(at, "the time of its sample").to.be.above(measured);
-        expect(seconds, "the reported CPU time").to.be.at.least(used);
-        return seconds;
-      });
+  it("usageCoreNanoSeconds is the CPU time that the container's processes used", async () => {
+    const pod = await node.run(busyPod());
+    const used = await untilMeasured("the container has worked", async () => {
+      const seconds = await cpuSecondsInside(pod);
+      expect(seconds, "its CPU time").to.be.above(0.6);
+      return seconds;
+    });
+    const measured = await podTime(pod);
+    const reported = await untilMeasured("the Summary catches up", async () => {
+      const { at, seconds } = cpuReading((await pod.containerStats()).cpu, "the container");
+      expect(at, "the time of its sample").to.be.above(measured);
+      expect(seconds, "the reported CPU time").to.be.at.least(used);
+      return seconds;
+    });
 
-      // The cgroup also paid for the start of the container and for each exec.
-      expect(reported, "the reported CPU time").to.be.at.most(await cpuSecondsOfCgroup(pod));
-    },
-  );
+    // The cgroup also paid for the start of the container and for each exec.
+    expect(reported, "the reported CPU time").to.be.at.most(await cpuSecondsOfCgroup(pod));
+  });
 
-  requiring({ estimate: 14, access: "exclusive", labels: ["Disruptive"] }).it(
+  requiring({ access: "exclusive", labels: ["Disruptive"] }).it(
     "cumulative CPU never falls, not even across a restart of the kubelet",
     async () => {
       const [pod, leaver] = await Promise.all([node.run(busyPod()), node.run(busyPod())]);

@@ -7,7 +7,6 @@ import {
   parseQuantity,
   pods,
   present,
-  requiring,
   useNode,
   writeBytes,
   type MemoryStats,
@@ -23,7 +22,7 @@ function limitOf(memory: MemoryStats | undefined): number {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true, estimate: 6 });
+  const node = useNode({ access: "pods", early: true });
 
   /** Under HugepageAwareEviction, the node's huge pages do not count as memory that could be available. */
   async function withheldHugePages(): Promise<number> {
@@ -80,7 +79,7 @@ describe("SummaryAPI", () => {
     expect(memory?.availableBytes, "availableBytes").to.equal(undefined);
   });
 
-  requiring({ estimate: 5 }).it("the node's availableBytes is always its capacity minus its working set", async () => {
+  it("the node's availableBytes is always its capacity minus its working set", async () => {
     const capacity = (await capacityOf(node, "memory")) - (await withheldHugePages());
     const holds = async (): Promise<void> => {
       for (const onlyCpuAndMemory of [false, true]) {

@@ -14,7 +14,7 @@ function trafficIn(netDev: string, name: string): Traffic {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true, estimate: 9 });
+  const node = useNode({ access: "pods", early: true });
 
   /** The Summary's counters must come to lie between two readings of the kernel's. */
   async function expectTraffic(
@@ -67,7 +67,7 @@ describe("SummaryAPI", () => {
     );
   });
 
-  requiring({ estimate: 3, access: "exclusive" }).it("counts the bytes of the node's own interface", async () => {
+  requiring({ access: "exclusive" }).it("counts the bytes of the node's own interface", async () => {
     const truth = async (): Promise<Traffic> => trafficIn(await node.sh("cat /proc/net/dev"), "eth0");
 
     await expectTraffic(truth, async () => (await node.summary()).node.network);

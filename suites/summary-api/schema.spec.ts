@@ -46,7 +46,7 @@ function valueAt(stats: unknown, path: string): unknown {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true, estimate: 6 });
+  const node = useNode({ access: "pods", early: true });
   const measured = pods.guaranteed({
     cpu: "100m",
     requests: { cpu: "10m" },
@@ -59,7 +59,7 @@ describe("SummaryAPI", () => {
     expect(due.filter((path) => valueAt(stats, path) === undefined).join(", "), "the missing fields").to.equal("");
   }
 
-  requiring({ estimate: 3, labels: ["NodeConformance"] }).it("has every field of the node", async () => {
+  requiring({ labels: ["NodeConformance"] }).it("has every field of the node", async () => {
     await untilMeasured("the node has every field", async () => expectFields((await node.summary()).node, "node"));
   });
 

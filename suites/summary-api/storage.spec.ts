@@ -28,7 +28,6 @@ interface Place {
   used?: (stats: PodStats) => number | undefined;
   /** False where only root may write. */
   restricted?: boolean;
-  estimate?: number;
 }
 
 const EPHEMERAL: Record<string, Place> = {
@@ -38,13 +37,12 @@ const EPHEMERAL: Record<string, Place> = {
     write: writeBytes("/tmp/file", WRITTEN),
     used: ({ containers }) => containers?.[0]?.rootfs?.usedBytes,
     // The runtime measures layers every ten seconds.
-    estimate: 12,
   },
   "a pod's hosts file": { write: writeBytes("/etc/hosts", WRITTEN), restricted: false },
 };
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true, estimate: 6 });
+  const node = useNode({ access: "pods", early: true });
   const withScratch = (options: PodOptions): PodOptions => ({
     ...options,
     volumes: { scratch: {}, ...options.volumes },
@@ -54,8 +52,8 @@ describe("SummaryAPI", () => {
     check(what, bytes ?? 0, (it) => it.to.be.within(WRITTEN, WRITTEN + OVERHEAD));
   }
 
-  for (const [place, { write, used, restricted, estimate }] of Object.entries(EPHEMERAL)) {
-    requiring({ estimate }).it(`counts the bytes in ${place} once, as ephemeral storage`, async () => {
+  for (const [place, { write, used, restricted }] of Object.entries(EPHEMERAL)) {
+    it(`counts the bytes in ${place} once, as ephemeral storage`, async () => {
       const pod = await node.run(pods.idle({ ...withScratch({}), first: `${write} || exit` }), { restricted });
       await pod.sh(AWAIT_IDLE);
 
@@ -133,7 +131,7 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring({ estimate: 9, access: "exclusive" }).it(
+  requiring({ access: "exclusive" }).it(
     "names the claim of a persistent volume, and leaves it out of ephemeral storage",
     async () => {
       const claimName = await claimLocalVolume(node);
@@ -151,7 +149,7 @@ describe("SummaryAPI", () => {
     },
   );
 
-  requiring({ smallDisk: true, estimate: 5, access: "exclusive" }).it(
+  requiring({ smallDisk: true, access: "exclusive" }).it(
     "gives the size and the free bytes of the kubelet's file system",
     async () => {
       await untilMeasured("the Summary agrees with statfs", async () => {

@@ -5,7 +5,7 @@ import { cpuReading, entriesOf, untilMeasured, untilSampledByCadvisor } from "./
 const SLEEPERS = 10;
 
 describe("SummaryAPI", () => {
-  const node = useNode({ estimate: 6 });
+  const node = useNode();
 
   async function systemContainer(name: string): Promise<ContainerStats> {
     const { systemContainers = [] } = (await node.summary()).node;
@@ -35,19 +35,14 @@ describe("SummaryAPI", () => {
     },
   );
 
-  requiring({ estimate: 2, access: "host" }).it(
-    "rlimit gives the kernel's limit on processes, and a count within it",
-    async () => {
-      const limits = (await node.sh("cat /proc/sys/kernel/pid_max /proc/sys/kernel/threads-max"))
-        .split("\n")
-        .map(Number);
-      const here = Number(await node.sh("set -- /proc/[0-9]*; echo $#"));
-      const { rlimit } = (await untilMeasured("the Summary answers", () => node.summary())).node;
+  requiring({ access: "host" }).it("rlimit gives the kernel's limit on processes, and a count within it", async () => {
+    const limits = (await node.sh("cat /proc/sys/kernel/pid_max /proc/sys/kernel/threads-max")).split("\n").map(Number);
+    const here = Number(await node.sh("set -- /proc/[0-9]*; echo $#"));
+    const { rlimit } = (await untilMeasured("the Summary answers", () => node.summary())).node;
 
-      expect(rlimit?.maxpid, "maxpid").to.be.oneOf([limits[0], Math.min(...limits)]);
-      expect(rlimit?.curproc, "curproc").to.be.within(here, rlimit?.maxpid ?? 0);
-    },
-  );
+    expect(rlimit?.maxpid, "maxpid").to.be.oneOf([limits[0], Math.min(...limits)]);
+    expect(rlimit?.curproc, "curproc").to.be.within(here, rlimit?.maxpid ?? 0);
+  });
 
   it('the system container "pods" holds the memory of the pods', async () => {
     await node.run(pods.idle({ first: holdMemory(48 * MiB) }));
@@ -72,36 +67,33 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring({ versions: ">=1.20", estimate: 8, access: "pods", early: true }).it(
-    "agrees with /metrics/resource",
-    async () => {
-      const pod = await node.run(busyPod());
-      const podLabels = { namespace: pod.namespace, pod: pod.name };
-      const read = async (): Promise<Record<string, { cpu: number; memory: number }>> => {
-        const summary = await node.summary({ onlyCpuAndMemory: true });
-        const [stats] = entriesOf(summary, pod);
-        const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
-        return Object.fromEntries(
-          levels.map(([whose, level]) => [
-            whose,
-            {
-              cpu: cpuReading(level?.cpu, whose).seconds,
-              memory: present(level?.memory?.workingSetBytes, "the working set"),
-            },
-          ]),
-        );
-      };
+  requiring({ versions: ">=1.20", access: "pods", early: true }).it("agrees with /metrics/resource", async () => {
+    const pod = await node.run(busyPod());
+    const podLabels = { namespace: pod.namespace, pod: pod.name };
+    const read = async (): Promise<Record<string, { cpu: number; memory: number }>> => {
+      const summary = await node.summary({ onlyCpuAndMemory: true });
+      const [stats] = entriesOf(summary, pod);
+      const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
+      return Object.fromEntries(
+        levels.map(([whose, level]) => [
+          whose,
+          {
+            cpu: cpuReading(level?.cpu, whose).seconds,
+            memory: present(level?.memory?.workingSetBytes, "the working set"),
+          },
+        ]),
+      );
+    };
 
-      await untilMeasured("a scrape lies between two Summaries", async () => {
-        const [before, scrape, after] = [await read(), await node.metrics("/metrics/resource"), await read()];
-        for (const [whose, labels] of Object.entries({ node: {}, pod: podLabels, container: podLabels })) {
-          const [first, last] = [present(before[whose], whose), present(after[whose], whose)];
-          const cpu = scrape.value(`${whose}_cpu_usage_seconds_total`, labels);
-          expect(cpu, `the CPU time of the ${whose}`).to.be.within(first.cpu - 1e-6, last.cpu + 1e-6);
-          const memory = scrape.value(`${whose}_memory_working_set_bytes`, labels);
-          expect(memory, `the working set of the ${whose}`).to.be.oneOf([first.memory, last.memory]);
-        }
-      });
-    },
-  );
+    await untilMeasured("a scrape lies between two Summaries", async () => {
+      const [before, scrape, after] = [await read(), await node.metrics("/metrics/resource"), await read()];
+      for (const [whose, labels] of Object.entries({ node: {}, pod: podLabels, container: podLabels })) {
+        const [first, last] = [present(before[whose], whose), present(after[whose], whose)];
+        const cpu = scrape.value(`${whose}_cpu_usage_seconds_total`, labels);
+        expect(cpu, `the CPU time of the ${whose}`).to.be.within(first.cpu - 1e-6, last.cpu + 1e-6);
+        const memory = scrape.value(`${whose}_memory_working_set_bytes`, labels);
+        expect(memory, `the working set of the ${whose}`).to.be.oneOf([first.memory, last.memory]);
+      }
+    });
+  });
 });

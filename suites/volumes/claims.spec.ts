@@ -21,7 +21,7 @@ function claimed(claimName: string, readOnly?: boolean): Record<string, object> 
 
 describe("Volumes", () => {
   describe("of a local claim", () => {
-    const node = useNode({ access: "exclusive", estimate: 20 });
+    const node = useNode({ access: "exclusive" });
 
     /** Runs a script in a pod that is gone afterwards, so that the next one mounts the volume anew. */
     async function runAndDelete(script: string, options: PodOptions): Promise<string> {
@@ -61,7 +61,7 @@ describe("Volumes", () => {
       expect(textsOf(await filesIn(stayer, ["/data"]))).to.deep.equal({ "/data/file": "shared" });
     });
 
-    const policy = requiring({ versions: ">=1.20", labels: ["ConfigurableFSGroupPolicy"], estimate: 30 });
+    const policy = requiring({ versions: ">=1.20", labels: ["ConfigurableFSGroupPolicy"] });
     policy.it("give their files to fsGroup, under OnRootMismatch only if their root is not its own", async () => {
       const volumes = claimed(await claimLocalVolume(node));
       const makeRoots =
@@ -79,7 +79,7 @@ describe("Volumes", () => {
       expect(await seenUnder(), "by default").to.equal(`660 0:${FS_GROUP}`);
     });
 
-    const generic = requiring({ versions: ">=1.21", labels: ["GenericEphemeralVolume"], estimate: 25 });
+    const generic = requiring({ versions: ">=1.21", labels: ["GenericEphemeralVolume"] });
     generic.it("hold a pod back until the claim that was made from its template is bound", async () => {
       const [name, path] = [uniqueName("volume"), await node.scratchFolder()];
       await node.sh('printf "in the volume" >"$1/file"', path);

@@ -9,7 +9,7 @@ const DELETIONS = [
 ] as const;
 
 describe("Volumes", () => {
-  const node = useNode({ access: "host", estimate: 12 });
+  const node = useNode({ access: "host" });
 
   for (const [phase, exitCode] of Object.entries({ Succeeded: 0, Failed: 1 })) {
     requiring({ labels: ["NodeConformance"] }).it(`in memory are removed once their pod has ${phase}`, async () => {
@@ -67,7 +67,7 @@ describe("Volumes", () => {
       await untilFolderRemoved(node, folder);
     });
 
-    const disruptive = requiring({ access: "exclusive", labels: ["Disruptive"], estimate: 18 });
+    const disruptive = requiring({ access: "exclusive", labels: ["Disruptive"] });
     disruptive.it(
       `leave nothing on the node when their pod and objects are ${how} while the kubelet is down`,
       async () => {

@@ -49,7 +49,7 @@ function resourceTexts(rows: ResourceRow[]): Record<string, string> {
 }
 
 describe("Volumes", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
   const conformance = requiring({ labels: ["NodeConformance"] });
 
   for (const [title, volume] of Object.entries(KINDS)) {

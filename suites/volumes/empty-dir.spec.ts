@@ -20,7 +20,7 @@ function printSizes(...volumes: string[]): string {
 }
 
 describe("Volumes", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
   const conformance = requiring({ labels: ["NodeConformance"] });
 
   for (const [where, scratch] of Object.entries({ "on disk": {}, "in memory": MEMORY })) {

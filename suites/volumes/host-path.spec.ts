@@ -29,7 +29,7 @@ function hostPath(path: string, type?: string): object {
 
 describe("Volumes", () => {
   describe("of a hostPath", () => {
-    const node = useNode({ access: "host", estimate: 8 });
+    const node = useNode({ access: "host" });
     const conformance = requiring({ labels: ["NodeConformance"] });
 
     conformance.it("have the mode and owner of the node's folder, whatever fsGroup is", async () => {
@@ -102,7 +102,7 @@ describe("Volumes", () => {
       });
     });
 
-    requiring({ estimate: 14 }).it("accept a path of each type, and no path of another", async () => {
+    it("accept a path of each type, and no path of another", async () => {
       const path = await node.scratchFolder();
       await node.sh(MAKE_EACH_TYPE, path);
       // The only program in the image that makes a socket is syslogd, which follows this link.

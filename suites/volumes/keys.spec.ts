@@ -1,4 +1,4 @@
-import { eventually, expect, pods, requiring, uniqueName, useNode, WITH_START, type Pod } from "nodeproof";
+import { eventually, expect, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
 import { filesAtStart, FS_GROUP, inFolders, lister, mapValues, modesOf, outputOf, ownersOf } from "./support/files.js";
 import { parseFiles, textsOf, UNREADABLE } from "./support/files.js";
 import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND, THIRD } from "./support/sources.js";
@@ -11,7 +11,7 @@ const AWKWARD_VALUES = {
 };
 
 describe("Volumes", () => {
-  const node = useNode({ access: "pods", labels: ["NodeConformance"], estimate: 6 });
+  const node = useNode({ access: "pods", labels: ["NodeConformance"] });
 
   for (const { title, kind, volume } of KEY_SOURCES) {
     describe(`of ${title}`, () => {
@@ -93,32 +93,29 @@ describe("Volumes", () => {
       });
     });
 
-    requiring({ access: "exclusive", estimate: 14 }).it(
-      "take nothing from a namesake in another namespace",
-      async () => {
-        const namespace = uniqueName("nodeproof-other");
-        const elsewhere = `/api/v1/namespaces/${namespace}`;
-        await node.create("/api/v1/namespaces", { metadata: { name: namespace } });
-        await node.create(`${elsewhere}/serviceaccounts`, { metadata: { name: "neighbour" } });
-        const ours = keyVolumes(node);
-        await ours.create({ key: FIRST });
-        await keyVolumes(node, { name: ours.name, namespace }).create({ key: SECOND, more: THIRD });
-        // While this pod runs, the kubelet holds the namesakes in its cache.
-        const spec = { nodeName: node.name, serviceAccountName: "neighbour" };
-        const neighbour = await node.create(
-          `${elsewhere}/pods`,
-          node.prepare(pods.idle({ volumes: ours.volumes, spec })),
-        );
-        const path = `${elsewhere}/pods/${neighbour.metadata.name}`;
-        const runs = async (): Promise<unknown> =>
-          expect((await node.api.get<Pod>(path)).status?.phase).to.equal("Running");
-        await eventually("the other namespace's pod runs", runs, WITH_START);
-        const files = await filesAtStart(node, { volumes: ours.volumes });
-        await node.api.delete(path);
-        await eventually("that pod is gone", async () => expect(await node.api.find(path)).to.equal(undefined));
+    requiring({ access: "exclusive" }).it("take nothing from a namesake in another namespace", async () => {
+      const namespace = uniqueName("nodeproof-other");
+      const elsewhere = `/api/v1/namespaces/${namespace}`;
+      await node.create("/api/v1/namespaces", { metadata: { name: namespace } });
+      await node.create(`${elsewhere}/serviceaccounts`, { metadata: { name: "neighbour" } });
+      const ours = keyVolumes(node);
+      await ours.create({ key: FIRST });
+      await keyVolumes(node, { name: ours.name, namespace }).create({ key: SECOND, more: THIRD });
+      // While this pod runs, the kubelet holds the namesakes in its cache.
+      const spec = { nodeName: node.name, serviceAccountName: "neighbour" };
+      const neighbour = await node.create(
+        `${elsewhere}/pods`,
+        node.prepare(pods.idle({ volumes: ours.volumes, spec })),
+      );
+      const path = `${elsewhere}/pods/${neighbour.metadata.name}`;
+      const runs = async (): Promise<unknown> =>
+        expect((await node.api.get<Pod>(path)).status?.phase).to.equal("Running");
+      await eventually("the other namespace's pod runs", runs);
+      const files = await filesAtStart(node, { volumes: ours.volumes });
+      await node.api.delete(path);
+      await eventually("that pod is gone", async () => expect(await node.api.find(path)).to.equal(undefined));
 
-        expect(textsOf(files)).to.deep.equal(inFolders(ours.folders, { key: FIRST }));
-      },
-    );
+      expect(textsOf(files)).to.deep.equal(inFolders(ours.folders, { key: FIRST }));
+    });
   });
 });

@@ -4,7 +4,7 @@ import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND } from "./support/sou
 import { refresh, submitBlocked, untilMountFails, untilRefreshed, untilWaiting } from "./support/waits.js";
 
 describe("Volumes", () => {
-  const node = useNode({ access: "pods", estimate: 10 });
+  const node = useNode({ access: "pods" });
 
   for (const { title, kind, volume } of KEY_SOURCES) {
     describe(`of ${title}`, () => {

@@ -1,15 +1,4 @@
-import {
-  awaitFile,
-  eventually,
-  expect,
-  loggingPod,
-  pods,
-  present,
-  requiring,
-  sidecar,
-  useNode,
-  WITH_START,
-} from "nodeproof";
+import { awaitFile, eventually, expect, loggingPod, pods, present, requiring, sidecar, useNode } from "nodeproof";
 import type { Container, Pod, Requirements, TestPod } from "nodeproof";
 import { filesIn, foldersOf, inFolders, listFiles, outputOf, parseFacts, parseFiles } from "./support/files.js";
 import { READ_ONLY, textsOf, tryWriting } from "./support/files.js";
@@ -30,7 +19,7 @@ function withSpec(manifest: Pod, fields: object): Pod {
 }
 
 describe("Volumes", () => {
-  const node = useNode({ access: "pods", estimate: 7 });
+  const node = useNode({ access: "pods" });
 
   const kinds: ContainerKind[] = [
     {
@@ -149,7 +138,7 @@ describe("Volumes", () => {
       expect(textsOf(await filesIn(writer, foldersOf(volumes)))).to.deep.equal(
         inFolders(foldersOf(volumes), { note: "mine" }),
       );
-    await eventually("the first pod has written its files", written, WITH_START);
+    await eventually("the first pod has written its files", written);
 
     const output = await outputOf(node, loggingPod(listFiles(...foldersOf(volumes)), { volumes }));
     expect(parseFiles(output), "the files of the second pod").to.deep.equal({});

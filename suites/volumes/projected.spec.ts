@@ -28,7 +28,7 @@ function tokens(...sources: object[]): Record<string, object> {
 }
 
 describe("Volumes", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   describe("that are projected", () => {
     const conformance = requiring({ labels: ["NodeConformance"] });
@@ -83,22 +83,19 @@ describe("Volumes", () => {
       }
     });
 
-    requiring({ estimate: 12 }).it(
-      "hold a token that is bound to the pod, and not to an earlier namesake",
-      async () => {
-        const options = { volumes: tokens({ path: "token" }), spec: await withAccount() };
-        const metadata = { name: uniqueName("namesake") };
-        for (const which of ["first", "second"]) {
-          const pod = await node.submit({ ...loggingPod(printClaims("claims", "/tokens/token"), options), metadata });
-          await pod.untilPhase("Succeeded");
-          const bound = parseClaims(parseFacts(await pod.logs()).claims)["kubernetes.io"].pod;
+    it("hold a token that is bound to the pod, and not to an earlier namesake", async () => {
+      const options = { volumes: tokens({ path: "token" }), spec: await withAccount() };
+      const metadata = { name: uniqueName("namesake") };
+      for (const which of ["first", "second"]) {
+        const pod = await node.submit({ ...loggingPod(printClaims("claims", "/tokens/token"), options), metadata });
+        await pod.untilPhase("Succeeded");
+        const bound = parseClaims(parseFacts(await pod.logs()).claims)["kubernetes.io"].pod;
 
-          expect(bound, `the pod in the ${which} token`).to.deep.equal({ name: pod.name, uid: pod.uid });
-          await pod.delete();
-          await pod.untilGone();
-        }
-      },
-    );
+        expect(bound, `the pod in the ${which} token`).to.deep.equal({ name: pod.name, uid: pod.uid });
+        await pod.delete();
+        await pod.untilGone();
+      }
+    });
 
     for (const [whom, securityContext, wanted] of [
       ["the pod's user", { runAsUser: 1000 }, /^600 1000:\d+$/],

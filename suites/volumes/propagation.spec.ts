@@ -6,7 +6,7 @@ const MOUNT_BELOW = 'mount -t tmpfs -o size=64k tmpfs "$1/below"; printf mounted
 
 describe("Volumes", () => {
   describe("with a mount below them", () => {
-    const node = useNode({ access: "host", estimate: 8 });
+    const node = useNode({ access: "host" });
 
     async function folderWithMountPoint(): Promise<string> {
       const path = await node.scratchFolder();

@@ -17,19 +17,16 @@ import { refresh } from "./support/waits.js";
 const RESTARTING = { spec: { restartPolicy: "Always" } };
 
 describe("Volumes", () => {
-  const node = useNode({ access: "exclusive", estimate: 18 });
+  const node = useNode({ access: "exclusive" });
   const disruptive = requiring({ labels: ["Disruptive"] });
 
-  requiring({ access: "pods", estimate: 12 }).it(
-    "keep their files and follow edits after a container's restart",
-    async () => {
-      const { pod, expectIntact, expectFollowsEdits } = await runEveryKind(node, RESTARTING);
-      await restartContainer(pod);
+  requiring({ access: "pods" }).it("keep their files and follow edits after a container's restart", async () => {
+    const { pod, expectIntact, expectFollowsEdits } = await runEveryKind(node, RESTARTING);
+    await restartContainer(pod);
 
-      await expectIntact();
-      await expectFollowsEdits();
-    },
-  );
+    await expectIntact();
+    await expectFollowsEdits();
+  });
 
   disruptive.it("keep their files and follow edits in a new sandbox", async () => {
     const { pod, expectIntact, expectFollowsEdits } = await runEveryKind(node, RESTARTING);

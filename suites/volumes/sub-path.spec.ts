@@ -1,14 +1,4 @@
-import {
-  check,
-  endContainer,
-  eventually,
-  expect,
-  loggingPod,
-  pods,
-  restartingPod,
-  useNode,
-  WITH_START,
-} from "nodeproof";
+import { check, endContainer, eventually, expect, loggingPod, pods, restartingPod, useNode } from "nodeproof";
 import type { Container } from "nodeproof";
 import { filesIn, inFolders, listFiles, outputOf, parseFiles, textsOf } from "./support/files.js";
 import { FIRST, KeyObject, keyVolumes, MEMORY, SECOND, type KeyVolumes } from "./support/sources.js";
@@ -38,7 +28,7 @@ function singleFolders({ folders }: KeyVolumes): string[] {
 
 describe("Volumes", () => {
   describe("with a subPath", () => {
-    const node = useNode({ access: "pods", estimate: 8 });
+    const node = useNode({ access: "pods" });
 
     for (const [where, scratch] of Object.entries({ "on disk": {}, "in memory": MEMORY })) {
       it(`show only that folder, file or link of an emptyDir ${where}, and make a missing folder`, async () => {
@@ -142,7 +132,7 @@ describe("Volumes", () => {
         expect(statuses.at(-1)?.state, "its state").to.have.property("running");
         return "Running";
       };
-      const outcome = await eventually("the kubelet has tried a restart", restarted, WITH_START);
+      const outcome = await eventually("the kubelet has tried a restart", restarted);
 
       check("the outcome of the restart", outcome, (it) => it.to.equal("Running"));
       expect(textsOf(await filesIn(pod, ["/single"]))).to.deep.equal(inFolders(singleFolders(keys), { key: SECOND }));

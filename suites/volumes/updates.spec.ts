@@ -13,7 +13,7 @@ const REREAD = `mkfifo /tmp/never; exec 3<>/tmp/never
   done &`;
 
 describe("Volumes", () => {
-  const node = useNode({ access: "pods", estimate: 8 });
+  const node = useNode({ access: "pods" });
 
   for (const { title, kind, volume } of KEY_SOURCES) {
     describe(`of ${title}`, () => {
@@ -33,7 +33,7 @@ describe("Volumes", () => {
   }
 
   describe("of ConfigMaps and Secrets", () => {
-    const periodic = requiring({ labels: ["NodeConformance", "Slow"], estimate: 80, timeout: 480 });
+    const periodic = requiring({ labels: ["NodeConformance", "Slow"], timeout: 480 });
     periodic.it("follow an edit with the pod's periodic sync", async () => {
       const keys = keyVolumes(node);
       await keys.create({ key: FIRST });
@@ -59,7 +59,7 @@ describe("Volumes", () => {
     for (const strategy of ["Watch", "Cache", "Get"]) {
       const kubelet = { configMapAndSecretChangeDetectionStrategy: strategy, syncFrequency: "30m" };
       const title = `follow an edit as soon as the pod's annotations change, under the ${strategy} strategy`;
-      requiring({ access: "exclusive", kubelet, estimate: 12 }).it(title, async () => {
+      requiring({ access: "exclusive", kubelet }).it(title, async () => {
         const keys = keyVolumes(node);
         await keys.create({ key: FIRST });
         const pod = await node.run(pods.idle({ volumes: keys.volumes }));
@@ -85,7 +85,7 @@ describe("Volumes", () => {
       expect(ownersOf(files)).to.deep.equal(each(`0:${FS_GROUP}`));
     });
 
-    requiring({ estimate: 15 }).it("stay readable through fsGroup at every moment of an edit", async () => {
+    it("stay readable through fsGroup at every moment of an edit", async () => {
       // The kubelet sets the group of files in their order, so these keep it from the watched one for a while.
       const padding = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`pad-${index}`, ""]));
       const secret = await new KeyObject(node, "Secret").create({ ...padding, watched: "0" });
@@ -109,7 +109,7 @@ describe("Volumes", () => {
       check("whether a read was denied", wasDenied, (it) => it.to.equal(false));
     });
 
-    const immutable = requiring({ versions: ">=1.19", labels: ["ImmutableEphemeralVolumes"], estimate: 14 });
+    const immutable = requiring({ versions: ">=1.19", labels: ["ImmutableEphemeralVolumes"] });
     immutable.it("show an immutable object, and its replacement to a later pod", async () => {
       const keys = keyVolumes(node);
       await keys.create({ key: FIRST }, { immutable: true });

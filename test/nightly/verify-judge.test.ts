@@ -1,6 +1,7 @@
 import { expect } from "chai";
 import { parse } from "yaml";
 import { mergePatch, type PlainObject } from "../../lib/base/objects.js";
+import { pace } from "../../lib/base/pace.js";
 import { withEngine } from "../../lib/providers/kind/engine/engine.js";
 import { resolveNodeImage, type NodeImage } from "../../lib/providers/kind/image/node-image.js";
 import type { ImageContext } from "../../lib/providers/kind/image/store.js";
@@ -13,7 +14,6 @@ import { nodesAsBooted } from "../../lib/commands/verify/judge/node-files.js";
 import { check, CLUSTER, fields, flags, KUBELET, node, patches } from "../unit/verify/support.js";
 
 const { signal } = new AbortController();
-const TIMEOUT_SCALE = 4;
 
 function withImage(version: string, use: (context: ImageContext, image: NodeImage) => Promise<void>): Promise<void> {
   return withEngine(signal, async (engine) => {
@@ -89,6 +89,8 @@ const OF_NEW_RELEASES: typeof KIND_CONFIGS = [
 
 for (const version of ["1.34.3", "1.21.2", "1.18.2"]) {
   describe(`what the programs of ${version} say of a file before a boot`, function () {
+    before(() => void (pace.settings = { timeoutScale: 4 }));
+    after(() => void (pace.settings = { timeoutScale: 1 }));
     this.timeout(900_000);
 
     it("is a refusal of a kubelet config only where a real node would refuse it", () =>
@@ -116,7 +118,7 @@ for (const version of ["1.34.3", "1.21.2", "1.18.2"]) {
           const { plan } = check(CLUSTER + text, { version });
           const facts = await context.engine.facts(signal);
           const config = parse(CLUSTER + text) as PlainObject;
-          const found = await judgeFile(context, { plan, config, image, facts, timeoutScale: TIMEOUT_SCALE });
+          const found = await judgeFile(context, { plan, config, image, facts });
           const said = distinct(found).map((one) => `${lineOf(one)} ${one.message}`);
           expect(said, said.join()).to.have.lengthOf(finding ? 1 : 0);
           if (finding) expect(said[0]).to.match(finding);

@@ -24,7 +24,7 @@ function withKeptWorker({ output }: Verified, use: (worker: KindNodeAccess) => P
   expect(name, output).to.not.equal("");
   return withEngine(signal, async (engine) => {
     try {
-      const access = await KindAccess.open({ provider: "kind", name, kubeconfig, engine: engine.env, timeoutScale: 1 });
+      const access = await KindAccess.open({ provider: "kind", name, kubeconfig, engine: engine.env });
       await use(access.node(`${name}-worker`, signal));
     } finally {
       await removeCluster(engine, name);

@@ -69,10 +69,10 @@ describe("the workload helpers", () => {
       const image = `${uniqueName("nodeproof-workload")}:1`;
       let container: string;
 
-      const docker = (...args: string[]) => host.engine.docker(args, { timeoutMs: 60_000 });
+      const docker = (...args: string[]) => host.engine.docker(args, { patience: 60 });
       const sh = (script: string) => docker("exec", container, "sh", "-ec", script);
       const count = async (script: string) => Number(await sh(script));
-      const until = (holds: () => Promise<unknown>) => poll(holds, { timeoutMs: 30_000 });
+      const until = (holds: () => Promise<unknown>) => poll(holds, { patience: 30 });
 
       async function start({ spec }: Pod) {
         const folders = ["/tmp", "/scratch", "/record"].map((folder) => `--tmpfs=${folder}:mode=1777`);
@@ -82,7 +82,7 @@ describe("the workload helpers", () => {
       }
 
       async function exitCodeAfter(script: string) {
-        await host.engine.tryDocker(["exec", container, "sh", "-c", script], { timeoutMs: 60_000 });
+        await host.engine.tryDocker(["exec", container, "sh", "-c", script], { patience: 60 });
         return Number(await docker("wait", container));
       }
 

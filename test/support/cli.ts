@@ -48,7 +48,7 @@ export function startCli(args: string[], { env, cwd = packageRoot }: CliOptions 
     kill: (signal) => void child.kill(signal),
     until: (what, check) =>
       poll(async () => (await check()) || Promise.reject(new Error(`it never happened that ${what}:\n${output()}`)), {
-        timeoutMs: 15 * 60_000,
+        patience: 15 * 60,
         intervalMs: 200,
         isPending: isRunning,
       }),

@@ -92,7 +92,6 @@ export async function keepTheirCluster(sandbox: Sandbox): Promise<TheirCluster> 
     name,
     kubeconfig: admin,
     engine: sandbox.engine.env,
-    timeoutScale: 1,
   });
   const { signal } = sharedController();
   const api = access.api(signal);
@@ -134,7 +133,7 @@ export async function keepTheirCluster(sandbox: Sandbox): Promise<TheirCluster> 
   await api.create("/api/v1/namespaces/default/pods", bystander);
   const statusOf = async () => (await api.get<Pod>("/api/v1/namespaces/default/pods/bystander")).status;
   await poll(async () => expect((await statusOf())?.containerStatuses?.[0]?.ready).to.equal(true), {
-    timeoutMs: 120_000,
+    patience: 120,
   });
 
   const namesIn = async (path: string) =>

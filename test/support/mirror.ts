@@ -66,11 +66,11 @@ export async function withMirror<T>(context: ImageContext, use: (host: string) =
     const settings = { version: "0.1", storage: { filesystem: { rootdirectory: storage } }, http: { addr: host } };
     await writeFile(config, JSON.stringify(settings));
     const stop = new AbortController();
-    const serving = tryExec(program, ["serve", config], { signal: stop.signal, timeoutMs: 24 * 3600_000 });
+    const serving = tryExec(program, ["serve", config], { signal: stop.signal, patience: 24 * 3600 });
     try {
       await poll(
         () => fetch(`http://${host}/v2/`).catch(() => Promise.reject(new Error("the registry did not start"))),
-        { timeoutMs: 30_000 },
+        { patience: 30 },
       );
       if (!existsSync(filled)) await fill(context, host);
       await writeFile(filled, "");

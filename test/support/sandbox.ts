@@ -140,7 +140,7 @@ export class Sandbox {
 
   /** A process that was killed takes a moment to go. */
   async expectNoProcess(): Promise<void> {
-    await poll(() => expect(this.processes().join("\n"), "processes").to.equal(""), { timeoutMs: 5000 });
+    await poll(() => expect(this.processes().join("\n"), "processes").to.equal(""), { patience: 5 });
   }
 }
 

@@ -10,7 +10,7 @@ import { builtInSuites } from "../../runner/lane-host/lane-process.js";
 import { BUILT_IN, readNamedBugs } from "../../runner/schedule/known-bugs-file.js";
 import { readFailed } from "./failed.js";
 import { parseExistingOptions, type RawExistingOptions } from "./existing.js";
-import { flagOf, oneOf, patterns, shardOf, timeoutScaleOf, versionList, wholeNumber } from "./values.js";
+import { flagOf, oneOf, patterns, setPace, shardOf, versionList, wholeNumber } from "./values.js";
 
 /** The options of `run`, as commander hands them over. */
 export interface RawRunOptions extends RawTargetOptions, RawExistingOptions {
@@ -96,6 +96,7 @@ function withImageOf(config: KindConfig | undefined, raw: RawRunOptions): RawTar
 }
 
 export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
+  setPace(raw);
   const existing = parseExistingOptions(raw);
   if (raw.reuse && raw.keep !== undefined && raw.keep !== "always") {
     throw new InputError(
@@ -131,7 +132,6 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
     shard: raw.shard === undefined ? undefined : shardOf(raw.shard),
     lanes: raw.lanes === undefined ? (raw.inspect ? 1 : undefined) : wholeNumber("--lanes", raw.lanes, 1, 64),
     realTime: raw.realTime ?? existing !== undefined,
-    timeoutScale: timeoutScaleOf(raw.timeoutScale),
     retries: wholeNumber("--retries", raw.retries ?? "0", 0, 100),
     repeat: wholeNumber("--repeat", raw.repeat ?? "1", 1, 1000),
     bail: raw.bail ?? false,

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError, messageOf } from "../../base/errors.js";
+import { pace } from "../../base/pace.js";
 import { hostOf } from "../../providers/kind/image/references.js";
 import { normaliseVersion } from "../../providers/kind/image/releases.js";
 
@@ -9,9 +10,12 @@ export function wholeNumber(option: string, text: string, least: number, most: n
   throw new InputError(`${option} cannot be "${text}"`, `Give a whole number from ${least} to ${most}.`);
 }
 
-export function timeoutScaleOf(text = "1"): number {
-  if (Number(text) >= 0.01 && Number(text) <= 100) return Number(text);
-  throw new InputError(`--timeout-scale cannot be "${text}"`, "Give a number from 0.01 to 100, such as 2.5.");
+/** Sets the pace of this process by the options of its command. */
+export function setPace({ timeoutScale: text = "1", inspect }: { timeoutScale?: string; inspect?: boolean }): void {
+  const timeoutScale = Number(text);
+  if (!(timeoutScale >= 0.01 && timeoutScale <= 100))
+    throw new InputError(`--timeout-scale cannot be "${text}"`, "Give a number from 0.01 to 100, such as 2.5.");
+  pace.settings = { timeoutScale, isDebugging: inspect };
 }
 
 export function oneOf<Choice extends string>(option: string, text: string, choices: readonly Choice[]): Choice {

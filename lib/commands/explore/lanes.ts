@@ -60,7 +60,7 @@ export class Lanes {
 
   private async playOn(place: Lanes["idle"][number], playing: Playing): Promise<JobResult> {
     const { target, baseSettings } = this.assignment;
-    const { realTime, timeoutScale } = this.context.options;
+    const { realTime } = this.context.options;
     const { lane } = place;
     let answer: JobResult | undefined;
     const job = {
@@ -69,7 +69,7 @@ export class Lanes {
       access: "exclusive",
       settings: layerSettings(scenarioSettings(realTime), baseSettings),
       needs: {},
-      timeoutSeconds: SCENARIO_SECONDS * timeoutScale,
+      timeoutSeconds: SCENARIO_SECONDS,
       evidencePath: `artifacts/${target}/scenario-${this.played}`,
     } as const;
     if (await lane.ready()) await lane.run(job, (result) => (answer = result));

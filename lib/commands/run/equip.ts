@@ -38,7 +38,7 @@ export async function equipWorkers(
   const [software, flags] = await Promise.all([readSoftware(first.shell), listedFlags(first.shell)]);
   emit({ type: "target-updated", target: { id: target.id, software } });
   const verbosity = options.kubeletVerbosity === undefined ? [] : [`--v=${options.kubeletVerbosity}`];
-  const settings = layerSettings(baseSettings(userFields, options, flags), { flags: verbosity });
+  const settings = layerSettings(baseSettings(userFields, options.realTime, flags), { flags: verbosity });
   if (Object.keys(userFields).length > 0)
     await life.step("kubelet-config", "runs with the given kubelet configuration", () => first.control.apply(settings));
   return settings;

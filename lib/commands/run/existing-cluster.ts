@@ -82,7 +82,7 @@ async function runOnNode(
     version: version.toString(),
     host,
     workload,
-    pace: { realTime: true, timeoutScale: options.timeoutScale },
+    realTime: true,
     reportFolder,
   });
 }

@@ -79,7 +79,7 @@ async function obtainCluster(
   const key = reuseKeyOf(request, plan.target.kubelet !== undefined) + (options.runtime?.sha256 ?? "");
   if (options.reuse) whileIdle();
   const reused = options.reuse ? await findReusable(context, key, workers) : undefined;
-  const cluster = reused?.cluster ?? (await Cluster.claim(context, options.timeoutScale));
+  const cluster = reused?.cluster ?? (await Cluster.claim(context));
   const isWrong = (): boolean => plan.visitor?.isWrong() ?? results.anyWrong(plan.specs);
   holdCluster(life, context, cluster, { keep: options.keep, isWrong, reuseKey: options.reuse ? key : undefined });
   if (!reused) return cluster.boot(request);
@@ -121,11 +121,7 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
       const access = await KindAccess.open({ ...booted.access.address, registry });
       const names = booted.workers.slice(0, workers);
       const nodes = names.map((name) => access.node(name, signal));
-      await settleAddOns(
-        access.api(signal),
-        { controlPlane: booted.controlPlanes[0] ?? "", workers: names },
-        options.timeoutScale,
-      );
+      await settleAddOns(access.api(signal), { controlPlane: booted.controlPlanes[0] ?? "", workers: names });
       // The control plane gets it too, for a later run on the kept cluster with --kubeconfig.
       const others = booted.controlPlanes.map((name) => access.node(name, signal).shell);
       if (options.keep !== "never" || options.reuse) await loadWorkloadImage(others, layer, architecture);
@@ -136,7 +132,7 @@ export function runKindCluster(context: KindContext, plan: ClusterPlan): Promise
       cluster: access.address,
       namespacePrefix: `nodeproof-${randomBytes(4).toString("hex")}`,
       version: version.toString(),
-      pace: { realTime: options.realTime, timeoutScale: options.timeoutScale },
+      realTime: options.realTime,
       reportFolder,
     };
     const assignment = {

@@ -20,12 +20,12 @@ export async function findReusable(
   key: string,
   workers: number,
 ): Promise<{ cluster: Cluster; booted: BootedCluster } | undefined> {
-  const { options, signal, say } = context;
-  const cluster = await Cluster.adopt(context, key, options.timeoutScale);
+  const { signal, say } = context;
+  const cluster = await Cluster.adopt(context, key);
   if (!cluster) return undefined;
   try {
     const deadline = {
-      ms: CHECK_SECONDS * options.timeoutScale * 1000,
+      patience: CHECK_SECONDS,
       error: () => new HostError("it does not answer"),
       signal,
     };

@@ -13,7 +13,7 @@ import { runSession, type Session } from "../../runner/session.js";
 import { Cases } from "./cases.js";
 import type { Learnt } from "./live.js";
 
-export interface VerifyRequest extends TargetOptions, Pick<RunOptions, "keep" | "timeoutScale" | "args"> {
+export interface VerifyRequest extends TargetOptions, Pick<RunOptions, "keep" | "args"> {
   file: string;
   offline: boolean;
   apply: boolean;

@@ -19,7 +19,7 @@ import type { Observation } from "./proof.js";
 import type { ConfigTarget } from "../../config/plan/target.js";
 import { whileApprovingCertificates } from "./serving-certificates.js";
 
-export type LiveContext = KindSession & { options: Pick<RunOptions, "keep" | "timeoutScale" | "imageSource"> };
+export type LiveContext = KindSession & { options: Pick<RunOptions, "keep" | "imageSource"> };
 
 export interface Learnt {
   /** What the real programs refused before a boot. */
@@ -58,7 +58,7 @@ export class LiveProof {
     const image = await obtainNodeImage(life, context, target, () => this.findImage());
     const config = this.bootConfig(image);
     const { facts, options } = context;
-    const hearing = { plan, config, image, facts, kubelet: kubelet?.file, timeoutScale: options.timeoutScale };
+    const hearing = { plan, config, image, facts, kubelet: kubelet?.file };
     this.learnt.refusals = await this.life.step("judge", "has its programs read the file", () =>
       judgeFile(context, hearing),
     );
@@ -69,7 +69,7 @@ export class LiveProof {
         "Use a Docker engine of your own, or check the file with --offline.",
       );
     }
-    const cluster = await Cluster.claim(context, options.timeoutScale);
+    const cluster = await Cluster.claim(context);
     holdCluster(life, context, cluster, { keep: options.keep, isWrong });
     const work = (): Promise<void> => this.bootAndObserve(cluster, image, config);
     if (!needsApprovals(plan)) return work();

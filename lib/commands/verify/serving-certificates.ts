@@ -20,7 +20,7 @@ export async function whileApprovingCertificates<T>(
     await controlPlane.sh(APPROVE_PENDING);
     throw new Error("more requests may come");
   };
-  const approving = poll(approve, { timeoutMs: Infinity, intervalMs: 2000, signal: either }).catch(() => undefined);
+  const approving = poll(approve, { patience: Infinity, intervalMs: 2000, signal: either }).catch(() => undefined);
   try {
     return await work();
   } finally {

@@ -14,7 +14,6 @@ import { createNamespace, type RunIdentity } from "./namespaces.js";
 export interface ExistingAddress {
   provider: "existing";
   kubeconfig: KubeconfigChoice;
-  timeoutScale: number;
   run: RunIdentity;
   /** A privileged pod on the node under test. */
   hostShell?: ExecTarget;
@@ -54,10 +53,10 @@ export class ExistingAccess implements ClusterAccess {
   }
 
   node(name: string, signal: AbortSignal, guard?: RequestGuard): NodeAccess {
-    const { timeoutScale, hostShell } = this.address;
-    const api = new KubeApi(this.connection, signal, timeoutScale, guard);
+    const { hostShell } = this.address;
+    const api = new KubeApi(this.connection, signal, guard);
     // The shell's pod is in the run's namespace, where the guard would not let a spec go.
-    const shell = hostShell && new PodShell(new KubeApi(this.connection, signal, timeoutScale), name, hostShell);
+    const shell = hostShell && new PodShell(new KubeApi(this.connection, signal), name, hostShell);
     return { name, api, endpoints: new KubeletEndpoints(api, name), shell };
   }
 

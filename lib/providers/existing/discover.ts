@@ -19,9 +19,8 @@ function kindOf({ software, node }: ListedNode): string {
 export async function discoverTargets(
   options: ExistingOptions,
   signal: AbortSignal,
-  timeoutScale: number,
 ): Promise<{ targets: ExistingTarget[]; notes: string[]; warnings: string[] }> {
-  const visit = await connect(options, signal, timeoutScale);
+  const visit = await connect(options, signal);
   const byReason = groupBy(await selectNodes(visit, options.nodes), (node) => whyLeftOut(node) ?? "");
   const warnings = [...byReason]
     .filter(([reason]) => reason)

@@ -59,7 +59,6 @@ export async function runHelperPod(
   namespace: string,
   manifest: Pod,
   phase: "Running" | "Succeeded",
-  timeoutScale: number,
 ): Promise<Pod> {
   const { metadata } = await createPod(api, namespace, manifest);
   const attempt = async (): Promise<Pod> => {
@@ -77,5 +76,5 @@ export async function runHelperPod(
     throw Object.assign(error, { isPending: status.phase !== "Failed" && status.phase !== "Succeeded" });
   };
   const isPending = (error: Error): boolean => Reflect.get(error, "isPending") === true;
-  return poll(attempt, { timeoutMs: START_SECONDS * timeoutScale * 1000, signal: api.signal, isPending });
+  return poll(attempt, { patience: START_SECONDS, signal: api.signal, isPending });
 }

@@ -88,7 +88,7 @@ async function namespacesOf(api: KubeApi, run?: string): Promise<Namespace[]> {
 }
 
 /** Deletes a run's namespaces, and waits until they are gone. */
-export async function removeNamespaces(api: KubeApi, run: string, timeoutScale: number): Promise<void> {
+export async function removeNamespaces(api: KubeApi, run: string): Promise<void> {
   const attempt = async (): Promise<void> => {
     const left = await namespacesOf(api, run);
     if (left.length === 0) return;
@@ -103,7 +103,7 @@ export async function removeNamespaces(api: KubeApi, run: string, timeoutScale: 
   // A server that refuses is not asked again.
   const isPending = (error: Error): boolean => ![401, 403].includes(Reflect.get(error, "status") as number);
   await poll(attempt, {
-    timeoutMs: REMOVAL_SECONDS * timeoutScale * 1000,
+    patience: REMOVAL_SECONDS,
     intervalMs: 1000,
     signal: api.signal,
     isPending,

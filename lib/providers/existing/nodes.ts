@@ -27,15 +27,11 @@ export interface Visit {
   where: string;
 }
 
-export async function connect(
-  { kubeconfig }: ExistingOptions,
-  signal: AbortSignal,
-  timeoutScale: number,
-): Promise<Visit> {
+export async function connect({ kubeconfig }: ExistingOptions, signal: AbortSignal): Promise<Visit> {
   const connection = await Connection.open(kubeconfig);
   const server = Object.assign(new URL(connection.server), { username: "", password: "" }).href.replace(/\/$/, "");
   const where = `${server} (context ${connection.config.getCurrentContext()})`;
-  return { api: new KubeApi(connection, signal, timeoutScale), where };
+  return { api: new KubeApi(connection, signal), where };
 }
 
 /** One line for an error of the first request, which is the one that meets a wrong address or an expired token. */

@@ -17,7 +17,6 @@ import { readPullSecret } from "./pull-secret.js";
 import type { ExistingOptions, ExistingTarget } from "./target.js";
 
 interface Settings {
-  timeoutScale: number;
   /** The registry that has the workload. */
   mirror?: string;
 }
@@ -40,18 +39,14 @@ export class ExistingRun {
     this.lastingApi = lastingApi;
   }
 
-  static async open(
-    existing: ExistingOptions,
-    { timeoutScale, mirror }: Settings,
-    signal: AbortSignal,
-  ): Promise<ExistingRun> {
+  static async open(existing: ExistingOptions, { mirror }: Settings, signal: AbortSignal): Promise<ExistingRun> {
     const { kubeconfig, pullSecret } = existing;
-    const { api } = await connect(existing, signal, timeoutScale);
-    const lasting = await connect(existing, sharedController().signal, timeoutScale);
+    const { api } = await connect(existing, signal);
+    const lasting = await connect(existing, sharedController().signal);
     const dockerConfig = pullSecret && mirror ? await readPullSecret(api, pullSecret, mirror) : undefined;
     const run = { name: `nodeproof-${randomBytes(4).toString("hex")}`, owner: thisProcess(), dockerConfig };
-    const address = { provider: "existing", kubeconfig, timeoutScale, run } as const;
-    return new ExistingRun({ ...existing, timeoutScale, mirror }, address, api, lasting.api);
+    const address = { provider: "existing", kubeconfig, run } as const;
+    return new ExistingRun({ ...existing, mirror }, address, api, lasting.api);
   }
 
   describe({ specs, lanes }: { specs: number; lanes: number }): string {
@@ -88,12 +83,12 @@ export class ExistingRun {
 
   end(): Promise<void> {
     clearInterval(this.heartbeat);
-    return removeNamespaces(this.lastingApi, this.address.run.name, this.options.timeoutScale);
+    return removeNamespaces(this.lastingApi, this.address.run.name);
   }
 
   /** Finds the name under which a node has or gets the workload, and what a pod sees of its host. */
   async probe(target: ExistingTarget): Promise<{ workload: Workload; host: HostFacts; cgroupDriver: string }> {
-    const { mirror, timeoutScale } = this.options;
+    const { mirror } = this.options;
     const failures: string[] = [];
     for (const workload of this.workloadsFor(target)) {
       try {
@@ -102,7 +97,6 @@ export class ExistingRun {
           this.address.run.name,
           probePod(target.id, workload),
           "Succeeded",
-          timeoutScale,
         );
         const host = parseHostFacts(status?.containerStatuses?.[0]?.state?.terminated?.message ?? "");
         const config = await new KubeletEndpoints(this.api, target.id).configz().catch(() => undefined);
@@ -127,13 +121,7 @@ export class ExistingRun {
 
   async startHostShell(target: ExistingTarget, workload: Workload): Promise<ExistingAddress> {
     const { name: namespace } = this.address.run;
-    const { metadata } = await runHelperPod(
-      this.api,
-      namespace,
-      shellPod(target.id, workload),
-      "Running",
-      this.options.timeoutScale,
-    );
+    const { metadata } = await runHelperPod(this.api, namespace, shellPod(target.id, workload), "Running");
     const hostShell = { namespace, pod: metadata?.name ?? "", container: "shell" };
     await new PodShell(this.api, target.id, hostShell).sh("true");
     return { ...this.address, hostShell };

@@ -24,7 +24,6 @@ export interface KindAddress {
   name: string;
   kubeconfig: string;
   engine: EngineEnv;
-  timeoutScale: number;
   registry?: RegistrySource;
 }
 
@@ -52,7 +51,7 @@ export class KindAccess implements ClusterAccess {
 
   /** Keeps shells open on the node, once it has booted: on cgroup v2 an earlier shell would be in systemd's way. */
   async attach(name: string): Promise<void> {
-    await untilBooted(this.node(name, sharedController().signal).shell, this.address.timeoutScale);
+    await untilBooted(this.node(name, sharedController().signal).shell);
     this.shells.set(name, new KeptShells(this.client, name, this.connection.shared));
   }
 
@@ -61,23 +60,21 @@ export class KindAccess implements ClusterAccess {
   }
 
   api(signal: AbortSignal, guard?: RequestGuard): KubeApi {
-    return new KubeApi(this.connection, signal, this.address.timeoutScale, guard);
+    return new KubeApi(this.connection, signal, guard);
   }
 
   node(name: string, signal: AbortSignal, guard?: RequestGuard): KindNodeAccess {
-    const { name: cluster, timeoutScale, registry } = this.address;
+    const { name: cluster, registry } = this.address;
     const api = this.api(signal, guard);
-    const shell = new NodeContainer(this.client, name, signal, timeoutScale, this.shells.get(name));
+    const shell = new NodeContainer(this.client, name, signal, this.shells.get(name));
     const endpoints = new KubeletEndpoints(api, name);
-    const controlPlane = new NodeContainer(this.client, `${cluster}-control-plane`, signal, timeoutScale);
+    const controlPlane = new NodeContainer(this.client, `${cluster}-control-plane`, signal);
     return {
       name,
       api,
       shell,
       endpoints,
-      control: new KubeletControl(shell, endpoints, timeoutScale, (criteria) =>
-        controlPlaneFault(controlPlane, criteria),
-      ),
+      control: new KubeletControl(shell, endpoints, (criteria) => controlPlaneFault(controlPlane, criteria)),
       controlPlane: new KubeletEndpoints(api, controlPlane.name),
       pipe: (command) => shell.pipe(command),
       loadImage: (source) => this.loadImage(shell, source, signal),

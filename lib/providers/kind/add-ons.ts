@@ -65,15 +65,11 @@ async function assertSettled(api: KubeApi, workers: string[]): Promise<void> {
 }
 
 /** Gets the pods that an image brings out of the specs' way, whatever they are called. */
-export async function settleAddOns(
-  api: KubeApi,
-  nodes: { controlPlane: string; workers: string[] },
-  timeoutScale: number,
-): Promise<void> {
+export async function settleAddOns(api: KubeApi, nodes: { controlPlane: string; workers: string[] }): Promise<void> {
   await moveDeployments(api, nodes.controlPlane);
   await protectDaemonSets(api);
   await poll(() => assertSettled(api, nodes.workers), {
-    timeoutMs: SETTLE_SECONDS * timeoutScale * 1000,
+    patience: SETTLE_SECONDS,
     signal: api.signal,
   });
 }

@@ -23,12 +23,7 @@ async function refusalOn(node: NodeContainer): Promise<KubeletRefusal | undefine
 }
 
 /** Resolves when a kubelet or a pod of the control plane crash-loops, which kind would notice only minutes later. */
-export async function firstCrashLoop(
-  engine: Engine,
-  cluster: string,
-  timeoutScale: number,
-  signal: AbortSignal,
-): Promise<Error> {
+export async function firstCrashLoop(engine: Engine, cluster: string, signal: AbortSignal): Promise<Error> {
   const client = await connectEngine(engine.env);
   const nodes = (await containersOf(engine, cluster)).map((name) => new NodeContainer(client, name, signal));
   const controlPlane = new NodeContainer(client, `${cluster}-control-plane`, signal);
@@ -46,5 +41,5 @@ export async function firstCrashLoop(
     if (!crashLoop) throw new HostError("nothing has crashed");
     return crashLoop;
   };
-  return poll(attempt, { timeoutMs: Infinity, intervalMs: 1000 * timeoutScale, signal });
+  return poll(attempt, { patience: Infinity, intervalMs: 1000, signal });
 }

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { parse, parseAllDocuments } from "yaml";
 import { firstOf, sharedController } from "../../base/abort.js";
+import { pace } from "../../base/pace.js";
 import { HostError, messageOf } from "../../base/errors.js";
 import { bootObstacle } from "./engine/capabilities.js";
 import type { EngineFacts } from "./engine/engine.js";
@@ -69,25 +70,23 @@ export class Cluster {
   readonly kubeconfig: string;
   private readonly context: ImageContext;
   private readonly record: ClusterRecord;
-  private readonly timeoutScale: number;
   private kindOutput = "";
 
-  private constructor(context: ImageContext, record: ClusterRecord, timeoutScale: number) {
-    this.timeoutScale = timeoutScale;
+  private constructor(context: ImageContext, record: ClusterRecord) {
     this.context = context;
     this.record = record;
     this.name = record.name;
     this.kubeconfig = kubeconfigOf(record.name);
   }
 
-  static async claim(context: ImageContext, timeoutScale: number): Promise<Cluster> {
-    return new Cluster(context, await claimCluster(context.engine), timeoutScale);
+  static async claim(context: ImageContext): Promise<Cluster> {
+    return new Cluster(context, await claimCluster(context.engine));
   }
 
   /** Takes over a cluster that was kept under this key, if there is one that no run is using. */
-  static async adopt(context: ImageContext, reuseKey: string, timeoutScale: number): Promise<Cluster | undefined> {
+  static async adopt(context: ImageContext, reuseKey: string): Promise<Cluster | undefined> {
     const record = await adoptCluster(context.engine, reuseKey);
-    return record && new Cluster(context, record, timeoutScale);
+    return record && new Cluster(context, record);
   }
 
   /** Creates the cluster and waits until every kubelet serves. One that crash-loops is a KubeletRefusal. */
@@ -118,7 +117,6 @@ export class Cluster {
         name: this.name,
         kubeconfig: this.kubeconfig,
         engine: engine.env,
-        timeoutScale: this.timeoutScale,
       }),
       controlPlanes: nodes.filter((node) => CONTROL_PLANE.test(node)),
       workers: nodes.filter((node) => WORKER.test(node)),
@@ -138,7 +136,7 @@ export class Cluster {
         if (endings > 0) sources[`${role}-${name}.log`] = () => lastOutput;
       sources[`${role}-console.log`] = async () => {
         const { stdout, stderr } = await this.context.engine.tryDocker(["logs", node.name], {
-          timeoutMs: this.scaledMs(EVIDENCE_SECONDS),
+          patience: EVIDENCE_SECONDS,
         });
         return stripVTControlCharacters(stdout + stderr);
       };
@@ -158,10 +156,6 @@ export class Cluster {
     return removeCluster(this.context.engine, this.name);
   }
 
-  private scaledMs(seconds: number): number {
-    return seconds * this.timeoutScale * 1000;
-  }
-
   private async create(
     config: KindConfig,
     { image, onControlPlaneStarting, prepareWorkers }: BootRequest,
@@ -170,7 +164,7 @@ export class Cluster {
     const signal = firstOf(this.context.signal, ended.signal);
     let prepared: Promise<void> | undefined;
     const onNodesUp = (): void => {
-      firstCrashLoop(this.context.engine, this.name, this.timeoutScale, signal).then(
+      firstCrashLoop(this.context.engine, this.name, signal).then(
         (crashLoop) => ended.abort(crashLoop),
         () => undefined,
       );
@@ -183,7 +177,7 @@ export class Cluster {
     try {
       const { exitCode, stderr } = await kindCreate({ ...this.context, signal }, this.name, config, {
         release: image.version,
-        timeoutMs: this.scaledMs(BOOT_SECONDS),
+        patience: BOOT_SECONDS,
         onOutput: (text) => {
           const wereUp = this.kindOutput.includes(NODES_UP);
           this.kindOutput += text;
@@ -202,8 +196,8 @@ export class Cluster {
     const { engine } = this.context;
     const client = await connectEngine(engine.env);
     const names = (await containersOf(engine, this.name)).filter((node) => WORKER.test(node));
-    const workers = names.map((name) => new NodeContainer(client, name, signal, this.timeoutScale));
-    await Promise.all(workers.map((worker) => untilBooted(worker, this.timeoutScale)));
+    const workers = names.map((name) => new NodeContainer(client, name, signal));
+    await Promise.all(workers.map((worker) => untilBooted(worker)));
     await work(workers);
   }
 
@@ -233,7 +227,7 @@ export class Cluster {
 
   private async reachableNodes(): Promise<NodeContainer[]> {
     const { engine } = this.context;
-    const signal = AbortSignal.timeout(this.scaledMs(EVIDENCE_SECONDS));
+    const signal = pace.signal(EVIDENCE_SECONDS);
     try {
       const client = await connectEngine(engine.env);
       return (await containersOf(engine, this.name)).map((name) => new NodeContainer(client, name, signal));

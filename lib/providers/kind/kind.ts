@@ -12,12 +12,12 @@ export const KIND_NETWORK = "kind";
 export async function runKind(
   { engine, signal, say }: ImageContext,
   args: string[],
-  timeoutMs: number,
+  patience: number,
   { release, ...observers }: Pick<ExecOptions, "onStart" | "onOutput"> & { release?: KubernetesVersion } = {},
 ): Promise<ExecResult> {
   const kind = await ensureKind(say, signal, release);
   const env = { ...engine.env, KIND_EXPERIMENTAL_PROVIDER: "docker", KIND_EXPERIMENTAL_DOCKER_NETWORK: undefined };
-  return tryExec(kind, args, { env, signal, timeoutMs, ...observers });
+  return tryExec(kind, args, { env, signal, patience, ...observers });
 }
 
 export function kubeconfigOf(cluster: string): string {
@@ -29,12 +29,12 @@ export async function kindCreate(
   context: ImageContext,
   name: string,
   config: KindConfig,
-  { timeoutMs, ...options }: { timeoutMs: number; onOutput: ExecOptions["onOutput"]; release?: KubernetesVersion },
+  { patience, ...options }: { patience: number; onOutput: ExecOptions["onOutput"]; release?: KubernetesVersion },
 ): Promise<ExecResult> {
   const file = clusterPath(name, "kind.yaml");
   await writeFile(file, stringify(config, { version: "1.1" }));
   const args = ["create", "cluster", "--name", name, "--config", file, "--kubeconfig", kubeconfigOf(name), "--retain"];
-  const result = await runKind(context, args, timeoutMs, { ...options, onStart: (pid) => recordCreator(name, pid) });
+  const result = await runKind(context, args, patience, { ...options, onStart: (pid) => recordCreator(name, pid) });
   if (result.exitCode !== -1) await forgetCreator(name);
   return result;
 }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
 import writeFileAtomic from "write-file-atomic";
 import { HostError } from "../../base/errors.js";
+import { pace } from "../../base/pace.js";
 import { withLock } from "../../base/lock.js";
 import { homePath } from "../../base/paths.js";
 import { poll } from "../../base/poll.js";
@@ -68,7 +69,7 @@ async function ownerless(engine: Engine): Promise<ClusterRecord[]> {
 
 export async function containersOf(engine: Engine, cluster: string, label = KIND_LABEL): Promise<string[]> {
   const list = ["ps", "--all", "--format", "{{.Names}}", "--filter", `label=${label}=${cluster}`];
-  const names = nonEmptyLines(await engine.docker(list, { timeoutMs: 15_000 }));
+  const names = nonEmptyLines(await engine.docker(list, { patience: 15 }));
   return names.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 }
 
@@ -94,10 +95,13 @@ export async function removeCluster(engine: Engine, name: string): Promise<void>
   const attempt = async (): Promise<void> => {
     const left = [...(await containersOf(engine, name)), ...(await containersOf(engine, name, COMPANION_LABEL))];
     if (left.length === 0 && Date.now() >= quietAt) return;
-    if (left.length > 0) await killing(engine, ["rm", "--force", "--volumes"], left, { timeoutMs: 60_000 });
+    if (left.length > 0) await killing(engine, ["rm", "--force", "--volumes"], left, { patience: 60 });
     throw new HostError(`containers of ${name} remain: ${left.join(", ")}`);
   };
-  await poll(attempt, { timeoutMs: 180_000, isPending: ({ message }) => !/Cannot connect|no answer/.test(message) });
+  await poll(attempt, {
+    patience: pace.unhurried(180),
+    isPending: ({ message }) => !/Cannot connect|no answer/.test(message),
+  });
   await rm(clusterPath(name), { recursive: true, force: true });
 }
 

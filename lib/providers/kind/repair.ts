@@ -13,7 +13,7 @@ export async function restartNode(
   node: string,
   onRestart: () => void,
 ): Promise<void> {
-  const bounds = { signal, timeoutMs: RESTART_SECONDS * cluster.address.timeoutScale * 1000 };
+  const bounds = { signal, patience: RESTART_SECONDS };
   // A dead engine takes the API server's port with it.
   await engine.docker(["ps", "--quiet"], bounds);
   const { api, control } = cluster.node(node, signal);

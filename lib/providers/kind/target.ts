@@ -55,7 +55,7 @@ function targetAround(version: KubernetesVersion, source: ImageSource): KindTarg
 
 /** What a kubelet binary says that it is. A plain `go build` stamps no version, and says v0.0.0-master. */
 async function askVersion(file: string): Promise<{ version?: KubernetesVersion; isUnstamped: boolean; said: string }> {
-  const { stdout, stderr } = await tryExec(file, ["--version"], { timeoutMs: 10_000 });
+  const { stdout, stderr } = await tryExec(file, ["--version"], { patience: 10 });
   const text = /^Kubernetes (v\S+)/m.exec(stdout)?.[1] ?? "";
   const isUnstamped = text.startsWith("v0.0.0");
   const said = lastLines(stdout + stderr, 1) || "no output";

@@ -33,20 +33,18 @@ export class ExclusiveNode implements NodeUse {
   restartedAt: string | undefined;
   private readonly node: OwnNode;
   private readonly namespace: string;
-  private readonly timeoutScale: number;
   private current: { key: string; periods: KubeletPeriods } | undefined;
 
-  constructor(node: OwnNode, namespace: string, timeoutScale: number) {
+  constructor(node: OwnNode, namespace: string) {
     this.node = node;
     this.namespace = namespace;
-    this.timeoutScale = timeoutScale;
   }
 
   /** The node may have been left in any state by a process that was killed. */
   async takeOver(cluster: ClusterAccess, namespacePrefix: string): Promise<void> {
     const { api, shell } = this.node;
     await this.recover();
-    await this.until(() => cluster.openNamespace(api, this.namespace, "exclusive"));
+    await patiently(() => cluster.openNamespace(api, this.namespace, "exclusive"));
     await api.patch(`/api/v1/nodes/${shell.name}`, { spec: { configSource: null } });
     await shell.sh(
       'grep --recursive --files-with-matches --null "\\"$1\\"" /etc/kubernetes/manifests | xargs -0r rm',
@@ -59,7 +57,7 @@ export class ExclusiveNode implements NodeUse {
   /** Removes the pods that specs which shared the node have left, as one does whose process was killed. */
   async reclaim(namespacePrefix: string): Promise<void> {
     const { api, name } = this.node;
-    const pods = await this.until(() => api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${name}`));
+    const pods = await patiently(() => api.list<Pod>(`/api/v1/pods?fieldSelector=spec.nodeName%3D${name}`));
     for (const namespace of new Set(pods.map(({ metadata }) => metadata?.namespace ?? "")))
       if (namespace.startsWith(namespacePrefix)) await this.removePods(namespace, [], { restart: true });
   }
@@ -84,7 +82,7 @@ export class ExclusiveNode implements NodeUse {
       const periods = periodsOf(effective, settings.flags ?? []);
       this.current = { key, periods };
     }
-    await this.until(() => this.assertNoPressure());
+    await patiently(() => this.assertNoPressure());
     return {
       namespace: this.namespace,
       settings,
@@ -113,7 +111,7 @@ export class ExclusiveNode implements NodeUse {
     const { api, control } = this.node;
     const collection = `/api/v1/namespaces/${namespace}/pods`;
     if (restart) this.current = undefined;
-    const left = await this.until(() => api.list<Pod>(collection));
+    const left = await patiently(() => api.list<Pod>(collection));
     // A static pod's folder is named after its hash.
     const folders = left.map(
       ({ metadata }) => metadata?.annotations?.["kubernetes.io/config.hash"] ?? metadata?.uid ?? "",
@@ -135,7 +133,7 @@ export class ExclusiveNode implements NodeUse {
   private async recover(): Promise<void> {
     const { shell } = this.node;
     this.current = undefined;
-    await untilBooted(shell, this.timeoutScale);
+    await untilBooted(shell);
     await renewAddress(shell);
     await shell.sh('touch "$1"', TAKEN_OVER);
   }
@@ -144,7 +142,7 @@ export class ExclusiveNode implements NodeUse {
     const { shell, control } = this.node;
     let remaining: string[] = [];
     try {
-      await this.until(async () => {
+      await patiently(async () => {
         remaining = nonEmptyLines(await shell.sh(FOLDERS_LEFT, ...uids));
         if (remaining.length > 0) throw new HostError(`the kubelet has not removed the pods ${remaining.join(", ")}`);
       });
@@ -172,15 +170,11 @@ export class ExclusiveNode implements NodeUse {
 
   /** The last spec's pressure is reported for the whole transition period, unless the kubelet is restarted. */
   private async pressureLingers({ pressureTransition, eviction }: KubeletPeriods): Promise<boolean> {
-    return pressureTransition > eviction && (await this.until(() => this.pressure())) !== undefined;
+    return pressureTransition > eviction && (await patiently(() => this.pressure())) !== undefined;
   }
 
   private async assertNoPressure(): Promise<void> {
     const pressure = await this.pressure();
     if (pressure) throw new HostError(`the node reports ${pressure} with no pod on it`);
-  }
-
-  private until<T>(attempt: () => Promise<T>): Promise<T> {
-    return patiently(attempt, this.timeoutScale);
   }
 }

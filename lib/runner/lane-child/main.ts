@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process";
 import { config } from "chai";
 import { explain, InputError, messageOf } from "../../base/errors.js";
+import { pace } from "../../base/pace.js";
 import { onNewSecret } from "../../base/redact.js";
 import type { ClusterAddress } from "../../providers/open.js";
 import { watchNodeAssert } from "../../sdk/waits/assertions.js";
@@ -48,7 +49,10 @@ function serve(specs: LoadedSpec[]): void {
   };
   process.on("message", (message: ToProcess) => {
     // A failure to load is reported on attaching.
-    if (message.type === "warm-up") return void warmUp(message.provider).catch(() => undefined);
+    if (message.type === "warm-up") {
+      pace.settings = message.pace;
+      return void warmUp(message.provider).catch(() => undefined);
+    }
     const { lane } = message;
     if (message.type === "detach") {
       workers.get(lane)?.then(

@@ -1,5 +1,5 @@
 import type { SeenBreach } from "../../invariants/timeline.js";
-import type { Pace } from "../../kubelet/clocks.js";
+import type { PaceSettings } from "../../base/pace.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
 import type { CaseResult, Problem, Surface } from "../../model/results.js";
@@ -33,7 +33,8 @@ export interface LaneSetup {
   /** Both are given for a node on which nodeproof has no shell of its own. */
   host?: HostFacts;
   workload?: Workload;
-  pace: Pace;
+  /** Whether the kubelet keeps its own clocks. */
+  realTime: boolean;
   reportFolder: string;
 }
 
@@ -52,6 +53,7 @@ export interface Job {
   access: Access;
   settings: KubeletSettings;
   needs: HostNeeds;
+  /** Before the pace stretches it. */
   timeoutSeconds: number;
   evidencePath: string;
 }
@@ -72,7 +74,7 @@ export type ToLane = { type: "attach"; setup: LaneSetup } | { type: "job"; job: 
 
 export type FromLane =
   | { type: "activity"; text: string }
-  /** Code of the spec begins, and may take this long. */
+  /** Code of the spec begins, and has this much patience. */
   | { type: "began"; seconds: number }
   /** The spec's code has ended. This is its result, unless another follows while the node is cleaned. */
   | { type: "provisional"; result: JobResult }
@@ -86,7 +88,7 @@ export type FromLane =
 /** A process may serve several lanes, each by its number. */
 export type ToProcess =
   /** Load what running specs takes, which listing them does not. It has no answer. */
-  { type: "warm-up"; provider: ClusterAddress["provider"] } | (ToLane & { lane: number });
+  { type: "warm-up"; provider: ClusterAddress["provider"]; pace: PaceSettings } | (ToLane & { lane: number });
 
 export type FromProcess =
   | { type: "loaded"; specs: DeclaredSpec[] }

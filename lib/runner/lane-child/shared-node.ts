@@ -41,7 +41,7 @@ export class SharedNode implements NodeUse {
     };
     // An API server may be away for a moment, as during an upgrade. Its refusals are for good.
     const isPending = (error: Error): boolean => !(error instanceof ApiError) || (error.status ?? 500) >= 500;
-    await poll(assertReady, { timeoutMs: this.patienceMs, intervalMs: 2000, signal: api.signal, isPending });
+    await poll(assertReady, { patience: PATIENCE_SECONDS, intervalMs: 2000, signal: api.signal, isPending });
     return String(Date.now() / 1000);
   }
 
@@ -70,10 +70,6 @@ export class SharedNode implements NodeUse {
     // It is not this lane's to restart.
   }
 
-  private get patienceMs(): number {
-    return PATIENCE_SECONDS * this.setup.pace.timeoutScale * 1000;
-  }
-
   /** Waiting for the kubelet to confirm each removal bounds the pods that are on the node at once. */
   private async removePods(collection: string): Promise<void> {
     const { api } = this.node;
@@ -81,11 +77,11 @@ export class SharedNode implements NodeUse {
       if ((await api.list<Pod>(collection)).length > 0) throw new HostError("pods are left");
     };
     await api.delete(collection, 1);
-    const deadline = { ms: this.patienceMs, error: () => new HostError("pods are left"), signal: api.signal };
+    const deadline = { patience: PATIENCE_SECONDS, error: () => new HostError("pods are left"), signal: api.signal };
     await withDeadline(deadline, (signal) =>
       // A user may have no right to watch.
       untilEmpty(api, collection, signal).catch(() =>
-        poll(assertNone, { timeoutMs: Infinity, intervalMs: 1000, signal }),
+        poll(assertNone, { patience: Infinity, intervalMs: 1000, signal }),
       ),
     ).catch(() => api.delete(collection, 0));
   }

@@ -1,14 +1,15 @@
 import { setImmediate } from "node:timers/promises";
 import { orAbort, sharedController, withDeadline } from "../../base/abort.js";
+import { pace } from "../../base/pace.js";
 import { messageOf } from "../../base/errors.js";
 import { assertRan } from "../../sdk/declare/arguments.js";
-import { slowdownAt, type Pace } from "../../kubelet/clocks.js";
+import type { SpecClock } from "../../sdk/waits/spec-clock.js";
 import { SpecScope } from "../../sdk/declare/scope.js";
 import { sharedState } from "../../sdk/declare/shared-state.js";
 import type { TestNode } from "../../sdk/handles/test-node.js";
 import { Leftovers } from "./leftovers.js";
 
-const DRAIN_MS = 3000;
+const DRAIN_SECONDS = 3;
 const UNDO_SECONDS = 60;
 const LEFTOVER_SECONDS = 5;
 
@@ -46,8 +47,8 @@ export class Supervisor {
   private readonly onBegin: (seconds: number) => void;
 
   /** `onBegin` is told that code of the spec is about to run, and for how many seconds it may. */
-  constructor(pace: Pace, showActivity: (text: string) => void, onBegin: (seconds: number) => void) {
-    this.scope = new SpecScope(this.body.signal, pace, showActivity);
+  constructor(clock: SpecClock, showActivity: (text: string) => void, onBegin: (seconds: number) => void) {
+    this.scope = new SpecScope(this.body.signal, clock, showActivity);
     this.onBegin = onBegin;
   }
 
@@ -65,10 +66,10 @@ export class Supervisor {
 
   async runBody(node: TestNode, timeoutSeconds: number, body: () => Promise<void>): Promise<void> {
     const { scope } = this;
-    const timer = setTimeout(() => {
+    const cancel = scope.clock.after(pace.seconds(timeoutSeconds), () => {
       const during = waitingFor(scope) && `, while waiting until ${waitingFor(scope)}`;
-      this.charge(new Error(`the spec did not end within its ${timeoutSeconds} s${during}`));
-    }, timeoutSeconds * 1000);
+      this.charge(new Error(`the spec did not end within its ${pace.seconds(timeoutSeconds)} s${during}`));
+    });
     this.onBegin(timeoutSeconds);
     const work = this.enter(node, scope, body);
     try {
@@ -78,10 +79,10 @@ export class Supervisor {
       assertNoOpenWait(scope);
     } catch (error) {
       this.errors.push(error);
-      const drain = { ms: DRAIN_MS, error: () => new Error("the spec did not stop") };
+      const drain = { patience: pace.unhurried(DRAIN_SECONDS), error: () => new Error("the spec did not stop") };
       await withDeadline(drain, () => work.catch(() => undefined)).catch(() => (this.stillRunning = true));
     } finally {
-      clearTimeout(timer);
+      cancel();
       this.body.abort(new SpecEnded());
     }
   }
@@ -91,8 +92,8 @@ export class Supervisor {
     for (let undo = scope.undo.pop(); undo; undo = scope.undo.pop()) await this.undo(node, undo);
     this.access.abort(new SpecEnded());
     if (this.errors.length === 0) {
-      const seconds = LEFTOVER_SECONDS * slowdownAt(scope.pace.timeoutScale) ** 2;
-      this.onBegin(seconds);
+      const seconds = LEFTOVER_SECONDS * pace.slowdown ** 2;
+      this.onBegin(pace.unhurried(LEFTOVER_SECONDS));
       const ended = await this.leftovers.finish(seconds * 1000, this.wentWrong.signal);
       if (!ended && this.errors.length === 0) scope.notes.push("The spec left a timer or a connection open.");
     }
@@ -104,13 +105,15 @@ export class Supervisor {
   }
 
   private async undo(node: TestNode, step: () => unknown): Promise<void> {
-    const { pace, showActivity } = this.scope;
-    const seconds = UNDO_SECONDS * pace.timeoutScale;
+    const { clock, showActivity } = this.scope;
     const ended = sharedController();
-    const scope = new SpecScope(ended.signal, pace, showActivity);
-    this.onBegin(seconds);
+    const scope = new SpecScope(ended.signal, clock, showActivity);
+    this.onBegin(UNDO_SECONDS);
     try {
-      const deadline = { ms: seconds * 1000, error: () => new Error(`it did not end within ${seconds} s`) };
+      const deadline = {
+        patience: UNDO_SECONDS,
+        error: (seconds: number) => new Error(`it did not end within ${seconds} s`),
+      };
       assertRan("the deferred step", await withDeadline(deadline, async () => await this.enter(node, scope, step)));
       assertNoOpenWait(scope);
     } catch (error) {

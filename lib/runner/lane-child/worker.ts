@@ -1,4 +1,8 @@
 import { sharedController } from "../../base/abort.js";
+import { type Pod } from "../../kube/objects.js";
+import { noteRequest } from "../../sdk/waits/readings.js";
+import { SpecClock } from "../../sdk/waits/spec-clock.js";
+import { pace } from "../../base/pace.js";
 import { InputError, messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
@@ -51,14 +55,14 @@ export class Worker {
   }
 
   static async attach(setup: LaneSetup, send: Attached["send"]): Promise<Worker> {
-    const { ownNamespace, namespacePrefix, workload, pace } = setup;
+    const { ownNamespace, namespacePrefix, workload } = setup;
     const cluster = await openCluster(setup.cluster);
     await cluster.attach(setup.node);
     const closed = sharedController();
     const node = cluster.node(setup.node, closed.signal);
     const use =
       ownNamespace !== undefined && isOwn(node)
-        ? new ExclusiveNode(node, ownNamespace, pace.timeoutScale)
+        ? new ExclusiveNode(node, ownNamespace)
         : new SharedNode(cluster, node, setup);
     if (use instanceof ExclusiveNode) await use.takeOver(cluster, namespacePrefix);
     const host = setup.host ?? (await probeNode(node.shell!));
@@ -111,13 +115,16 @@ export class Worker {
     const { setup, cluster, use, facts, send } = this.lane;
     const { namespace } = preparation;
     const supervisor = (this.running = new Supervisor(
-      setup.pace,
+      new SpecClock(setup.realTime),
       (text) => send({ type: "activity", text: redact(text) }),
       (seconds) => send({ type: "began", seconds }),
     ));
     const { scope, errors } = supervisor;
     const guard = requestGuard(job.access, { namespace, node: setup.node });
-    const access = cluster.node(setup.node, supervisor.nodeSignal, guard);
+    const access = cluster.node(setup.node, supervisor.nodeSignal, (request) => {
+      noteRequest(request.path);
+      guard?.(request);
+    });
     const node = new TestNode(facts, new Grant(job.access, access), scope, preparation);
     let hasPassed = false;
     chargeUncaughtTo(node, (error) => {
@@ -126,7 +133,7 @@ export class Worker {
     });
 
     const period = (): SpecPeriod => this.period(since, access, scope.sentSignals);
-    const watch = spec && this.watchPods(namespace, supervisor.nodeSignal);
+    const watch = spec && this.watchPods(namespace, supervisor);
     const report = (type: "provisional" | "result", result: JobResult): void => {
       const { waits, plots, notes } = scope;
       if (watch?.failure && watch.failure !== supervisor.nodeSignal.reason)
@@ -181,10 +188,13 @@ export class Worker {
   }
 
   /** A spec that has its node to itself may put pods into any namespace. */
-  private watchPods(namespace: string, signal: AbortSignal): PodWatch {
+  private watchPods(namespace: string, { nodeSignal, scope }: Supervisor): PodWatch {
     const { cluster, setup, use } = this.lane;
     const collection = use instanceof ExclusiveNode ? "/api/v1/pods" : `/api/v1/namespaces/${namespace}/pods`;
-    return new PodWatch(cluster.node(setup.node, signal).api.changes(collection, "0", `spec.nodeName=${setup.node}`));
+    const changes = cluster
+      .node(setup.node, nodeSignal)
+      .api.changes<Pod>(collection, "0", `spec.nodeName=${setup.node}`);
+    return new PodWatch(scope.clock.starts.observing(changes));
   }
 
   /** It begins with the kubelet that the spec was given: the one before may be an earlier spec's, which crash-loops. */
@@ -198,7 +208,7 @@ export class Worker {
 
   private briefAccess(): NodeAccess {
     const { cluster, setup } = this.lane;
-    return cluster.node(setup.node, AbortSignal.timeout(EVIDENCE_SECONDS * setup.pace.timeoutScale * 1000));
+    return cluster.node(setup.node, pace.signal(EVIDENCE_SECONDS));
   }
 
   private async rootCause(error: unknown, period: SpecPeriod): Promise<unknown> {

@@ -3,6 +3,7 @@ import { EventEmitter } from "node:events";
 import { join, relative } from "node:path";
 import { globSync } from "tinyglobby";
 import { withDeadline } from "../../base/abort.js";
+import { pace } from "../../base/pace.js";
 import { HostError, InputError } from "../../base/errors.js";
 import { packageRoot } from "../../base/paths.js";
 import { killGroup } from "../../base/process.js";
@@ -72,9 +73,9 @@ export class LaneProcess extends EventEmitter {
     return this.child.exitCode !== null || this.child.signalCode !== null;
   }
 
-  loaded(signal: AbortSignal, timeoutScale: number): Promise<DeclaredSpec[]> {
-    const seconds = LOAD_SECONDS * timeoutScale;
-    return withDeadline({ ms: seconds * 1000, error: () => new SilenceError(seconds), signal }, () => this.loading);
+  loaded(signal: AbortSignal): Promise<DeclaredSpec[]> {
+    const error = (seconds: number): Error => new SilenceError(seconds);
+    return withDeadline({ patience: pace.unhurried(LOAD_SECONDS), error, signal }, () => this.loading);
   }
 
   /** Sends once the process listens. One that has died is noticed by whoever waits for its answer. */
@@ -104,7 +105,7 @@ export class LaneProcess extends EventEmitter {
 export async function discoverSpecs(specFiles: string[] | undefined, signal: AbortSignal): Promise<DeclaredSpec[]> {
   const child = new LaneProcess(specFiles);
   try {
-    return await child.loaded(signal, 1);
+    return await child.loaded(signal);
   } catch (error) {
     if (!(error instanceof HostError) || !specFiles) throw error;
     throw new InputError(`the spec files cannot be loaded: ${error.message}`, "A spec file must only declare specs.");

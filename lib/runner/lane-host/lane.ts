@@ -1,4 +1,5 @@
 import { messageOf } from "../../base/errors.js";
+import { pace } from "../../base/pace.js";
 import { redact } from "../../base/redact.js";
 import type { Problem } from "../../model/results.js";
 import type { Job, JobResult, LaneSetup } from "../lane-child/protocol.js";
@@ -58,8 +59,7 @@ export class Lane {
     const { channel: child } = this;
     if (!child) return;
     const { signal } = this.host;
-    const scale = this.setup.pace.timeoutScale;
-    let seconds = HOUSEKEEPING_SECONDS * scale;
+    let seconds = HOUSEKEEPING_SECONDS;
     let allowed: number | undefined;
     let provisional: JobResult | undefined;
     let endedAt: number | undefined;
@@ -75,7 +75,7 @@ export class Lane {
       for (;;) {
         const message = await child.next(["began", "provisional", "result", "idle", "broken"], seconds, signal);
         allowed = message.type === "began" ? message.seconds : undefined;
-        seconds = allowed === undefined ? HOUSEKEEPING_SECONDS * scale : allowed + AFTERMATH_SECONDS * scale;
+        seconds = allowed === undefined ? HOUSEKEEPING_SECONDS : allowed + AFTERMATH_SECONDS;
         if (message.type === "provisional") [provisional, endedAt] = [message.result, Date.now()];
         if (message.type === "result") answer(message.result);
         if (message.type === "broken") this.abandon(message.reason, true);
@@ -85,7 +85,7 @@ export class Lane {
     } catch (error) {
       const message =
         allowed !== undefined && error instanceof SilenceError
-          ? `the spec did not end within its ${allowed} s, and blocks its process, as an endless loop does`
+          ? `the spec did not end within its ${pace.seconds(allowed)} s, and blocks its process, as an endless loop does`
           : redact(messageOf(error));
       this.abandon(message, false);
       // An interruption takes nothing from a spec that has ended, but a process that ends by itself does.
@@ -106,16 +106,15 @@ export class Lane {
 
   private async start(): Promise<void> {
     const { signal, processes, onActivity, onLateError } = this.host;
-    const { timeoutScale } = this.setup.pace;
     const child = (this.channel = processes.take());
     child.overhear((message) => {
       if (message.type === "activity") onActivity(message.text);
       if (message.type === "late-error") onLateError(message.ticket, message.problem);
     });
-    await child.process.loaded(signal, timeoutScale);
+    await child.process.loaded(signal);
     if (child.process.hasEnded) throw child.process.ending();
     child.send({ type: "attach", setup: this.setup });
-    const answer = await child.next(["idle", "broken"], HOUSEKEEPING_SECONDS * timeoutScale, signal);
+    const answer = await child.next(["idle", "broken"], HOUSEKEEPING_SECONDS, signal);
     if (answer.type === "broken") this.abandon(answer.reason, true);
   }
 

@@ -1,5 +1,6 @@
 import { on } from "node:events";
 import { withDeadline } from "../../base/abort.js";
+import { pace } from "../../base/pace.js";
 import type { ClusterAddress } from "../../providers/open.js";
 import type { FromLane, ToLane } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
@@ -32,10 +33,10 @@ export class LaneChannel {
   /** The next message of one of these types. A process that ends or stays silent is a HostError. */
   next<Type extends FromLane["type"]>(
     types: Type[],
-    seconds: number,
+    patience: number,
     signal: AbortSignal,
   ): Promise<Extract<FromLane, { type: Type }>> {
-    return withDeadline({ ms: seconds * 1000, error: () => new SilenceError(seconds), signal }, async () => {
+    return withDeadline({ patience, error: (seconds) => new SilenceError(seconds), signal }, async () => {
       for (let item = await this.inbox.next(); !item.done; item = await this.inbox.next()) {
         const [message] = item.value;
         if (types.some((type) => type === message?.type)) return message as Extract<FromLane, { type: Type }>;
@@ -101,7 +102,7 @@ export class ProcessPool {
 
   private start(): LaneProcess {
     const process = new LaneProcess(this.specFiles, { inspect: this.inspect });
-    process.send({ type: "warm-up", provider: this.provider });
+    process.send({ type: "warm-up", provider: this.provider, pace: pace.settings });
     this.available.push(process);
     this.lanes.set(process, 0);
     return process;

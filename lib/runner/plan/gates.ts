@@ -53,7 +53,7 @@ export async function specsWithoutGates(
         await sh('install /kind/kubelet "$(command -v kubelet)"');
       }
       for (const setting of settings)
-        obstacles.set(setting, gateObstacle(setting, (await sh(ASK, [setting], { timeoutMs: 60_000 })).stdout));
+        obstacles.set(setting, gateObstacle(setting, (await sh(ASK, [setting], { patience: 60 })).stdout));
     });
   }
   return new Map(

@@ -48,12 +48,12 @@ export async function planRun(
   imageVersion = (image: string): KubernetesVersion | Promise<KubernetesVersion> =>
     versionOfImage(image, options, signal),
 ): Promise<Plan> {
-  const { existing, specFiles, timeoutScale } = options;
+  const { existing, specFiles } = options;
   const declared = await discoverSpecs(specFiles, afterGrace(signal));
   const selected = await select(declared, options, afterGrace(signal));
   if (existing) assertSomeMayRun(selected, existing);
   const { targets, notes, warnings } = existing
-    ? await (await import("../../providers/existing/discover.js")).discoverTargets(existing, signal, timeoutScale)
+    ? await (await import("../../providers/existing/discover.js")).discoverTargets(existing, signal)
     : { targets: await namedTargets(options, imageVersion), notes: [], warnings: [] };
   const plan = makePlan(selected, targets, options);
   const unproven = unprovenNotice(...plan.targets.map(({ version }) => version));

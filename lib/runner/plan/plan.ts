@@ -1,4 +1,5 @@
 import { InputError } from "../../base/errors.js";
+import { measuredFor } from "./durations.js";
 import { shortHash } from "../../base/text.js";
 import { versionCatalogue } from "../../model/catalogue.js";
 import type { PlannedCase } from "../../model/results.js";
@@ -32,7 +33,7 @@ export interface Plan {
 
 function planSpec(declared: DeclaredSpec, target: PlannedTarget, round: number): PlannedSpec {
   const [idEnd, titleEnd] = round === 1 ? ["", ""] : [`-${round}`, ` (repeat ${round})`];
-  const requirements = resolveRequirements(declared.requirements, target.version);
+  const requirements = resolveRequirements([measuredFor(specId(declared)), ...declared.requirements], target.version);
   return {
     case: {
       kind: "spec",

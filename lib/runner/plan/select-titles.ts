@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { withDeadline } from "../../base/abort.js";
+import { pace } from "../../base/pace.js";
 import { InputError } from "../../base/errors.js";
 
 const MATCH_SECONDS = 30;
@@ -27,7 +28,9 @@ export async function selectTitles(
     );
   const matcher = new Worker(MATCHER, { eval: true, execArgv: [], workerData: { titles, grep, skip } });
   try {
-    const answer = await withDeadline({ ms: MATCH_SECONDS * 1000, error, signal }, () => once(matcher, "message"));
+    const answer = await withDeadline({ patience: pace.unhurried(MATCH_SECONDS), error, signal }, () =>
+      once(matcher, "message"),
+    );
     return new Set(answer[0] as string[]);
   } finally {
     await matcher.terminate();

@@ -1,5 +1,4 @@
 import PQueue from "p-queue";
-import { DEBUGGING_SCALE } from "../../kubelet/clocks.js";
 import { hasStopped, type RunContext } from "../context.js";
 import type { LaneSetup } from "../lane-child/protocol.js";
 import { Lane } from "../lane-host/lane.js";
@@ -14,14 +13,6 @@ interface Loan extends Queued {
   failures: number;
 }
 const MOST_FAILED_LOANS = 3;
-
-function withoutDeadlines({ cluster, pace, ...setup }: LaneSetup): LaneSetup {
-  return {
-    ...setup,
-    cluster: { ...cluster, timeoutScale: DEBUGGING_SCALE },
-    pace: { ...pace, timeoutScale: DEBUGGING_SCALE },
-  };
-}
 
 /** What a cluster knows of those that run at the same time. */
 export interface Neighbours {
@@ -102,9 +93,9 @@ export class Dispatch {
   }
 
   private newLane(setup: LaneSetup, repair?: OwnNodes["repair"]): Lane {
-    const { options, signal, emit, warn } = this.context;
+    const { signal, emit, warn } = this.context;
     const name = `lane ${this.assignment.neighbours?.nextLane() ?? this.lanes.length + 1}`;
-    const lane = new Lane(name, options.inspect ? withoutDeadlines(setup) : setup, {
+    const lane = new Lane(name, setup, {
       signal,
       processes: this.assignment.processes,
       onActivity: (text) => emit({ type: "activity", lane: name, text }),

@@ -14,7 +14,6 @@ import type { Queued } from "./queue.js";
 
 /** The kubelet's own clocks are about this much slower than the fast ones. */
 const REAL_TIME_FACTOR = 10;
-const DEBUGGING_SECONDS = 7 * 24 * 3600;
 const SURFACE = { estimate: 25, timeout: 180, alone: false, early: true, needs: {} };
 
 /** A spec to run or, without one, the recording of the kubelet's surface. */
@@ -119,7 +118,7 @@ export class SpecRunner {
 
   private jobOf(work: Work): Job {
     const { spec, access, settings, attempts } = work;
-    const { realTime, timeoutScale, inspect } = this.context.options;
+    const { realTime } = this.context.options;
     const { needs, timeout } = spec?.requirements ?? SURFACE;
     const attempt = attempts.all.length;
     const suffix = attempt > 0 ? `-attempt-${attempt + 1}` : "";
@@ -130,7 +129,7 @@ export class SpecRunner {
       access,
       settings,
       needs,
-      timeoutSeconds: inspect ? DEBUGGING_SECONDS : timeout * timeoutScale * (realTime ? REAL_TIME_FACTOR : 1),
+      timeoutSeconds: timeout * (realTime ? REAL_TIME_FACTOR : 1),
       evidencePath: `artifacts/${this.rules.target}/${spec?.case.id ?? "surface"}${suffix}`,
     };
   }

@@ -56,7 +56,7 @@ export interface Requirements extends NodeSetup {
    * minutes late while many short-lived ones come and go.
    */
   early?: boolean;
-  /** The usual duration in seconds, by which lanes and shards are balanced. */
+  /** The usual duration in seconds, by which lanes and shards are balanced. The built-in specs have measured ones. */
   estimate?: number;
   /** The deadline of the whole spec in seconds, before --timeout-scale and --real-time stretch it. */
   timeout?: number;

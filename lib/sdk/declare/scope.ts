@@ -1,12 +1,12 @@
-import type { Pace } from "../../kubelet/clocks.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
+import { type SpecClock } from "../waits/spec-clock.js";
 
 export const CONTROLS_A_UNIT = /\bsystemctl\b.*(stop|start|kill)\b/;
 
 /** What belongs to one execution of one spec: its signal, what it recorded, and what must be undone after it. */
 export class SpecScope {
   readonly signal: AbortSignal;
-  readonly pace: Pace;
+  readonly clock: SpecClock;
   readonly showActivity: (text: string) => void;
   readonly waits: WaitRecord[] = [];
   readonly openWaits: Set<WaitRecord> = new Set();
@@ -23,9 +23,9 @@ export class SpecScope {
   hasScratch = false;
   private readonly startedAt: number = Date.now();
 
-  constructor(signal: AbortSignal, pace: Pace, showActivity: (text: string) => void) {
+  constructor(signal: AbortSignal, clock: SpecClock, showActivity: (text: string) => void) {
     this.signal = signal;
-    this.pace = pace;
+    this.clock = clock;
     this.showActivity = showActivity;
   }
 

@@ -17,6 +17,10 @@ interface SharedState {
   running: AsyncLocalStorage<RunningSpec>;
   /** Inside the check of a wait. */
   checking: AsyncLocalStorage<{ lastAssertionHeld?: boolean }>;
+  /** Inside the check of a wait: the paths of the API that it has read. */
+  reading: AsyncLocalStorage<string[]>;
+  /** Inside the work of `promptly`. */
+  promised: AsyncLocalStorage<{ isBroken: () => boolean }>;
   /** The copies of chai whose assertions a check is told of. */
   watched: WeakSet<object>;
 }
@@ -29,6 +33,8 @@ export const sharedState: SharedState = (holder[KEY] ??= {
   requirements: new WeakMap(),
   running: new AsyncLocalStorage(),
   checking: new AsyncLocalStorage(),
+  reading: new AsyncLocalStorage(),
+  promised: new AsyncLocalStorage(),
   watched: new WeakSet(),
 });
 

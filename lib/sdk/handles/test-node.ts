@@ -69,7 +69,7 @@ export class TestNode {
     this.namespace = namespace;
     this.version = facts.version;
     this.host = facts.host;
-    this.realTime = scope.pace.realTime;
+    this.realTime = scope.clock.realTime;
     this.periods = periods;
     this.api = grant.node.api;
     this.kubelet = new TestKubelet(grant, scope, settings, since);
@@ -105,6 +105,7 @@ export class TestNode {
     const created = await createPod(this.api, this.namespace, this.prepare(manifest, options));
     const pod = new TestPod(created, { grant, scope, kubelet, version });
     scope.podUids.add(pod.uid);
+    scope.clock.starts.expect(created);
     return pod;
   }
 

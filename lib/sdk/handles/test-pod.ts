@@ -18,9 +18,6 @@ import { present } from "../checks/present.js";
 import type { SpecScope } from "../declare/scope.js";
 import { eventually, eventuallyOf } from "../waits/waits.js";
 
-/** The kubelet promises no time for a start, and with every lane busy on one core it takes up to a minute. */
-const START_SECONDS = 120;
-
 const KILL_TASKS = `
   ids=$(ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1")
   [ -n "$ids" ]
@@ -218,6 +215,6 @@ export class TestPod {
       throw new AssertionError(describeStatus(pod));
     };
     const follower = new Follower(this.api, this.collection, () => this.object());
-    return eventuallyOf(`pod ${this.name} ${what}`, follower, check, { within: options?.within ?? START_SECONDS });
+    return eventuallyOf(`pod ${this.name} ${what}`, follower, check, options);
   }
 }

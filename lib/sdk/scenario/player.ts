@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fixturePath } from "../../base/paths.js";
+import { pace } from "../../base/pace.js";
 import type { Act, History } from "../../invariants/history.js";
 import { judgeHistory, keyOf, type Breach } from "../../invariants/judge.js";
 import { livesIn, type Life } from "../../invariants/life.js";
@@ -67,11 +68,10 @@ export class Player {
   }
 
   static async play(node: TestNode, playing: Playing): Promise<Trial> {
-    const { pace } = runningSpec("replay()").scope;
     const stage = await node.scratchFolder();
     const script = readFileSync(fixturePath("scenario/container.sh"), "utf8");
     await node.sh('printf %s "$2" >"$1/container.sh"; touch "$1/journal"', stage, script);
-    const patience = PATIENCE_SECONDS * pace.timeoutScale + 1.5 * node.periods.sync;
+    const patience = pace.seconds(PATIENCE_SECONDS) + 1.5 * node.periods.sync;
     const witnesses = await Witnesses.call(node, stage, patience);
     return new Player(node, playing, stage, await Holds.open(node, stage, witnesses), witnesses).play();
   }

@@ -2,7 +2,8 @@ import { KubeletError } from "../../base/errors.js";
 import type { Labels, Scrape } from "../../kubelet/scrape.js";
 import { seriesKey } from "../../parse/prometheus.js";
 import { check, failureOf } from "../checks/check.js";
-import { consistently, eventually } from "./waits.js";
+import { consistently } from "./holds.js";
+import { eventually } from "./waits.js";
 
 export interface Increase {
   scrape: () => Promise<Scrape>;

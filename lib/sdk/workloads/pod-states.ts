@@ -7,9 +7,6 @@ import { END_IDLE } from "./commands.js";
 
 type Exit = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
 
-/** The deadline of a wait that includes a pod's start, which takes up to a minute on a busy host. */
-export const WITH_START = { within: 120 } as const;
-
 /** Waits until a container has restarted at least once, and runs. */
 export function untilRestarted(pod: TestPod, container?: string): Promise<void> {
   return eventually(`the container of ${pod.name} runs again`, async () => {
@@ -33,7 +30,7 @@ export function firstExit(pod: TestPod, container: string): Promise<Exit> {
       .map(({ state, lastState }) => lastState?.terminated ?? state?.terminated);
     return present(exits.find(Boolean), "its exit");
   };
-  return eventually(`${pod.name}/${container} has ended`, hasEnded, WITH_START);
+  return eventually(`${pod.name}/${container} has ended`, hasEnded);
 }
 
 /** Makes an idle container exit. The exec may die with the container, so its exit code says nothing. */

@@ -1,4 +1,4 @@
-import { eventually, expect, present, WITH_START } from "nodeproof";
+import { eventually, expect, present } from "nodeproof";
 import type { ContainerStatus, History, KubeEvent, Pod, TestNode, TestPod } from "nodeproof";
 import { Journal } from "./journal.js";
 import { commandIn, JOURNAL } from "./shell.js";
@@ -48,7 +48,7 @@ export class JournaledPod {
       expect(status.restartCount, "its restarts").to.equal(restarts);
       return status;
     };
-    return eventually(`${name} runs after ${restarts} restarts`, runs, WITH_START);
+    return eventually(`${name} runs after ${restarts} restarts`, runs);
   }
 
   /** The journal up to the last step of a container. */
@@ -70,7 +70,7 @@ export class JournaledPod {
         expect(journal.count(step), `its times in: ${journal.steps().slice(-12).join(", ")}`).to.be.at.least(time);
         return journal;
       };
-      return eventually(times === 1 ? step : `${step}, ${time} of ${times} times`, happened, WITH_START);
+      return eventually(times === 1 ? step : `${step}, ${time} of ${times} times`, happened);
     };
     let journal = await untilTime(1);
     while (journal.count(step) < times) journal = await untilTime(journal.count(step) + 1);
@@ -93,7 +93,7 @@ export class JournaledPod {
         (await this.pod.events()).find((event) => event.reason === reason),
         "such an event",
       );
-    return eventually(`there is a ${reason} event`, find, WITH_START);
+    return eventually(`there is a ${reason} event`, find);
   }
 
   /** Follows the logs of the running containers, which go with a deleted pod. The result waits for their end. */
@@ -110,20 +110,16 @@ export class JournaledPod {
       return log;
     });
     const untilNone = (what: string, isBehind: (log: (typeof logs)[number]) => boolean): Promise<unknown> =>
-      eventually(
-        what,
-        () => {
-          for (const { failure } of logs) if (failure) throw failure;
-          expect(
-            logs
-              .filter(isBehind)
-              .map(({ name }) => name)
-              .join(),
-            "the others",
-          ).to.equal("");
-        },
-        WITH_START,
-      );
+      eventually(what, () => {
+        for (const { failure } of logs) if (failure) throw failure;
+        expect(
+          logs
+            .filter(isBehind)
+            .map(({ name }) => name)
+            .join(),
+          "the others",
+        ).to.equal("");
+      });
     await untilNone("each container's log is followed", ({ lines }) => lines.length === 0);
     return async () => {
       await untilNone("the containers have ended", ({ isOpen }) => isOpen);

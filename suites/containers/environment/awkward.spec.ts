@@ -23,7 +23,7 @@ function prefixed(prefix: string, values: Record<string, string>): Record<string
 }
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   it("passes awkward values of variables unchanged, from the pod, a ConfigMap and a Secret", async () => {
     const envFrom = [
@@ -35,7 +35,7 @@ describe("Containers", () => {
     checkSeen(seen, { ...VALUES, ...prefixed("MAP_", VALUES), ...prefixed("SECRET_", VALUES) });
   });
 
-  requiring({ estimate: 8 }).it("starts a container with a variable from a Secret that is not UTF-8", async () => {
+  it("starts a container with a variable from a Secret that is not UTF-8", async () => {
     const name = await SECRET.create(node, { text: "é!", binary: Buffer.of(0x41, 0xff, 0xfe, 0x80, 0x42) });
     const bytesOf = (key: string): ReturnType<typeof inspect> =>
       inspect(

@@ -13,7 +13,7 @@ function fromResource(name: string, resource: string, divisor?: string, containe
 }
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   conformance().it(
     "gives every kind of container its pod's name, namespace, UID, IP and node as variables",

@@ -26,7 +26,7 @@ function column(index: 0 | 1): Record<string, string> {
 }
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   conformance().it("expands $(VAR) in a variable from the variables before it", async () => {
     const inOrder = literals({ CHAINED: "$(WHOLE)2", EARLY: "$(LATE)", LATE: "3", ITSELF: "$(ITSELF)" });

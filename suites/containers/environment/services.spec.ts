@@ -11,7 +11,7 @@ const PORTS = [
 ];
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   function createService(name: string, spec: object): Promise<Service> {
     return node.create<Service>(`/api/v1/namespaces/${node.namespace}/services`, { metadata: { name }, spec });

@@ -7,7 +7,7 @@ import { CONFIG_MAP, SECRET, SOURCES } from "../support/sources.js";
 import { expectRefused } from "../support/starts.js";
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   for (const { kind, create, update, key, whole, volume } of SOURCES) {
     conformance().it(`makes a variable of one key of a ${kind}, in every kind of container`, async () => {
@@ -39,37 +39,34 @@ describe("Containers", () => {
       checkSeen(seen, { NO_OBJECT: undefined, NO_KEY: undefined, THERE: "v1", KEY: "v1" });
     });
 
-    requiring({ estimate: 20 }).it(
-      `holds a container back until the ${kind} and the key that it needs exist`,
-      async () => {
-        const late = uniqueName("late");
-        const name = await create(node, { OTHER: "v0" });
-        const script = readingScript(PROCESS);
-        const containers = [
-          idleContainer("object", script, { env: [key("KEY", { name: late, key: "KEY" })] }),
-          idleContainer("whole", script, { envFrom: [whole({ name: late })] }),
-          idleContainer("key", script, { env: [key("KEY", { name, key: "KEY" })] }),
-        ];
-        const pod = await node.submit(pods.idle({ spec: { containers } }));
-        const causes = {
-          object: new RegExp(`"${late}" not found`),
-          whole: new RegExp(`"${late}" not found`),
-          key: /key KEY/,
-        };
-        for (const [container, cause] of Object.entries(causes))
-          await expectRefused(pod, container, "CreateContainerConfigError", cause);
-        expect((await pod.status()).phase).to.equal("Pending");
-        await create(node, { KEY: "v1" }, late);
-        await update(node, name, { KEY: "v1" });
-        await pod.untilRunning();
+    it(`holds a container back until the ${kind} and the key that it needs exist`, async () => {
+      const late = uniqueName("late");
+      const name = await create(node, { OTHER: "v0" });
+      const script = readingScript(PROCESS);
+      const containers = [
+        idleContainer("object", script, { env: [key("KEY", { name: late, key: "KEY" })] }),
+        idleContainer("whole", script, { envFrom: [whole({ name: late })] }),
+        idleContainer("key", script, { env: [key("KEY", { name, key: "KEY" })] }),
+      ];
+      const pod = await node.submit(pods.idle({ spec: { containers } }));
+      const causes = {
+        object: new RegExp(`"${late}" not found`),
+        whole: new RegExp(`"${late}" not found`),
+        key: /key KEY/,
+      };
+      for (const [container, cause] of Object.entries(causes))
+        await expectRefused(pod, container, "CreateContainerConfigError", cause);
+      expect((await pod.status()).phase).to.equal("Pending");
+      await create(node, { KEY: "v1" }, late);
+      await update(node, name, { KEY: "v1" });
+      await pod.untilRunning();
 
-        for (const container of Object.keys(causes))
-          checkSeen({ [container]: variablesIn(await readingsOf(pod, container)) }, { KEY: "v1" });
-      },
-    );
+      for (const container of Object.keys(causes))
+        checkSeen({ [container]: variablesIn(await readingsOf(pod, container)) }, { KEY: "v1" });
+    });
 
     const declare = kind === CONFIG_MAP.kind ? conformance : requiring;
-    declare({ estimate: 12 }).it(`gives a container the new values of a ${kind} only when it restarts`, async () => {
+    declare({}).it(`gives a container the new values of a ${kind} only when it restarts`, async () => {
       const name = await create(node, { KEY: "v1" });
       const { pod, seen } = await environments(node, {
         volumes: { source: volume(name) },

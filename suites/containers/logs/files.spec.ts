@@ -8,7 +8,7 @@ import { EVERY_KIND } from "../support/kinds.js";
 const TWO_COLLECTIONS = { within: 150 };
 
 describe("Containers", () => {
-  const node = useNode({ access: "host", estimate: 6 });
+  const node = useNode({ access: "host" });
 
   async function folderOf(pod: TestPod): Promise<string> {
     const { podLogsDir = "/var/log/pods" } = (await node.configz()) as { podLogsDir?: string };
@@ -51,7 +51,7 @@ describe("Containers", () => {
     }
   });
 
-  requiring({ labels: ["Slow"], estimate: 45 }).it("removes the logs and the links of a deleted pod", async () => {
+  requiring({ labels: ["Slow"] }).it("removes the logs and the links of a deleted pod", async () => {
     const pod = await node.run(pods.idle());
     const paths = [await folderOf(pod), await linkOf(pod)];
     const existing = (): Promise<string> => node.sh('ls -d "$@" 2>/dev/null || true', ...paths);
@@ -67,7 +67,7 @@ describe("Containers", () => {
   });
 
   const podLogsDir = "/var/log/nodeproof-pods";
-  requiring({ access: "exclusive", versions: ">=1.30", kubelet: { podLogsDir }, estimate: 10 }).it(
+  requiring({ access: "exclusive", versions: ">=1.30", kubelet: { podLogsDir } }).it(
     "writes logs under podLogsDir, and serves and links them from there",
     async () => {
       const line = uniqueName("line");

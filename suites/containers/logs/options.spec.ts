@@ -1,15 +1,5 @@
-import {
-  awaitFile,
-  check,
-  endContainer,
-  eventually,
-  expect,
-  loggingPod,
-  pods,
-  requiring,
-  restartingPod,
-} from "nodeproof";
-import { AWAIT_IDLE, useNode, WITH_START, type TestPod } from "nodeproof";
+import { awaitFile, check, endContainer, eventually, expect, loggingPod, pods, restartingPod } from "nodeproof";
+import { AWAIT_IDLE, useNode, type TestPod } from "nodeproof";
 import { conformance } from "../support/conformance.js";
 import { inspect } from "../support/inspect.js";
 import { EVERY_KIND } from "../support/kinds.js";
@@ -20,7 +10,7 @@ const STAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d) /
 const NONE = /previous terminated container .* not found|unable to retrieve container logs/;
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   async function finished(script: string): Promise<TestPod> {
     const pod = await node.submit(loggingPod(script));
@@ -96,7 +86,7 @@ describe("Containers", () => {
     check("the timestamps in a line of 40,000 bytes", lines[2]?.match(STAMP)?.length, (it) => it.to.equal(1));
   });
 
-  requiring({ estimate: 15 }).it("leaves the older lines out of a log under sinceTime and sinceSeconds", async () => {
+  it("leaves the older lines out of a log under sinceTime and sinceSeconds", async () => {
     const first = `echo old; ${awaitFile("/tmp/go")}; sleep 6; echo new`;
     const pod = await node.run(pods.idle({ first }));
     await untilLogged(pod, "old");
@@ -120,7 +110,7 @@ describe("Containers", () => {
     });
   });
 
-  requiring({ estimate: 25 }).it("serves the log of a container's last instance under previous", async () => {
+  it("serves the log of a container's last instance under previous", async () => {
     const first = 'echo >>/state/runs; echo "run `wc -l </state/runs`"';
     const pod = await node.run(restartingPod({ first, volumes: { state: {} } }));
     const previous = (): Promise<string> => pod.logs("main", { previous: true }).catch((error: Error) => error.message);
@@ -132,7 +122,7 @@ describe("Containers", () => {
         const { restartCount, state } = await pod.containerStatus();
         expect([restartCount, Boolean(state?.running)], "its restarts, and whether it runs").to.deep.equal([run, true]);
       };
-      await eventually(`run ${run + 1} has begun`, runsAgain, WITH_START);
+      await eventually(`run ${run + 1} has begun`, runsAgain);
       await untilLogged(pod, `run ${run + 1}\n`);
       return previous();
     };

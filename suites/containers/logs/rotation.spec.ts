@@ -10,7 +10,6 @@ describe("Containers", () => {
   const node = useNode({
     kubelet: { containerLogMaxSize: "4Ki", containerLogMaxFiles: MAX_FILES },
     byVersion: [{ versions: ">=1.30", kubelet: { containerLogMonitorInterval: "3s" } }],
-    estimate: 25,
   });
 
   function folderOf(pod: TestPod, container: string): string {

@@ -7,7 +7,7 @@ const INTERFACES = "ip -o addr show scope global | awk '{ print $4 }' | cut -d/ 
 const HOST_IPS = { versions: ">=1.29", labels: ["PodHostIPs"] };
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   /** The node's first address of each family, where internal ones come before external ones. */
   async function nodeAddresses(): Promise<string[]> {

@@ -20,7 +20,7 @@ function parse(text: string): Resolver {
 }
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   async function start(spec: Partial<PodSpec>): Promise<{ pod: TestPod; resolver: Resolver }> {
     const { pod, main } = await inspect(node, { file: "cat /etc/resolv.conf" }, { spec });
@@ -85,7 +85,6 @@ describe("Containers", () => {
       access: "exclusive",
       kubelet: { ...CLUSTER, resolvConf: NODE_FILE },
       files: { [NODE_FILE]: OF_NODE },
-      estimate: 12,
     });
 
     it("chooses between the node's and the cluster's DNS by dnsPolicy and hostNetwork", async () => {

@@ -14,7 +14,7 @@ const LONGEST_FQDN = 64;
 const FQDN = { versions: ">=1.20", labels: ["SetHostnameAsFQDN"] };
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 5 });
+  const node = useNode({ access: "pods" });
 
   async function checkNames(name: string, spec: Partial<PodSpec>, hostname: string, inHosts = hostname): Promise<void> {
     const { seen } = await inspect(node, NAMES, { metadata: { name }, spec });

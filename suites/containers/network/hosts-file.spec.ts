@@ -24,7 +24,7 @@ function addressesIn({ hosts = "" }: Readings): Readings {
 }
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 6 });
+  const node = useNode({ access: "pods" });
 
   conformance().it("gives every kind of container a hosts file with localhost and the pod's addresses", async () => {
     const { pod, seen } = await inspect(node, HOSTS, { kinds: EVERY_KIND });

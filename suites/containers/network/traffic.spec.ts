@@ -15,7 +15,7 @@ const CLIENTS = {
 } as const;
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods", estimate: 7 });
+  const node = useNode({ access: "pods" });
 
   async function startServer(): Promise<{ server: TestPod; address: string }> {
     const server = await node.run(pods.idle({ name: "server", first: SERVE }));

@@ -3,7 +3,6 @@ import {
   expect,
   occurrences,
   present,
-  WITH_START,
   type ContainerStatus,
   type KubeEvent,
   type Pod,
@@ -43,7 +42,7 @@ export function startOf(pod: TestPod, container = "main", expectedCause?: RegExp
       expect(await failedTries(pod, container), `its tries that ended in ${waiting}`).to.be.at.least(TRIES);
     return waiting;
   };
-  return eventually(`container ${container} starts or is refused`, outcome, WITH_START);
+  return eventually(`container ${container} starts or is refused`, outcome);
 }
 
 /** Asserts that a container does not start, for this reason and with a message that gives this cause. */
@@ -63,7 +62,7 @@ export function endOf(pod: TestPod, container = "main"): Promise<Termination> {
     const endings = statuses.map((status) => status?.lastState?.terminated ?? status?.state?.terminated);
     return present(endings.find(Boolean), `in ${JSON.stringify(statuses.at(-1)?.state)} its end`);
   };
-  return eventually(`container ${container} has ended`, termination, WITH_START);
+  return eventually(`container ${container} has ended`, termination);
 }
 
 /** Waits for a warning about a pod. */
@@ -73,7 +72,7 @@ export function untilWarning(pod: TestPod, reason: string, message: RegExp): Pro
     const found = warnings.find((event) => event.reason === reason && message.test(event.message ?? ""));
     return present(found, `among [${warnings.map((event) => `${event.reason}: ${event.message}`).join("; ")}] it`);
   };
-  return eventually(`there is the warning ${reason}`, warning, WITH_START);
+  return eventually(`there is the warning ${reason}`, warning);
 }
 
 /** What the API server or the kubelet says when it refuses a request, or "accepted". */

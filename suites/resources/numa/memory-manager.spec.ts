@@ -14,7 +14,7 @@ function guaranteed(mebibytes: number): Size {
 
 describe("Resources", () => {
   describe("the Memory Manager", () => {
-    const node = useNode({ versions: ">=1.22", labels: ["MemoryManager"], kubelet: STATIC_MEMORY, estimate: 10 });
+    const node = useNode({ versions: ">=1.22", labels: ["MemoryManager"], kubelet: STATIC_MEMORY });
 
     async function readState(): Promise<State> {
       return JSON.parse(await node.readFile("/var/lib/kubelet/memory_manager_state")) as State;
@@ -72,7 +72,7 @@ describe("Resources", () => {
       },
     );
 
-    requiring({ labels: ["Disruptive"], estimate: 20 }).it(
+    requiring({ labels: ["Disruptive"] }).it(
       "holds a pod's memory through a kubelet restart, and frees it when the pod is deleted",
       async () => {
         const large = await largePod();

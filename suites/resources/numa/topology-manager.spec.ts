@@ -18,7 +18,7 @@ const VERDICTS: Record<string, [Requirements, admitted: boolean]> = {
 
 describe("Resources", () => {
   describe("the Topology Manager", () => {
-    const node = useNode({ versions: ">=1.18", labels: ["TopologyManager"], estimate: 20 });
+    const node = useNode({ versions: ">=1.18", labels: ["TopologyManager"] });
 
     /** A device on a NUMA node that the machine lacks can be aligned with nothing, so one NUMA node is enough. */
     async function devices(far: string[]): Promise<Device[]> {

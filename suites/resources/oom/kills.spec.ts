@@ -26,7 +26,7 @@ async function letExceed(pod: TestPod, container: string): Promise<void> {
 }
 
 describe("Resources", () => {
-  const node = useNode({ access: "pods", estimate: 10 });
+  const node = useNode({ access: "pods" });
 
   requiring({ labels: ["NodeConformance"] }).it(
     "fails a pod whose init container exceeds its memory limit, and starts no app container",

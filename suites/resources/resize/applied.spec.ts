@@ -67,24 +67,21 @@ describe("Resources", () => {
       ["cpu", "memory"],
       ["memory", "cpu"],
     ] as const) {
-      requiring({ estimate: 12 }).it(
-        `restarts only the container whose policy asks for that, and only for ${resourceName}`,
-        async () => {
-          const resizePolicy = [{ resourceName, restartPolicy: "RestartContainer" }];
-          const containers = [{ ...idleContainer("app", START), resizePolicy }, idleContainer("neighbour", START)];
-          const pod = await node.run(podOf(containers, { restartPolicy: "Always" }));
-          const halfway = {
-            requests: { ...START.requests, [other]: LARGER.requests?.[other] ?? "" },
-            limits: { ...START.limits, [other]: LARGER.limits?.[other] ?? "" },
-          };
-          await pod.resize("app", halfway);
-          await expectResized(node, pod, "app", halfway);
+      it(`restarts only the container whose policy asks for that, and only for ${resourceName}`, async () => {
+        const resizePolicy = [{ resourceName, restartPolicy: "RestartContainer" }];
+        const containers = [{ ...idleContainer("app", START), resizePolicy }, idleContainer("neighbour", START)];
+        const pod = await node.run(podOf(containers, { restartPolicy: "Always" }));
+        const halfway = {
+          requests: { ...START.requests, [other]: LARGER.requests?.[other] ?? "" },
+          limits: { ...START.limits, [other]: LARGER.limits?.[other] ?? "" },
+        };
+        await pod.resize("app", halfway);
+        await expectResized(node, pod, "app", halfway);
 
-          await pod.resize("app", LARGER);
-          await expectResized(node, pod, "app", LARGER, 1);
-          await expectResized(node, pod, "neighbour", START);
-        },
-      );
+        await pod.resize("app", LARGER);
+        await expectResized(node, pod, "app", LARGER, 1);
+        await expectResized(node, pod, "neighbour", START);
+      });
     }
 
     it("reaches a container that has not started yet, and outlasts its restart", async () => {
@@ -113,7 +110,7 @@ describe("Resources", () => {
       }
     });
 
-    requiring({ access: "exclusive", labels: ["Disruptive"], estimate: 20 }).it(
+    requiring({ access: "exclusive", labels: ["Disruptive"] }).it(
       "is carried out when it was asked for while the kubelet was down, and outlasts a lost sandbox",
       async () => {
         const pod = await node.run(podOf([idleContainer("app", START)], { restartPolicy: "Always" }));

@@ -8,7 +8,7 @@ const FITTING = { requests: { cpu: "60m", memory: "8Mi" } };
 
 describe("Resources", () => {
   describe("a resize that cannot be had", () => {
-    const node = useNode({ labels: RESIZE.labels, estimate: 12 });
+    const node = useNode({ labels: RESIZE.labels });
 
     async function expectUnchanged(pod: TestPod, size: Size): Promise<void> {
       await expectReported(pod, "app", size);

@@ -2,7 +2,7 @@ import { containerCgroup, eventually, expect, parseQuantity } from "nodeproof";
 import type { Pod, Requirements, Resources, TestNode, TestPod } from "nodeproof";
 import { expectCgroup, sized, type Size } from "../sizes.js";
 
-export const RESIZE: Requirements = { versions: ">=1.33", labels: ["InPlacePodVerticalScaling"], estimate: 8 };
+export const RESIZE: Requirements = { versions: ">=1.33", labels: ["InPlacePodVerticalScaling"] };
 
 export const START: Size = sized(["60m", "300m"], ["8Mi", "48Mi"]);
 export const LARGER: Size = sized(["90m", "400m"], ["12Mi", "64Mi"]);

@@ -1,4 +1,4 @@
-import { eventually, expect, uniqueName, WITH_START, type Pod, type TestNode, type TestPod } from "nodeproof";
+import { eventually, expect, uniqueName, type Pod, type TestNode, type TestPod } from "nodeproof";
 import { filesIn, textsOf, type Files } from "./files.js";
 
 /** Any change of a pod's annotations makes the kubelet refresh its volumes at once. */
@@ -23,7 +23,7 @@ export function untilMountFails(pod: TestPod, volume: string, reason: string): P
     const messages = failures.map(({ message = "" }) => message).filter((text) => text.includes(`volume "${volume}"`));
     expect(messages.join("\n"), "its FailedMount events").to.include(reason);
   };
-  return eventually(`volume ${volume} of ${pod.name} fails`, isReported, WITH_START);
+  return eventually(`volume ${volume} of ${pod.name} fails`, isReported);
 }
 
 /** Submits a pod that will wait for a volume. Its deletion is forced, which spares old kubelets two minutes. */
@@ -41,5 +41,5 @@ export function untilWaiting(pod: TestPod, reason: string, container?: string): 
     expect(lastState?.terminated, "an earlier run").to.equal(undefined);
     return state?.waiting?.message ?? "";
   };
-  return eventually(`a container of ${pod.name} waits with ${reason}`, waits, WITH_START);
+  return eventually(`a container of ${pod.name} waits with ${reason}`, waits);
 }

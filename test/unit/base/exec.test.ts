@@ -14,7 +14,7 @@ describe("running a program", () => {
 
   it("reports a program that is missing or silent without throwing", async () => {
     expect(await tryExec("no-such-program", [])).to.include({ exitCode: -1 });
-    expect((await tryExec("sleep", ["60"], { timeoutMs: 50 })).stderr).to.equal("no answer within 0.05 s");
+    expect((await tryExec("sleep", ["60"], { patience: 0.05 })).stderr).to.equal("no answer within 0.05 s");
   });
 
   it("ends the program's children too on an abort", async () => {
@@ -30,6 +30,6 @@ describe("running a program", () => {
       onOutput,
     }).catch(String);
     expect(ended).to.equal("Error: stopped");
-    await poll(() => expect(isAlive(child!)).to.equal(false), { timeoutMs: 10_000 });
+    await poll(() => expect(isAlive(child!)).to.equal(false), { patience: 10 });
   });
 });

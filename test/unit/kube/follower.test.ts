@@ -45,7 +45,7 @@ describe("following objects", () => {
     expect(states).to.eql([pod("1"), pod("after 1"), pod("after 1")]);
     expect(reads).to.equal(1);
     follower.close();
-    await poll(() => expect(watch?.destroyed).to.equal(true), { timeoutMs: 30_000 });
+    await poll(() => expect(watch?.destroyed).to.equal(true), { patience: 30 });
   });
 
   it("reads the object again once it was deleted", async () => {

@@ -24,7 +24,7 @@ import {
 describe("the reporter", () => {
   const path = useScratch();
   const read = (name: string): string => readFileSync(path("out", name), "utf8");
-  const eventually = <T>(check: () => T | Promise<T>): Promise<T> => poll(check, { timeoutMs: 30_000, intervalMs: 50 });
+  const eventually = <T>(check: () => T | Promise<T>): Promise<T> => poll(check, { patience: 30, intervalMs: 50 });
   let output: Capture;
   beforeEach(() => void (output = new Capture()));
 

@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { periodsOf } from "../../../lib/kubelet/clocks.js";
+import { pace } from "../../../lib/base/pace.js";
 import { flagsInHelp } from "../../../lib/kubelet/help.js";
 import { layerSettings } from "../../../lib/kubelet/settings.js";
 import { baseSettings } from "../../../lib/config/user-settings.js";
@@ -7,11 +8,14 @@ import { baseSettings } from "../../../lib/config/user-settings.js";
 const BOTH = new Set(["--housekeeping-interval", "--global-housekeeping-interval"]);
 
 function periodsAt(timeoutScale: number, flags: string[] = [], listed = BOTH) {
-  const settings = layerSettings(baseSettings({}, { realTime: false, timeoutScale }, listed), { flags });
+  pace.settings = { timeoutScale };
+  const settings = layerSettings(baseSettings({}, false, listed), { flags });
   return periodsOf(settings.kubelet, settings.flags);
 }
 
 describe("the fast clocks", () => {
+  afterEach(() => void (pace.settings = { timeoutScale: 1 }));
+
   it("are the same below a timeout scale of 4", () => {
     expect(periodsAt(1)).to.include({ housekeeping: 2, volumeStats: 2, cpuReconcile: 1 });
     expect(periodsAt(0.1)).to.deep.equal(periodsAt(1));
@@ -32,9 +36,7 @@ describe("the fast clocks", () => {
     const listed = flagsInHelp(help.join("\n"));
 
     expect([...listed]).to.eql(["--v", "--global-housekeeping-interval"]);
-    expect(baseSettings({}, { realTime: false, timeoutScale: 1 }, listed).flags).to.eql([
-      "--global-housekeeping-interval=5s",
-    ]);
+    expect(baseSettings({}, false, listed).flags).to.eql(["--global-housekeeping-interval=5s"]);
     expect(periodsAt(1, [], listed).housekeeping).to.equal(20);
   });
 

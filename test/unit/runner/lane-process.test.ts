@@ -26,7 +26,7 @@ describe("the process that loads spec files", () => {
       parent.kill(signal);
 
       expect((await parent.ended).exitCode).to.equal(exitCode);
-      await poll(() => expect(isAlive(lane), "the lane is alive").to.equal(false), { timeoutMs: 20_000 });
+      await poll(() => expect(isAlive(lane), "the lane is alive").to.equal(false), { patience: 20 });
     });
   }
 

@@ -32,7 +32,6 @@ export interface VerifyNodesRequest {
   existing: ExistingOptions;
   /** Without one, the nodes are compared with each other. */
   file?: string;
-  timeoutScale: number;
   reportFolder: string;
   args: string[];
   /** Standard output by default. */
@@ -84,14 +83,14 @@ function tellGroups({ say }: Session, groups: Group<unknown>[]): void {
 
 /** Compares the /configz of a cluster's nodes with a file, or with each other. It only reads. */
 export async function verifyNodes(request: VerifyNodesRequest, signal: AbortSignal): Promise<Run> {
-  const { existing, timeoutScale, args } = request;
+  const { existing, args } = request;
   const file = request.file === undefined ? undefined : await readUserFile(request.file, signal);
   if (file?.cluster)
     throw new InputError(
       `${file.name} is a kind config, and --kubeconfig compares a kubelet config`,
       "Give the KubeletConfiguration that the nodes should have.",
     );
-  const visit = await connect(existing, signal, timeoutScale);
+  const visit = await connect(existing, signal);
   const nodes = await selectNodes(visit, existing.nodes);
   const versions = nodes.flatMap(({ version }) => version ?? []).sort((a, b) => a.compare(b));
   const newest = versions.at(-1) ?? KubernetesVersion.of(`${versionCatalogue().default}.0`);

@@ -30,21 +30,18 @@ export interface Hearing {
   facts: EngineFacts;
   /** The binary of --kubelet. */
   kubelet?: string;
-  timeoutScale: number;
 }
 
 /** Asks the real programs about one file. Each is also asked about a plain cluster: what it says of both is not the file's. */
 class Judge {
   private readonly plan: ConfigPlan;
-  private readonly timeoutMs: number;
   private readonly config: KindConfig;
   private readonly nodes: SimulatedNode[];
   private readonly plainNodes: SimulatedNode[];
 
   constructor(private readonly hearing: Hearing) {
-    const { plan, config, image, facts, timeoutScale } = hearing;
+    const { plan, config, image, facts } = hearing;
     this.plan = plan;
-    this.timeoutMs = ANSWER_SECONDS * timeoutScale * 1000;
     this.config = completeKindConfig(config, image, facts);
     this.nodes = nodesAsBooted(this.config, image.version);
     const plain = completeKindConfig({ nodes: [{ role: "control-plane" }, { role: "worker" }] }, image, facts);
@@ -53,13 +50,13 @@ class Judge {
 
   async ofKind(context: ImageContext): Promise<Diagnostic[]> {
     if (this.plan.form !== "kind") return [];
-    const words = await askKind(context, this.config, this.hearing.image.version, this.timeoutMs);
+    const words = await askKind(context, this.config, this.hearing.image.version, ANSWER_SECONDS);
     return words ? [this.diagnostic("kind", blame(this.plan.clusterSettings, words), words)] : [];
   }
 
   async ofKubeadm(shell: ThrowAwayNode): Promise<Diagnostic[]> {
     if (this.plan.form !== "kind") return [];
-    const kubeadm = new KubeadmJudge(shell, this.timeoutMs);
+    const kubeadm = new KubeadmJudge(shell, ANSWER_SECONDS);
     const alike = groupBy(this.nodes, (node) =>
       canonicalJson(node.isFirst || node.ownEdits.map(({ content }) => content.value)),
     );
@@ -86,7 +83,7 @@ class Judge {
       return [{ planned, start: kubeletCase(node, this.kubeletConfigOf(planned), version) }];
     });
     if (asked.length === 0) return [];
-    const ask = await kubeletJudge(shell, this.hearing.kubelet, this.timeoutMs);
+    const ask = await kubeletJudge(shell, this.hearing.kubelet, ANSWER_SECONDS);
     const plain = this.plainNodes[0]!;
     const control = ask(kubeletCase(plain, plain.documents.get(KUBELET)!, version)).catch(() => undefined);
     const keyOf = ({ start }: (typeof asked)[number]): string =>

@@ -16,13 +16,13 @@ export function askKind(
   context: ImageContext,
   config: KindConfig,
   release: KubernetesVersion,
-  timeoutMs: number,
+  patience: number,
 ): Promise<string | undefined> {
   return withScratch(async (scratch) => {
     const [file, kubeconfig] = [join(scratch, "kind.yaml"), join(scratch, "kubeconfig")];
     await writeFile(file, stringify(config, { version: "1.1" }));
     const args = ["create", "cluster", "--name", NO_NAME, "--config", file, "--kubeconfig", kubeconfig];
-    const { stderr } = await runKind(context, args, timeoutMs, { release });
+    const { stderr } = await runKind(context, args, patience, { release });
     const words = /^ERROR: (?:failed to create cluster: )?(.*)/ms.exec(stderr)?.[1]?.trim() ?? "";
     if (words.includes("unable to decode config")) return words.replace(/\s+/g, " ");
     // Without the name among them, the errors are about the engine.

@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { parse, stringify } from "yaml";
 import type { PlainObject } from "../../../base/objects.js";
+import { pace } from "../../../base/pace.js";
 import type { ThrowAwayNode } from "../../../providers/kind/image/throw-away.js";
 import { valueAt } from "../../../config/paths.js";
 import type { SimulatedNode } from "../../../config/kind/nodes.js";
@@ -53,7 +54,7 @@ function configOf({ isFirst, documents }: SimulatedNode): string {
 export class KubeadmJudge {
   constructor(
     private readonly shell: ThrowAwayNode,
-    private readonly timeoutMs: number,
+    private readonly patience: number,
   ) {}
 
   /** kubeadm's words, if it refuses a node's config. */
@@ -73,11 +74,11 @@ export class KubeadmJudge {
     const [container] = (valueAt(parse(manifest.stdout), ["spec", "containers"]) ?? []) as { command: string[] }[];
     if (!container) return undefined;
     if (program === "kube-apiserver") await this.shell.sh(WRITE_KEY, [], { input: signingKey() });
-    return this.run(RUN_COMPONENT, [String(this.timeoutMs / 1000), program, ...container.command.slice(1)]);
+    return this.run(RUN_COMPONENT, [String(pace.seconds(this.patience)), program, ...container.command.slice(1)]);
   }
 
   private async run(script: string, args: string[], input?: string): Promise<string | undefined> {
-    const { exitCode, stdout } = await this.shell.sh(script, args, { input, timeoutMs: this.timeoutMs });
+    const { exitCode, stdout } = await this.shell.sh(script, args, { input, patience: this.patience });
     return refusalIn({ exitCode, output: stdout });
   }
 }

@@ -1,4 +1,5 @@
 import { mergePatch, type PlainObject } from "../../../base/objects.js";
+import { pace } from "../../../base/pace.js";
 import type { ThrowAwayNode } from "../../../providers/kind/image/throw-away.js";
 import type { KubernetesVersion } from "../../../model/version.js";
 import { valueAt } from "../../../config/paths.js";
@@ -68,12 +69,12 @@ export function kubeletCase(node: SimulatedNode, config: PlainObject, version: K
 export async function kubeletJudge(
   shell: ThrowAwayNode,
   binary: string | undefined,
-  timeoutMs: number,
+  patience: number,
 ): Promise<(kubeletCase: KubeletCase) => Promise<string | undefined>> {
   await Promise.all([shell.sh(PREPARE), binary && shell.copyIn(binary, GIVEN_KUBELET)]);
   return async ({ config, args }) => {
-    const all = [String(timeoutMs / 1000), binary ? GIVEN_KUBELET : "kubelet", ...args];
-    const { stdout } = await shell.sh(RUN, all, { input: JSON.stringify(config), timeoutMs: 2 * timeoutMs });
+    const all = [String(pace.seconds(patience)), binary ? GIVEN_KUBELET : "kubelet", ...args];
+    const { stdout } = await shell.sh(RUN, all, { input: JSON.stringify(config), patience: 0.002 * patience });
     const end = /^exit code (\d+)\s*$(?![^])/m.exec(stdout);
     return end ? refusalIn({ exitCode: Number(end[1]), output: stdout.slice(0, end.index) }) : undefined;
   };

@@ -15,7 +15,7 @@ export async function freeEngineBytes(
   if (local) return local.bavail * local.bsize;
   if (image === undefined) return undefined;
   const run = ["run", "--rm", "--pull=never", "--network=none", "--entrypoint=df", image, "-Pk", "/"];
-  const { stdout } = await engine.tryDocker(run, { signal, timeoutMs: 60_000 });
+  const { stdout } = await engine.tryDocker(run, { signal, patience: 60 });
   const kibibytes = /(\d+)\s+\d+%/.exec(stdout)?.[1];
   return kibibytes === undefined ? undefined : Number(kibibytes) * 1024;
 }

@@ -61,7 +61,7 @@ export class Engine {
   }
 
   async facts(signal?: AbortSignal): Promise<EngineFacts> {
-    const answer = await this.docker(["info", "--format", "{{json .}}"], { signal, timeoutMs: 30_000 });
+    const answer = await this.docker(["info", "--format", "{{json .}}"], { signal, patience: 30 });
     const info = JSON.parse(answer) as DockerInfo;
     const isRootless = info.SecurityOptions?.some((option) => option.split(",").includes("name=rootless"));
     const isDelegated =

@@ -2,6 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import semver from "semver";
 import { HostError, messageOf } from "../../../base/errors.js";
+import { pace } from "../../../base/pace.js";
 import { tryExec } from "../../../base/exec.js";
 import { withLock } from "../../../base/lock.js";
 import { sha256 } from "../../../base/text.js";
@@ -32,7 +33,7 @@ export function goArchitecture(): string {
 
 async function download(url: string, signal?: AbortSignal): Promise<Buffer> {
   try {
-    const deadline = AbortSignal.timeout(300_000);
+    const deadline = pace.signal(pace.unhurried(300));
     const response = await fetch(url, { signal: signal ? AbortSignal.any([signal, deadline]) : deadline });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     return Buffer.from(await response.arrayBuffer());
@@ -57,7 +58,7 @@ export async function downloadKind(releaseUrl: string, signal?: AbortSignal): Pr
 }
 
 async function identify(path: string): Promise<Kind> {
-  const { stdout } = await tryExec(path, ["--version"], { timeoutMs: 20_000 });
+  const { stdout } = await tryExec(path, ["--version"], { patience: 20 });
   return { path, version: semver.coerce(stdout)?.version };
 }
 

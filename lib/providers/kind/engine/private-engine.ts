@@ -3,6 +3,7 @@ import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { HostError } from "../../../base/errors.js";
+import { pace } from "../../../base/pace.js";
 import { exec, startDaemon, tryExec, type ExecOptions } from "../../../base/exec.js";
 import { withLock } from "../../../base/lock.js";
 import { homePath } from "../../../base/paths.js";
@@ -26,7 +27,7 @@ export function privateEngineHost(): string {
 }
 
 function clientOptions(): ExecOptions {
-  return { env: { DOCKER_HOST: privateEngineHost(), PATH: searchPath() }, timeoutMs: 20_000 };
+  return { env: { DOCKER_HOST: privateEngineHost(), PATH: searchPath() }, patience: 20 };
 }
 
 function hostForwardsPackets(): boolean {
@@ -86,7 +87,7 @@ async function ensureRunning(): Promise<void> {
   const daemon = (await livingProcess(runPath("daemon-process.json"))) ?? (await launch());
   try {
     await poll(() => exec("docker", ["version"], clientOptions()), {
-      timeoutMs: 60_000,
+      patience: pace.unhurried(60),
       isPending: () => isAlive(daemon),
     });
   } catch {
@@ -115,7 +116,7 @@ async function stopIfIdle(): Promise<void> {
   const assertStopped = (): void => {
     if (isAlive(daemon)) throw new HostError("the private Docker engine is still running");
   };
-  await poll(assertStopped, { timeoutMs: 15_000, intervalMs: 100 }).catch(() => killGroup(daemon.pid));
+  await poll(assertStopped, { patience: pace.unhurried(15), intervalMs: 100 }).catch(() => killGroup(daemon.pid));
 }
 
 /** Starts the sealed engine, or joins it. The function returned leaves it, and the last to leave stops it. */

@@ -46,7 +46,7 @@ export async function findUserEngine(signal?: AbortSignal): Promise<EngineEnv | 
     );
   }
   const docker = (...args: string[]): Promise<ExecResult> =>
-    tryExec("docker", args, { signal, env: { PATH: searchPath() }, timeoutMs: 20_000 });
+    tryExec("docker", args, { signal, env: { PATH: searchPath() }, patience: 20 });
   const [client, inspected] = await Promise.all([docker("--version"), docker("context", "inspect")]);
   // Podman and nerdctl can both be installed under this name, and kind tells them from Docker in the same way.
   if (client.exitCode === 0 && !client.stdout.startsWith("Docker version"))

@@ -36,7 +36,7 @@ async function pullAs(context: ImageContext, name: string): Promise<LocalImage |
   say(`pulling ${name}`);
   const { stderr } = await engine.tryDocker(["pull", "--quiet", "--", name], {
     signal,
-    timeoutMs: PULL_MINUTES * 60_000,
+    patience: PULL_MINUTES * 60,
   });
   const reason = lastLines(stderr, 3).replace("Error response from daemon: ", "");
   const fix = context.mirror

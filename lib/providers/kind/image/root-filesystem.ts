@@ -37,7 +37,7 @@ export function ensureRootFilesystem(context: ImageContext): Promise<string> {
       await exec("mmdebstrap", [...OPTIONS, "bookworm", tarball, await debianMirror(signal)], {
         signal,
         env: { TMPDIR: scratch, PATH: searchPath() },
-        timeoutMs: 30 * 60_000,
+        patience: 30 * 60,
       }).catch((error: unknown) => {
         if (isLinuxRoot() || !(error instanceof HostError)) throw error;
         throw new HostError(

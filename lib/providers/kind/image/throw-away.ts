@@ -7,7 +7,7 @@ const GUARD = ["ip", "route", "replace", "unreachable", "169.254.0.0/16"];
 
 export interface ThrowAwayNode {
   /** Runs a script, which reads `args` as $1, $2 and so on. */
-  sh: (script: string, args?: string[], options?: Pick<ExecOptions, "input" | "timeoutMs">) => Promise<ExecResult>;
+  sh: (script: string, args?: string[], options?: Pick<ExecOptions, "input" | "patience">) => Promise<ExecResult>;
   /** Copies a local file in, with its mode. */
   copyIn: (localFile: string, path: string) => Promise<void>;
 }

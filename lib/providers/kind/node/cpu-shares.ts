@@ -10,5 +10,5 @@ export async function weighAsLanes(
   lanes: number,
 ): Promise<void> {
   const args = ["update", `--cpu-shares=${lanes * SHARES_OF_A_LANE}`, ...nodes];
-  await engine.tryDocker(args, { signal, timeoutMs: UPDATE_SECONDS * 1000 }).catch(() => undefined);
+  await engine.tryDocker(args, { signal, patience: UPDATE_SECONDS }).catch(() => undefined);
 }

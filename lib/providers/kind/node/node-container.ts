@@ -19,21 +19,13 @@ export class NodeContainer extends NodeShell {
   readonly name: string;
   private readonly containers: ContainerRuntimeClient["container"];
   private readonly signal: AbortSignal;
-  private readonly timeoutScale: number;
   private readonly shells: KeptShells | undefined;
 
-  constructor(
-    client: ContainerRuntimeClient,
-    name: string,
-    signal: AbortSignal,
-    timeoutScale = 1,
-    shells?: KeptShells,
-  ) {
+  constructor(client: ContainerRuntimeClient, name: string, signal: AbortSignal, shells?: KeptShells) {
     super();
     this.containers = client.container;
     this.name = name;
     this.signal = signal;
-    this.timeoutScale = timeoutScale;
     this.shells = shells;
   }
 
@@ -90,10 +82,9 @@ export class NodeContainer extends NodeShell {
   }
 
   private async bounded<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const seconds = CALL_SECONDS * this.timeoutScale;
-    const error = (): Error => new Error(`no answer within ${seconds} s`);
+    const error = (seconds: number): Error => new Error(`no answer within ${seconds} s`);
     try {
-      return await withDeadline({ ms: seconds * 1000, error, signal: this.signal }, work);
+      return await withDeadline({ patience: CALL_SECONDS, error, signal: this.signal }, work);
     } catch (cause) {
       this.signal.throwIfAborted();
       throw new HostError(`the node ${this.name} cannot be reached: ${messageOf(cause)}`);
