@@ -1,0 +1,10 @@
+import type { Requirements } from "nodeproof";
+
+/** The spec checks a behaviour that upstream's tests with this label check. */
+export const CONFORMANCE = { labels: ["NodeConformance"] } satisfies Requirements;
+
+/** One of a few quick specs of its suite, which together give a first answer in minutes. */
+export const SMOKE = { labels: ["Smoke"] } satisfies Requirements;
+
+/** Both at once. */
+export const CONFORMANCE_SMOKE = { labels: [...CONFORMANCE.labels, ...SMOKE.labels] } satisfies Requirements;
