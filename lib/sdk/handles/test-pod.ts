@@ -14,6 +14,7 @@ import type { Resources } from "../workloads/pods.js";
 import type { TestKubelet } from "./test-kubelet.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import { History } from "./history.js";
+import { resync } from "./resync.js";
 import { present } from "../checks/present.js";
 import type { SpecScope } from "../declare/scope.js";
 import { eventually, eventuallyOf } from "../waits/waits.js";
@@ -133,6 +134,15 @@ export class TestPod {
   /** Changes the pod, by default with a JSON merge patch. */
   patch(body: object, { type, subresource }: { type?: PatchType; subresource?: string } = {}): Promise<Pod> {
     return this.api.patch(subresource ? `${this.path}/${subresource}` : this.path, body, type);
+  }
+
+  /**
+   * Makes the kubelet sync the pod now, which also refreshes its volumes. Where the status has `observedGeneration`, this
+   * waits until a whole sync is over; elsewhere, until the kubelet has the change that begins one. No sync begins while
+   * the last one waits for a volume, a pull or a hook. It does nothing to a pod that has ended or is being deleted.
+   */
+  resync(): Promise<void> {
+    return resync(this, this.endpoints);
   }
 
   /** Asks for other resources for a container, in place. It does not wait for the kubelet. */

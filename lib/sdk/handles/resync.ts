@@ -1,0 +1,45 @@
+import { expect } from "chai";
+import type { Pod } from "../../kube/objects.js";
+import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
+import { eventually } from "../waits/waits.js";
+import type { TestPod } from "./test-pod.js";
+
+const KEY = "nodeproof.test/resync";
+
+/** The kubelet no longer syncs a pod that has ended or is being deleted. */
+function isPastSyncs({ metadata, status }: Pod): boolean {
+  return Boolean(metadata?.deletionTimestamp) || status?.phase === "Succeeded" || status?.phase === "Failed";
+}
+
+/** Of the few fields that raise a pod's generation, a toleration of a taint that no node has changes nothing else. */
+async function untilNextSyncBegins(pod: TestPod, { metadata, spec }: Pod): Promise<Pod> {
+  const toleration = { key: KEY, operator: "Exists", effect: "NoExecute", tolerationSeconds: metadata?.generation };
+  const tolerations = [...(spec?.tolerations ?? []).filter(({ key }) => key !== KEY), toleration];
+  const generation = (await pod.patch({ spec: { tolerations } })).metadata?.generation ?? 0;
+  return eventually(`the kubelet syncs ${pod.name}`, async () => {
+    const now = await pod.object();
+    if (!isPastSyncs(now)) expect(now.status?.observedGeneration, "its observed generation").to.be.at.least(generation);
+    return now;
+  });
+}
+
+async function untilChangeIsReceived(pod: TestPod, kubelet: KubeletEndpoints): Promise<void> {
+  const mark = new Date().toISOString();
+  await pod.patch({ metadata: { annotations: { [KEY]: mark } } });
+  await eventually(`the kubelet has the change of ${pod.name}`, async () => {
+    const { items } = JSON.parse(await kubelet.text("/pods")) as { items: Pod[] | null };
+    const held = items?.find(({ metadata }) => metadata?.uid === pod.uid)?.metadata?.annotations?.[KEY] ?? "";
+    // A later mark stands for this one too.
+    if (held < mark && !isPastSyncs(await pod.object())) expect.fail("its /pods has an older state");
+  });
+}
+
+/** Makes the kubelet sync a pod, and waits for the best evidence of it that this kubelet gives. */
+export async function resync(pod: TestPod, kubelet: KubeletEndpoints): Promise<void> {
+  const before = await pod.object();
+  if (isPastSyncs(before)) return;
+  if (!before.status?.observedGeneration) return untilChangeIsReceived(pod, kubelet);
+  // The status is written as a sync begins, and a pod's syncs do not overlap. So the second shows that the first is over.
+  const between = await untilNextSyncBegins(pod, before);
+  if (!isPastSyncs(between)) await untilNextSyncBegins(pod, between);
+}
