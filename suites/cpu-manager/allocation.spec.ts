@@ -1,11 +1,11 @@
 import { endContainer, expect, loggingPod, parseCpuSet, pods, requiring, useNode, type Pod } from "nodeproof";
+import { STATIC_POLICY } from "../support/static-policies.js";
 import {
   allCpusBut,
   limitedTo,
   pinnedCpus,
   placeCheck,
   PRINT_CPUS,
-  STATIC_POLICY,
   staysOnCpus,
   untilOnCpus,
   untilReconciled,

@@ -13,13 +13,13 @@ import {
   type Requirements,
   type TestPod,
 } from "nodeproof";
+import { STATIC_POLICY } from "../support/static-policies.js";
 import {
   allCpusBut,
   limitedTo,
   pinnedCpus,
   placeCheck,
   PRINT_CPUS,
-  STATIC_POLICY,
   staysOnCpus,
   untilOnCpus,
   untilReconciled,

@@ -1,5 +1,6 @@
 import { check, expect, expectIncrease, pods, requiring, useNode, type Pod } from "nodeproof";
-import { limitedTo, pinnedCpus, STATIC_POLICY, untilReconciled } from "./static-policy.js";
+import { STATIC_POLICY } from "../support/static-policies.js";
+import { limitedTo, pinnedCpus, untilReconciled } from "./static-policy.js";
 
 describe("CPUManager", () => {
   const node = useNode({ ...STATIC_POLICY, versions: ">=1.32" });

@@ -1,5 +1,6 @@
 import { expect, parseCpuSet, pods, requiring, useNode, type TestPod } from "nodeproof";
-import { allCpusBut, pinnedCpus, STATIC_POLICY, staysOnCpus, untilOnCpus } from "./static-policy.js";
+import { STATIC_POLICY } from "../support/static-policies.js";
+import { allCpusBut, pinnedCpus, staysOnCpus, untilOnCpus } from "./static-policy.js";
 
 /** The container's CFS quota in CPUs, as its own cgroup shows it. */
 async function quotaOf(pod: TestPod): Promise<number> {

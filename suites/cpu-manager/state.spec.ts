@@ -1,5 +1,6 @@
 import { expect, parseCpuSet, pods, requiring, useNode } from "nodeproof";
-import { allCpusBut, limitedTo, pinnedCpus, STATIC_POLICY, staysOnCpus, untilOnCpus } from "./static-policy.js";
+import { STATIC_POLICY } from "../support/static-policies.js";
+import { allCpusBut, limitedTo, pinnedCpus, staysOnCpus, untilOnCpus } from "./static-policy.js";
 
 interface State {
   policyName: string;

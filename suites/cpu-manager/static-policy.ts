@@ -1,18 +1,5 @@
 import { check, consistently, eventually, expect } from "nodeproof";
-import type { Container, Requirements, TestNode, TestPod } from "nodeproof";
-
-/** Reserves one CPU, since the policy rounds a reservation up. */
-export const STATIC_POLICY: Requirements = {
-  needs: { cpus: 2 },
-  kubelet: {
-    cpuManagerPolicy: "static",
-    cpuManagerPolicyOptions: null,
-    reservedSystemCPUs: null,
-    kubeReserved: { cpu: "100m" },
-    systemReserved: null,
-  },
-  labels: ["CPUManager"],
-};
+import type { Container, TestNode, TestPod } from "nodeproof";
 
 export const PRINT_CPUS = "awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status";
 

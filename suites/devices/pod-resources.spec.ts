@@ -1,6 +1,6 @@
 import { allocatableOf, check, checkEach, eventually, expect, MiB, pods, present, requiring, useNode } from "nodeproof";
 import type { TestPod } from "nodeproof";
-import { STATIC_MEMORY } from "../resources/numa/static-memory.js";
+import { STATIC_MEMORY } from "../support/static-policies.js";
 import { kubeletClient, type KubeletClient } from "./grpc.js";
 import { DevicePlugin, RESOURCE, widgets } from "./plugin.js";
 import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "./widget-pods.js";

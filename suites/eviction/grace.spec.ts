@@ -19,7 +19,7 @@ import {
   type TestPod,
   type Witness,
 } from "nodeproof";
-import { EMPTY_DIR_LIMIT } from "./storage-limits.js";
+import { EMPTY_DIR_LIMIT } from "../support/storage-limits.js";
 import { evictionEvent, expectSurvival, untilCondition } from "./outcomes.js";
 
 const LONG_GRACE = 20;

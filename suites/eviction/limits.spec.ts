@@ -10,7 +10,7 @@ import {
   useNode,
   writeBytes,
 } from "nodeproof";
-import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, limitOf, POD_LIMIT, type StorageLimit } from "./storage-limits.js";
+import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, limitOf, POD_LIMIT, type StorageLimit } from "../support/storage-limits.js";
 import { CRITICAL, expectSurvival } from "./outcomes.js";
 
 const EXCEEDED: Record<string, StorageLimit> = {

@@ -1,5 +1,5 @@
 import { check, consistently, eventually, expect, nodeTime, requiring, useNode, type Registry } from "nodeproof";
-import { holdImages, imageNames, type HeldImages } from "./held-images.js";
+import { holdImages, imageNames, type HeldImages } from "../support/held-images.js";
 
 /** The kubelet collects images as it starts and then at this fixed period. The first pass has no disk statistics. */
 const PERIOD_SECONDS = 300;

@@ -1,5 +1,5 @@
 import { awaitFile, eventually, expect, nodeTime, pods, requiring, useNode } from "nodeproof";
-import { untilRenewed } from "../node-status/lease.js";
+import { untilRenewed } from "../support/lease.js";
 import { announceShutdown, kubeletLocks, watchForShutdown, WITH_LOGIND } from "./logind.js";
 
 const GRACE_SECONDS = 120;

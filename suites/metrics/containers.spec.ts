@@ -16,7 +16,8 @@ import {
   throttledPod,
   useNode,
 } from "nodeproof";
-import { CADVISOR, expectAnswer, labelsOf, RESOURCE, untilScraped } from "./endpoints.js";
+import { CADVISOR, labelsOf, RESOURCE, untilScraped } from "../support/scrapes.js";
+import { expectAnswer } from "./endpoints.js";
 
 describe("Metrics", () => {
   const node = useNode({ access: "pods", early: true });

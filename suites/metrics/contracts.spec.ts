@@ -1,16 +1,7 @@
 import { claimLocalVolume, eventually, expect, pods, requiring, useNode } from "nodeproof";
 import type { MetricsEndpoint, TestPod } from "nodeproof";
-import {
-  CADVISOR,
-  contractOf,
-  expectAnswer,
-  labelsOf,
-  measuredPod,
-  PROBES,
-  RESOURCE,
-  untilScraped,
-  wholeScrape,
-} from "./endpoints.js";
+import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
+import { contractOf, expectAnswer, measuredPod, wholeScrape } from "./endpoints.js";
 
 interface Promised {
   endpoint: MetricsEndpoint;

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { eventually, expect, pods, readContract } from "nodeproof";
+import { expect, pods, readContract } from "nodeproof";
 import type {
   Container,
   Contract,
@@ -12,10 +12,7 @@ import type {
   TestNode,
   TestPod,
 } from "nodeproof";
-
-export const CADVISOR = "/metrics/cadvisor";
-export const RESOURCE = "/metrics/resource";
-export const PROBES = "/metrics/probes";
+import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
 
 const CONTRACTS = join(
   dirname(createRequire(import.meta.url).resolve("nodeproof/package.json")),
@@ -47,10 +44,6 @@ export function measuredPod(options: PodOptions & { first?: string } = {}): Pod 
   });
 }
 
-export function labelsOf({ namespace, name }: TestPod, container = "main"): Labels {
-  return { namespace, pod: name, container };
-}
-
 /**
  * Asserts that an endpoint has its most basic series: those of a measured pod, where it has such. Only then does it
  * mean anything that another series is absent.
@@ -72,16 +65,4 @@ export function wholeScrape(node: TestNode, endpoint: MetricsEndpoint): Promise<
     expect(scrape.sample("container_scrape_error").value, "container_scrape_error").to.equal(0);
     return scrape;
   });
-}
-
-/** Scrapes until the check holds. That takes a few of cAdvisor's or the volume calculator's periods at most. */
-export function untilScraped<T>(
-  node: TestNode,
-  endpoint: MetricsEndpoint,
-  what: string,
-  check: (scrape: Scrape) => T | Promise<T>,
-): Promise<T> {
-  // cAdvisor finds a container whose start it missed on its global pass, which from 1.37 is fixed at a minute.
-  const within = node.version.is(">=1.37") ? 85 : 25;
-  return eventually(`${endpoint} ${what}`, async () => check(await node.metrics(endpoint)), { within });
 }

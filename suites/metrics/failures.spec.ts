@@ -18,8 +18,8 @@ import {
   type Pod,
   type Scrape,
 } from "nodeproof";
-import { STATIC_POLICY } from "../cpu-manager/static-policy.js";
-import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../eviction/storage-limits.js";
+import { STATIC_POLICY } from "../support/static-policies.js";
+import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../support/storage-limits.js";
 import { expectAnswer } from "./endpoints.js";
 
 const REJECTIONS: Record<string, Pod> = {

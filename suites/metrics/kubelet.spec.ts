@@ -17,7 +17,8 @@ import {
   type Pod,
   type Scrape,
 } from "nodeproof";
-import { expectAnswer, labelsOf, untilScraped } from "./endpoints.js";
+import { labelsOf, untilScraped } from "../support/scrapes.js";
+import { expectAnswer } from "./endpoints.js";
 
 describe("Metrics", () => {
   const node = useNode();

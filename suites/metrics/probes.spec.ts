@@ -1,5 +1,6 @@
 import { check, checkEach, expect, pods, useNode } from "nodeproof";
-import { labelsOf, measuredPod, PROBES, untilScraped } from "./endpoints.js";
+import { labelsOf, PROBES, untilScraped } from "../support/scrapes.js";
+import { measuredPod } from "./endpoints.js";
 
 describe("Metrics", () => {
   const node = useNode({ access: "pods" });

@@ -16,16 +16,8 @@ import {
   type Scrape,
   type TestPod,
 } from "nodeproof";
-import {
-  CADVISOR,
-  endpointsOf,
-  expectAnswer,
-  measuredPod,
-  PROBED,
-  PROBES,
-  RESOURCE,
-  wholeScrape,
-} from "./endpoints.js";
+import { CADVISOR, PROBES, RESOURCE } from "../support/scrapes.js";
+import { endpointsOf, expectAnswer, measuredPod, PROBED, wholeScrape } from "./endpoints.js";
 
 function keyOf({ name, labels }: Sample): string {
   return `${name}${JSON.stringify(labels)}`;

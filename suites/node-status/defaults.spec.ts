@@ -1,5 +1,5 @@
 import { check, checkEach, expect, requiring, useNode } from "nodeproof";
-import { holdImages } from "../garbage-collection/held-images.js";
+import { holdImages } from "../support/held-images.js";
 
 /** From the reference of KubeletConfiguration, besides those that the suite KubeletConfig checks. */
 const DEFAULTS: Record<string, unknown> = {

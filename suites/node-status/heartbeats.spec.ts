@@ -1,5 +1,5 @@
 import { check, eventually, expect, present, requiring, secondsOf, useNode, type NodeObject } from "nodeproof";
-import { leaseOf, leasePath, untilRenewed, type Lease } from "./lease.js";
+import { leaseOf, leasePath, untilRenewed, type Lease } from "../support/lease.js";
 
 function readyOf({ status }: NodeObject): { status?: string; message?: string; lastHeartbeatTime?: string } {
   return status?.conditions?.find(({ type }) => type === "Ready") ?? {};

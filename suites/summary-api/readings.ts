@@ -1,6 +1,6 @@
 import { BUSY_CORES, busyPod, eventually, expect, present, secondsOf } from "nodeproof";
 import type { CpuStats, Pod, PodStats, Scrape, Summary, TestNode, TestPod } from "nodeproof";
-import { CADVISOR, labelsOf, untilScraped } from "../metrics/endpoints.js";
+import { CADVISOR, labelsOf, untilScraped } from "../support/scrapes.js";
 
 /** Polls until the check holds. That takes a few sampling periods, or a minute if cAdvisor missed the container's start. */
 export function untilMeasured<T>(what: string, check: () => T | Promise<T>): Promise<T> {

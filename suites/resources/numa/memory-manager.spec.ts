@@ -1,7 +1,7 @@
 import { expect, loggedCgroup, MiB, requiring, useNode, type Pod, type TestPod } from "nodeproof";
 import { verdictOn } from "../../devices/widget-pods.js";
 import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
-import { STATIC_MEMORY } from "./static-memory.js";
+import { STATIC_MEMORY } from "../../support/static-policies.js";
 
 interface State {
   machineState: Record<string, { memoryMap: { memory: { allocatable: number; reserved: number } } }>;

@@ -1,8 +1,0 @@
-/** The Memory Manager's policy, with the reservation on NUMA node 0 that must equal what the kubelet withholds. */
-export const STATIC_MEMORY: Record<string, unknown> = {
-  memoryManagerPolicy: "Static",
-  kubeReserved: { memory: "200Mi" },
-  systemReserved: null,
-  evictionHard: { "memory.available": "100Mi" },
-  reservedMemory: [{ numaNode: 0, limits: { memory: "300Mi" } }],
-};
