@@ -20,8 +20,13 @@ export type WaitRecord = z.infer<typeof waitSchema>;
 export const failedCheckSchema = z.object({ name: z.string(), observed: z.string() });
 export type FailedCheck = z.infer<typeof failedCheckSchema>;
 
+/** A line of a user's file. */
+export const locationSchema = z.object({ file: z.string(), line: z.number() });
+export type Location = z.infer<typeof locationSchema>;
+
 export const problemSchema = z.object({
   message: z.string(),
+  location: locationSchema.optional(),
   checks: z.array(failedCheckSchema).optional(),
   expected: z.string().optional(),
   actual: z.string().optional(),
@@ -107,6 +112,8 @@ export const caseSchema = plannedCaseSchema.extend({
   knownBugEntry: z.string().optional(),
   waits: z.array(waitSchema).optional(),
   plots: z.array(plotSchema).optional(),
+  /** Of a breach of an invariant: the ids of the specs that met it. */
+  metBy: z.array(z.string()).optional(),
   /** Of a breach of an invariant. */
   timeline: z.array(timelineEventSchema).optional(),
   /** Of a finding of `explore`: its shrunk scenario in words, and in how many of its replays that showed the breach. */
@@ -133,6 +140,8 @@ export const surfaceSchema = z.object({
   summary: z.record(z.string(), z.string()),
   /** Each /configz value, by path. */
   config: z.record(z.string(), z.unknown()),
+  /** The kubelet's paths that were asked first, for the families that have no series until then. */
+  asked: z.array(z.string()).optional(),
 });
 export type Surface = z.infer<typeof surfaceSchema>;
 
@@ -185,7 +194,11 @@ export const hostSchema = z.object({
 });
 export type HostSummary = z.infer<typeof hostSchema>;
 
-export const noticeSchema = z.object({ level: z.enum(["info", "warning"]), text: z.string() });
+export const noticeSchema = z.object({
+  level: z.enum(["info", "warning"]),
+  text: z.string(),
+  location: locationSchema.optional(),
+});
 export type Notice = z.infer<typeof noticeSchema>;
 
 /** What is known of a run before it starts. */
@@ -201,6 +214,8 @@ export const runHeaderSchema = z.object({
   strict: z.boolean(),
   /** True if it ran on a cluster that was given with --kubeconfig. */
   existingCluster: z.boolean().optional(),
+  /** Of `verify`: the parts of the file whose effect a boot does not show. */
+  unproven: z.array(z.string()).optional(),
   /** A hash of the settings in each config file that the run was given. */
   configs: z.object({ kubelet: z.string().optional(), kind: z.string().optional() }).optional(),
 });
