@@ -1,14 +1,4 @@
-import {
-  check,
-  checkGrace,
-  eventually,
-  expect,
-  GRACE_SECONDS,
-  requiring,
-  useNode,
-  type Container,
-  type Pod,
-} from "nodeproof";
+import { checkGrace, expect, GRACE_SECONDS, promptly, requiring, useNode, type Container } from "nodeproof";
 import { untilAskedForMissingImage } from "./images.js";
 import {
   CONFORMANCE,
@@ -79,11 +69,8 @@ describe("ContainerLifecycle", () => {
       await pod.untilEvent("FailedMount");
       await pod.pod.delete();
 
-      const isGone = async (): Promise<void> =>
-        check("the phase of the deleted pod", (await node.api.find<Pod>(pod.pod.path))?.status?.phase ?? "gone", (it) =>
-          it.to.equal("gone"),
-        );
-      await eventually("the pod is gone", isGone, { within: 45 });
+      // A kubelet that first waits for the volume gives up two minutes after the pod's arrival.
+      await promptly("seconds until the deleted pod is gone", 30, () => pod.pod.untilGone());
     });
 
     it("sends SIGTERM to an init container, and starts nothing after it although it exits with 0", async () => {

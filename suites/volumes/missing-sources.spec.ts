@@ -1,4 +1,5 @@
-import { check, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { eventually, expect, pods, promptly, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { filesIn, inFolders, lister, parseFiles, textsOf } from "./support/files.js";
 import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND } from "./support/sources.js";
 import { refresh, submitBlocked, untilMountFails, untilRefreshed, untilWaiting } from "./support/waits.js";
@@ -8,7 +9,7 @@ describe("Volumes", () => {
 
   for (const { title, kind, volume } of KEY_SOURCES) {
     describe(`of ${title}`, () => {
-      const optional = requiring({ labels: ["NodeConformance"] });
+      const optional = requiring(CONFORMANCE);
       optional.it("follow an optional object through its creation, an edit and its deletion", async () => {
         const object = new KeyObject(node, kind);
         const items = ["early", "late"].map((key) => ({ key, path: `to/${key}` }));
@@ -67,20 +68,13 @@ describe("Volumes", () => {
     });
 
     it("do not delay the deletion of a pod that waits for one", async () => {
-      const control = await node.run(pods.idle({ name: "control" }));
       const { name } = new KeyObject(node, "ConfigMap");
       const pod = await submitBlocked(node, pods.idle({ volumes: { absent: { configMap: { name } } } }));
       await untilMountFails(pod, "absent", "not found");
       await pod.delete();
-      await control.delete();
-      await control.untilGone();
 
       // A kubelet that first waits for the volume gives up two minutes after the pod's arrival.
-      const isGone = async (): Promise<void> => {
-        const exists = (await node.api.find(pod.path)) !== undefined;
-        check("whether the waiting pod outlasts the control", exists, (it) => it.to.equal(false));
-      };
-      await eventually("the waiting pod is gone too", isGone, { within: 30 });
+      await promptly("seconds until the deleted pod is gone", 30, () => pod.untilGone());
     });
   });
 });

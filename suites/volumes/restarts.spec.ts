@@ -3,6 +3,7 @@ import {
   eventually,
   expect,
   pods,
+  promptly,
   requiring,
   restartContainer,
   untilRestarted,
@@ -63,10 +64,12 @@ describe("Volumes", () => {
 
       await expectIntact();
       await pod.delete();
-      await eventually("the pod is stopped", async () => {
+      const isStopped = async (): Promise<void> => {
         const state = (await node.api.find<Pod>(pod.path))?.status?.containerStatuses?.[0]?.state;
-        check("whether the deleted pod still runs", state?.running !== undefined, (it) => it.to.equal(false));
-      });
+        expect(state?.running, "its running state").to.equal(undefined);
+      };
+      // Its grace period is one second. A kubelet that first waits for the volumes gives up after two minutes.
+      await promptly("seconds until the deleted pod is stopped", 30, () => eventually("the pod is stopped", isStopped));
       await pod.untilGone();
       await untilVolumesRemoved(node, pod, folder);
     });
