@@ -1,8 +1,8 @@
-import { checkEach, check, expect, pods, useNode, type Container } from "nodeproof";
-import { conformance } from "./support/conformance.js";
-import { loadImages } from "./support/images.js";
-import { checkByContainer, checkSeen, inspect, readingScript, readingsOf } from "./support/inspect.js";
-import { EVERY_KIND } from "./support/kinds.js";
+import { checkEach, check, expect, pods, requiring, useNode, type Container } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
+import { loadImages } from "../support/own-images.js";
+import { checkByContainer, checkSeen, inspect, readingScript, readingsOf } from "../support/inspect.js";
+import { EVERY_KIND } from "../support/container-kinds.js";
 import { argumentsIn, PROCESS } from "./support/process.js";
 
 const SCRIPT = readingScript(PROCESS);
@@ -29,7 +29,7 @@ const AWKWARD = [
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
 
-  conformance().it("runs the image's own command when it is given neither command nor args", async () => {
+  requiring(CONFORMANCE).it("runs the image's own command when it is given neither command nor args", async () => {
     // That is a shell, which lives as long as its input is open.
     const pod = await node.run(pods.script("", { container: { command: undefined, stdin: true } }));
 
@@ -37,14 +37,14 @@ describe("Containers", () => {
   });
 
   for (const [title, container] of Object.entries(OVERRIDES)) {
-    conformance().it(title, async () => {
+    requiring(CONFORMANCE).it(title, async () => {
       const pod = await node.submit(pods.script("", { container }));
 
       expect(argumentsIn(await readingsOf(pod)), "its command line").to.deep.equal(WORDS);
     });
   }
 
-  conformance({ access: "exclusive" }).it(
+  requiring({ ...CONFORMANCE, access: "exclusive" }).it(
     "keeps the entrypoint, arguments, variables and folder of an image, but for those that a container replaces",
     async () => {
       const Entrypoint = ["sh", "-c", readingScript({ ...PROCESS, folder: "pwd", variables: 'echo "$ONE $TWO"' })];

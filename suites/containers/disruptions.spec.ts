@@ -1,9 +1,9 @@
 import { awaitFile, eventually, expect, pods, present, requiring, untilRestarted, useNode } from "nodeproof";
 import type { TestNode, TestPod } from "nodeproof";
-import { checkSeen, inspect, readingsOf } from "./support/inspect.js";
-import { addEphemeral, kindsOn } from "./support/kinds.js";
+import { checkSeen, inspect, readingsOf } from "../support/inspect.js";
+import { addEphemeral, kindsOn } from "../support/container-kinds.js";
 import { fromFields } from "./support/process.js";
-import { endOf, STARTED, startOf } from "./support/starts.js";
+import { endOf, STARTED, startOf } from "../support/starts.js";
 
 const SERVICES: Record<string, (node: TestNode) => { stop: () => Promise<void>; start: () => Promise<void> }> = {
   kubelet: (node) => node.kubelet,

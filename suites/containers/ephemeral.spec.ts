@@ -1,10 +1,10 @@
 import { awaitFile, check, endContainer, expect, isReady, pods, restartContainer } from "nodeproof";
-import { restartingPod, useNode, type TestPod } from "nodeproof";
-import { conformance } from "./support/conformance.js";
-import { checkByContainer, checkSeen, readingScript, readingsOf, type Readings } from "./support/inspect.js";
-import { addEphemeral, idleContainer } from "./support/kinds.js";
+import { restartingPod, requiring, useNode, type TestPod } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
+import { checkByContainer, checkSeen, readingScript, readingsOf, type Readings } from "../support/inspect.js";
+import { addEphemeral, idleContainer } from "../support/container-kinds.js";
 import { CONFIG_MAP, SECRET } from "./support/sources.js";
-import { endOf, STARTED, startOf } from "./support/starts.js";
+import { endOf, STARTED, startOf } from "../support/starts.js";
 
 type Fields = Partial<Parameters<typeof addEphemeral>[2]>;
 
@@ -22,15 +22,18 @@ describe("Containers", () => {
     return { containerID, restartCount, state };
   }
 
-  conformance().it("starts an ephemeral container in a running pod, and leaves the app container alone", async () => {
-    const pod = await node.run(restartingPod());
-    const before = await instanceOf(pod, "main");
+  requiring(CONFORMANCE).it(
+    "starts an ephemeral container in a running pod, and leaves the app container alone",
+    async () => {
+      const pod = await node.run(restartingPod());
+      const before = await instanceOf(pod, "main");
 
-    checkSeen({ debug: await debug(pod, "debug", { host: "hostname" }) }, { host: pod.name });
-    expect(await instanceOf(pod, "main")).to.deep.equal(before);
-  });
+      checkSeen({ debug: await debug(pod, "debug", { host: "hostname" }) }, { host: pod.name });
+      expect(await instanceOf(pod, "main")).to.deep.equal(before);
+    },
+  );
 
-  conformance().it("starts a second ephemeral container, and leaves the first alone", async () => {
+  requiring(CONFORMANCE).it("starts a second ephemeral container, and leaves the first alone", async () => {
     const pod = await node.run(restartingPod());
     await debug(pod, "first", {});
     const before = await instanceOf(pod, "first");

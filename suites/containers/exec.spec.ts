@@ -1,8 +1,8 @@
-import { awaitFile, eventually, expect, pods, sidecar, useNode, type TestPod } from "nodeproof";
-import { conformance } from "./support/conformance.js";
-import { addEphemeral, kindsOn } from "./support/kinds.js";
+import { awaitFile, eventually, expect, pods, sidecar, requiring, useNode, type TestPod } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
+import { addEphemeral, kindsOn } from "../support/container-kinds.js";
 import { literals } from "./support/process.js";
-import { endOf, refusalOf, STARTED, startOf } from "./support/starts.js";
+import { endOf, refusalOf, STARTED, startOf } from "../support/starts.js";
 import { CHANNEL, openStream, type Stream } from "./support/stream.js";
 
 describe("Containers", () => {
@@ -18,7 +18,7 @@ describe("Containers", () => {
     );
   }
 
-  conformance().it("runs an exec over WebSocket, with its two outputs and its exit code apart", async () => {
+  requiring(CONFORMANCE).it("runs an exec over WebSocket, with its two outputs and its exit code apart", async () => {
     const pod = await node.run(pods.idle());
     const words = ["", "a b", "é&x=1", "$(HOME)"];
     const result = await pod.exec(["sh", "-c", `printf '<%s>' "$@"; echo problem >&2; exit 42`, "sh", ...words]);

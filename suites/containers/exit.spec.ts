@@ -1,6 +1,6 @@
-import { AWAIT_IDLE, eventually, expect, isReady, pods, present, useNode } from "nodeproof";
-import { conformance } from "./support/conformance.js";
-import { endOf, startOf } from "./support/starts.js";
+import { AWAIT_IDLE, eventually, expect, isReady, pods, present, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
+import { endOf, startOf } from "../support/starts.js";
 
 /** It exits with 3 the first time, with 0 the second, and then stays. */
 const THREE_LIVES = "echo >>/state/runs; case $(wc -l </state/runs) in 1) exit 3;; 2) exit 0;; esac";
@@ -14,7 +14,7 @@ const POLICIES = {
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
 
-  conformance().it(
+  requiring(CONFORMANCE).it(
     "reports each container's exit code, with the reason Completed or Error, and its times",
     async () => {
       const codes = [0, 1, 137, 255];
@@ -31,7 +31,7 @@ describe("Containers", () => {
   );
 
   for (const [restartPolicy, expected] of Object.entries(POLICIES)) {
-    conformance().it(
+    requiring(CONFORMANCE).it(
       `gives the phase, state and restart count that fit the exit codes under ${restartPolicy}`,
       async () => {
         const pod = await node.submit(
@@ -60,7 +60,7 @@ describe("Containers", () => {
     expect(await startOf(pod)).to.match(/^(StartError|CreateContainerError|RunContainerError): .*\/no\/such\/program/s);
   });
 
-  conformance({}).it("deletes a pod whose command always fails", async () => {
+  requiring(CONFORMANCE).it("deletes a pod whose command always fails", async () => {
     const pod = await node.submit(pods.script("exit 1", { spec: { restartPolicy: "Always" } }));
     const restarted = async (): Promise<unknown> => expect((await pod.containerStatus()).restartCount).to.be.above(0);
     await eventually("it has been restarted", restarted);
@@ -69,7 +69,7 @@ describe("Containers", () => {
     await pod.untilGone();
   });
 
-  conformance({ versions: ">=1.27" }).it(
+  requiring({ ...CONFORMANCE, versions: ">=1.27" }).it(
     "reports 137 and Error for a container that is killed after its grace period",
     async () => {
       const pod = await node.run(pods.idle({ first: "trap '' TERM", spec: { terminationGracePeriodSeconds: 3 } }));

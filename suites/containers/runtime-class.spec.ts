@@ -1,6 +1,6 @@
 import { eventually, expect, MiB, podCgroup, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
-import { conformance } from "./support/conformance.js";
-import { expectRefused, refusalOf, untilWarning } from "./support/starts.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { expectRefused, refusalOf, untilWarning } from "../support/starts.js";
 
 /** The handler that containerd has in kind's nodes. */
 const HANDLER = "runc";
@@ -36,7 +36,7 @@ describe("Containers", () => {
     return pods.guaranteed({ cpu: "100m", memory: "64Mi", spec: { runtimeClassName, nodeName: "" } });
   }
 
-  conformance({ access: "pods" }).it("refuses a pod whose RuntimeClass does not exist", async () => {
+  requiring({ ...CONFORMANCE, access: "pods" }).it("refuses a pod whose RuntimeClass does not exist", async () => {
     const runtimeClassName = uniqueName("absent");
 
     expect(await refusalOf(node.submit(pods.idle({ spec: { runtimeClassName } })))).to.match(
@@ -44,7 +44,7 @@ describe("Containers", () => {
     );
   });
 
-  conformance().it(
+  requiring(CONFORMANCE).it(
     "schedules and runs a pod by its RuntimeClass, and refuses others once that is deleted",
     async () => {
       const pod = await node.run(await scheduledPod());
@@ -60,13 +60,16 @@ describe("Containers", () => {
     },
   );
 
-  conformance({ labels: ["PodOverhead"] }).it("adds the overhead of a RuntimeClass to its pod's cgroup", async () => {
-    const podFixed = { cpu: "150m", memory: "32Mi" };
-    const pod = await node.run(await scheduledPod({ overhead: { podFixed } }));
+  requiring({ labels: [...CONFORMANCE.labels, "PodOverhead"] }).it(
+    "adds the overhead of a RuntimeClass to its pod's cgroup",
+    async () => {
+      const podFixed = { cpu: "150m", memory: "32Mi" };
+      const pod = await node.run(await scheduledPod({ overhead: { podFixed } }));
 
-    expect((await pod.object()).spec).to.deep.include({ nodeName: node.name, overhead: podFixed });
-    expect(await podCgroup(node, pod), "its cgroup").to.include({ memoryLimit: 96 * MiB, cpuLimit: 0.25 });
-  });
+      expect((await pod.object()).spec).to.deep.include({ nodeName: node.name, overhead: podFixed });
+      expect(await podCgroup(node, pod), "its cgroup").to.include({ memoryLimit: 96 * MiB, cpuLimit: 0.25 });
+    },
+  );
 
   requiring({ labels: ["PodOverhead"] }).it("rejects a pod for whose overhead the node has no room", async () => {
     const runtimeClassName = await createClass({ overhead: { podFixed: { memory: "1Pi" } } });

@@ -1,14 +1,14 @@
-import { check, expect, OUTLIVE_START, pods, sidecar, useNode, type Container } from "nodeproof";
-import { conformance } from "./support/conformance.js";
-import { addEphemeral, kindsOn } from "./support/kinds.js";
-import { endOf } from "./support/starts.js";
+import { check, expect, OUTLIVE_START, pods, sidecar, requiring, useNode, type Container } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
+import { addEphemeral, kindsOn } from "../support/container-kinds.js";
+import { endOf } from "../support/starts.js";
 
 const FILE = "/dev/termination-log";
 const FALLBACK = { terminationMessagePolicy: "FallbackToLogsOnError" };
 
 type Row = Partial<Container> & { script: string; message: string | undefined };
 
-const CONFORMANCE: Record<string, Row> = {
+const UPSTREAM: Record<string, Row> = {
   "reads the termination message from its file": {
     script: `echo logged; printf 'two\\nlines é' >${FILE}`,
     message: "two\nlines é",
@@ -52,9 +52,9 @@ describe("Containers", () => {
     }
   }
 
-  for (const [title, main] of Object.entries(CONFORMANCE)) conformance().it(title, () => checkMessages({ main }));
+  for (const [title, main] of Object.entries(UPSTREAM)) requiring(CONFORMANCE).it(title, () => checkMessages({ main }));
 
-  conformance().it("prefers the file to the log as termination message under FallbackToLogsOnError", () => {
+  requiring(CONFORMANCE).it("prefers the file to the log as termination message under FallbackToLogsOnError", () => {
     const script = `echo logged; printf written >${FILE}`;
     return checkMessages({
       succeeded: { script, ...FALLBACK, message: "written" },

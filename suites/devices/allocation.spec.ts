@@ -1,7 +1,7 @@
 import { endContainer, expect, requiring, restartContainer, useNode } from "nodeproof";
-import { DevicePlugin, widgets } from "./plugin.js";
-import { expectNoneLeft, expectUndisturbed, verdictOn } from "./widget-pods.js";
-import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "./widget-pods.js";
+import { DevicePlugin, widgets } from "../support/devices/plugin.js";
+import { expectNoneLeft, expectUndisturbed, verdictOn } from "../support/devices/widget-pods.js";
+import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
 
 describe("Devices", () => {
   const node = useNode({ labels: ["DevicePlugins"] });

@@ -1,9 +1,9 @@
 import { allocatableOf, check, checkEach, eventually, expect, MiB, pods, present, requiring, useNode } from "nodeproof";
 import type { TestPod } from "nodeproof";
 import { STATIC_MEMORY } from "../support/static-policies.js";
-import { kubeletClient, type KubeletClient } from "./grpc.js";
-import { DevicePlugin, RESOURCE, widgets } from "./plugin.js";
-import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "./widget-pods.js";
+import { kubeletClient, type KubeletClient } from "../support/devices/grpc.js";
+import { DevicePlugin, RESOURCE, widgets } from "../support/devices/plugin.js";
+import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
 
 type Topology = { nodes: { id: number }[] } | null;
 

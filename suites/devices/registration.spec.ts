@@ -1,8 +1,8 @@
 import { eventually, expect, expectIncrease, useNode } from "nodeproof";
-import { serveGrpc, unary } from "./grpc.js";
-import { DEVICE_PLUGIN, DevicePlugin, PLUGIN_SOCKET, REGISTRATION, RESOURCE } from "./plugin.js";
-import { registrationClient, untilAdvertised, widgets } from "./plugin.js";
-import { widgetPod, widgetsOf } from "./widget-pods.js";
+import { serveGrpc, unary } from "../support/devices/grpc.js";
+import { DEVICE_PLUGIN, DevicePlugin, PLUGIN_SOCKET, REGISTRATION, RESOURCE } from "../support/devices/plugin.js";
+import { registrationClient, untilAdvertised, widgets } from "../support/devices/plugin.js";
+import { widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
 
 const WATCHED_SOCKET = "/var/lib/kubelet/plugins_registry/nodeproof.sock";
 const WATCHED = { file: "plugin-registration.proto", name: "pluginregistration.Registration" };

@@ -1,6 +1,13 @@
 import { check, eventually, expect, requiring, restartContainer, useNode, type TestPod } from "nodeproof";
-import { DevicePlugin, PLUGIN_SOCKET, untilAdvertised, widgets } from "./plugin.js";
-import { expectNoneLeft, expectUndisturbed, verdictOn, widgetInit, widgetPod, widgetsOf } from "./widget-pods.js";
+import { DevicePlugin, PLUGIN_SOCKET, untilAdvertised, widgets } from "../support/devices/plugin.js";
+import {
+  expectNoneLeft,
+  expectUndisturbed,
+  verdictOn,
+  widgetInit,
+  widgetPod,
+  widgetsOf,
+} from "../support/devices/widget-pods.js";
 
 const ALL = ["a", "b", "c", "d"];
 

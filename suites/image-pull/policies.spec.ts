@@ -1,5 +1,6 @@
 import { consistently, eventually, expect, expectIncrease, requiring, useNode } from "nodeproof";
 import type { Pod, TestPod } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { markerOf, podOf, reasonsOf, startEvents, untilPulling } from "./pulls.js";
 
 describe("ImagePull", () => {
@@ -22,16 +23,13 @@ describe("ImagePull", () => {
     return eventually(`the container waits with ${reason}`, hasWaited);
   }
 
-  requiring({ labels: ["NodeConformance"] }).it(
-    "a cold pull gives Pulling, Pulled, Created and Started, in that order",
-    async () => {
-      const { reference } = await (await node.startRegistry()).push("app:1");
-      const pod = await node.run(podOf(reference, "IfNotPresent"));
+  requiring(CONFORMANCE).it("a cold pull gives Pulling, Pulled, Created and Started, in that order", async () => {
+    const { reference } = await (await node.startRegistry()).push("app:1");
+    const pod = await node.run(podOf(reference, "IfNotPresent"));
 
-      expect(reasonsOf(await startEvents(pod))).to.deep.equal(["Pulling", "Pulled", "Created", "Started"]);
-      expect(await markerOf(pod)).to.equal("app:1");
-    },
-  );
+    expect(reasonsOf(await startEvents(pod))).to.deep.equal(["Pulling", "Pulled", "Created", "Started"]);
+    expect(await markerOf(pod)).to.equal("app:1");
+  });
 
   for (const [metric, labels, versions] of [
     ["kubelet_runtime_operations_duration_seconds", PULLS.labels, undefined],
@@ -113,16 +111,13 @@ describe("ImagePull", () => {
     });
   });
 
-  requiring({ labels: ["NodeConformance"] }).it(
-    "a missing image gives ErrImagePull, then ImagePullBackOff, in a Pending pod",
-    async () => {
-      const pod = await node.submit(podOf((await node.startRegistry()).reference("missing:1"), "Always"));
+  requiring(CONFORMANCE).it("a missing image gives ErrImagePull, then ImagePullBackOff, in a Pending pod", async () => {
+    const pod = await node.submit(podOf((await node.startRegistry()).reference("missing:1"), "Always"));
 
-      await untilWaiting(pod, "ErrImagePull");
-      await untilWaiting(pod, "ImagePullBackOff");
-      expect((await pod.status()).phase).to.equal("Pending");
-    },
-  );
+    await untilWaiting(pod, "ErrImagePull");
+    await untilWaiting(pod, "ImagePullBackOff");
+    expect((await pod.status()).phase).to.equal("Pending");
+  });
 
   it("a pod starts by itself once its missing image is pushed", async () => {
     const registry = await node.startRegistry();

@@ -1,4 +1,5 @@
 import { expect, requiring, useNode, type Registry } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { expectOutcome, loginOf, podOf, privateImage, pullSecret, wrongLogin } from "./private-pulls.js";
 
 const FOLDER = "/kind/credential-provider";
@@ -12,7 +13,7 @@ cat ${FOLDER}/response.json
 describe("PullCredentials", () => {
   const node = useNode({ needs: { registry: true } });
 
-  requiring({ labels: ["NodeConformance"] }).it("pulls a private image with the node's config.json", async () => {
+  requiring(CONFORMANCE).it("pulls a private image with the node's config.json", async () => {
     const { registry, image } = await privateImage(node);
     await expectOutcome(node, "refused", { "before the node has the file": podOf(image) });
     // The kubelet reads the file once in five minutes, and as it starts.

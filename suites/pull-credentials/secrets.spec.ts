@@ -10,6 +10,7 @@ import {
   useNode,
   type Pod,
 } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import {
   expectOutcome,
   loginOf,
@@ -24,9 +25,8 @@ import {
 describe("PullCredentials", () => {
   // With the policy Always, each pod asks the registry itself, whoever has pulled the image before.
   const node = useNode({ needs: { registry: true } });
-  const conformance = { labels: ["NodeConformance"] };
 
-  requiring(conformance).it(
+  requiring(CONFORMANCE).it(
     "pulls a private image with a pull secret, and not for the next pod without one",
     async () => {
       const { registry, image } = await privateImage(node);
@@ -38,7 +38,7 @@ describe("PullCredentials", () => {
     },
   );
 
-  requiring({ ...conformance }).it("keeps a pod Pending until its pull secret exists", async () => {
+  requiring(CONFORMANCE).it("keeps a pod Pending until its pull secret exists", async () => {
     const { registry, image } = await privateImage(node);
     const name = uniqueName("late");
     const pod = await node.submit(podOf(image, [name]));

@@ -1,9 +1,9 @@
 import { expect, pods, requiring, restartContainer, sidecar, useNode } from "nodeproof";
-import { conformance } from "../containers/support/conformance.js";
-import { loadImages } from "../containers/support/images.js";
-import { checkByContainer, checkSeen, inspect, readingsOf } from "../containers/support/inspect.js";
-import { addEphemeral, EVERY_KIND, kindsOn } from "../containers/support/kinds.js";
-import { expectRefused, STARTED, startOf } from "../containers/support/starts.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { loadImages } from "../support/own-images.js";
+import { checkByContainer, checkSeen, inspect, readingsOf } from "../support/inspect.js";
+import { addEphemeral, EVERY_KIND, kindsOn } from "../support/container-kinds.js";
+import { expectRefused, STARTED, startOf } from "../support/starts.js";
 
 const IDS = { user: "id -u", group: "id -g", groups: "id -G | tr ' ' '\\n' | sort -nu | xargs" };
 const REFUSED = "CreateContainerConfigError";
@@ -12,7 +12,7 @@ const UNRESTRICTED = { restricted: false };
 describe("SecurityContext", () => {
   const node = useNode({ access: "pods" });
 
-  conformance().it("runs a container as runAsUser 65534, also after a restart", async () => {
+  requiring(CONFORMANCE).it("runs a container as runAsUser 65534, also after a restart", async () => {
     const container = { securityContext: { runAsUser: 65534 } };
     // Nothing else may set the user here.
     const { pod, seen } = await inspect(node, IDS, { container, spec: { restartPolicy: "Always" }, ...UNRESTRICTED });
@@ -21,7 +21,7 @@ describe("SecurityContext", () => {
     checkSeen({ ...seen, restarted: await readingsOf(pod) }, { user: "65534" });
   });
 
-  conformance().it("runs a container as runAsUser 0 and runAsGroup 0, over the pod's", async () => {
+  requiring(CONFORMANCE).it("runs a container as runAsUser 0 and runAsGroup 0, over the pod's", async () => {
     const { seen } = await inspect(node, IDS, {
       container: { securityContext: { runAsUser: 0, runAsGroup: 0 } },
       spec: { securityContext: { runAsUser: 1001, runAsGroup: 2001 } },

@@ -1,7 +1,7 @@
 import { check, checkEach, expect, requiring, useNode, type PodSpec } from "nodeproof";
-import { conformance } from "../containers/support/conformance.js";
-import { checkSeen, inspect, type Readings, type Seen } from "../containers/support/inspect.js";
-import { EVERY_KIND } from "../containers/support/kinds.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { checkSeen, inspect, type Readings, type Seen } from "../support/inspect.js";
+import { EVERY_KIND } from "../support/container-kinds.js";
 
 const NAMESPACES: Readings = Object.fromEntries(
   ["pid", "ipc", "net", "uts"].map((type) => [type, `readlink /proc/self/ns/${type}`]),
@@ -24,7 +24,7 @@ describe("SecurityContext", () => {
   // The kubelet turns each `$$` into `$`.
   const commands = { ...NAMESPACES, "its process id": "echo $$$$" };
 
-  conformance().it(
+  requiring(CONFORMANCE).it(
     "gives each container its own PID namespace, and the pod's IPC, network and UTS namespaces",
     async () => {
       // Only running containers, since the kernel reuses the number of a namespace that has ended.
@@ -41,13 +41,16 @@ describe("SecurityContext", () => {
     },
   );
 
-  conformance().it("puts every kind of container in one PID namespace under shareProcessNamespace", async () => {
-    const { seen } = await inspect(node, commands, { kinds: EVERY_KIND, spec: { shareProcessNamespace: true } });
+  requiring(CONFORMANCE).it(
+    "puts every kind of container in one PID namespace under shareProcessNamespace",
+    async () => {
+      const { seen } = await inspect(node, commands, { kinds: EVERY_KIND, spec: { shareProcessNamespace: true } });
 
-    check("the PID namespaces", countOf(seen, "pid"), (it) => it.to.equal(1));
-    // Process 1 is the sandbox's.
-    checkSeen(seen, { "its process id": /^([2-9]|\d\d+)$/ });
-  });
+      check("the PID namespaces", countOf(seen, "pid"), (it) => it.to.equal(1));
+      // Process 1 is the sandbox's.
+      checkSeen(seen, { "its process id": /^([2-9]|\d\d+)$/ });
+    },
+  );
 
   it("shares /dev/shm within a pod, and no namespace between two pods", async () => {
     const shared = { ...NAMESPACES, files: "ls /dev/shm; touch /dev/shm/mine" };

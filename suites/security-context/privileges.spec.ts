@@ -1,7 +1,7 @@
 import { pods, requiring, useNode } from "nodeproof";
-import { conformance } from "../containers/support/conformance.js";
-import { checkByContainer, checkSeen, inspect } from "../containers/support/inspect.js";
-import { EVERY_KIND } from "../containers/support/kinds.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { checkByContainer, checkSeen, inspect } from "../support/inspect.js";
+import { EVERY_KIND } from "../support/container-kinds.js";
 
 const DENIED = /Operation not permitted|[Pp]ermission denied/;
 const UNRESTRICTED = { restricted: false };
@@ -38,21 +38,30 @@ describe("SecurityContext", () => {
 
   const writes = { root: "touch /tmp/file && echo done", volume: "touch /data/file && echo done" };
 
-  conformance().it("lets every kind of container write only to its volumes under readOnlyRootFilesystem", async () => {
-    const container = { securityContext: { readOnlyRootFilesystem: true } };
-    const { seen } = await inspect(node, writes, { kinds: EVERY_KIND, volumes: { data: {} }, container });
+  requiring(CONFORMANCE).it(
+    "lets every kind of container write only to its volumes under readOnlyRootFilesystem",
+    async () => {
+      const container = { securityContext: { readOnlyRootFilesystem: true } };
+      const { seen } = await inspect(node, writes, { kinds: EVERY_KIND, volumes: { data: {} }, container });
 
-    checkSeen(seen, { root: /Read-only file system/, volume: "done" });
-  });
+      checkSeen(seen, { root: /Read-only file system/, volume: "done" });
+    },
+  );
 
-  conformance().it("lets a container write to its root when readOnlyRootFilesystem is false or not set", async () => {
-    const others = { explicit: { securityContext: { readOnlyRootFilesystem: false } } };
+  requiring(CONFORMANCE).it(
+    "lets a container write to its root when readOnlyRootFilesystem is false or not set",
+    async () => {
+      const others = { explicit: { securityContext: { readOnlyRootFilesystem: false } } };
 
-    checkSeen((await inspect(node, writes, { volumes: { data: {} }, others })).seen, { root: "done", volume: "done" });
-  });
+      checkSeen((await inspect(node, writes, { volumes: { data: {} }, others })).seen, {
+        root: "done",
+        volume: "done",
+      });
+    },
+  );
 
   for (const [title, allowPrivilegeEscalation] of ESCALATIONS) {
-    conformance().it(title, async () => {
+    requiring(CONFORMANCE).it(title, async () => {
       const install = pods.container("install", {
         script: "cp /bin/busybox /setuid/ping && chmod 4755 /setuid/ping",
         volumeMounts: [{ name: "setuid", mountPath: "/setuid" }],
@@ -71,14 +80,14 @@ describe("SecurityContext", () => {
     });
   }
 
-  conformance().it("denies root the privileged operations when privileged is false", async () => {
+  requiring(CONFORMANCE).it("denies root the privileged operations when privileged is false", async () => {
     const container = { securityContext: { privileged: false } };
     const { seen } = await inspect(node, OPERATIONS, { container, ...UNRESTRICTED });
 
     checkSeen(seen, { mount: DENIED, network: DENIED, chown: "done", sysfs: "ro" });
   });
 
-  conformance({ access: "host" }).it(
+  requiring({ ...CONFORMANCE, access: "host" }).it(
     "allows the privileged operations only to the privileged container of a pod",
     async () => {
       const others = { privileged: { securityContext: { privileged: true } } };

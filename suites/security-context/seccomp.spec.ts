@@ -1,7 +1,7 @@
 import { check, expect, pods, requiring, useNode, type Container } from "nodeproof";
-import { checkByContainer, checkSeen, inspect } from "../containers/support/inspect.js";
-import { EVERY_KIND } from "../containers/support/kinds.js";
-import { expectRefused, refusalOf, startOf } from "../containers/support/starts.js";
+import { checkByContainer, checkSeen, inspect } from "../support/inspect.js";
+import { EVERY_KIND } from "../support/container-kinds.js";
+import { expectRefused, refusalOf, startOf } from "../support/starts.js";
 
 const COMMANDS = {
   mode: "awk '/^Seccomp:/ { print $2 }' /proc/self/status",

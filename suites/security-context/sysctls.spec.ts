@@ -1,7 +1,7 @@
 import { expect, pods, requiring, useNode, type Pod, type PodSpec } from "nodeproof";
-import { conformance } from "../containers/support/conformance.js";
-import { checkSeen, inspect, type Readings } from "../containers/support/inspect.js";
-import { expectRefused, refusalOf } from "../containers/support/starts.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { checkSeen, inspect, type Readings } from "../support/inspect.js";
+import { expectRefused, refusalOf } from "../support/starts.js";
 
 /** The safe set, by the releases that have each. No value is the kernel's default. */
 const SAFE: Record<string, Readings> = {
@@ -41,7 +41,7 @@ describe("SecurityContext", () => {
     checkSeen((await inspect(node, readingsFor(values), { spec: withSysctls(values) })).seen, values);
   }
 
-  conformance({}).it("applies each safe sysctl to its pod, and to no other", async () => {
+  requiring(CONFORMANCE).it("applies each safe sysctl to its pod, and to no other", async () => {
     const groups = Object.entries(SAFE).filter(([versions]) => node.version.is(versions));
     const values = Object.fromEntries(groups.flatMap(([, group]) => Object.entries(group)));
     await checkApplied(values);
@@ -53,11 +53,11 @@ describe("SecurityContext", () => {
       .and.to.not.equal(values["net.ipv4.ip_local_port_range"]);
   });
 
-  conformance({ versions: ">=1.25" }).it("applies a sysctl whose name is written with slashes", () =>
+  requiring({ ...CONFORMANCE, versions: ">=1.25" }).it("applies a sysctl whose name is written with slashes", () =>
     checkApplied({ "kernel/shm_rmid_forced": "1", "net/ipv4/ip_local_port_range": "20000 30000" }),
   );
 
-  conformance().it("refuses a pod with a malformed name of a sysctl, and names only that", async () => {
+  requiring(CONFORMANCE).it("refuses a pod with a malformed name of a sysctl, and names only that", async () => {
     const manifest = podWith({ "kernel.shm_rmid_forced": "1", "foo-": "1", "bar..": "1" });
 
     expect(await refusalOf(node.submit(manifest)))
@@ -66,12 +66,15 @@ describe("SecurityContext", () => {
   });
 
   // Pod Security's baseline would refuse these pods before the kubelet could.
-  conformance({ access: "host" }).it("rejects a pod with an unsafe sysctl that the node does not allow", async () => {
-    const pod = await node.submit(podWith({ "kernel.msgmni": "1234" }));
+  requiring({ ...CONFORMANCE, access: "host" }).it(
+    "rejects a pod with an unsafe sysctl that the node does not allow",
+    async () => {
+      const pod = await node.submit(podWith({ "kernel.msgmni": "1234" }));
 
-    await expectRefused(pod, "main", "SysctlForbidden", /kernel\.msgmni/);
-    expect((await pod.status()).phase).to.equal("Failed");
-  });
+      await expectRefused(pod, "main", "SysctlForbidden", /kernel\.msgmni/);
+      expect((await pod.status()).phase).to.equal("Failed");
+    },
+  );
 
   for (const [field, name] of [
     ["hostNetwork", "net.ipv4.tcp_syncookies"],

@@ -1,6 +1,6 @@
 import { expect, pods, requiring, useNode } from "nodeproof";
-import { checkSeen, readingScript, readingsOf } from "../containers/support/inspect.js";
-import { expectRefused, startOf, untilWarning } from "../containers/support/starts.js";
+import { checkSeen, readingScript, readingsOf } from "../support/inspect.js";
+import { expectRefused, startOf, untilWarning } from "../support/starts.js";
 
 // A node that lacks one of these protections must say so, and never run the pod without it.
 describe("SecurityContext", () => {

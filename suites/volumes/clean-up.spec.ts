@@ -1,4 +1,5 @@
 import { AWAIT_IDLE, awaitFile, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { runEveryKind } from "./support/every-kind.js";
 import { folderOf, mountsOf, untilFolderRemoved, untilVolumesRemoved } from "./support/on-node.js";
 import { FIRST, keyVolumes, MEMORY } from "./support/sources.js";
@@ -12,7 +13,7 @@ describe("Volumes", () => {
   const node = useNode({ access: "host" });
 
   for (const [phase, exitCode] of Object.entries({ Succeeded: 0, Failed: 1 })) {
-    requiring({ labels: ["NodeConformance"] }).it(`in memory are removed once their pod has ${phase}`, async () => {
+    requiring(CONFORMANCE).it(`in memory are removed once their pod has ${phase}`, async () => {
       const keys = keyVolumes(node);
       await keys.create({ key: FIRST });
       const script = `echo >/memory/file; ${awaitFile("/tmp/end")}; exit ${exitCode}`;

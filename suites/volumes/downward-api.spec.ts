@@ -1,4 +1,5 @@
 import { eventually, expect, MiB, parseQuantity, pods, present, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { filesAtStart, filesIn, FS_GROUP, inFolders, lister, modesOf, ownersOf } from "./support/files.js";
 import { parseFiles, textsOf, UNREADABLE } from "./support/files.js";
 import { fieldItem } from "./support/sources.js";
@@ -50,7 +51,7 @@ function resourceTexts(rows: ResourceRow[]): Record<string, string> {
 
 describe("Volumes", () => {
   const node = useNode({ access: "pods" });
-  const conformance = requiring({ labels: ["NodeConformance"] });
+  const conformance = requiring(CONFORMANCE);
 
   for (const [title, volume] of Object.entries(KINDS)) {
     describe(`of ${title}`, () => {

@@ -1,4 +1,5 @@
 import { allocatableOf, expect, KiB, loggingPod, MiB, pods, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { FS_GROUP, listFiles, mapValues, outputOf, parseFacts, parseFiles } from "./support/files.js";
 import { MEMORY } from "./support/sources.js";
 
@@ -21,7 +22,7 @@ function printSizes(...volumes: string[]): string {
 
 describe("Volumes", () => {
   const node = useNode({ access: "pods" });
-  const conformance = requiring({ labels: ["NodeConformance"] });
+  const conformance = requiring(CONFORMANCE);
 
   for (const [where, scratch] of Object.entries({ "on disk": {}, "in memory": MEMORY })) {
     describe(`of an emptyDir ${where}`, () => {

@@ -1,4 +1,5 @@
 import { awaitFile, expect, loggingPod, pods, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import {
   FS_GROUP,
   listFiles,
@@ -30,7 +31,7 @@ function hostPath(path: string, type?: string): object {
 describe("Volumes", () => {
   describe("of a hostPath", () => {
     const node = useNode({ access: "host" });
-    const conformance = requiring({ labels: ["NodeConformance"] });
+    const conformance = requiring(CONFORMANCE);
 
     conformance.it("have the mode and owner of the node's folder, whatever fsGroup is", async () => {
       const path = `${await node.scratchFolder()}/folder`;

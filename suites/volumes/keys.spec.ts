@@ -1,4 +1,5 @@
 import { eventually, expect, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { filesAtStart, FS_GROUP, inFolders, lister, mapValues, modesOf, outputOf, ownersOf } from "./support/files.js";
 import { parseFiles, textsOf, UNREADABLE } from "./support/files.js";
 import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND, THIRD } from "./support/sources.js";
@@ -11,7 +12,7 @@ const AWKWARD_VALUES = {
 };
 
 describe("Volumes", () => {
-  const node = useNode({ access: "pods", labels: ["NodeConformance"] });
+  const node = useNode({ access: "pods", ...CONFORMANCE });
 
   for (const { title, kind, volume } of KEY_SOURCES) {
     describe(`of ${title}`, () => {

@@ -1,4 +1,5 @@
 import { expect, loggingPod, pods, requiring, uniqueName, useNode, type PodSpec } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { filesIn, FS_GROUP, inFolders, outputOf, parseFacts, textsOf } from "./support/files.js";
 import { fieldItem, FIRST, KeyObject, SECOND, THIRD } from "./support/sources.js";
 import { untilRefreshed } from "./support/waits.js";
@@ -31,7 +32,7 @@ describe("Volumes", () => {
   const node = useNode({ access: "pods" });
 
   describe("that are projected", () => {
-    const conformance = requiring({ labels: ["NodeConformance"] });
+    const conformance = requiring(CONFORMANCE);
     conformance.it("hold a ConfigMap, a Secret and the pod's fields together, and follow each", async () => {
       const configMap = await new KeyObject(node, "ConfigMap").create({ config: FIRST });
       const secret = await new KeyObject(node, "Secret").create({ key: SECOND });

@@ -1,4 +1,5 @@
 import { AWAIT_IDLE, check, eventually, expect, pods, present, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { filesAtStart, FS_GROUP, inFolders, modesOf, ownersOf, parseFacts, textsOf } from "./support/files.js";
 import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND, THIRD } from "./support/sources.js";
 import { refresh, untilRefreshed } from "./support/waits.js";
@@ -17,7 +18,7 @@ describe("Volumes", () => {
 
   for (const { title, kind, volume } of KEY_SOURCES) {
     describe(`of ${title}`, () => {
-      requiring({ labels: ["NodeConformance"] }).it("follow keys that are changed, added and removed", async () => {
+      requiring(CONFORMANCE).it("follow keys that are changed, added and removed", async () => {
         const object = await new KeyObject(node, kind).create({ kept: FIRST, changed: FIRST, removed: FIRST });
         const items = [{ key: "changed", path: "to/item" }];
         const volumes = { all: volume(object.name), some: volume(object.name, { items }) };
@@ -33,7 +34,7 @@ describe("Volumes", () => {
   }
 
   describe("of ConfigMaps and Secrets", () => {
-    const periodic = requiring({ labels: ["NodeConformance", "Slow"], timeout: 480 });
+    const periodic = requiring({ labels: [...CONFORMANCE.labels, "Slow"], timeout: 480 });
     periodic.it("follow an edit with the pod's periodic sync", async () => {
       const keys = keyVolumes(node);
       await keys.create({ key: FIRST });

@@ -1,8 +1,8 @@
 import { requiring, useNode } from "nodeproof";
-import { checkSeen, inspect } from "../support/inspect.js";
+import { checkSeen, inspect } from "../../support/inspect.js";
 import { environments, literals } from "../support/process.js";
 import { CONFIG_MAP, SECRET } from "../support/sources.js";
-import { untilWarning } from "../support/starts.js";
+import { untilWarning } from "../../support/starts.js";
 
 const VALUES = {
   EMPTY: "",

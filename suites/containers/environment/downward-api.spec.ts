@@ -1,7 +1,7 @@
-import { allocatableOf, MiB, pods, present, restartContainer, eventually, expect, useNode } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { checkSeen, readingsOf } from "../support/inspect.js";
-import { EVERY_KIND } from "../support/kinds.js";
+import { allocatableOf, MiB, pods, present, restartContainer, eventually, expect, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../../support/labels.js";
+import { checkSeen, readingsOf } from "../../support/inspect.js";
+import { EVERY_KIND } from "../../support/container-kinds.js";
 import { environments, fromFields, variablesIn, type EnvVar } from "../support/process.js";
 
 const NOTE = 'two "lines"\nof $(NAME) é';
@@ -15,7 +15,7 @@ function fromResource(name: string, resource: string, divisor?: string, containe
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
 
-  conformance().it(
+  requiring(CONFORMANCE).it(
     "gives every kind of container its pod's name, namespace, UID, IP and node as variables",
     async () => {
       const env = fromFields({
@@ -71,53 +71,59 @@ describe("Containers", () => {
     checkSeen({ restarted: variablesIn(await readingsOf(pod)) }, { LABEL: "new", NOTE, LATE: pod.uid });
   });
 
-  conformance().it("gives a container its requests and limits as variables, rounded up to the divisor", async () => {
-    const rows: [resource: string, divisor: string | undefined, value: number][] = [
-      ["requests.cpu", undefined, 1],
-      ["requests.cpu", "1m", 15],
-      ["limits.cpu", undefined, 2],
-      ["limits.cpu", "1m", 1250],
-      ["requests.memory", undefined, 20 * MiB],
-      ["requests.memory", "1M", 21],
-      ["limits.memory", "1Ki", 65536],
-      ["limits.memory", "1Gi", 1],
-      ["requests.ephemeral-storage", undefined, 3 * MiB],
-      ["limits.ephemeral-storage", "1Mi", 40],
-    ];
-    const named = rows.map(([resource, divisor, value]) => ({
-      name: `${resource}.${divisor ?? 1}`,
-      resource,
-      divisor,
-      value,
-    }));
-    const { seen } = await environments(node, {
-      kinds: ["init", "sidecar", "main"],
-      requests: REQUESTS,
-      limits: LIMITS,
-      container: { env: named.map(({ name, resource, divisor }) => fromResource(name, resource, divisor)) },
-    });
+  requiring(CONFORMANCE).it(
+    "gives a container its requests and limits as variables, rounded up to the divisor",
+    async () => {
+      const rows: [resource: string, divisor: string | undefined, value: number][] = [
+        ["requests.cpu", undefined, 1],
+        ["requests.cpu", "1m", 15],
+        ["limits.cpu", undefined, 2],
+        ["limits.cpu", "1m", 1250],
+        ["requests.memory", undefined, 20 * MiB],
+        ["requests.memory", "1M", 21],
+        ["limits.memory", "1Ki", 65536],
+        ["limits.memory", "1Gi", 1],
+        ["requests.ephemeral-storage", undefined, 3 * MiB],
+        ["limits.ephemeral-storage", "1Mi", 40],
+      ];
+      const named = rows.map(([resource, divisor, value]) => ({
+        name: `${resource}.${divisor ?? 1}`,
+        resource,
+        divisor,
+        value,
+      }));
+      const { seen } = await environments(node, {
+        kinds: ["init", "sidecar", "main"],
+        requests: REQUESTS,
+        limits: LIMITS,
+        container: { env: named.map(({ name, resource, divisor }) => fromResource(name, resource, divisor)) },
+      });
 
-    checkSeen(seen, Object.fromEntries(named.map(({ name, value }) => [name, String(value)])));
-  });
+      checkSeen(seen, Object.fromEntries(named.map(({ name, value }) => [name, String(value)])));
+    },
+  );
 
-  conformance().it("gives the node's allocatable for a limit that is not set, and 0 for such a request", async () => {
-    const env = [
-      fromResource("CPU", "limits.cpu", "1m"),
-      fromResource("MEMORY", "limits.memory"),
-      fromResource("STORAGE", "limits.ephemeral-storage"),
-      fromResource("CPU_REQUEST", "requests.cpu"),
-      fromResource("MEMORY_REQUEST", "requests.memory"),
-    ];
-    const { seen } = await environments(node, { kinds: EVERY_KIND, container: { env } });
+  requiring(CONFORMANCE).it(
+    "gives the node's allocatable for a limit that is not set, and 0 for such a request",
+    async () => {
+      const env = [
+        fromResource("CPU", "limits.cpu", "1m"),
+        fromResource("MEMORY", "limits.memory"),
+        fromResource("STORAGE", "limits.ephemeral-storage"),
+        fromResource("CPU_REQUEST", "requests.cpu"),
+        fromResource("MEMORY_REQUEST", "requests.memory"),
+      ];
+      const { seen } = await environments(node, { kinds: EVERY_KIND, container: { env } });
 
-    checkSeen(seen, {
-      CPU: String(Math.round(1000 * (await allocatableOf(node, "cpu")))),
-      MEMORY: String(await allocatableOf(node, "memory")),
-      STORAGE: String(await allocatableOf(node, "ephemeral-storage")),
-      CPU_REQUEST: "0",
-      MEMORY_REQUEST: "0",
-    });
-  });
+      checkSeen(seen, {
+        CPU: String(Math.round(1000 * (await allocatableOf(node, "cpu")))),
+        MEMORY: String(await allocatableOf(node, "memory")),
+        STORAGE: String(await allocatableOf(node, "ephemeral-storage")),
+        CPU_REQUEST: "0",
+        MEMORY_REQUEST: "0",
+      });
+    },
+  );
 
   it("gives a container the resources of the app or init container that containerName names", async () => {
     const env = [

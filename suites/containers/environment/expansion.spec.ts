@@ -1,7 +1,7 @@
-import { check, checkEach, expect, pods, useNode } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { checkSeen, inspect, readingScript, readingsOf } from "../support/inspect.js";
-import { EVERY_KIND } from "../support/kinds.js";
+import { check, checkEach, expect, pods, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../../support/labels.js";
+import { checkSeen, inspect, readingScript, readingsOf } from "../../support/inspect.js";
+import { EVERY_KIND } from "../../support/container-kinds.js";
 import { argumentsIn, environments, fromFields, literals, PROCESS } from "../support/process.js";
 
 const DEFINED = literals({ ONE: "1", EMPTY: "", ESCAPED: "$$(ONE)", "dotted.name-x": "d" });
@@ -28,7 +28,7 @@ function column(index: 0 | 1): Record<string, string> {
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
 
-  conformance().it("expands $(VAR) in a variable from the variables before it", async () => {
+  requiring(CONFORMANCE).it("expands $(VAR) in a variable from the variables before it", async () => {
     const inOrder = literals({ CHAINED: "$(WHOLE)2", EARLY: "$(LATE)", LATE: "3", ITSELF: "$(ITSELF)" });
     const env = [...DEFINED, ...literals(column(0)), ...inOrder];
     const { seen } = await environments(node, { kinds: EVERY_KIND, container: { env } });
@@ -36,7 +36,7 @@ describe("Containers", () => {
     checkSeen(seen, { ...column(1), CHAINED: "12", EARLY: "$(LATE)", ITSELF: "$(ITSELF)" });
   });
 
-  conformance().it("expands $(VAR) in args", async () => {
+  requiring(CONFORMANCE).it("expands $(VAR) in args", async () => {
     const env = [...DEFINED, ...fromFields({ POD: "metadata.name" })];
     const args = [...Object.values(column(0)), "$(POD)"];
     const { pod, seen } = await inspect(node, PROCESS, { kinds: EVERY_KIND, container: { env, args } });
@@ -48,7 +48,7 @@ describe("Containers", () => {
     );
   });
 
-  conformance().it("expands $(VAR) in command, the program's name included", async () => {
+  requiring(CONFORMANCE).it("expands $(VAR) in command, the program's name included", async () => {
     const script = readingScript(PROCESS);
     const env = [...DEFINED, ...literals({ PROGRAM: "sh" })];
     const command = ["$(PROGRAM)", "-c", script, ...Object.values(column(0))];

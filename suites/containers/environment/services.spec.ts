@@ -1,6 +1,6 @@
-import { expect, pods, useNode, type StoredObject } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { checkSeen, readingScript, readingsOf, type Readings } from "../support/inspect.js";
+import { expect, pods, requiring, useNode, type StoredObject } from "nodeproof";
+import { CONFORMANCE } from "../../support/labels.js";
+import { checkSeen, readingScript, readingsOf, type Readings } from "../../support/inspect.js";
 import { environments, literals, PROCESS, variablesIn } from "../support/process.js";
 
 type Service = StoredObject & { spec: { clusterIP: string; ports: { port: number }[] } };
@@ -27,33 +27,36 @@ describe("Containers", () => {
     return variablesIn(await readingsOf(pod));
   }
 
-  conformance().it("gives a container variables for the Services of its namespace that have an address", async () => {
-    await createService("headless", { clusterIP: "None", ports: PORTS });
-    await createService("external", { type: "ExternalName", externalName: "elsewhere.test" });
-    const { clusterIP } = (await createService("my-shop", { ports: PORTS })).spec;
-    const host = clusterIP.includes(":") ? `[${clusterIP}]` : clusterIP;
-    const main = await linkedVariables();
+  requiring(CONFORMANCE).it(
+    "gives a container variables for the Services of its namespace that have an address",
+    async () => {
+      await createService("headless", { clusterIP: "None", ports: PORTS });
+      await createService("external", { type: "ExternalName", externalName: "elsewhere.test" });
+      const { clusterIP } = (await createService("my-shop", { ports: PORTS })).spec;
+      const host = clusterIP.includes(":") ? `[${clusterIP}]` : clusterIP;
+      const main = await linkedVariables();
 
-    checkSeen(
-      { main },
-      {
-        MY_SHOP_SERVICE_HOST: clusterIP,
-        MY_SHOP_SERVICE_PORT: "8080",
-        MY_SHOP_SERVICE_PORT_WEB_UI: "8080",
-        MY_SHOP_SERVICE_PORT_STATS: "8125",
-        MY_SHOP_PORT: `tcp://${host}:8080`,
-        MY_SHOP_PORT_8080_TCP: `tcp://${host}:8080`,
-        MY_SHOP_PORT_8080_TCP_PROTO: "tcp",
-        MY_SHOP_PORT_8080_TCP_PORT: "8080",
-        MY_SHOP_PORT_8080_TCP_ADDR: clusterIP,
-        MY_SHOP_PORT_8125_UDP: `udp://${host}:8125`,
-        MY_SHOP_PORT_8125_UDP_PROTO: "mine",
-        EXPANDED: "8080",
-      },
-    );
-    const services = Object.keys(main).filter((name) => name.endsWith("_SERVICE_HOST"));
-    expect(services).to.have.members(["KUBERNETES_SERVICE_HOST", "MY_SHOP_SERVICE_HOST"]);
-  });
+      checkSeen(
+        { main },
+        {
+          MY_SHOP_SERVICE_HOST: clusterIP,
+          MY_SHOP_SERVICE_PORT: "8080",
+          MY_SHOP_SERVICE_PORT_WEB_UI: "8080",
+          MY_SHOP_SERVICE_PORT_STATS: "8125",
+          MY_SHOP_PORT: `tcp://${host}:8080`,
+          MY_SHOP_PORT_8080_TCP: `tcp://${host}:8080`,
+          MY_SHOP_PORT_8080_TCP_PROTO: "tcp",
+          MY_SHOP_PORT_8080_TCP_PORT: "8080",
+          MY_SHOP_PORT_8080_TCP_ADDR: clusterIP,
+          MY_SHOP_PORT_8125_UDP: `udp://${host}:8125`,
+          MY_SHOP_PORT_8125_UDP_PROTO: "mine",
+          EXPANDED: "8080",
+        },
+      );
+      const services = Object.keys(main).filter((name) => name.endsWith("_SERVICE_HOST"));
+      expect(services).to.have.members(["KUBERNETES_SERVICE_HOST", "MY_SHOP_SERVICE_HOST"]);
+    },
+  );
 
   it("gives a container only the API server's Service when enableServiceLinks is false", async () => {
     await createService("my-shop", { ports: PORTS });

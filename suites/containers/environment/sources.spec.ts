@@ -1,16 +1,16 @@
 import { eventually, expect, pods, requiring, restartContainer, uniqueName, useNode } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { checkSeen, readingScript, readingsOf } from "../support/inspect.js";
-import { EVERY_KIND, idleContainer } from "../support/kinds.js";
+import { CONFORMANCE } from "../../support/labels.js";
+import { checkSeen, readingScript, readingsOf } from "../../support/inspect.js";
+import { EVERY_KIND, idleContainer } from "../../support/container-kinds.js";
 import { environments, literals, PROCESS, variablesIn } from "../support/process.js";
 import { CONFIG_MAP, SECRET, SOURCES } from "../support/sources.js";
-import { expectRefused } from "../support/starts.js";
+import { expectRefused } from "../../support/starts.js";
 
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
 
   for (const { kind, create, update, key, whole, volume } of SOURCES) {
-    conformance().it(`makes a variable of one key of a ${kind}, in every kind of container`, async () => {
+    requiring(CONFORMANCE).it(`makes a variable of one key of a ${kind}, in every kind of container`, async () => {
       const name = await create(node, { first: "v1", second: "v2" });
       const env = [key("CHOSEN", { name, key: "second" })];
       const { seen } = await environments(node, { kinds: EVERY_KIND, container: { env } });
@@ -18,7 +18,7 @@ describe("Containers", () => {
       checkSeen(seen, { CHOSEN: "v2", first: undefined, second: undefined });
     });
 
-    conformance().it(`makes variables of a whole ${kind}, with and without a prefix`, async () => {
+    requiring(CONFORMANCE).it(`makes variables of a whole ${kind}, with and without a prefix`, async () => {
       const name = await create(node, { FIRST: "v1", "dotted.key-2": "v2" });
       const envFrom = [whole({ name }), whole({ name }, "p_")];
       const { seen } = await environments(node, { container: { envFrom } });
@@ -65,28 +65,30 @@ describe("Containers", () => {
         checkSeen({ [container]: variablesIn(await readingsOf(pod, container)) }, { KEY: "v1" });
     });
 
-    const declare = kind === CONFIG_MAP.kind ? conformance : requiring;
-    declare({}).it(`gives a container the new values of a ${kind} only when it restarts`, async () => {
-      const name = await create(node, { KEY: "v1" });
-      const { pod, seen } = await environments(node, {
-        volumes: { source: volume(name) },
-        container: { env: [key("CHOSEN", { name, key: "KEY" })], envFrom: [whole({ name })] },
-        spec: { restartPolicy: "Always" },
-      });
-      checkSeen(seen, { CHOSEN: "v1", KEY: "v1" });
-      await update(node, name, { KEY: "v2" });
+    requiring(kind === CONFIG_MAP.kind ? CONFORMANCE : {}).it(
+      `gives a container the new values of a ${kind} only when it restarts`,
+      async () => {
+        const name = await create(node, { KEY: "v1" });
+        const { pod, seen } = await environments(node, {
+          volumes: { source: volume(name) },
+          container: { env: [key("CHOSEN", { name, key: "KEY" })], envFrom: [whole({ name })] },
+          spec: { restartPolicy: "Always" },
+        });
+        checkSeen(seen, { CHOSEN: "v1", KEY: "v1" });
+        await update(node, name, { KEY: "v2" });
 
-      // The volume shows when the kubelet has the change. It is renewed when the pod is synced, as on each change of it.
-      const inVolume = async (): Promise<void> => {
-        await pod.patch({ metadata: { annotations: { asked: String(Date.now()) } } });
-        expect(await pod.sh("cat /source/KEY"), "the file").to.equal("v2");
-      };
-      await eventually("the kubelet has the new value", inVolume, { within: 60 + 2 * node.periods.sync });
-      expect(await pod.sh('echo "$CHOSEN $KEY"'), "the variables before the restart").to.equal("v1 v1");
-      await restartContainer(pod);
+        // The volume shows when the kubelet has the change. It is renewed when the pod is synced, as on each change of it.
+        const inVolume = async (): Promise<void> => {
+          await pod.patch({ metadata: { annotations: { asked: String(Date.now()) } } });
+          expect(await pod.sh("cat /source/KEY"), "the file").to.equal("v2");
+        };
+        await eventually("the kubelet has the new value", inVolume, { within: 60 + 2 * node.periods.sync });
+        expect(await pod.sh('echo "$CHOSEN $KEY"'), "the variables before the restart").to.equal("v1 v1");
+        await restartContainer(pod);
 
-      checkSeen({ main: variablesIn(await readingsOf(pod)) }, { CHOSEN: "v2", KEY: "v2" });
-    });
+        checkSeen({ main: variablesIn(await readingsOf(pod)) }, { CHOSEN: "v2", KEY: "v2" });
+      },
+    );
   }
 
   it("lets env win over envFrom and a later source over an earlier one, and expands no value of a source", async () => {

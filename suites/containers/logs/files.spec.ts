@@ -1,8 +1,8 @@
 import { eventually, expect, pods, present, requiring, restartContainer, restartingPod, uniqueName } from "nodeproof";
 import { useNode, type TestPod } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { inspect } from "../support/inspect.js";
-import { EVERY_KIND } from "../support/kinds.js";
+import { CONFORMANCE } from "../../support/labels.js";
+import { inspect } from "../../support/inspect.js";
+import { EVERY_KIND } from "../../support/container-kinds.js";
 
 /** The kubelet collects dead containers and their logs once a minute. */
 const TWO_COLLECTIONS = { within: 150 };
@@ -26,7 +26,7 @@ describe("Containers", () => {
     );
   }
 
-  conformance().it(
+  requiring(CONFORMANCE).it(
     "writes the log of each instance of a container under /var/log/pods, in the CRI's format",
     async () => {
       const first = 'echo >>/state/runs; echo "run `wc -l </state/runs`"; echo problem >&2';
@@ -40,7 +40,7 @@ describe("Containers", () => {
     },
   );
 
-  conformance().it("links the log of every kind of container into /var/log/containers", async () => {
+  requiring(CONFORMANCE).it("links the log of every kind of container into /var/log/containers", async () => {
     const { pod, seen } = await inspect(node, { line: "echo linked" }, { kinds: EVERY_KIND });
     const folder = await folderOf(pod);
 

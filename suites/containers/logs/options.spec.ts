@@ -1,8 +1,8 @@
 import { awaitFile, check, endContainer, eventually, expect, loggingPod, pods, restartingPod } from "nodeproof";
-import { AWAIT_IDLE, useNode, type TestPod } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { inspect } from "../support/inspect.js";
-import { EVERY_KIND } from "../support/kinds.js";
+import { AWAIT_IDLE, requiring, useNode, type TestPod } from "nodeproof";
+import { CONFORMANCE } from "../../support/labels.js";
+import { inspect } from "../../support/inspect.js";
+import { EVERY_KIND } from "../../support/container-kinds.js";
 import { openStream } from "../support/stream.js";
 
 const STAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d) /g;
@@ -22,7 +22,7 @@ describe("Containers", () => {
     return eventually(`the log has ${text}`, async () => expect(await pod.logs(), "the log").to.include(text));
   }
 
-  conformance().it("serves both outputs of every kind of container as its log", async () => {
+  requiring(CONFORMANCE).it("serves both outputs of every kind of container as its log", async () => {
     const { pod, seen } = await inspect(
       node,
       { out: "echo to-stdout" },
@@ -35,7 +35,7 @@ describe("Containers", () => {
       );
   });
 
-  conformance().it("serves a log over WebSocket", async () => {
+  requiring(CONFORMANCE).it("serves a log over WebSocket", async () => {
     const pod = await finished("echo first; echo second");
     const stream = await openStream(node, `${pod.path}/log`, "binary.k8s.io");
     await stream.untilClosed();

@@ -1,10 +1,10 @@
-import { expect, present, useNode, type PodSpec } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { checkSeen, inspect } from "../support/inspect.js";
+import { expect, present, requiring, useNode, type PodSpec } from "nodeproof";
+import { CONFORMANCE } from "../../support/labels.js";
+import { checkSeen, inspect } from "../../support/inspect.js";
 import { fromFields } from "../support/process.js";
 
 const INTERFACES = "ip -o addr show scope global | awk '{ print $4 }' | cut -d/ -f1";
-const HOST_IPS = { versions: ">=1.29", labels: ["PodHostIPs"] };
+const HOST_IPS = { versions: ">=1.29", labels: [...CONFORMANCE.labels, "PodHostIPs"] };
 
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
@@ -28,7 +28,7 @@ describe("Containers", () => {
     checkSeen(seen, { variable: addresses.join() });
   }
 
-  conformance().it("reports the node's address as hostIP, and the pod's own as podIP and podIPs", async () => {
+  requiring(CONFORMANCE).it("reports the node's address as hostIP, and the pod's own as podIP and podIPs", async () => {
     const { pod, main } = await inspect(node, { interfaces: INTERFACES });
     const { hostIP, podIP, podIPs = [] } = await pod.status();
 
@@ -39,27 +39,30 @@ describe("Containers", () => {
     );
   });
 
-  conformance(HOST_IPS).it("gives the node's addresses as hostIPs, in the status and as a variable", () =>
+  requiring(HOST_IPS).it("gives the node's addresses as hostIPs, in the status and as a variable", () =>
     checkHostIPs({}),
   );
 
-  conformance({ ...HOST_IPS, access: "host" }).it("gives the node's addresses as hostIPs on the host's network", () =>
+  requiring({ ...HOST_IPS, access: "host" }).it("gives the node's addresses as hostIPs on the host's network", () =>
     checkHostIPs({ hostNetwork: true }),
   );
 
-  conformance({ access: "host" }).it("gives a pod on the host's network the node's address and host name", async () => {
-    const commands = { variables: 'echo "$POD_IP $POD_IPS"', host: "hostname" };
-    const { pod, seen } = await inspect(node, commands, {
-      kinds: ["init", "main"],
-      container: { env: fromFields({ POD_IP: "status.podIP", POD_IPS: "status.podIPs" }) },
-      spec: { hostNetwork: true },
-    });
-    const addresses = await nodeAddresses();
+  requiring({ ...CONFORMANCE, access: "host" }).it(
+    "gives a pod on the host's network the node's address and host name",
+    async () => {
+      const commands = { variables: 'echo "$POD_IP $POD_IPS"', host: "hostname" };
+      const { pod, seen } = await inspect(node, commands, {
+        kinds: ["init", "main"],
+        container: { env: fromFields({ POD_IP: "status.podIP", POD_IPS: "status.podIPs" }) },
+        spec: { hostNetwork: true },
+      });
+      const addresses = await nodeAddresses();
 
-    expect(await pod.status()).to.deep.include({ podIP: addresses[0], podIPs: addresses.map((ip) => ({ ip })) });
-    checkSeen(seen, {
-      variables: `${addresses[0]} ${addresses.join()}`,
-      host: await node.sh("cat /proc/sys/kernel/hostname"),
-    });
-  });
+      expect(await pod.status()).to.deep.include({ podIP: addresses[0], podIPs: addresses.map((ip) => ({ ip })) });
+      checkSeen(seen, {
+        variables: `${addresses[0]} ${addresses.join()}`,
+        host: await node.sh("cat /proc/sys/kernel/hostname"),
+      });
+    },
+  );
 });

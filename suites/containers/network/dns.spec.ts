@@ -1,6 +1,6 @@
 import { check, expect, present, requiring, useNode, type PodSpec, type TestPod } from "nodeproof";
-import { inspect } from "../support/inspect.js";
-import { untilWarning } from "../support/starts.js";
+import { inspect } from "../../support/inspect.js";
+import { untilWarning } from "../../support/starts.js";
 
 interface Resolver {
   nameserver: string[];

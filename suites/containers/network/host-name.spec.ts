@@ -1,7 +1,7 @@
-import { expect, pods, present, useNode, type PodSpec } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { checkSeen, inspect } from "../support/inspect.js";
-import { untilWarning } from "../support/starts.js";
+import { expect, pods, present, requiring, useNode, type PodSpec } from "nodeproof";
+import { CONFORMANCE } from "../../support/labels.js";
+import { checkSeen, inspect } from "../../support/inspect.js";
+import { untilWarning } from "../../support/starts.js";
 
 const NAMES = {
   "the kernel's name": "hostname",
@@ -11,7 +11,7 @@ const NAMES = {
 
 /** The kernel's limit for a host name. */
 const LONGEST_FQDN = 64;
-const FQDN = { versions: ">=1.20", labels: ["SetHostnameAsFQDN"] };
+const FQDN = { versions: ">=1.20", labels: [...CONFORMANCE.labels, "SetHostnameAsFQDN"] };
 
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
@@ -26,20 +26,23 @@ describe("Containers", () => {
     return `${subdomain}.${node.namespace}.svc.${present(clusterDomain, "clusterDomain")}`;
   }
 
-  conformance().it("names a pod's host after the pod", () => checkNames("plain.name", {}, "plain.name"));
+  requiring(CONFORMANCE).it("names a pod's host after the pod", () => checkNames("plain.name", {}, "plain.name"));
 
-  conformance().it("names a pod's host by hostname, and puts the FQDN of its subdomain in the hosts file", async () => {
-    await checkNames("named", { hostname: "own", subdomain: "sub" }, "own", `own.${await domainOf("sub")} own`);
-  });
+  requiring(CONFORMANCE).it(
+    "names a pod's host by hostname, and puts the FQDN of its subdomain in the hosts file",
+    async () => {
+      await checkNames("named", { hostname: "own", subdomain: "sub" }, "own", `own.${await domainOf("sub")} own`);
+    },
+  );
 
   it("cuts the name of a pod's host to 63 characters, and lets it not end in a dash", () =>
     checkNames(`${"a".repeat(62)}-and-more`, {}, "a".repeat(62)));
 
-  conformance(FQDN).it("keeps a short host name under setHostnameAsFQDN when the pod has no subdomain", () =>
+  requiring(FQDN).it("keeps a short host name under setHostnameAsFQDN when the pod has no subdomain", () =>
     checkNames("short", { setHostnameAsFQDN: true }, "short"),
   );
 
-  conformance(FQDN).it("makes an FQDN of 64 bytes the host name under setHostnameAsFQDN", async () => {
+  requiring(FQDN).it("makes an FQDN of 64 bytes the host name under setHostnameAsFQDN", async () => {
     const domain = await domainOf("s");
     const hostname = "h".repeat(LONGEST_FQDN - domain.length - 1);
     const fqdn = `${hostname}.${domain}`;
@@ -47,7 +50,7 @@ describe("Containers", () => {
     await checkNames("long", { hostname, subdomain: "s", setHostnameAsFQDN: true }, fqdn, `${fqdn} ${hostname}`);
   });
 
-  conformance(FQDN).it(
+  requiring(FQDN).it(
     "leaves a pod Pending, with a warning, when its host name would be an FQDN of 65 bytes",
     async () => {
       const hostname = "h".repeat(LONGEST_FQDN - (await domainOf("s")).length);

@@ -1,7 +1,7 @@
-import { expect, present, restartContainer, useNode } from "nodeproof";
-import { conformance } from "../support/conformance.js";
-import { checkByContainer, checkSeen, inspect, mapSeen, readingsOf, type Readings } from "../support/inspect.js";
-import { EVERY_KIND } from "../support/kinds.js";
+import { expect, present, restartContainer, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../../support/labels.js";
+import { checkByContainer, checkSeen, inspect, mapSeen, readingsOf, type Readings } from "../../support/inspect.js";
+import { EVERY_KIND } from "../../support/container-kinds.js";
 import { CONFIG_MAP } from "../support/sources.js";
 
 const HOSTS = { hosts: "cat /etc/hosts" };
@@ -26,22 +26,25 @@ function addressesIn({ hosts = "" }: Readings): Readings {
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
 
-  conformance().it("gives every kind of container a hosts file with localhost and the pod's addresses", async () => {
-    const { pod, seen } = await inspect(node, HOSTS, { kinds: EVERY_KIND });
-    const addresses = present((await pod.status()).podIPs, "podIPs").map(({ ip }) => ip);
+  requiring(CONFORMANCE).it(
+    "gives every kind of container a hosts file with localhost and the pod's addresses",
+    async () => {
+      const { pod, seen } = await inspect(node, HOSTS, { kinds: EVERY_KIND });
+      const addresses = present((await pod.status()).podIPs, "podIPs").map(({ ip }) => ip);
 
-    checkSeen(seen, { hosts: MANAGED });
-    checkSeen(mapSeen(seen, addressesIn), { localhost: "127.0.0.1,::1", [pod.name]: addresses.join() });
-  });
+      checkSeen(seen, { hosts: MANAGED });
+      checkSeen(mapSeen(seen, addressesIn), { localhost: "127.0.0.1,::1", [pod.name]: addresses.join() });
+    },
+  );
 
-  conformance().it("adds hostAliases to the hosts file, and only once when a container restarts", async () => {
+  requiring(CONFORMANCE).it("adds hostAliases to the hosts file, and only once when a container restarts", async () => {
     const { pod, seen } = await inspect(node, HOSTS, { spec: { hostAliases, restartPolicy: "Always" } });
     await restartContainer(pod);
 
     checkSeen(mapSeen({ ...seen, restarted: await readingsOf(pod) }, addressesIn), ALIASES);
   });
 
-  conformance().it("leaves the hosts file to a container that mounts its own", async () => {
+  requiring(CONFORMANCE).it("leaves the hosts file to a container that mounts its own", async () => {
     const hosts = "192.0.2.9 own.test";
     const { seen } = await inspect(node, HOSTS, {
       volumes: { own: CONFIG_MAP.volume(await CONFIG_MAP.create(node, { hosts })) },
@@ -52,7 +55,7 @@ describe("Containers", () => {
     checkByContainer(seen, { main: { hosts: MANAGED }, own: { hosts } });
   });
 
-  conformance({ access: "host" }).it(
+  requiring({ ...CONFORMANCE, access: "host" }).it(
     "gives a pod on the host's network the node's hosts file, with its hostAliases",
     async () => {
       const { pod, seen } = await inspect(node, HOSTS, { spec: { hostNetwork: true, hostAliases } });

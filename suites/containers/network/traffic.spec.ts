@@ -1,5 +1,5 @@
-import { AWAIT_IDLE, eventually, expect, pods, present, useNode, type TestPod } from "nodeproof";
-import { conformance } from "../support/conformance.js";
+import { AWAIT_IDLE, eventually, expect, pods, present, requiring, useNode, type TestPod } from "nodeproof";
+import { CONFORMANCE } from "../../support/labels.js";
 import { openStream } from "../support/stream.js";
 
 const PORT = 8080;
@@ -26,7 +26,7 @@ describe("Containers", () => {
   for (const [what, { access, hostNetwork }] of Object.entries(CLIENTS)) {
     const startClient = (): Promise<TestPod> => node.run(pods.idle({ name: "client", spec: { hostNetwork } }));
 
-    conformance({ access }).it(`lets ${what} over HTTP`, async () => {
+    requiring({ ...CONFORMANCE, access }).it(`lets ${what} over HTTP`, async () => {
       const [{ server, address }, client] = await Promise.all([startServer(), startClient()]);
       const url = `http://${address.includes(":") ? `[${address}]` : address}:${PORT}/name`;
 
@@ -36,7 +36,7 @@ describe("Containers", () => {
       );
     });
 
-    conformance({ access }).it(`lets ${what} over UDP`, async () => {
+    requiring({ ...CONFORMANCE, access }).it(`lets ${what} over UDP`, async () => {
       const [{ server, address }, client] = await Promise.all([startServer(), startClient()]);
       expect(await server.sh(DATAGRAMS), "the datagrams before any is sent").to.equal("0");
 

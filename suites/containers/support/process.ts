@@ -1,5 +1,5 @@
 import { present, type Container, type TestNode, type TestPod } from "nodeproof";
-import { inspect, mapSeen, type Inspection, type Readings, type Seen } from "./inspect.js";
+import { inspect, mapSeen, type Inspection, type Readings, type Seen } from "../../support/inspect.js";
 
 export type EnvVar = NonNullable<Container["env"]>[number];
 

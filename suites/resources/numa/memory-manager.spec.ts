@@ -1,5 +1,5 @@
 import { expect, loggedCgroup, MiB, requiring, useNode, type Pod, type TestPod } from "nodeproof";
-import { verdictOn } from "../../devices/widget-pods.js";
+import { verdictOn } from "../../support/devices/widget-pods.js";
 import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
 import { STATIC_MEMORY } from "../../support/static-policies.js";
 

@@ -1,6 +1,6 @@
 import { expect, parseCpuSet, requiring, useNode, type Requirements } from "nodeproof";
-import { DevicePlugin, type Device } from "../../devices/plugin.js";
-import { verdictOn, widgetPod, widgetsOf } from "../../devices/widget-pods.js";
+import { DevicePlugin, type Device } from "../../support/devices/plugin.js";
+import { verdictOn, widgetPod, widgetsOf } from "../../support/devices/widget-pods.js";
 
 function under(policy: string, scope?: "pod"): Requirements {
   return {

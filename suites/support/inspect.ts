@@ -1,6 +1,6 @@
 import { check, checkEach, eventually, expect, OUTLIVE_START, pods, present } from "nodeproof";
 import type { Container, Pod, PodOptions, TestNode, TestPod } from "nodeproof";
-import { addEphemeral, idleContainer, kindsOn, type Kind } from "./kinds.js";
+import { addEphemeral, idleContainer, kindsOn, type Kind } from "./container-kinds.js";
 import { STARTED, startOf } from "./starts.js";
 
 /** Shell commands, or what they printed, by name. */
