@@ -11,7 +11,7 @@ import {
 import { newsOf, placeOf } from "./nights/news.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
 import { oneLine, printable } from "./view/text.js";
-import { countName, countsLine, type Entry, outcomeName, OUTCOMES, type View, whyTolerated } from "./view/view.js";
+import { byCause, countName, countsLine, type Entry, outcomeName, OUTCOMES, type View, whyTolerated } from "./view/view.js";
 
 export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
 
@@ -46,7 +46,8 @@ function section(title: string, blocks: string[]): string[] {
   return blocks.length > 0 ? [`## ${title}`, ...blocks] : [];
 }
 
-function failure(entry: Entry): string[] {
+function failure(group: Entry[]): string[] {
+  const entry = group[0]!;
   const { result } = entry;
   const problem = problemOf(result);
   const lines = [
@@ -57,7 +58,7 @@ function failure(entry: Entry): string[] {
     ...(result.rerun ? [`rerun:    ${printable(result.rerun, 2000)}`] : []),
   ];
   return [
-    `### ${text(result.title)} (${outcomeName(result.outcome)} on ${text(placeOf(entry))})`,
+    `### ${text(result.title)}${group.length > 1 ? `, and ${group.length - 1} more with the same cause` : ""} (${outcomeName(result.outcome)} on ${text(placeOf(entry))})`,
     fenced(lines.join("\n")),
   ];
 }
@@ -103,7 +104,8 @@ function nights(view: View): string[] {
 }
 
 export function renderMarkdown(view: View): string {
-  const { failures, tolerated, skips, notices, results } = view;
+  const { tolerated, skips, notices, results } = view;
+  const failures = byCause(view.failures);
   const toleratedRows = tolerated.map(({ result, column, when }) => [
     result.title,
     when ? `${column}, ${when}` : column,

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { type Annotation, annotationsOf, workflowCommand } from "../../report/github/annotations.js";
-import { locateMessage } from "../../report/github/locations.js";
+import { inRepository } from "../../report/github/locations.js";
 import { fenced } from "../../report/markdown.js";
 import { readResults } from "../../report/store/stored.js";
 import { printable } from "../../report/view/text.js";
@@ -30,11 +30,11 @@ export async function tellReport(folder: string): Promise<void> {
 }
 
 /** For what no report tells: the output of a command that writes none, or the error that stopped one. */
-export function tellEnding({ exitCode, stdout, stderr }: Ending): void {
+export function tellEnding({ exitCode, stdout, stderr, error }: Ending): void {
   const title = exitCode === 0 ? "nodeproof" : `nodeproof ended with exit code ${exitCode}`;
   const output = printable(stdout + stderr, 100_000).trim();
   append("GITHUB_STEP_SUMMARY", `# ${exitCode === 0 ? "✅" : "❌"} ${title}\n\n${fenced(output)}\n`);
   if (exitCode === 0) return;
-  const message = (/^nodeproof: (.*)/ms.exec(stderr)?.[1] ?? stderr).trim() || output;
-  annotate({ level: "error", title, message, location: locateMessage(message, findInRepository) });
+  const message = (error?.message ?? stderr).trim() || output;
+  annotate({ level: "error", title, message, location: inRepository(error?.location, findInRepository) });
 }

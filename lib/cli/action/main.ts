@@ -47,7 +47,7 @@ async function runAndTell(root: string[], args: string[]): Promise<number> {
     await handBack(root, folder);
     await tellReport(folder);
   } else setOutput("report-dir", "");
-  if (!isReported || /^nodeproof: /m.test(ending.stderr)) tellEnding(isReported ? { ...ending, stdout: "" } : ending);
+  if (!isReported || ending.error) tellEnding(isReported ? { ...ending, stdout: "" } : ending);
   return ending.exitCode;
 }
 
@@ -68,7 +68,7 @@ const exitCode = await act().catch((error: unknown) => {
   const code = error instanceof InputError ? BAD_INPUT : NO_ANSWER;
   const stderr = `nodeproof: ${explain(error)}`;
   console.error(defuse(stderr));
-  tellEnding({ exitCode: code, stdout: "", stderr });
+  tellEnding({ exitCode: code, stdout: "", stderr, error: { message: explain(error) } });
   return code;
 });
 setOutput("exit-code", exitCode);

@@ -70,11 +70,10 @@ export function sharedRunDoubts(baseline: Side, candidate: Side): Finding[] {
 
 /** One build's pass would hide another's failure, and its metrics the other's loss. A baseline may span builds. */
 export function mixedBuilds(baseline: Run[], candidate: Run[], statedGaps: string[]): Finding[] {
-  const lenient = { trustTags: true };
-  const gaps = buildGaps(baseline, lenient);
+  const gaps = buildGaps(baseline);
   return [
     ...gaps.filter((gap) => !statedGaps.includes(gap)).map((gap) => doubt("baseline shards", gap)),
-    ...(gaps.length > 0 ? [] : buildDifferences(baseline, lenient)).map((text) =>
+    ...(gaps.length > 0 ? [] : buildDifferences(baseline)).map((text) =>
       remark("baseline builds", `it merges different builds: ${text}`),
     ),
     ...buildDifferences(candidate).map((text) => doubt("candidate builds", `it merges different builds: ${text}`)),

@@ -2,10 +2,11 @@ import { join } from "node:path";
 import { InputError } from "../../base/errors.js";
 import { effectOf, type Qualification } from "../../model/qualification.js";
 import type { Results, Run } from "../../model/results.js";
+import { print } from "../../report/console/terminal.js";
 import { copyEvidence, moveEvidence } from "../../report/store/evidence.js";
-import { prepareFolder, refuseAsOutput, refuseForeignReports, writeReports } from "../../report/store/folder.js";
+import { beginReports, prepareFolder, refuseAsOutput, refuseForeignReports } from "../../report/store/folder.js";
 import { openReporter } from "../../report/record/reporter.js";
-import { holdsOwnReport, removeStale } from "../../report/store/stale.js";
+import { holdsOwnReport } from "../../report/store/earlier.js";
 import { resultsOf } from "../../report/store/stored.js";
 import { viewOf } from "../../report/view/view.js";
 import { planRun } from "../../runner/plan/plan-run.js";
@@ -91,7 +92,6 @@ async function claimFolder(folder: string, parts: string[], inputs: string[]): P
     }
   }
   await prepareFolder(folder);
-  removeStale(folder, inputs);
 }
 
 /** Makes the runs that are not stored, and compares. Both sides are checked before anything boots or is written. */
@@ -106,7 +106,9 @@ export async function runQualification(request: QualifyRequest, signal: AbortSig
   const inputs = [before, after].flatMap((prepared) => ("from" in prepared ? prepared.from : []));
   await claimFolder(folder, parts, inputs);
   // Should this process be killed, the folder must say "inconclusive", and not give an earlier verdict.
-  await writeReports(folder, viewOf(resultsFor({ ...before.side, runs: [] }, { ...after.side, runs: [] }, rules)));
+  const undecided = resultsFor({ ...before.side, runs: [] }, { ...after.side, runs: [] }, rules);
+  const moved = await beginReports(folder, viewOf(undecided), inputs);
+  if (moved) print(moved);
 
   const baseline = await complete(before, "baseline", folder, signal);
   const candidate = await complete(after, "candidate", folder, signal);

@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/objects.js";
 import { redact } from "../../base/redact.js";
-import type { CaseResult, Notice, PlannedCase } from "../../model/results.js";
+import type { CaseResult, Location, Notice, PlannedCase } from "../../model/results.js";
 import { distinct, isError, lineOf, show, type Diagnostic } from "../../config/diagnostic.js";
 import { errorFinder, nameOf, type ConfigPlan, type Setting } from "../../config/plan/plan.js";
 import { prove, type Observation, type Proof } from "./proof.js";
@@ -51,6 +51,7 @@ export class Cases {
       .map((diagnostic) => ({
         level: diagnostic.severity === "warning" ? "warning" : "info",
         text: this.describe(diagnostic),
+        location: this.locationOf(diagnostic),
       }));
   }
 
@@ -69,7 +70,8 @@ export class Cases {
     );
     const ofLines = [...groupBy(others, (diagnostic) => `line ${lineOf(diagnostic)}`)].map(
       ([line, diagnostics]): CaseResult => {
-        const problem = { message: diagnostics.map((diagnostic) => this.describe(diagnostic)).join("\n") };
+        const message = diagnostics.map((diagnostic) => this.describe(diagnostic)).join("\n");
+        const problem = { message, location: this.locationOf(diagnostics[0]!) };
         return { ...this.identity("file", line), outcome: "failed", problem, seconds: 0 };
       },
     );
@@ -116,7 +118,7 @@ export class Cases {
       return {
         ...result,
         outcome: "failed",
-        problem: { message, ...(proof && { expected, actual }) },
+        problem: { message, location: this.locationOf(reasons[0]!), ...(proof && { expected, actual }) },
         artifacts: observation?.artifacts,
       };
     }
@@ -151,6 +153,10 @@ export class Cases {
 
   private identity(suite: string, name: string): PlannedCase {
     return { kind: "setting", id: `${suite}/${name}`, target: this.target, suite, title: `${suite} ${name}` };
+  }
+
+  private locationOf(diagnostic: Diagnostic): Location {
+    return { file: this.file, line: lineOf(diagnostic) };
   }
 
   private located(diagnostic: Diagnostic): string {

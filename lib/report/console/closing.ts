@@ -10,6 +10,7 @@ import { duration, indent, oneLine, plural, printable } from "../view/text.js";
 import { byCause, countsLine, type Entry, outcomeName, secondsOf, type View } from "../view/view.js";
 
 const MAX_MINOR_FINDINGS = 15;
+const MAX_TITLES = 5;
 const MAX_CLUES = 10;
 const VERDICT_STYLES = { ok: "green", wrong: "red", "no-answer": "yellow" } as const;
 
@@ -25,7 +26,7 @@ function failureBlock(group: Entry[], folder: string, output: Output): string {
   const { result } = group[0]!;
   const problem = problemOf(result);
   const label = paint(output, OUTCOME_STYLES[result.outcome], outcomeName(result.outcome));
-  const titles = group.slice(0, 5).map((entry) => `${label} ${oneLine(`${entry.result.title} [${placeOf(entry)}]`)}`);
+  const titles = group.slice(0, group.length > MAX_TITLES ? 1 : undefined).map((entry) => `${label} ${oneLine(`${entry.result.title} [${placeOf(entry)}]`)}`);
   const details = [
     ...(problem ? [describeProblem(problem, 3000)] : []),
     ...quoteClues(result, MAX_CLUES, 3000),
@@ -34,7 +35,7 @@ function failureBlock(group: Entry[], folder: string, output: Output): string {
     ...(result.knownBugEntry ? [`if expected, add to --known-bugs: ${printable(result.knownBugEntry)}`] : []),
     ...(result.rerun ? [`rerun:    ${printable(result.rerun)}`] : []),
   ];
-  const others = group.length > titles.length ? [`and ${group.length - titles.length} more`] : [];
+  const others = group.length > titles.length ? [`and ${group.length - titles.length} more with the same cause`] : [];
   return [...titles, ...others, indent(details.join("\n"), "    ")].join("\n");
 }
 

@@ -24,7 +24,12 @@ export function paint(output: Output, style: Style, text: string): string {
   return isInteractive(output) && !process.env.NO_COLOR ? styleText(style, text) : text;
 }
 
-/** GitHub Actions obeys a line that begins with "::", so text from a pod must not. */
+/** GitHub Actions obeys a line that begins with "::", and "##[" anywhere. A title or a pod's text must not do that. */
 export function defuse(text: string): string {
-  return text.replace(/^(\s*):(?=:)/gm, "$1: ").replaceAll("##[", "## [");
+  return text.replace(/^((?:[^\S\r\n]|\x85)*):(?=:)/gm, "$1: ").replaceAll("##[", "## [");
+}
+
+/** For text of which a part may be somebody else's. */
+export function print(text: string, output: Output = process.stdout): void {
+  output.write(`${defuse(text)}\n`);
 }

@@ -1,11 +1,12 @@
 import { effectOf, type Qualification } from "../../model/qualification.js";
+import type { Location } from "../../model/results.js";
 import { entriesIn } from "../nights/history.js";
 import { placeOf } from "../nights/news.js";
 import { findingDetail } from "../view/findings.js";
 import { describeProblem, problemOf, quoteClues } from "../view/problem.js";
 import { oneLine, printable } from "../view/text.js";
 import { byCause, type Entry, outcomeName, type View } from "../view/view.js";
-import { type FindFile, locateMessage, locateResult, type Location } from "./locations.js";
+import { type FindFile, inRepository, locateResult } from "./locations.js";
 
 // GitHub shows ten of each level for a step, and adds an error of its own for the exit code.
 const MOST = { error: 9, warning: 10 };
@@ -48,11 +49,11 @@ function ofRuns({ failures, tolerated, notices }: View, find: FindFile): Annotat
   const doubtful = tolerated.filter(({ result }) => result.outcome !== "known-bug");
   const warnings = notices
     .filter(({ level }) => level === "warning")
-    .map(({ text }): Annotation => ({
+    .map(({ text, location }): Annotation => ({
       level: "warning",
       title: "nodeproof",
       message: text,
-      location: locateMessage(text, find),
+      location: inRepository(location, find),
     }));
   return [
     ...byCause(failures).map((group) => ofResults(group, group.every(isPast) ? "warning" : "error", find)),

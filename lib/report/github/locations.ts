@@ -1,11 +1,6 @@
 // Finds the file and line that a problem is about.
-import type { CaseResult } from "../../model/results.js";
+import type { CaseResult, Location } from "../../model/results.js";
 import { problemOf } from "../view/problem.js";
-
-export interface Location {
-  file: string;
-  line: number;
-}
 
 /** Gives a path as the repository knows it, or undefined if it is not one of the repository's files. */
 export type FindFile = (path: string) => string | undefined;
@@ -33,15 +28,14 @@ function inFrame(frame: string, find: FindFile): Location[] {
   return firstFound([...paths, ...paths.map((path) => decoded(path.replace(/\?.*/, "")))], line, find);
 }
 
-/** The place that a message about a user's file begins with, as in "kind.yaml:12: ...". */
-export function locateMessage(message: string, find: FindFile): Location | undefined {
-  const [, path, line] = /^(.+?):(\d+)(?::\d+)?: /.exec(message) ?? [];
-  return path ? firstFound([path], line, find)[0] : undefined;
+export function inRepository(location: Location | undefined, find: FindFile): Location | undefined {
+  const file = location && find(location.file);
+  return file ? { file, line: location.line } : undefined;
 }
 
 /** A setting's line, or the innermost frame of a spec's stack that is in the repository. */
 export function locateResult(result: CaseResult, find: FindFile): Location | undefined {
-  const { message = "", stack = "" } = problemOf(result) ?? {};
-  if (result.kind === "setting") return locateMessage(message, find);
+  const { location, stack = "" } = problemOf(result) ?? {};
+  if (location) return inRepository(location, find);
   return stack.split("\n").flatMap((frame) => inFrame(frame, find))[0];
 }

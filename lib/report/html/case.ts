@@ -1,4 +1,4 @@
-import type { Plot, Problem, TimelineEvent, WaitRecord } from "../../model/results.js";
+import type { Load, Plot, Problem, TimelineEvent, WaitRecord } from "../../model/results.js";
 import { placeOf } from "../nights/news.js";
 import { isInsideFolder } from "../store/evidence.js";
 import { problemOf } from "../view/problem.js";
@@ -70,6 +70,17 @@ function eventTable(events: TimelineEvent[]): Markup {
   </table>`;
 }
 
+function describeLoad({ isStarved, lag, longestStallSeconds, runQueue, cpuPressure }: Load): Markup {
+  const percent = (part: number): string => `${Math.round(100 * part)}%`;
+  const figures = [
+    `a process that was ready to run waited for ${percent(lag)} of the time`,
+    `the longest stall was ${duration(longestStallSeconds)}`,
+    `${runQueue.toFixed(1)} tasks were ready for each CPU`,
+    ...(cpuPressure === undefined ? [] : [`CPU pressure was ${percent(cpuPressure)}`]),
+  ];
+  return html`<p class="note">The node was ${isStarved ? "starved" : "not starved"}: ${figures.join("; ")}.</p>`;
+}
+
 /** A stored result is not trusted to name a harmless address: only files of the report and web pages are linked. */
 function evidenceLink(path: string): Markup {
   if (!isInsideFolder(path)) return html`<span>${path}</span>`;
@@ -94,6 +105,8 @@ export function caseCard(entry: Entry): Markup {
     notes = [],
     artifacts = [],
     earlierAttempts = [],
+    starvedAttempts = [],
+    load,
     clues = [],
     timeline,
   } = result;
@@ -128,6 +141,11 @@ export function caseCard(entry: Entry): Markup {
     ${part(
       "Earlier attempts",
       earlierAttempts.filter((attempt) => attempt.problem !== cause).map((attempt) => problem(attempt.problem)),
+    )}
+    ${part("Load", load ? [describeLoad(load)] : [])}
+    ${part(
+      "Attempts on a starved node, which do not count",
+      starvedAttempts.map((attempt) => html`${attempt.problem && problem(attempt.problem)}${describeLoad(attempt.load)}`),
     )}
     ${
       artifacts.length > 0 &&

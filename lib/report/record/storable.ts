@@ -2,6 +2,7 @@
 import type { z } from "zod";
 import type { RunEvent } from "../../model/events.js";
 import { caseSchema, hostSchema, targetSchema } from "../../model/results.js";
+import { bounded, boundedText } from "./bounded.js";
 
 const partialTarget = targetSchema.partial().required({ id: true });
 
@@ -24,8 +25,12 @@ export function storable(event: RunEvent): RunEvent[] {
     case "case-finished": {
       const standIns = { outcome: "error", seconds: 0, problem: { message: "its cause cannot be stored" } } as const;
       const [result, warnings] = mend(caseSchema, event.result, standIns, `"${event.result.title}"`);
-      return [{ ...event, result }, ...warnings];
+      return [{ ...event, result: bounded(result) }, ...warnings];
     }
+    case "run-started":
+      return [{ ...event, planned: event.planned.map((planned) => bounded(planned)) }];
+    case "notice":
+      return [{ ...event, notice: { ...event.notice, text: boundedText(event.notice.text) } }];
     case "target-updated": {
       const [target, warnings] = mend(partialTarget, event.target, { version: event.target.id }, event.target.id);
       return [{ ...event, target }, ...warnings];

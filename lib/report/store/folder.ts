@@ -1,13 +1,14 @@
 import { randomBytes } from "node:crypto";
-import { appendFile, mkdir, mkdtemp, readdir, readFile, realpath, rm, rmdir } from "node:fs/promises";
+import { appendFile, readdir, readFile, realpath, rename, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { errorCode, HostError, InputError, messageOf } from "../../base/errors.js";
 import { renderHtml } from "../html/page.js";
 import { JUNIT_FILE, junitFiles } from "../junit.js";
 import { renderMarkdown } from "../markdown.js";
+import { setAside } from "./earlier.js";
 import { MARKS } from "./marks.js";
 import { parseResults, RESULTS_FILE, resultsText } from "./stored.js";
+import { enterFolder } from "./writer.js";
 import type { View } from "../view/view.js";
 
 const FIX = "Choose another folder with --report-dir.";
@@ -35,14 +36,20 @@ export async function refuseAsOutput(input: string, output: string): Promise<voi
   }
 }
 
+function unwritten(folder: string, cause: unknown): HostError {
+  return new HostError(
+    `the reports in ${folder} could not be written: ${messageOf(cause)}`,
+    "Free some space, or choose another folder with --report-dir.",
+  );
+}
+
 /** Creates the folder, and proves that it can be written and that only reports of ours will be replaced. */
 export async function prepareFolder(folder: string): Promise<void> {
-  try {
-    await mkdir(folder, { recursive: true });
-    await rmdir(await mkdtemp(join(folder, ".probe-")));
-  } catch (error) {
+  const other = await enterFolder(folder).catch((error: unknown) => {
+    if (errorCode(error) === "ENOSPC" || errorCode(error) === "EDQUOT") throw unwritten(folder, error);
     throw new InputError(`the report folder ${folder} cannot be written: ${messageOf(error)}`, FIX);
-  }
+  });
+  if (other) throw new InputError(`another nodeproof (process ${other}) is writing its report to ${folder}`, FIX);
   await refuseForeignReports(folder);
 }
 
@@ -63,26 +70,59 @@ export async function refuseForeignReports(folder: string): Promise<void> {
   }
 }
 
-/** Renders every report from the results and replaces each file atomically. One that fails does not stop the others. */
-export async function writeReports(folder: string, view: View): Promise<void> {
-  const files = new Map([
+function filesOf(view: View): Map<string, string> {
+  return new Map([
     [RESULTS_FILE, resultsText(view.results)],
     ...junitFiles(view.results),
     ["summary.md", renderMarkdown(view)],
     ["index.html", renderHtml(view)],
   ]);
+}
+
+function draftOf(folder: string, name: string): string {
+  return join(folder, `.${name}.draft`);
+}
+
+// Not write-file-atomic, which takes the short write of a full disk for a whole one.
+function writeDraft(folder: string, name: string, content: string): Promise<void> {
+  return writeFile(draftOf(folder, name), content, { flush: true });
+}
+
+async function removeDrafts(folder: string, names: Iterable<string>): Promise<void> {
+  for (const name of names) await rm(draftOf(folder, name), { force: true }).catch(() => undefined);
+}
+
+/**
+ * Writes a command's first reports. An earlier report is set aside, but only once the new one is whole on the disk.
+ * Returns the words that say where it went. `inputs` are the stored reports that the new one is made from.
+ */
+export async function beginReports(folder: string, view: View, inputs: string[] = []): Promise<string | undefined> {
+  const files = filesOf(view);
+  try {
+    for (const [name, content] of files) await writeDraft(folder, name, content);
+    const home = await setAside(folder, inputs);
+    for (const name of files.keys()) await rename(draftOf(folder, name), join(folder, name));
+    return home && `the earlier report in this folder is kept in ${home}`;
+  } catch (error) {
+    await removeDrafts(folder, files.keys());
+    throw unwritten(folder, error);
+  }
+}
+
+/** Renders every report from the results and replaces each file atomically. One that fails does not stop the others. */
+export async function writeReports(folder: string, view: View): Promise<void> {
+  const files = filesOf(view);
   const errors: unknown[] = [];
   const note = (error: unknown): [] => (errors.push(error), []);
   for (const name of await readdir(folder).catch(note)) {
     if (JUNIT_FILE.test(name) && !files.has(name)) await rm(join(folder, name), { force: true }).catch(note);
   }
-  for (const [name, content] of files) await writeFileAtomic(join(folder, name), content).catch(note);
-  if (errors.length > 0) {
-    throw new HostError(
-      `the reports in ${folder} could not be written: ${messageOf(errors[0])}`,
-      "Free some space, or choose another folder with --report-dir.",
-    );
+  for (const [name, content] of files) {
+    await writeDraft(folder, name, content)
+      .then(() => rename(draftOf(folder, name), join(folder, name)))
+      .catch((error: unknown) => (note(error), removeDrafts(folder, [name])));
   }
+  if (errors.length > 0) throw unwritten(folder, errors[0]);
 }
 
 /** Adds the summary to the page of a GitHub Actions job, when this is one. */

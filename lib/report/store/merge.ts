@@ -1,15 +1,23 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { InputError } from "../../base/errors.js";
 import type { Results, Run } from "../../model/results.js";
 import { inOrderOfTime } from "../nights/nights.js";
 import { buildGaps } from "../view/builds.js";
-import { copyEvidence } from "./evidence.js";
-import { prepareFolder, refuseAsOutput } from "./folder.js";
+import { viewOf } from "../view/view.js";
+import { copyEvidence, moveEvidence } from "./evidence.js";
+import { beginReports, prepareFolder, refuseAsOutput } from "./folder.js";
 import { describeRun, shardGaps } from "./shards.js";
-import { removeStale } from "./stale.js";
-import { readResults, resultsOf } from "./stored.js";
+import { readResults, RESULTS_FILE, resultsOf } from "./stored.js";
+
+function joined(runs: Run[], { qualification }: Results, doubled: Set<string>): Results {
+  if (qualification) return resultsOf(runs, { qualification });
+  const inOrder = inOrderOfTime(runs);
+  return resultsOf(inOrder, { merge: { gaps: [...shardGaps(inOrder), ...buildGaps(inOrder), ...doubled] } });
+}
 
 /** Joins stored reports, and copies their evidence to the output folder. All input is checked before anything is written. */
-export async function mergeFolders(folders: string[], output: string): Promise<Results> {
+export async function mergeFolders(folders: string[], output: string, say?: (text: string) => void): Promise<Results> {
   if (folders.length === 0) throw new InputError("no report folder was named", "Name at least one.");
   const inputs: [string, Results][] = [];
   for (const folder of folders) {
@@ -21,18 +29,23 @@ export async function mergeFolders(folders: string[], output: string): Promise<R
     inputs.push([folder, results]);
   }
   await prepareFolder(output);
-  removeStale(output, folders);
 
-  const runs = new Map<string, Run>();
+  const found = new Map<string, { run: Run; folder: string }>();
   const doubled = new Set<string>();
   for (const [folder, results] of inputs) {
     for (const run of results.runs) {
-      if (runs.has(run.id)) doubled.add(`The same ${describeRun(run)} is doubled; it is counted once.`);
-      else runs.set(run.id, await copyEvidence(run, folder, output));
+      if (found.has(run.id)) doubled.add(`The same ${describeRun(run)} is doubled; it is counted once.`);
+      else found.set(run.id, { run, folder });
     }
   }
-  const qualification = inputs[0]?.[1].qualification;
-  if (qualification) return resultsOf([...runs.values()], { qualification });
-  const inOrder = inOrderOfTime([...runs.values()]);
-  return resultsOf(inOrder, { merge: { gaps: [...shardGaps(inOrder), ...buildGaps(inOrder), ...doubled] } });
+  const first = inputs[0]![1];
+  // The earlier report's evidence must be out of the way before any is copied.
+  if (existsSync(join(output, RESULTS_FILE))) {
+    const bare = [...found.values()].map(({ run }) => moveEvidence(run, () => undefined));
+    const moved = await beginReports(output, viewOf(joined(bare, first, doubled)), folders);
+    if (moved) say?.(moved);
+  }
+  const runs: Run[] = [];
+  for (const { run, folder } of found.values()) runs.push(await copyEvidence(run, folder, output));
+  return joined(runs, first, doubled);
 }

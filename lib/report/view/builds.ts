@@ -17,39 +17,34 @@ interface Disagreement {
   among: Tested[];
 }
 
-export interface Leniency {
-  /** Take the tag of an image from packages for its identity, even where the node's software was not recorded. */
-  trustTags?: boolean;
-}
-
-function imageTrait(tested: Tested[], { trustTags }: Leniency): Trait {
+function imageTrait(tested: Tested[]): Trait {
   const images = tested.map(({ target }) => target).filter(({ image, imageDigest }) => image ?? imageDigest);
   // One recipe may meet newer packages on another runner. The recorded software would show that.
-  const byTag = images.every(({ image = "", software }) => PACKAGES_IMAGE.test(image) && (software ?? trustTags));
+  const byTag = images.every(({ image = "", software }) => PACKAGES_IMAGE.test(image) && software);
   return byTag || images.some(({ imageDigest }) => !imageDigest) ? "image" : "image digest";
 }
 
-function disagreements(runs: Run[], leniency: Leniency): Disagreement[] {
+function disagreements(runs: Run[]): Disagreement[] {
   const tested = testedIn(runs).filter(reachedNode);
   const ofTargets = [...groupBy(tested, ({ target }) => target.id)].flatMap(([id, among]) =>
-    [...OF_A_TARGET, imageTrait(among, leniency)].map((trait) => ({ what: `${trait} of ${id}`, trait, among })),
+    [...OF_A_TARGET, imageTrait(among)].map((trait) => ({ what: `${trait} of ${id}`, trait, among })),
   );
   const ofRuns = OF_A_RUN.map((trait) => ({ what: trait, trait, among: tested }));
   return [...ofTargets, ...ofRuns].filter(({ trait, among }) => valuesOf(among, trait).length > 1);
 }
 
 /** Each way in which the runs are of more than one build, such as "the runtime of 1.34 is A and B". */
-export function buildDifferences(runs: Run[], leniency: Leniency = {}): string[] {
-  return disagreements(runs, leniency).map(
+export function buildDifferences(runs: Run[]): string[] {
+  return disagreements(runs).map(
     ({ what, trait, among }) => `the ${what} is ${valuesOf(among, trait).join(" and ")}`,
   );
 }
 
 /** The shards of one plan must be of one build. Over several nights, each of them must have seen the same builds. */
-export function buildGaps(runs: Run[], leniency: Leniency = {}): string[] {
+export function buildGaps(runs: Run[]): string[] {
   const sharded = runs.filter(({ shard }) => shard);
   return [...groupBy(sharded, ({ planHash, shard }) => `${planHash}/${shard?.total}`).values()]
-    .flatMap((ofPlan) => disagreements(ofPlan, leniency))
+    .flatMap((ofPlan) => disagreements(ofPlan))
     .flatMap(({ what, trait, among }) => {
       const shards = [...groupBy(among, ({ run: { shard } }) => `${shard?.index}/${shard?.total}`)]
         .map(([shard, own]) => ({ shard, values: valuesOf(own, trait).join(" and ") }))

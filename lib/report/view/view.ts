@@ -135,7 +135,7 @@ function softwareOf(runs: Run[], columnOf: ColumnOf): View["software"] {
 function noticesOf({ runs, merge }: Results, entries: Entry[]): Notice[] {
   const unfinished = entries.filter(({ result }) => isUnfinished(result)).length;
   // Nights may well be of different builds, but a flake across them means something else.
-  const builds = merge?.gaps.length === 0 ? buildDifferences(runs, { trustTags: true }) : [];
+  const builds = merge?.gaps.length === 0 ? buildDifferences(runs) : [];
   const warnings = [
     ...(merge?.gaps ?? []),
     ...builds.map((text) => `The runs are of different builds: ${text}.`),

@@ -1,5 +1,6 @@
 import { redact } from "../../base/redact.js";
 import { caseSchema, type Surface } from "../../model/results.js";
+import { bounded } from "../../report/record/bounded.js";
 import type { JobResult } from "./protocol.js";
 
 /** Fields whose values are the report's own words and paths. */
@@ -26,10 +27,10 @@ function withoutHeaders(surface: Surface): Surface {
   return { ...surface, config: Object.fromEntries(config) };
 }
 
-/** A result as it may leave the lane: without secrets, and without a value that results.json cannot hold. */
+/** A result as it may leave the lane: without secrets, then cut to size, and with no value that results.json cannot hold. */
 export function reportSafe({ surface, trial, ...result }: JobResult): JobResult {
   const issue = recordedSchema.safeParse(result).error?.issues[0];
-  if (!issue) return { ...redactAll(result), trial, surface: surface && withoutHeaders(surface) };
+  if (!issue) return { ...bounded(redactAll(result)), trial, surface: surface && withoutHeaders(surface) };
   const message = `the spec gave the report a wrong value, at ${issue.path.join(".")}: ${issue.message}`;
   return { outcome: result.outcome === "failed" ? "failed" : "error", problem: { message } };
 }

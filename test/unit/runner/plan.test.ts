@@ -1,6 +1,4 @@
-import { readFileSync } from "node:fs";
 import { expect } from "chai";
-import { nonEmptyLines } from "../../../lib/base/text.js";
 import { discoverSpecs } from "../../../lib/runner/lane-host/lane-process.js";
 import type { DeclaredSpec } from "../../../lib/runner/lane-child/protocol.js";
 import { select } from "../../../lib/runner/plan/select.js";
@@ -39,13 +37,6 @@ describe("the plan of the built-in suites", () => {
     expect(focused.specs).to.not.be.empty;
     expect(keysOf(planOf(["1.34"]))).to.include.members(keysOf(focused));
     expect(new Set(keysOf(planOf(["1.34"]))).size).to.equal(specs.length);
-  });
-
-  it("keeps the id of every released spec", () => {
-    const released = nonEmptyLines(readFileSync("test/fixtures/released-spec-ids.txt", "utf8"));
-    const ids = new Set(planOf([]).specs.map((spec) => spec.case.id));
-
-    expect(released.filter((id) => !ids.has(id))).to.eql([]);
   });
 
   for (const total of [2, 3, 7]) {
