@@ -12,7 +12,10 @@ export class NodeproofError extends Error {
 }
 
 /** An option, a file or a selection is wrong. */
-export class InputError extends NodeproofError {}
+export class InputError extends NodeproofError {
+  /** The line of the user's file that is at fault. */
+  location?: { file: string; line: number };
+}
 
 /** The host, the engine or the transport gave no answer. */
 export class HostError extends NodeproofError {}

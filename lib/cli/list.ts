@@ -2,6 +2,7 @@ import { InputError } from "../base/errors.js";
 import { groupBy } from "../base/objects.js";
 import type { Verdict } from "../model/verdict.js";
 import { KubernetesVersion } from "../model/version.js";
+import { print } from "../report/console/terminal.js";
 import { planRun } from "../runner/plan/plan-run.js";
 import type { RunOptions } from "../runner/options.js";
 import { assertApplicable, type Plan, type PlannedSpec } from "../runner/plan/plan.js";
@@ -39,19 +40,21 @@ function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: num
 export async function planWithoutEngine(options: RunOptions, signal: AbortSignal): Promise<Plan> {
   const plan = await planRun(options, signal, versionInTag);
   assertApplicable(plan);
-  for (const text of [...(plan.warnings ?? []), ...(options.fileWarnings ?? [])]) console.error(`warning: ${text}`);
+  for (const text of [...(plan.warnings ?? []), ...(options.fileWarnings ?? [])])
+    print(`warning: ${text}`, process.stderr);
   return plan;
 }
 
 export async function list(raw: RawRunOptions & { json?: boolean }, signal: AbortSignal): Promise<Verdict> {
   const plan = await planWithoutEngine(await parseRunOptions(raw), signal);
   if (raw.json) {
-    console.log(JSON.stringify(plan.specs.map(asJson), null, 2));
+    // The same JSON, without the sign at which a GitHub job takes a title for a command.
+    print(JSON.stringify(plan.specs.map(asJson), null, 2).replaceAll("##[", "##\\u005b"));
     return "ok";
   }
   for (const [target, specs] of groupBy(plan.specs, (spec) => spec.case.target)) {
     const idWidth = specs.reduce((width, spec) => Math.max(width, spec.case.id.length), 0);
-    console.log(
+    print(
       [
         `${raw.kubeconfig ? "Node" : "Kubernetes"} ${target}: ${specs.length} selected`,
         ...specs.map((spec) => asLine(spec, idWidth)),

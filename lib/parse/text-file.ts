@@ -33,7 +33,7 @@ const STRAY_CHARACTERS: [pattern: RegExp, cause: string, fix: string][] = [
 ];
 
 export function unreadable(file: string, line: number, cause: string, fix?: string): InputError {
-  return new InputError(`${file}:${line}: ${cause}`, fix);
+  return Object.assign(new InputError(`${file}:${line}: ${cause}`, fix), { location: { file, line } });
 }
 
 function cannotRead(name: string, error: unknown): InputError {

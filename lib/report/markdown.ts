@@ -11,7 +11,16 @@ import {
 import { newsOf, placeOf } from "./nights/news.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
 import { oneLine, printable } from "./view/text.js";
-import { byCause, countName, countsLine, type Entry, outcomeName, OUTCOMES, type View, whyTolerated } from "./view/view.js";
+import {
+  byCause,
+  countName,
+  countsLine,
+  type Entry,
+  outcomeName,
+  OUTCOMES,
+  type View,
+  whyTolerated,
+} from "./view/view.js";
 
 export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
 

@@ -38,6 +38,7 @@ export async function runSession(plan: SessionPlan, reporter: Reporter, signal: 
   };
   const start = { id: randomUUID(), startedAt: new Date().toISOString() };
   emit({ type: "run-started", header: { ...start, ...header }, targets, planned });
+  await reporter.begun().catch(() => reporter.close());
   const error = await plan.work(session).then(
     () => undefined,
     (thrown: unknown) => thrown,

@@ -26,7 +26,9 @@ function failureBlock(group: Entry[], folder: string, output: Output): string {
   const { result } = group[0]!;
   const problem = problemOf(result);
   const label = paint(output, OUTCOME_STYLES[result.outcome], outcomeName(result.outcome));
-  const titles = group.slice(0, group.length > MAX_TITLES ? 1 : undefined).map((entry) => `${label} ${oneLine(`${entry.result.title} [${placeOf(entry)}]`)}`);
+  const titles = group
+    .slice(0, group.length > MAX_TITLES ? 1 : undefined)
+    .map((entry) => `${label} ${oneLine(`${entry.result.title} [${placeOf(entry)}]`)}`);
   const details = [
     ...(problem ? [describeProblem(problem, 3000)] : []),
     ...quoteClues(result, MAX_CLUES, 3000),

@@ -145,7 +145,9 @@ export function caseCard(entry: Entry): Markup {
     ${part("Load", load ? [describeLoad(load)] : [])}
     ${part(
       "Attempts on a starved node, which do not count",
-      starvedAttempts.map((attempt) => html`${attempt.problem && problem(attempt.problem)}${describeLoad(attempt.load)}`),
+      starvedAttempts.map(
+        (attempt) => html`${attempt.problem && problem(attempt.problem)}${describeLoad(attempt.load)}`,
+      ),
     )}
     ${
       artifacts.length > 0 &&

@@ -35,9 +35,7 @@ function disagreements(runs: Run[]): Disagreement[] {
 
 /** Each way in which the runs are of more than one build, such as "the runtime of 1.34 is A and B". */
 export function buildDifferences(runs: Run[]): string[] {
-  return disagreements(runs).map(
-    ({ what, trait, among }) => `the ${what} is ${valuesOf(among, trait).join(" and ")}`,
-  );
+  return disagreements(runs).map(({ what, trait, among }) => `the ${what} is ${valuesOf(among, trait).join(" and ")}`);
 }
 
 /** The shards of one plan must be of one build. Over several nights, each of them must have seen the same builds. */

@@ -14,7 +14,8 @@ import { Capture, rejection, result, run, store, useScratch } from "./samples.js
 describe("a report folder that is used again", () => {
   const path = useScratch();
   const REPORTS = ["index.html", "junit_nodeproof_01.xml", "results.json", "summary.md"];
-  const contents = (folder = "out") => globSync("**", { cwd: path(folder), onlyFiles: false, ignore: ["earlier", "earlier/**"] });
+  const contents = (folder = "out") =>
+    globSync("**", { cwd: path(folder), onlyFiles: false, ignore: ["earlier", "earlier/**"] });
   const aside = () => readdirSync(path("out/earlier")).map((name) => `out/earlier/${name}`);
   const failing = (artifacts: string[], args = ["run"]): Run => run([result("a", "failed", { artifacts })], { args });
 
