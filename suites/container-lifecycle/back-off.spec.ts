@@ -1,5 +1,6 @@
 import {
   check,
+  checkEach,
   eventually,
   expect,
   parseDuration,
@@ -11,10 +12,10 @@ import {
   type PodSpec,
   type Requirements,
 } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { setImages } from "./images.js";
 import {
   asSidecar,
-  CONFORMANCE,
   journaled,
   journaledPod,
   SIDECARS,
@@ -31,36 +32,39 @@ const KINDS: [string, Requirements, Partial<PodSpec>][] = [
   ["a sidecar", SIDECARS, { initContainers: [asSidecar(crashing)] }],
 ];
 
-/** Most releases look at a pod in back-off only every 10 to 15 s. A busy host adds to that. */
-const LATENESS = 26;
+/** The time from the end of a back-off to the container's first step: one forced sync, and the runtime's work. */
+const LATENESS = 7;
 
-/** The seconds between a container's exit and the start that is its nth restart. */
-function delayOf(journal: Journal, restart: number): number {
-  return journal.seconds(["crashing exits", restart], ["crashing starts", restart + 1]);
+/** Checks the seconds between the container's exit and the start that is its nth restart. */
+function checkDelay(journal: Journal, restart: number, seconds: number): void {
+  const delay = journal.seconds(["crashing exits", restart], ["crashing starts", restart + 1]);
+  check(`the delay before restart ${restart}`, delay, (it) => it.to.be.within(seconds, seconds + LATENESS));
 }
 
-interface BackOff {
-  /** The restart that it delays. */
-  restart: number;
-  seconds: number;
+/** By itself the kubelet looks at a pod in back-off only every 10 to 15 s, which would hide a delay that is wrong. */
+async function syncUntilRestart(pod: JournaledPod, restart: number): Promise<Journal> {
+  await eventually(
+    `restart ${restart} has come`,
+    async () => {
+      await pod.pod.resync();
+      expect(pod.status("crashing").restartCount, "its restarts").to.be.at.least(restart);
+    },
+    { within: 90 },
+  );
+  return pod.until("crashing starts", restart + 1);
 }
 
-/** The first back-off that the status gives, from this restart on. One that ends before the pod's next sync is never shown. */
-async function reportedBackOff(pod: JournaledPod, earliest: number): Promise<BackOff> {
-  await pod.until("crashing exits", earliest);
-  const reported = async (): Promise<BackOff> => {
-    const { state, restartCount = 0 } =
-      pod
-        .statuses("crashing")
-        .find(
-          ({ state, restartCount }) => restartCount >= earliest - 1 && state?.waiting?.reason === "CrashLoopBackOff",
-        ) ?? {};
-    // The status shows the back-off only with the pod's next sync, which a change brings about.
-    if (!state) await pod.pod.patch({ metadata: { annotations: { asked: String(Date.now()) } } });
-    const delay = present(/back-off (\w+)/.exec(state?.waiting?.message ?? "")?.[1], "a CrashLoopBackOff");
-    return { restart: restartCount + 1, seconds: parseDuration(delay) / 1000 };
-  };
-  return eventually(`the status shows a back-off before restart ${earliest} or a later one`, reported);
+/** The seconds of the back-off that the status last gave before this restart. */
+function reportedDelay(pod: JournaledPod, restart: number): number {
+  const { state } = present(
+    pod
+      .statuses("crashing")
+      .findLast(
+        ({ state, restartCount }) => restartCount === restart - 1 && state?.waiting?.reason === "CrashLoopBackOff",
+      ),
+    `a CrashLoopBackOff before restart ${restart}`,
+  );
+  return parseDuration(present(/back-off (\w+)/.exec(state?.waiting?.message ?? "")?.[1], "its delay")) / 1000;
 }
 
 describe("ContainerLifecycle", () => {
@@ -81,51 +85,42 @@ describe("ContainerLifecycle", () => {
     for (const [kind, requirements, spec] of KINDS) {
       requiring(requirements).it(`doubles the delay before each restart of ${kind}, from ten seconds`, async () => {
         const delayBefore = await documentedDelays();
-        const [second, third] = [delayBefore(2), delayBefore(3)];
         const pod = await submit(node, journaledPod(spec));
-        // A delay of a second or two is over before a status can show it.
-        if (third >= 10) {
-          const { restart, seconds } = await reportedBackOff(pod, 3);
-          expect(seconds, `the delay before restart ${restart} in the status`).to.equal(delayBefore(restart));
-        }
-        const journal = await pod.until("crashing starts", 4);
+        const journal = await syncUntilRestart(pod, 3);
 
-        // These include the time that the runtime takes to start it, which has no bound. The status gave the exact figure.
-        check("the second delay", delayOf(journal, 2), (it) => it.to.be.at.least(second));
-        check("the third delay", delayOf(journal, 3), (it) => it.to.be.at.least(third));
+        checkEach([2, 3], (restart) => checkDelay(journal, restart, delayBefore(restart)));
+        // A delay of a second or two is over before a status can show it.
+        if (delayBefore(3) >= 10) expect(reportedDelay(pod, 3), "the delay in the status").to.equal(delayBefore(3));
       });
     }
 
     requiring({
       access: "exclusive",
       versions: ">=1.32",
-      labels: ["NodeConformance", "KubeletCrashLoopBackOffMax"],
+      labels: [...CONFORMANCE.labels, "KubeletCrashLoopBackOffMax"],
       kubelet: {
         featureGates: { KubeletCrashLoopBackOffMax: true },
         crashLoopBackOff: { maxContainerRestartPeriod: "12s" },
       },
     }).it("stops the delay from growing at maxContainerRestartPeriod", async () => {
       const pod = await submit(node, journaledPod({ containers: [crashing] }));
+      const journal = await syncUntilRestart(pod, 4);
 
-      const first = await reportedBackOff(pod, 3);
-      const next = await reportedBackOff(pod, first.restart + 1);
-
-      expect([first.seconds, next.seconds], "the delays in the status").to.deep.equal([12, 12]);
-      check("the fourth delay", delayOf(await pod.until("crashing starts", 5), 4), (it) => it.to.be.at.least(12));
+      checkEach([3, 4], (restart) => checkDelay(journal, restart, 12));
+      expect(reportedDelay(pod, 4), "the delay in the status").to.equal(12);
     });
 
     requiring({ ...CONFORMANCE, access: "exclusive" }).it(
       "begins the delays anew when the container's image changes",
       async () => {
+        const delayBefore = await documentedDelays();
         const pod = await submit(node, journaledPod({ containers: [crashing] }));
-        await pod.until("crashing exits", 3);
+        await pod.until("crashing exits", 2);
         const { imageID } = pod.status("crashing");
         await setImages(pod, { crashing: pods.otherImage });
-        const journal = await pod.until("crashing starts", 5);
 
+        checkDelay(await syncUntilRestart(pod, 3), 3, delayBefore(2));
         expect(pod.status("crashing").imageID, "its image").to.not.equal(imageID);
-        // With the old image it would be 40 s.
-        check("the fourth delay", delayOf(journal, 4), (it) => it.to.be.below(10 + LATENESS));
       },
     );
   });

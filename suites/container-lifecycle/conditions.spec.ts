@@ -1,14 +1,7 @@
 import { consistently, eventually, expect, requiring, secondsOf, untilReady, useNode } from "nodeproof";
-import {
-  awaitWord,
-  CONFORMANCE,
-  finishing,
-  journaled,
-  journaledPod,
-  run,
-  submit,
-  type JournaledPod,
-} from "./journal/index.js";
+import { kubeletPods } from "../support/kubelet-pods.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { awaitWord, finishing, journaled, journaledPod, run, submit, type JournaledPod } from "./journal/index.js";
 
 const SANDBOX = "PodReadyToStartContainers";
 const GATES = ["nodeproof.test/first", "nodeproof.test/second"];
@@ -31,7 +24,10 @@ describe("ContainerLifecycle", () => {
     return eventually(types.length > 0 ? `only ${types.join(", ")} are false` : "every condition is true", holds);
   }
 
-  for (const hasInit of [true, false]) {
+  for (const [hasInit, kind, collection, source] of [
+    [true, "ConfigMap", "configmaps", { configMap: { name: "late" } }],
+    [false, "Secret", "secrets", { secret: { secretName: "late" } }],
+  ] as const) {
     const which = `${hasInit ? "with" : "without"} an init container`;
 
     requiring(CONFORMANCE).it(`turns the conditions of a pod ${which} true in order`, async () => {
@@ -58,31 +54,26 @@ describe("ContainerLifecycle", () => {
         expect(time, `the transition of ${ordered[index]}`).to.be.at.most(Math.min(...times.slice(index + 1)) + 1);
     });
 
-    for (const [kind, collection, source] of [
-      ["ConfigMap", "configmaps", { configMap: { name: "late" } }],
-      ["Secret", "secrets", { secret: { secretName: "late" } }],
-    ] as const) {
-      requiring(CONFORMANCE).it(
-        `holds back the conditions of a pod ${which} until the ${kind} of a volume exists`,
-        async () => {
-          const main = journaled("main");
-          main.volumeMounts?.push({ name: "late", mountPath: "/late" });
-          const volumes = [
-            { name: "journal", emptyDir: {} },
-            { name: "late", ...source },
-          ];
-          const pod = await submit(
-            node,
-            journaledPod({ initContainers: hasInit ? [finishing("init")] : [], containers: [main], volumes }),
-          );
-          await pod.untilEvent("FailedMount");
-          await untilFalse(pod, SANDBOX, ...(hasInit ? ["Initialized"] : []), "ContainersReady", "Ready");
-          await node.create(`/api/v1/namespaces/${node.namespace}/${collection}`, { metadata: { name: "late" } });
+    requiring(CONFORMANCE).it(
+      `holds back the conditions of a pod ${which} until the ${kind} of a volume exists`,
+      async () => {
+        const main = journaled("main");
+        main.volumeMounts?.push({ name: "late", mountPath: "/late" });
+        const volumes = [
+          { name: "journal", emptyDir: {} },
+          { name: "late", ...source },
+        ];
+        const pod = await submit(
+          node,
+          journaledPod({ initContainers: hasInit ? [finishing("init")] : [], containers: [main], volumes }),
+        );
+        await pod.untilEvent("FailedMount");
+        await untilFalse(pod, SANDBOX, ...(hasInit ? ["Initialized"] : []), "ContainersReady", "Ready");
+        await node.create(`/api/v1/namespaces/${node.namespace}/${collection}`, { metadata: { name: "late" } });
 
-          await untilFalse(pod);
-        },
-      );
-    }
+        await untilFalse(pod);
+      },
+    );
   }
 
   it("leaves a pod that has completed initialised, with no sandbox and not ready", async () => {
@@ -132,12 +123,12 @@ describe("ContainerLifecycle", () => {
     await pod.pod.patch({ metadata: { labels: { changed: pod.pod.uid } } });
 
     await eventually("the kubelet lists the new label", async () =>
-      (await node.get("/pods")).includes(`"changed":"${pod.pod.uid}"`),
+      expect((await kubeletPods(node)).map(({ metadata }) => metadata?.labels?.changed)).to.include(pod.pod.uid),
     );
     await consistently(
       "it runs on",
       async () => expect((await pod.read("main")).steps()).to.deep.equal(["main starts"]),
-      { seconds: 2 },
+      { until: () => pod.pod.resync(), seconds: 1 },
     );
   });
 

@@ -1,9 +1,10 @@
 import { check, eventually, expect, secondsOf, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { journaled, journaledPod, submit } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
   describe("at activeDeadlineSeconds,", () => {
-    const node = useNode({ access: "pods" });
+    const node = useNode({ ...CONFORMANCE, access: "pods" });
 
     for (const [kind, list] of [
       ["an app container", "containers"],
@@ -15,14 +16,15 @@ describe("ContainerLifecycle", () => {
         const running = (await pod.until("timed starts")).at("timed starts");
         const began = secondsOf(pod.latest().status?.startTime);
         // The deadline counts from the pod's start, which a busy host puts long before the container's.
-        const activeDeadlineSeconds = Math.ceil(running - began) + 8;
+        const activeDeadlineSeconds = Math.ceil(running - began) + 5;
         const untilEnded = await pod.follow();
         await pod.pod.patch({ spec: { activeDeadlineSeconds } });
         const journal = await untilEnded();
 
         expect(journal.steps()).to.deep.equal(["timed starts", "timed gets SIGTERM", "timed exits 0"]);
+        // The kubelet looks at the deadline each second, and the API has the start in whole seconds.
         check("seconds past the deadline", journal.at("timed gets SIGTERM") - began - activeDeadlineSeconds, (it) =>
-          it.to.be.within(0, 30),
+          it.to.be.within(0, 6),
         );
         await eventually("the pod has failed", () =>
           expect(pod.latest().status).to.include({ phase: "Failed", reason: "DeadlineExceeded" }),

@@ -1,15 +1,7 @@
-import { checkGrace, expect, GRACE_SECONDS, promptly, requiring, useNode, type Container } from "nodeproof";
+import { checkGrace, expect, GRACE_SECONDS, promptly, requiring, useNode, witness, type Container } from "nodeproof";
+import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { untilAskedForMissingImage } from "./images.js";
-import {
-  CONFORMANCE,
-  journaled,
-  journaledPod,
-  MISSING_IMAGE,
-  OUTLIVE,
-  POLICIES,
-  run,
-  submit,
-} from "./journal/index.js";
+import { journaled, journaledPod, MISSING_IMAGE, OUTLIVE, POLICIES, run, submit } from "./journal/index.js";
 
 /** From 1.27 a deleted pod gets a final phase. */
 const FINAL_PHASE = { ...CONFORMANCE, versions: ">=1.27" };
@@ -23,10 +15,12 @@ describe("ContainerLifecycle", () => {
         [0, "Succeeded"],
         [3, "Failed"],
       ] as const) {
-        // PodLifecycle has this one.
-        if (restartPolicy === "Always" && exitCode !== 0) continue;
+        const isFormer = restartPolicy === "Always" && exitCode !== 0;
+        const formerTitle = isFormer
+          ? "PodLifecycle on deletion gives a pod a final phase before it is removed"
+          : undefined;
 
-        requiring(FINAL_PHASE).it(
+        requiring({ ...FINAL_PHASE, formerTitle }).it(
           `ends a pod as ${phase} whose container exits with ${exitCode} under ${restartPolicy}`,
           async () => {
             const pod = await submit(
@@ -86,18 +80,36 @@ describe("ContainerLifecycle", () => {
       ).to.deep.equal(["spec.initContainers{init}"]);
     });
 
-    it("sends SIGTERM to all app containers together, and removes the pod as soon as they have exited", async () => {
-      const waitingFor = (name: string, other: string): Container =>
-        journaled(name, { onTerm: `awaits "${other} gets SIGTERM"; exit 0` });
-      const containers = [waitingFor("one", "two"), waitingFor("two", "one")];
-      const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: 600 }));
+    requiring(CONFORMANCE_SMOKE).it(
+      "sends SIGTERM to all app containers together, and removes the pod as soon as they have exited",
+      async () => {
+        const waitingFor = (name: string, other: string): Container =>
+          journaled(name, { onTerm: `awaits "${other} gets SIGTERM"; exit 0` });
+        const containers = [waitingFor("one", "two"), waitingFor("two", "one")];
+        const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: 600 }));
 
-      expect((await pod.delete()).steps(/exits/)).to.have.members(["one exits 0", "two exits 0"]);
-      await pod.pod.untilGone();
+        expect((await pod.delete()).steps(/exits/)).to.have.members(["one exits 0", "two exits 0"]);
+        // Older kubelets keep a pod until their next collection of garbage, which comes each minute.
+        await promptly("seconds until the pod is gone", 75, () => pod.pod.untilGone());
+      },
+    );
+
+    requiring({
+      ...CONFORMANCE,
+      access: "host",
+      formerTitle: "PodLifecycle on deletion removes a pod only once its process is dead",
+    }).it("removes a pod only once its process is dead", async () => {
+      const { manifest, untilListening, expectDead } = await witness(node, 3);
+      const pod = await node.run(manifest);
+      await untilListening();
+      await pod.delete();
+      await pod.untilGone();
+
+      await expectDead();
     });
 
     for (const ofPod of [1, 60]) {
-      it(`grants the grace period of the request in place of the pod's ${ofPod} s`, async () => {
+      requiring(CONFORMANCE).it(`grants the grace period of the request in place of the pod's ${ofPod} s`, async () => {
         const containers = [journaled("main", { onTerm: OUTLIVE })];
         const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: ofPod }));
 

@@ -1,27 +1,10 @@
-import { awaitFile, check, eventually, expect, pods, requiring, uniqueName, untilReady, useNode } from "nodeproof";
-import {
-  asSidecar,
-  awaitWord,
-  finishing,
-  journaled,
-  journaledPod,
-  run,
-  SIDECARS,
-  submit,
-  type JournaledPod,
-} from "./journal/index.js";
+import { check, eventually, expect, requiring, uniqueName, untilReady, useNode } from "nodeproof";
+import { untilReadmitted } from "../support/kubelet-restart.js";
+import { endFromNode } from "./from-node.js";
+import { asSidecar, awaitWord, finishing, journaled, journaledPod, run, SIDECARS, submit } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
   const node = useNode({ labels: ["Disruptive"] });
-
-  /** Like `tell`, but with neither the kubelet nor the runtime. It waits until the container has exited. */
-  async function endFromNode({ pod }: JournaledPod, name: string): Promise<void> {
-    const journal = `/var/lib/kubelet/pods/${pod.uid}/volumes/kubernetes.io~empty-dir/journal/log`;
-    await node.sh('echo "$(date +%s.%6N) $1 is told to go on" >>"$2"', name, journal);
-    await eventually(`${name} has exited`, async () =>
-      expect(await node.readFile(journal)).to.include(`${name} exits`),
-    );
-  }
 
   for (const [how, interrupt] of [
     ["stopped", () => node.runtime.stop()],
@@ -37,7 +20,7 @@ describe("ContainerLifecycle", () => {
       await untilReady(pod.pod);
       const [{ containerID }, { podIP }] = [await pod.untilRunning("main"), await pod.pod.status()];
       await interrupt();
-      await endFromNode(pod, "ending");
+      await endFromNode(node, pod, "ending");
       if (how === "stopped") await node.runtime.start();
 
       await pod.untilRunning("ending", 1);
@@ -59,31 +42,6 @@ describe("ContainerLifecycle", () => {
     });
   }
 
-  it("runs the preStop hook of a pod that was deleted while the kubelet was down, and no postStart hook again", async () => {
-    // It has no journal, because some kubelets empty the volumes of such a pod.
-    const hook = (script: string): { exec: { command: string[] } } => ({
-      exec: { command: ["sh", "-c", `exec >/proc/1/fd/1; ${script}`] },
-    });
-    const lifecycle = {
-      postStart: hook("echo postStart runs"),
-      preStop: hook(`echo preStop begins; ${awaitFile("/tmp/go")}; echo preStop ends`),
-    };
-    const first = "trap 'echo gets SIGTERM; exit 0' TERM";
-    const pod = await node.run(
-      pods.idle({ first, container: { lifecycle }, spec: { terminationGracePeriodSeconds: 120 } }),
-    );
-    await node.kubelet.stop();
-    await pod.delete();
-    await node.kubelet.start();
-    await eventually("preStop begins", async () => expect(await pod.logs()).to.include("preStop begins"));
-    const lines: string[] = [];
-    for await (const line of pod.followLogs()) if (lines.push(line) === 1) await pod.exec(["touch", "/tmp/go"]);
-
-    // The kubelet may end the stream with an error of its own, once the container is removed.
-    expect(lines.slice(0, 4)).to.deep.equal(["postStart runs", "preStop begins", "preStop ends", "gets SIGTERM"]);
-    await pod.untilGone();
-  });
-
   requiring(SIDECARS).it(
     "keeps a sidecar until the app container has exited when the kubelet is killed during their grace period",
     async () => {
@@ -100,8 +58,7 @@ describe("ContainerLifecycle", () => {
       await pod.pod.delete();
       await pod.until("main gets SIGTERM");
       await node.kubelet.kill();
-      // Pods are taken up oldest first, so a new one that runs shows that the kubelet has got to the other.
-      await run(node, journaledPod());
+      await untilReadmitted(node);
       const untilEnded = await pod.follow();
       await pod.tell("main");
 

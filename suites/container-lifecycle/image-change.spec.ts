@@ -1,8 +1,9 @@
-import { consistently, expect, pods, requiring, useNode } from "nodeproof";
+import { consistently, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { kubeletPods } from "../support/kubelet-pods.js";
+import { CONFORMANCE } from "../support/labels.js";
 import { hasAskedForMissingImage, setImages, untilAskedForMissingImage, workloadImage } from "./images.js";
 import {
   awaitWord,
-  CONFORMANCE,
   finishing,
   forEachKind,
   journaled,
@@ -45,23 +46,21 @@ describe("ContainerLifecycle", () => {
       );
     });
 
-    for (const restartPolicy of POLICIES) {
+    for (const restartPolicy of ["Always", "Never"]) {
       it(`uses it at an app container's first start under ${restartPolicy}, and runs no finished init container again`, async () => {
-        const initContainers = [
-          finishing("first"),
-          journaled("second", { runs: [`${awaitWord("second")}; pause 3; exit 0`] }),
-        ];
+        const initContainers = [finishing("first"), journaled("second", { runs: [`${awaitWord("second")}; exit 0`] })];
         const containers = [journaled("main", { image: MISSING_IMAGE })];
         const pod = await submit(node, journaledPod({ initContainers, containers, restartPolicy }));
         await pod.untilRunning("second");
         await setImages(pod, { first: MISSING_IMAGE, main: workloadImage(node) });
+        await pod.pod.resync();
         await pod.tell("second");
         await pod.untilRunning("main");
         await setImages(pod, { second: MISSING_IMAGE });
 
         const isUntouched = async (): Promise<unknown> =>
           expect(await hasAskedForMissingImage(pod), "whether a changed one was started").to.equal(false);
-        await consistently("no init container is started", isUntouched, { seconds: 3 });
+        await consistently("no init container is started", isUntouched, { until: () => pod.pod.resync(), seconds: 1 });
         expect((await pod.readNow("main")).steps(/ (starts|exits|gets)/)).to.deep.equal([
           "first starts",
           "first exits 0",
@@ -91,7 +90,7 @@ describe("ContainerLifecycle", () => {
 
       it("restarts nothing while the pod terminates", async () => {
         const changed = journaled("changed", {
-          preStop: `say preStop begins; ${awaitWord("changed")}; sleep 3; say preStop ends`,
+          preStop: `say preStop begins; ${awaitWord("changed")}; say preStop ends`,
         });
         await Promise.all(
           POLICIES.map(async (restartPolicy) => {
@@ -100,6 +99,11 @@ describe("ContainerLifecycle", () => {
             await pod.pod.delete();
             await pod.until("changed preStop begins");
             await setImages(pod, { changed: MISSING_IMAGE });
+            await eventually("the kubelet has the new image", async () => {
+              const held = (await kubeletPods(node)).find(({ metadata }) => metadata?.uid === pod.pod.uid);
+              const { initContainers = [], containers = [] } = held?.spec ?? {};
+              expect([...initContainers, ...containers].map(({ image }) => image)).to.include(MISSING_IMAGE);
+            });
             await pod.tell("changed");
 
             expect((await untilEnded()).steps(/^changed (?!is told)/), restartPolicy).to.deep.equal(

@@ -1,8 +1,8 @@
 import { eventually, expect, requiring, useNode, type Container } from "nodeproof";
+import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { setImages, workloadImage } from "./images.js";
 import {
   asSidecar,
-  CONFORMANCE,
   finishing,
   journaled,
   journaledPod,
@@ -16,14 +16,57 @@ import {
 describe("ContainerLifecycle", () => {
   const node = useNode({ access: "pods" });
 
-  for (const [kind, requirements, container] of [
-    ["an init container", {}, finishing("blocked")],
-    ["a sidecar", SIDECARS, asSidecar(journaled("blocked"))],
+  describe("with init containers,", () => {
+    requiring({
+      ...CONFORMANCE_SMOKE,
+      formerTitle: "PodLifecycle runs init containers one at a time and in order, before the others",
+    }).it("runs them one at a time and in order, before the app container", async () => {
+      const initContainers = ["first", "second"].map((name) => journaled(name, { runs: ["pause 1; exit 0"] }));
+      const pod = await submit(node, journaledPod({ initContainers, restartPolicy: "Never" }));
+
+      expect((await pod.until("main starts")).steps()).to.deep.equal([
+        "first starts",
+        "first exits 0",
+        "second starts",
+        "second exits 0",
+        "main starts",
+      ]);
+    });
+
+    requiring({
+      ...CONFORMANCE,
+      formerTitle:
+        "PodLifecycle fails a pod that may not restart when an init container fails, and starts nothing after it",
+    }).it("fails a pod that may not restart when one fails, and starts nothing after it", async () => {
+      const initContainers = [journaled("failing", { runs: ["exit 3"] }), finishing("later")];
+      const pod = await submit(node, journaledPod({ initContainers, restartPolicy: "Never" }));
+      await pod.untilPhase("Failed");
+
+      expect(pod.status("failing").state?.terminated).to.include({ exitCode: 3 });
+      for (const name of ["later", "main"]) expect(pod.status(name).containerID, name).to.equal(undefined);
+    });
+
+    requiring({
+      ...CONFORMANCE,
+      formerTitle: "PodLifecycle repeats only the init container that failed, in a pod that restarts",
+    }).it("repeats only the one that failed, and none when the app container restarts", async () => {
+      const initContainers = [finishing("first"), journaled("flaky", { runs: ["exit 1", "exit 0"] })];
+      const containers = [journaled("main", { runs: ["exit 1", ""] })];
+      const pod = await submit(node, journaledPod({ initContainers, containers }));
+
+      expect((await pod.until("main starts", 2)).starts()).to.deep.equal(["first", "flaky", "flaky", "main", "main"]);
+    });
+  });
+
+  // The kubelet treats an init container under OnFailure as it does under Always.
+  for (const [kind, requirements, container, policies] of [
+    ["an init container", {}, finishing("blocked"), ["Always", "Never"]],
+    ["a sidecar", SIDECARS, asSidecar(journaled("blocked")), POLICIES],
   ] as const) {
     describe(`with ${kind} whose image is missing,`, () => {
       useNode(requirements);
 
-      for (const restartPolicy of POLICIES) {
+      for (const restartPolicy of policies) {
         requiring(CONFORMANCE).it(`waits under ${restartPolicy}, and goes on once the image is changed`, async () => {
           const initContainers = [{ ...container, image: MISSING_IMAGE }];
           const pod = await submit(node, journaledPod({ initContainers, restartPolicy }));
@@ -51,10 +94,10 @@ describe("ContainerLifecycle", () => {
   describe("with init containers and sidecars,", () => {
     useNode(SIDECARS);
 
-    /** It fails twice, unless the first time is final. */
-    const failing: Container = journaled("failing", { runs: ["exit 3", "exit 3", "exit 0"] });
+    /** It fails once, which under Never is final. */
+    const failing: Container = journaled("failing", { runs: ["exit 3", "exit 0"] });
 
-    requiring({ ...CONFORMANCE }).it(
+    requiring(CONFORMANCE).it(
       "starts each in its turn, and keeps the sidecars running beside the later ones",
       async () => {
         const init = (name: string): Container => journaled(name, { runs: ["pause 2; exit 0"] });
@@ -77,7 +120,7 @@ describe("ContainerLifecycle", () => {
     );
 
     for (const restartPolicy of ["Always", "OnFailure"]) {
-      requiring({ ...CONFORMANCE }).it(
+      requiring(CONFORMANCE).it(
         `repeats a failed init container under ${restartPolicy}, beside an earlier sidecar and before a later one`,
         async () => {
           const initContainers = [
@@ -89,7 +132,7 @@ describe("ContainerLifecycle", () => {
             await submit(node, journaledPod({ initContainers, restartPolicy }))
           ).until("main starts");
 
-          expect(journal.starts()).to.deep.equal(["earlier", "failing", "failing", "failing", "later", "main"]);
+          expect(journal.starts()).to.deep.equal(["earlier", "failing", "failing", "later", "main"]);
           expect(journal.stepsOf("earlier"), "the earlier sidecar").to.deep.equal(["starts"]);
         },
       );

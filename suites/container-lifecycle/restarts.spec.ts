@@ -1,5 +1,6 @@
-import { eventually, expect, requiring, useNode } from "nodeproof";
-import { awaitWord, CONFORMANCE, journaled, journaledPod, submit, type JournaledPod } from "./journal/index.js";
+import { eventually, expect, isReady, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
+import { awaitWord, journaled, journaledPod, submit, type JournaledPod } from "./journal/index.js";
 
 function untilExited(pod: JournaledPod, name: string): Promise<unknown> {
   return eventually(`${name} has exited`, () => expect(pod.status(name).state).to.have.property("terminated"));
@@ -33,6 +34,15 @@ describe("ContainerLifecycle", () => {
 
         const starts = (await pod.until("last exits")).starts().filter((name) => name !== "last");
         expect(starts).to.have.members(["zero", "one", ...restarted]);
+        await eventually("the status has the restarts and the readiness", () => {
+          const counts = ["zero", "one"].map((name) => [name, pod.status(name).restartCount]);
+          expect(counts, "the restarts").to.deep.equal(
+            ["zero", "one"].map((name) => [name, restarted.filter((each) => each === name).length]),
+          );
+          expect(isReady(pod.latest()), "whether the pod is ready").to.equal(phase === "Running");
+        });
+        if (phase !== "Running")
+          expect(pod.status("one").state?.terminated).to.include({ exitCode: phase === "Failed" ? 1 : 0 });
       },
     );
   }

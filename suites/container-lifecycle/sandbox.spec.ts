@@ -10,6 +10,7 @@ import {
   useNode,
   type Container,
 } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { setImages } from "./images.js";
 import {
   asSidecar,
@@ -74,7 +75,7 @@ describe("ContainerLifecycle", () => {
       expect(onFailure.status("done"), "the finished container").to.include({ restartCount: 0 });
     });
 
-    requiring({ ...SIDECARS, labels: ["NodeConformance", "SidecarContainers"] }).it(
+    requiring({ ...SIDECARS, labels: [...CONFORMANCE.labels, "SidecarContainers"] }).it(
       "starts init containers and sidecars again in order, from an image that changed meanwhile",
       async () => {
         const init = (name: string): Container => journaled(name, { runs: ["pause 1; exit 0"] });

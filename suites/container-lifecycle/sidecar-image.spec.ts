@@ -1,4 +1,5 @@
 import { check, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { setImages, untilAskedForMissingImage, workloadImage } from "./images.js";
 import {
   asSidecar,
@@ -24,7 +25,7 @@ describe("ContainerLifecycle", () => {
   describe("when a sidecar's image changes,", () => {
     const node = useNode({
       ...SIDECARS,
-      labels: ["NodeConformance", "SidecarContainers"],
+      labels: [...CONFORMANCE.labels, "SidecarContainers"],
       access: "pods",
     });
 

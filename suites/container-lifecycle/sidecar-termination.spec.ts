@@ -1,5 +1,6 @@
 import { check, expect, PATIENT, requiring, useNode, type Container } from "nodeproof";
-import { asSidecar, CONFORMANCE, journaled, journaledPod, OUTLIVE, run, SIDECARS, submit } from "./journal/index.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { asSidecar, journaled, journaledPod, OUTLIVE, run, SIDECARS, submit } from "./journal/index.js";
 
 /** They are stopped from the last to the first. */
 const TROUBLED: Container[] = [
@@ -100,7 +101,7 @@ describe("ContainerLifecycle", () => {
           check(
             "seconds until the first sidecar gets SIGTERM",
             journal.seconds("earlier is told", "earlier gets SIGTERM"),
-            (it) => it.to.be.below(18),
+            (it) => it.to.be.below(8),
           );
           expect(await pod.finalPhase()).to.equal("Failed");
           expect(

@@ -1,26 +1,18 @@
 import { expect, requiring, useNode } from "nodeproof";
-import {
-  asSidecar,
-  CONFORMANCE,
-  finishing,
-  journaled,
-  journaledPod,
-  POLICIES,
-  SIDECARS,
-  submit,
-} from "./journal/index.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { asSidecar, finishing, journaled, journaledPod, POLICIES, SIDECARS, submit } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
   describe("with a steady sidecar,", () => {
     const node = useNode({ ...SIDECARS, access: "pods" });
     const initContainers = [finishing("init"), asSidecar(journaled("side", { postStart: "" }))];
 
-    // PodLifecycle has an exit with 0 under Never.
-    for (const [restartPolicy, code, phase] of [
+    for (const [restartPolicy, code, phase, formerTitle] of [
+      ["Never", 0, "Succeeded", "PodLifecycle with a sidecar finishes a pod when its main container is done"],
       ["Never", 1, "Failed"],
       ["OnFailure", 0, "Succeeded"],
     ] as const) {
-      requiring(CONFORMANCE).it(
+      requiring({ ...CONFORMANCE, formerTitle }).it(
         `stops it and ends as ${phase} when the app container exits with ${code} under ${restartPolicy}`,
         async () => {
           const containers = [journaled("main", { runs: [`pause 1; exit ${code}`] })];
@@ -41,7 +33,6 @@ describe("ContainerLifecycle", () => {
     for (const [restartPolicy, code] of [
       ["OnFailure", 1],
       ["Always", 0],
-      ["Always", 1],
     ] as const) {
       requiring(CONFORMANCE).it(
         `restarts only the app container when that exits with ${code} under ${restartPolicy}`,

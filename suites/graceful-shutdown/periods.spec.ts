@@ -2,7 +2,6 @@ import {
   check,
   checkEach,
   eventually,
-  expect,
   requiring,
   useNode,
   uniqueName,
@@ -13,22 +12,22 @@ import {
 import { timelineOf, type Timeline } from "../static-pods/timeline.js";
 import { announceShutdown, watchForShutdown, WITH_LOGIND } from "./logind.js";
 
-const [REGULAR_SECONDS, CRITICAL_SECONDS] = [18, 9];
+const [REGULAR_SECONDS, CRITICAL_SECONDS] = [11, 6];
 const PERIODS = {
   shutdownGracePeriod: `${REGULAR_SECONDS + CRITICAL_SECONDS}s`,
   shutdownGracePeriodCriticalPods: `${CRITICAL_SECONDS}s`,
 };
 const LONG_GRACE = 200;
 
-/** A busy host delays the record of SIGTERM, and SIGKILL by more. The next period in any spec is 9 s longer. */
+/** The record of SIGTERM may be a little late, and the runtime's SIGKILL more so. Any other period is 5 s or more away. */
 function checkPeriod(whose: string, { signalled, lastAlive }: Timeline, seconds: number): void {
-  check(`seconds of grace of ${whose}`, lastAlive - signalled, (it) => it.to.be.within(seconds - 3, seconds + 6));
+  check(`seconds of grace of ${whose}`, lastAlive - signalled, (it) => it.to.be.within(seconds - 1, seconds + 3));
 }
 
 /** The next group's turn comes when the period has passed, which may be just before the last SIGKILL. */
 function checkOrder(earlier: Timeline, later: Timeline, seconds: number): void {
   check("seconds between two groups' SIGTERM", later.signalled - earlier.signalled, (it) =>
-    it.to.be.above(seconds - 3),
+    it.to.be.within(seconds - 2, seconds + 4),
   );
 }
 
@@ -43,7 +42,7 @@ describe("GracefulShutdown", () => {
   }
 
   async function lifeOf(each: Witness): Promise<Timeline> {
-    await eventually("the witness is dead", each.expectDead, { within: 120 });
+    await eventually("the witness is dead", each.expectDead);
     return timelineOf(node, each);
   }
 
@@ -51,7 +50,7 @@ describe("GracefulShutdown", () => {
     await watchForShutdown(node, PERIODS);
     const all = await Promise.all([
       runWitness(LONG_GRACE),
-      runWitness(4),
+      runWitness(3),
       runWitness(LONG_GRACE, { spec: { priorityClassName: "system-node-critical" } }),
     ]);
     await announceShutdown(node);
@@ -60,7 +59,7 @@ describe("GracefulShutdown", () => {
     checkEach(
       [
         (): void => checkPeriod("a regular pod", regular, REGULAR_SECONDS),
-        (): void => checkPeriod("a pod that asks for less", brief, 4),
+        (): void => checkPeriod("a pod that asks for less", brief, 3),
         (): void => checkPeriod("a critical pod", critical, CRITICAL_SECONDS),
         (): void => checkOrder(regular, critical, REGULAR_SECONDS),
       ],
@@ -72,9 +71,9 @@ describe("GracefulShutdown", () => {
     "ends pods by rising priority, each in the period of the range that it falls in",
     async () => {
       const periods = [
-        { priority: 0, shutdownGracePeriodSeconds: 6 },
+        { priority: 0, shutdownGracePeriodSeconds: 5 },
         { priority: 1000, shutdownGracePeriodSeconds: 100 },
-        { priority: 2000, shutdownGracePeriodSeconds: 15 },
+        { priority: 2000, shutdownGracePeriodSeconds: 10 },
       ];
       await watchForShutdown(node, { shutdownGracePeriodByPodPriority: periods });
       const withPriority = async (value: number): Promise<Witness> => {
@@ -86,10 +85,10 @@ describe("GracefulShutdown", () => {
       await announceShutdown(node);
       const [low, high] = [await lifeOf(both[0]), await lifeOf(both[1])];
 
-      checkPeriod("the pod of low priority", low, 6);
-      checkPeriod("the pod of high priority", high, 15);
-      checkOrder(low, high, 6);
-      expect(high.signalled - low.signalled, "the seconds with the range that has no pod").to.be.below(50);
+      checkPeriod("the pod of low priority", low, 5);
+      checkPeriod("the pod of high priority", high, 10);
+      // The range that has no pod takes no time.
+      checkOrder(low, high, 5);
     },
   );
 });

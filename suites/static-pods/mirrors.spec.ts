@@ -10,6 +10,7 @@ import {
   writeStaticPod,
   type Pod,
 } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { QUICK_SYNC } from "./requirements.js";
 
 function identityOf({ status }: Pod): object {
@@ -18,7 +19,7 @@ function identityOf({ status }: Pod): object {
 }
 
 describe("StaticPods", () => {
-  const node = useNode({ ...QUICK_SYNC, labels: ["NodeConformance"] });
+  const node = useNode({ ...QUICK_SYNC, ...CONFORMANCE });
 
   for (const [how, gracePeriod] of [
     ["with a grace period", 30],

@@ -4,6 +4,7 @@ import {
   eventually,
   expect,
   isReady,
+  PATIENT,
   pods,
   present,
   requiring,
@@ -17,6 +18,9 @@ import {
   type Pod,
   type StaticPod,
 } from "nodeproof";
+import { kubeletPods } from "../support/kubelet-pods.js";
+import { untilReadmitted } from "../support/kubelet-restart.js";
+import { CONFORMANCE } from "../support/labels.js";
 import { QUICK_SYNC } from "./requirements.js";
 
 /** CRI's RemoveContainer as one gRPC frame, whose only field is an id of 64 characters. `ctr` would go behind CRI's back. */
@@ -37,7 +41,6 @@ function statusIn({ status }: Pod, container: string): ContainerStatus {
 describe("StaticPods", () => {
   describe("across a restart of the kubelet", () => {
     const node = useNode({ ...QUICK_SYNC, labels: ["Disruptive"] });
-    const conformance = { labels: ["NodeConformance"] };
 
     const untilReadyMirror = (file: StaticPod): Promise<Pod> =>
       file.untilMirrored((mirror) => expect(isReady(mirror), "whether it is ready").to.equal(true));
@@ -45,11 +48,10 @@ describe("StaticPods", () => {
     /** The mirror pod keeps the last kubelet's status, so this waits for the new one's, and for a later pod's to be written. */
     async function untilReportedAgain(file: StaticPod, { metadata }: Pod): Promise<Pod> {
       await eventually("the kubelet has a status for it", async () => {
-        const { items } = JSON.parse(await node.get("/pods")) as { items: Pod[] | null };
-        const own = items?.find((pod) => pod.metadata?.name === metadata?.name);
+        const own = (await kubeletPods(node)).find((pod) => pod.metadata?.name === metadata?.name);
         expect(own?.status?.containerStatuses ?? []).to.have.lengthOf(1);
       });
-      await node.run(pods.idle({ name: "newcomer" }));
+      await untilReadmitted(node);
       return file.untilMirrored();
     }
 
@@ -59,11 +61,11 @@ describe("StaticPods", () => {
       await node.kubelet.start();
     }
 
-    requiring(conformance).it("leaves a pod with probes in its container, started and ready", async () => {
-      const probe = { exec: { command: ["true"] }, periodSeconds: 2, timeoutSeconds: 30 };
+    requiring(CONFORMANCE).it("leaves a pod with probes in its container, started and ready", async () => {
+      const probe = { tcpSocket: { port: 8080 }, periodSeconds: 1, timeoutSeconds: 30, ...PATIENT };
       const file = await writeStaticPod(
         node,
-        restartingPod({ container: { startupProbe: probe, readinessProbe: probe } }),
+        restartingPod({ first: "httpd -p 8080 -h /tmp", container: { startupProbe: probe, readinessProbe: probe } }),
       );
       const before = await untilReadyMirror(file);
       await node.kubelet.restart();
@@ -75,7 +77,7 @@ describe("StaticPods", () => {
       expect(after.metadata?.uid, "its mirror pod").to.equal(before.metadata?.uid);
     });
 
-    requiring({ ...conformance, versions: ">=1.21" }).it(
+    requiring({ ...CONFORMANCE, versions: ">=1.21" }).it(
       "runs no container again when the init container was removed from the runtime",
       async () => {
         const path = await node.scratchFolder();
@@ -95,13 +97,13 @@ describe("StaticPods", () => {
           const { containerID, state } = statusIn(await node.api.get<Pod>(file.path), "main");
           expect(containerID, "its container").to.equal(statusIn(before, "main").containerID);
           expect(state).to.have.property("running");
-          expect(await node.readFile(`${path}/runs`), "the init container's runs").to.equal("run");
         };
         await consistently("the pod is left as it is", isUntouched, { seconds: 2 * node.periods.sync });
+        expect(await node.readFile(`${path}/runs`), "the init container's runs").to.equal("run");
       },
     );
 
-    requiring({ ...conformance, versions: ">=1.29" }).it(
+    requiring({ ...CONFORMANCE, versions: ">=1.29" }).it(
       "starts a sidecar again that was removed from the runtime",
       async () => {
         const marker = uniqueName("sidecar");

@@ -11,10 +11,11 @@ import {
   writeStaticPod,
   type Pod,
 } from "nodeproof";
+import { kubeletPods } from "../support/kubelet-pods.js";
 import { QUICK_SYNC } from "./requirements.js";
 
 describe("StaticPods", () => {
-  const node = useNode({ ...QUICK_SYNC });
+  const node = useNode(QUICK_SYNC);
 
   const named = (name: string): Pod => ({
     ...restartingPod({ first: `# ${name}` }),
@@ -30,12 +31,6 @@ describe("StaticPods", () => {
     return eventually(`the mirror of ${name} is Running`, runs);
   }
 
-  /** The pods of this spec that the kubelet has taken from any source. */
-  async function knownPods(): Promise<Pod[]> {
-    const { items } = JSON.parse(await node.get("/pods")) as { items: Pod[] | null };
-    return (items ?? []).filter(({ metadata }) => metadata?.namespace === node.namespace);
-  }
-
   it("runs a YAML file with its labels, and skips hidden, broken and invalid files beside it", async () => {
     const { stringify } = await import("yaml");
     const folder = String((await node.configz()).staticPodPath);
@@ -49,7 +44,7 @@ describe("StaticPods", () => {
 
     expect(metadata?.labels).to.include({ from: "manifest" });
     expect(metadata?.annotations).to.include({ note: "kept" }).and.to.have.property("kubernetes.io/config.mirror");
-    expect((await knownPods()).map((pod) => pod.metadata?.name)).to.deep.equal([`${name}-${node.name}`]);
+    expect((await kubeletPods(node)).map((pod) => pod.metadata?.name)).to.deep.equal([`${name}-${node.name}`]);
   });
 
   requiring({ versions: ">=1.34", labels: ["PreventStaticPodAPIReferences"] }).it(
@@ -65,7 +60,7 @@ describe("StaticPods", () => {
       // The kubelet reads the files in the order of their writing.
       const { metadata } = await (await writeStaticPod(node, restartingPod())).untilMirrored();
 
-      expect((await knownPods()).map((pod) => pod.metadata?.name)).to.deep.equal([metadata?.name]);
+      expect((await kubeletPods(node)).map((pod) => pod.metadata?.name)).to.deep.equal([metadata?.name]);
     },
   );
 

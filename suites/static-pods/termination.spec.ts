@@ -15,11 +15,12 @@ import {
   type StaticPod,
   type Witness,
 } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { QUICK_SYNC } from "./requirements.js";
 import { recordFolder, timelineOf } from "./timeline.js";
 
 describe("StaticPods", () => {
-  const node = useNode({ ...QUICK_SYNC, labels: ["NodeConformance"] });
+  const node = useNode({ ...QUICK_SYNC, ...CONFORMANCE });
 
   async function runWitness(gracePeriod: number): Promise<{ old: Witness; file: StaticPod }> {
     const old = await witness(node, gracePeriod);
