@@ -17,19 +17,19 @@ behaviours:
     gap: "busybox cannot serve TLS, so an HTTPS hook is seen to open a handshake and to fall back to HTTP, but not to complete over TLS."
   - file: common/node/init_container.go
     behaviour: Init containers come before app containers, under Always and Never
-    by: "^PodLifecycle runs init containers one at a time|^ContainerLifecycle when an image changes, uses it at an app container's first start"
+    by: "^ContainerLifecycle with init containers, runs them one at a time|^ContainerLifecycle when an image changes, uses it at an app container's first start"
   - file: common/node/init_container.go
     behaviour: An init container's failure ends a pod that never restarts, before any app container
-    by: "^PodLifecycle fails a pod that may not restart when an init container fails"
+    by: "^ContainerLifecycle with init containers, fails a pod that may not restart"
   - file: common/node/init_container.go
     behaviour: App containers wait for an init container that keeps failing under Always
-    by: "^PodLifecycle repeats only the init container that failed|^ContainerLifecycle .*repeats a failed init container under Always"
+    by: "^ContainerLifecycle with init containers, repeats only the one that failed|^ContainerLifecycle .*repeats a failed init container under Always"
   - file: common/node/pods.go
     behaviour: A shorter activeDeadlineSeconds ends a running pod as Failed
-    by: "^PodLifecycle fails a pod that outlives|^ContainerLifecycle at activeDeadlineSeconds"
+    by: "^ContainerLifecycle at activeDeadlineSeconds"
   - file: common/node/pods.go
     behaviour: A pod runs, is deleted with its grace period, and goes
-    by: "^PodLifecycle on deletion|^ContainerLifecycle on deletion, sends SIGTERM to all app containers"
+    by: "^ContainerLifecycle on deletion, (sends SIGTERM to all app containers|grants the grace period|removes a pod only once)"
   - file: common/node/pods.go
     behaviour: The labels of a running pod can change
     by: "^ContainerLifecycle learns of a change to a pod's labels"
@@ -54,7 +54,7 @@ behaviours:
     by: "^Probes for an app container, leaves it alone while its (HTTP|gRPC)"
   - file: common/node/container_probe.go
     behaviour: A container is restarted when its exec liveness probe is too slow
-    by: "^PodLifecycle counts an exec probe that outlasts"
+    by: "^Probes counts an exec probe that outlasts"
   - file: common/node/container_probe.go
     behaviour: A container's restart count never falls
     by: "^Probes for an app container, counts each restart"
@@ -69,7 +69,7 @@ behaviours:
     by: "^Probes for an app container, waits out the initial delay"
   - file: common/node/container_probe.go
     behaviour: A readiness probe that fails makes a pod unready, without a restart
-    by: "^PodLifecycle Ready follows the readiness probe"
+    by: "^Probes lets Ready follow the readiness probe"
   - file: common/node/container_probe.go
     behaviour: A sidecar is left alone while its exec, HTTP, TCP or gRPC liveness probe passes
     by: "^Probes for a sidecar, leaves it alone"
@@ -123,10 +123,10 @@ behaviours:
     by: "^ContainerLifecycle when an image changes, for an app container, restarts nothing"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: Init containers take turns, and the app container comes last
-    by: "^PodLifecycle runs init containers one at a time"
+    by: "^ContainerLifecycle with init containers, runs them one at a time"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: No app container starts after an init container's failure
-    by: "^PodLifecycle fails a pod that may not restart when an init container fails"
+    by: "^ContainerLifecycle with init containers, fails a pod that may not restart"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: An app container's postStart hook comes after the init containers
     by: "^Hooks for an app container, runs postStart after the init containers"
@@ -141,10 +141,10 @@ behaviours:
     by: "^ContainerLifecycle with an init container whose image is missing"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: Init containers do not run again for an app container's restart
-    by: "^PodLifecycle does not run init containers again when a container restarts"
+    by: "^ContainerLifecycle with init containers, repeats only the one that failed, and none"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: A container that ignores SIGTERM is killed when its grace period ends
-    by: "^PodLifecycle on deletion gives a container its grace period|^ContainerLifecycle on deletion, grants the grace period"
+    by: "^ContainerLifecycle on deletion, grants the grace period"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: The grace period also ends a preStop hook that hangs
     by: "^Hooks gives up on a preStop hook"
@@ -169,7 +169,7 @@ behaviours:
     by: "^ContainerLifecycle when a sidecar's image changes, restarts it alone while the pod initialises"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: A sidecar does not keep a pod from succeeding under Never
-    by: "^PodLifecycle with a sidecar finishes a pod"
+    by: "^ContainerLifecycle with a steady sidecar, stops it and ends as Succeeded .* under Never"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: A sidecar is untouched by the app container's exits under OnFailure and Always
     by: "^ContainerLifecycle with a steady sidecar"
@@ -193,7 +193,7 @@ behaviours:
     by: "^ContainerLifecycle with init containers and sidecars, (repeats|fails)"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: What follows a sidecar waits for its startup probe
-    by: "^PodLifecycle starts the main container only after|^Probes for a sidecar, restarts it when its startup probe reaches"
+    by: "^Probes for a sidecar, restarts it when its startup probe reaches"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: A sidecar that its startup or liveness probe keeps restarting takes up a new image
     by: "^ContainerLifecycle when an image changes, for a sidecar, takes the new one"
@@ -205,7 +205,7 @@ behaviours:
     by: "^Probes for a sidecar, starts the app container under"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: Sidecars are stopped last, from the last to the first
-    by: "^PodLifecycle with a sidecar stops sidecars after|^ContainerLifecycle when a pod with sidecars ends, stops the sidecars of one that completes"
+    by: "^Hooks with several sidecars starts all preStop hooks together|^ContainerLifecycle when a pod with sidecars ends, stops the sidecars of one that completes"
   - file: e2e_node/container_lifecycle_test.go
     behaviour: A new image has no effect on a terminating sidecar
     by: "^ContainerLifecycle when an image changes, for a sidecar, restarts nothing"
@@ -232,10 +232,10 @@ behaviours:
     by: "^ContainerLifecycle on deletion, ends a pod as Failed that is still Pending"
   - file: e2e_node/deleted_pods_test.go
     behaviour: A deleted pod is Failed after an exit with an error under Always
-    by: "^PodLifecycle on deletion gives a pod a final phase"
+    by: "^ContainerLifecycle on deletion, ends a pod as Failed whose .* under Always"
   - file: e2e_node/deleted_pods_test.go
     behaviour: A deleted pod is Failed after an exit with an error under OnFailure and Never
-    by: "^ContainerLifecycle on deletion, ends a pod as Failed whose"
+    by: "^ContainerLifecycle on deletion, ends a pod as Failed whose .* under (OnFailure|Never)"
   - file: e2e_node/deleted_pods_test.go
     behaviour: A deleted pod is Succeeded after an exit with 0, under every restart policy
     by: "^ContainerLifecycle on deletion, ends a pod as Succeeded"
@@ -251,11 +251,11 @@ behaviours:
 
 areas:
   - area: Init containers
-    by: "^ContainerLifecycle with (an init container|init containers)|^PodLifecycle .*init container"
+    by: "^ContainerLifecycle with (an init container|init containers)"
   - area: Sidecars
-    by: "^(Hooks|Probes|ContainerLifecycle|PodLifecycle) .*sidecar"
+    by: "^(Hooks|Probes|ContainerLifecycle) .*sidecar"
   - area: Probes
-    by: "^Probes |^PodLifecycle .*prob"
+    by: "^Probes "
     gap: "busybox cannot serve TLS, so an HTTPS probe is seen to open a handshake, but not to pass. Hundreds of probes at once are not tried."
   - area: Lifecycle hooks
     by: "^Hooks "
@@ -271,9 +271,9 @@ areas:
   - area: Pod conditions and generation
     by: "^ContainerLifecycle (.*conditions|leaves a pod that has completed|makes a pod Ready|reports the generation)"
   - area: Deletion and deadlines
-    by: "^ContainerLifecycle (on deletion|at activeDeadlineSeconds)|^PodLifecycle (on deletion|fails a pod that outlives)"
+    by: "^ContainerLifecycle (on deletion|at activeDeadlineSeconds)"
   - area: Kubelet restart
-    by: "^PodLifecycle .*(restart of the kubelet|kubelet restarts)|^ContainerLifecycle .*the kubelet (was|is) (down|killed|back)"
+    by: "^(ContainerLifecycle|Hooks|Probes|NodeStatus) .*(restart of the kubelet|the kubelet (was|is) (down|killed|back))"
     gap: "That Ready and started do not change, which holds from 1.35, is not checked."
   - area: Runtime restart and lost sandboxes
     by: "^ContainerLifecycle (after a lost sandbox|leaves containers running when the runtime)"

@@ -43,7 +43,7 @@ behaviours:
     by: ^StaticPods finishes terminating a pod
   - file: e2e_node/mirror_pod_test.go
     behaviour: An edit of the file replaces the mirror pod
-    by: ^(PodLifecycle replaces a static pod|StaticPods (runs only the last|keeps a mirror pod at generation 1))
+    by: ^StaticPods (replaces a static pod|runs only the last|keeps a mirror pod at generation 1)
   - file: e2e_node/mirror_pod_test.go
     behaviour: A mirror pod that is deleted with a grace period comes back
     by: ^StaticPods recreates a mirror pod that is deleted with a grace period
@@ -52,7 +52,7 @@ behaviours:
     by: ^StaticPods recreates a mirror pod that is deleted by force
   - file: e2e_node/mirror_pod_test.go
     behaviour: A file that is removed and put back runs again
-    by: ^(PodLifecycle runs a static pod again|StaticPods runs a pod again that is put back)
+    by: ^StaticPods runs a pod again that is put back
   - file: e2e_node/mirror_pod_test.go
     behaviour: A static pod starts again after its volume could not be unmounted for a time
     by: ^StaticPods runs a pod again that is put back while its volume
@@ -78,7 +78,7 @@ areas:
   - area: Node lease
     by: ^NodeStatus .*(lease|nodeStatusReportFrequency)
   - area: Static and mirror pods
-    by: ^(StaticPods |PodLifecycle .*(static|mirror) pod)
+    by: "^StaticPods "
     gap: No spec uses an NFS volume.
   - area: Graceful node shutdown
     by: "^GracefulShutdown "

@@ -1,7 +1,7 @@
 behaviours:
   - file: e2e_node/oomkiller_linux_test.go
     behaviour: A container that outgrows its memory limit is killed with exit code 137.
-    by: "whose container exceeds its memory limit|^Resources restarts an app container that exceeds"
+    by: "^Resources restarts an app container that exceeds"
   - file: e2e_node/oomkiller_linux_test.go
     behaviour: So is an init container.
     by: "^Resources fails a pod whose init container exceeds"

@@ -39,6 +39,12 @@ describe("the plan of the built-in suites", () => {
     expect(new Set(keysOf(planOf(["1.34"]))).size).to.equal(specs.length);
   });
 
+  it("keeps the id of a spec that has moved to another suite", () => {
+    const moved = planOf([]).specs.find((spec) => spec.case.id === "podlifecycle-94acb3b4");
+
+    expect(moved?.case.suite).to.equal("Probes");
+  });
+
   for (const total of [2, 3, 7]) {
     it(`puts each spec in exactly one of ${total} shards of about equal length`, () => {
       const versions = ["1.21", "1.31", "1.34"];
