@@ -29,6 +29,7 @@ export const requirementsSchema = z.strictObject({
       freeCpus: z.number().int().positive().optional(),
       smt: z.boolean().optional(),
       cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
+      swapAccounting: z.boolean().optional(),
       programs: z.array(z.string()).optional(),
       registry: z.boolean().optional(),
     })

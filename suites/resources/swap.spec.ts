@@ -1,10 +1,12 @@
-import { check, checkEach, expect, loggedCgroup, requiring, useNode, type PodSpec } from "nodeproof";
+import { check, checkEach, loggedCgroup, requiring, useNode, type PodSpec } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { idleContainer, podOf, SIZES, type Size } from "./sizes.js";
 
 describe("Resources", () => {
   const node = useNode({
     versions: ">=1.30",
     labels: ["NodeSwap"],
+    needs: { swapAccounting: true },
     kubelet: { memorySwap: { swapBehavior: "NoSwap" } },
   });
 
@@ -15,11 +17,6 @@ describe("Resources", () => {
         return { kind, swapLimit };
       }),
     );
-    if (limits.every(({ swapLimit }) => swapLimit === undefined)) {
-      node.note("The kernel does not account swap, so only a node without any keeps pods from it.");
-      expect(await node.readFile("/proc/meminfo")).to.match(/^SwapTotal:\s+0 kB$/m);
-      return;
-    }
     checkEach(limits, ({ kind, swapLimit }) => check(`the swap of a ${kind} pod`, swapLimit, (it) => it.to.equal(0)));
   }
 
@@ -28,7 +25,7 @@ describe("Resources", () => {
     expectNoSwap({ Guaranteed: [SIZES.Guaranteed], Burstable: [SIZES.Burstable] }),
   );
 
-  requiring({ needs: { cgroup: 2 }, labels: ["NodeConformance"] }).it(
+  requiring({ needs: { cgroup: 2 }, ...CONFORMANCE }).it(
     "on cgroup v2 lets no QoS class and no critical pod swap under NoSwap",
     () =>
       expectNoSwap({

@@ -38,6 +38,7 @@ export async function unmetNeed(
   if (needs.smt && node.threadsPerCore < 2) return "needs SMT, and this host has one thread for each core";
   if (needs.cgroup && needs.cgroup !== node.cgroup)
     return `needs cgroup v${needs.cgroup}, and this host has v${node.cgroup}`;
+  if (needs.swapAccounting && !node.swapAccounting) return "needs cgroups that account swap, and this host's do not";
   for (const program of needs.programs ?? []) {
     const found = await shell?.exec(["sh", "-c", 'command -v "$1"', "sh", program]);
     if (found && found.exitCode !== 0) return `needs ${program}, which the node does not have`;

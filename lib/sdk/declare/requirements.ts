@@ -15,6 +15,8 @@ export interface HostNeeds {
   /** More than one thread for each core. */
   smt?: boolean;
   cgroup?: 1 | 2;
+  /** Cgroups that count and limit swap. */
+  swapAccounting?: boolean;
   /** Programs that the node must have, by name or by path. */
   programs?: string[];
   /** The spec calls `node.startRegistry`. */
@@ -22,12 +24,13 @@ export interface HostNeeds {
 }
 
 /** The needs that a host's processor, kernel and programs must meet, in words. */
-export function hardwareOf({ cpus, freeCpus, smt, cgroup, programs = [] }: HostNeeds): string[] {
+export function hardwareOf({ cpus, freeCpus, smt, cgroup, swapAccounting, programs = [] }: HostNeeds): string[] {
   const words = [
     cpus && `${cpus} CPUs`,
     freeCpus && `${freeCpus} free CPUs`,
     smt && "SMT",
     cgroup && `cgroup v${cgroup}`,
+    swapAccounting && "swap accounting",
     ...programs,
   ];
   return words.filter((word) => typeof word === "string");
