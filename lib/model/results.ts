@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { qualificationSchema } from "./qualification.js";
+import { factsSchema } from "./symptom.js";
 
 export const FORMAT_VERSION = 1;
 
@@ -17,7 +18,15 @@ export const waitSchema = z.object({
 export type WaitRecord = z.infer<typeof waitSchema>;
 
 /** A named check that failed, and the value that it saw. Known bugs are matched by these. */
-export const failedCheckSchema = z.object({ name: z.string(), observed: z.string() });
+export const failedCheckSchema = z.object({
+  name: z.string(),
+  observed: z.string(),
+  /** The value is a number that was held against a bound, and so varies from run to run. */
+  measured: z.boolean().optional(),
+  /** Of a breach of an invariant, whose `observed` is only its description: its code, and the facts that identify it. */
+  symptom: z.string().optional(),
+  facts: factsSchema.optional(),
+});
 export type FailedCheck = z.infer<typeof failedCheckSchema>;
 
 /** A line of a user's file. */

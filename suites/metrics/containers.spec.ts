@@ -129,11 +129,12 @@ describe("Metrics", () => {
     "container_pressure_* are left out unless they are measured",
     async () => {
       const pod = await node.run(throttledPod("cat /sys/fs/cgroup/cpu.pressure >/dev/null 2>&1; echo $?"));
-      const isMeasured = await eventually("the container has read its own pressure", async () => {
+      const readExitCode = await eventually("the container has read its own pressure", async () => {
         const exitCode = (await pod.logs()).trim();
         expect(exitCode, "the exit code of that").to.match(/^\d+$/);
-        return exitCode === "0";
+        return exitCode;
       });
+      const isMeasured = readExitCode === "0";
 
       await untilScraped(
         node,

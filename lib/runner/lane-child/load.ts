@@ -1,10 +1,9 @@
-import { createRequire, register } from "node:module";
+import { register } from "node:module";
 import { pathToFileURL } from "node:url";
 import Mocha from "mocha";
 import { InputError, messageOf } from "../../base/errors.js";
 import { requirementsSchema } from "../../model/requirements.js";
 import { assertRan } from "../../sdk/declare/arguments.js";
-import { watchChai } from "../../sdk/waits/assertions.js";
 import { accessOf, exclusiveRequirement, innermost } from "../../sdk/declare/requirements.js";
 import { sharedState } from "../../sdk/declare/shared-state.js";
 import type { DeclaredSpec } from "./protocol.js";
@@ -72,15 +71,6 @@ function beyondAccess(requirements: LoadedSpec["requirements"]): string | undefi
   return field && `${field} needs \`access: "exclusive"\`, and the spec declares "${access}"`;
 }
 
-/** A spec may assert with the chai of its own project. */
-function watchChaiOf(file: string): void {
-  try {
-    watchChai(createRequire(file)("chai"));
-  } catch {
-    // Its project has none.
-  }
-}
-
 function validate(specs: LoadedSpec[]): void {
   const files = new Map<string, string>();
   for (const { title, file, requirements } of specs) {
@@ -111,7 +101,6 @@ export async function loadSpecs(files: string[]): Promise<LoadedSpec[]> {
     installGlobals(mocha, file);
     try {
       await import(pathToFileURL(file).href);
-      watchChaiOf(file);
     } catch (error) {
       const cause = messageOf(error).split("\nRequire stack")[0];
       const uninstalled = /Cannot find (package|module) 'nodeproof'/.test(messageOf(error));

@@ -5,7 +5,6 @@ import { explain, InputError, messageOf } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { onNewSecret } from "../../base/redact.js";
 import type { ClusterAddress } from "../../providers/open.js";
-import { watchNodeAssert } from "../../sdk/waits/assertions.js";
 import { loadSpecs, type LoadedSpec } from "./load.js";
 import { LIFELINE, type FromProcess, type Job, type LaneSetup, type ToProcess } from "./protocol.js";
 import type { Worker } from "./worker.js";
@@ -16,7 +15,6 @@ const COLLECT_MS = 10_000;
 config.truncateThreshold = 200;
 // The spec's own frame is often below ten of chai's and the harness's.
 Error.stackTraceLimit = 40;
-watchNodeAssert();
 
 // A spec that spins would never notice that the parent has gone. This shell does, and ends the whole process group.
 spawn("/bin/sh", ["-c", "read -r _; kill -s KILL 0"], { stdio: [LIFELINE, "ignore", "ignore"] }).unref();

@@ -3,7 +3,7 @@ import type { TestNode } from "../../sdk/handles/test-node.js";
 
 type Charge = (error: unknown) => void;
 
-const charges: WeakMap<TestNode, Charge> = new WeakMap();
+const charges: WeakMap<object, Charge> = new WeakMap();
 let latest: Charge | undefined;
 
 function chargeUncaught(error: unknown): void {

@@ -2,7 +2,7 @@ import { AssertionError } from "chai";
 import type { Scrape } from "../../kubelet/scrape.js";
 import type { FailedCheck } from "../../model/results.js";
 import type { KubernetesVersion } from "../../model/version.js";
-import { failureOf } from "./check.js";
+import { failureOf } from "./failed-checks.js";
 import { readContractFile, type FamilyPromise } from "./contract-file.js";
 
 /** What decides which entries apply. A spec's node will do. */

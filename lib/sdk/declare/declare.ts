@@ -1,11 +1,6 @@
-import * as chai from "chai";
-import { watchChai } from "../waits/assertions.js";
 import type { Requirements } from "./requirements.js";
 import { runningSpec, sharedState } from "./shared-state.js";
 import type { TestNode } from "../handles/test-node.js";
-
-// Here, because each copy of this package may have its own copy of chai.
-watchChai(chai);
 
 function declareOn(owner: object, requirements: Requirements): void {
   sharedState.requirements.set(owner, [...(sharedState.requirements.get(owner) ?? []), requirements]);

@@ -4,7 +4,8 @@ import { explain, KubeletError } from "../../base/errors.js";
 import { packageRoot } from "../../base/paths.js";
 import { redact } from "../../base/redact.js";
 import { policyRefusal } from "../../kube/api-error.js";
-import { failedCheckSchema, type FailedCheck, type Problem } from "../../model/results.js";
+import type { Problem } from "../../model/results.js";
+import { checksOf, namedChecks } from "../checks/failed-checks.js";
 
 // By name and not by class: a spec may bring its own chai, node:assert, or a second copy of this package.
 const FAILURES = new Set(["AssertionError", "KubeletError", "KubeletRefusal", "DeadlineError"]);
@@ -65,17 +66,11 @@ function specFrames(errors: Error[]): string[] {
   return [...new Set(frames)];
 }
 
-/** The named checks that an error, or the one that caused it, says have failed. */
-function failedChecks(error: unknown): FailedCheck[] | undefined {
-  if (!(error instanceof Error)) return undefined;
-  return failedCheckSchema.array().safeParse(Reflect.get(error, "checks")).data ?? failedChecks(error.cause);
-}
-
 export function describeProblem(error: unknown): Problem {
   const problem: Problem = { message: redact(explain(error)).slice(0, 8000) };
   if (!(error instanceof Error)) return problem;
-  const checks = failedChecks(error);
-  if (checks) problem.checks = checks.map(({ name, observed }) => ({ name, observed: redact(observed) }));
+  const checks = isFailure(error) ? checksOf(error) : namedChecks(error);
+  if (checks) problem.checks = checks.map((check) => ({ ...check, observed: redact(check.observed) }));
   const source = error.cause instanceof Error ? error.cause : error;
   if ("expected" in source && "actual" in source && source.expected !== undefined) {
     problem.expected = show(source.expected);

@@ -1,11 +1,11 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Requirements } from "./requirements.js";
 import type { SpecScope } from "./scope.js";
-import type { TestNode } from "../handles/test-node.js";
 
 export interface RunningSpec {
   scope: SpecScope;
-  node: TestNode;
+  /** What `useNode` stands for. Its class is not named here, because that is built on this state. */
+  node: object;
 }
 
 interface SharedState {
@@ -15,14 +15,10 @@ interface SharedState {
   openSuite?: () => object | undefined;
   isLoadedByNodeproof?: boolean;
   running: AsyncLocalStorage<RunningSpec>;
-  /** Inside the check of a wait. */
-  checking: AsyncLocalStorage<{ lastAssertionHeld?: boolean }>;
   /** Inside the check of a wait: the paths of the API that it has read. */
   reading: AsyncLocalStorage<string[]>;
   /** Inside the work of `promptly`. */
   promised: AsyncLocalStorage<{ isBroken: () => boolean }>;
-  /** The copies of chai whose assertions a check is told of. */
-  watched: WeakSet<object>;
 }
 
 // A spec in a CommonJS project loads a second copy of this package, and both must see one state.
@@ -32,10 +28,8 @@ const holder = globalThis as { [KEY]?: SharedState };
 export const sharedState: SharedState = (holder[KEY] ??= {
   requirements: new WeakMap(),
   running: new AsyncLocalStorage(),
-  checking: new AsyncLocalStorage(),
   reading: new AsyncLocalStorage(),
   promised: new AsyncLocalStorage(),
-  watched: new WeakSet(),
 });
 
 export function runningSpec(caller: string): RunningSpec {

@@ -1,7 +1,8 @@
 import { KubeletError } from "../../base/errors.js";
 import type { Labels, Scrape } from "../../kubelet/scrape.js";
 import { seriesKey } from "../../parse/prometheus.js";
-import { check, failureOf } from "../checks/check.js";
+import { check } from "../checks/check.js";
+import { failureOf } from "../checks/failed-checks.js";
 import { consistently } from "./holds.js";
 import { eventually } from "./waits.js";
 

@@ -1,6 +1,6 @@
 import { messageOf } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
-import { failureOf } from "../checks/check.js";
+import { failureOf } from "../checks/failed-checks.js";
 import { DeadlineError } from "../declare/failures.js";
 import { runningSpec, sharedState } from "../declare/shared-state.js";
 import { assertWait } from "./record.js";
@@ -18,7 +18,7 @@ export async function promptly<T>(name: string, bound: number, work: () => Promi
   const isBroken = (): boolean => seconds() > bound && !pace.settings.isDebugging;
   const breach = (how: string, cause?: unknown): Error =>
     failureOf(new DeadlineError(`${name}: expected at most ${bound}, but ${how}`, { cause }), [
-      { name, observed: String(seconds()) },
+      { name, observed: String(seconds()), measured: true },
     ]);
   const value = await sharedState.promised.run({ isBroken }, work).catch((error: unknown) => {
     const gaveUp = error instanceof Error && error.name === "DeadlineError" && isBroken();

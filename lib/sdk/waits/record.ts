@@ -2,9 +2,9 @@
 import { AssertionError } from "chai";
 import { redact } from "../../base/redact.js";
 import type { WaitRecord } from "../../model/results.js";
+import { endedWait } from "../checks/failed-checks.js";
 import { assertArguments, assertRanWhole } from "../declare/arguments.js";
 import type { SpecScope } from "../declare/scope.js";
-import { runCheck } from "./assertions.js";
 
 const HISTORY_LENGTH = 30;
 export const INTERVAL_MS = 700;
@@ -43,8 +43,10 @@ export async function recorded<T>(
     record.met = true;
     return result;
   } catch (error) {
-    if (error instanceof Error && error !== scope.signal.reason)
+    if (error instanceof Error && error !== scope.signal.reason) {
       Reflect.set(error, "stack", `${error.stack}\n${caller}`);
+      endedWait(error, what);
+    }
     throw error;
   } finally {
     record.seconds = seconds();
@@ -58,11 +60,11 @@ export function assertWait(caller: string, what: unknown, check: unknown, second
   assertArguments(caller, "a number of seconds", seconds);
 }
 
-/** A check that only computes a condition is not met while that is false. */
+/** A check is not met while it returns false. */
 export async function evaluate<T>(check: Check<T>): Promise<T> {
-  const { value, asserted } = await runCheck(check);
+  const value = await check();
   assertRanWhole("the check", value);
-  if (value === false && !asserted) throw new AssertionError("the check returned false");
+  if (value === false) throw new AssertionError("the check returned false");
   return value;
 }
 
