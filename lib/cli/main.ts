@@ -18,6 +18,7 @@ const OPTIONS = {
   context: ["<name>", "the context of --kubeconfig (default: its current one)"],
   nodes: ["<selector>", "a label selector, names, or all (default: for run one node of each kind, for verify all)"],
   "allow-host-access": ["", "on an existing cluster, also run the specs that need a privileged pod"],
+  "allow-skips": ["", "on an existing cluster, accept that its policies or a full node keep some specs from running"],
   "pull-secret": ["<source>", "credentials for --image-registry: a Docker config file, or NAMESPACE/NAME of a Secret"],
   grep: ["<regex>", "only specs whose full title matches, or the spec with this id"],
   skip: ["<regex>", "no spec whose full title matches"],

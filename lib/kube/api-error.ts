@@ -1,22 +1,98 @@
-import { HostError } from "../base/errors.js";
+import type { V1Status } from "@kubernetes/client-node";
+import { HostError, KubeletError } from "../base/errors.js";
+import { isPlainObject } from "../base/objects.js";
 
 export const UNAUTHORIZED = 401;
 export const FORBIDDEN = 403;
 export const NOT_FOUND = 404;
 export const CONFLICT = 409;
 export const TOO_MANY_REQUESTS = 429;
+const SERVER_ERROR = 500;
+
+/** Admission chooses its own code and reason, so this part of a Status's message is all that marks its denial. */
+const ADMISSION_DENIAL = /admission webhook .* denied|ValidatingAdmissionPolicy .* denied/;
+
+/** The API server answers every error of its own with a Status. What it passes on from a kubelet is plain text. */
+export function statusIn(body: unknown): V1Status | undefined {
+  try {
+    const parsed: unknown = typeof body === "string" ? JSON.parse(body) : body;
+    return isPlainObject(parsed) ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}
 
 /** The API server refused a request, or it gave no answer, and then `status` is undefined. */
 export class ApiError extends HostError {
   readonly status: number | undefined;
   /** The server's own words, if it answered. */
   readonly words: string | undefined;
+  readonly body: V1Status | undefined;
 
-  constructor(message: string, status?: number, words?: string) {
+  constructor(message: string, status?: number, words?: string, body?: V1Status) {
     super(message);
     this.status = status;
     this.words = words;
+    this.body = body;
   }
+
+  static ofAnswer(what: string, status: number, text: string): ApiError {
+    const body = statusIn(text);
+    const words = body?.message ?? text.trim();
+    return new ApiError(`${what} answered ${status}: ${words}`, status, words, body);
+  }
+}
+
+/** The cluster let a request through, and the kubelet turned the API server away, as when it has lost its client CA. */
+export class KubeletDenial extends KubeletError {
+  override readonly name = "KubeletError";
+  readonly isKubeletDenial = true;
+  readonly status: number | undefined;
+  readonly checks: { name: string; observed: string }[];
+
+  constructor({ message, status }: ApiError) {
+    super(`the kubelet refuses the API server: ${message}`);
+    this.status = status;
+    this.checks = [{ name: "the kubelet lets the API server in", observed: String(status) }];
+  }
+}
+
+// None of these goes by class: a spec may bring a second copy of this package.
+
+export function isKubeletDenial(error: unknown): boolean {
+  return error instanceof Error && "isKubeletDenial" in error;
+}
+
+/** What the cluster answered. `code` is that of a typed client's error. */
+function answerIn(error: unknown): { code: number; body: V1Status | undefined; words: string } | undefined {
+  if (!(error instanceof Error) || isKubeletDenial(error)) return undefined;
+  const fields = error as Error & Partial<Record<"status" | "code" | "words" | "body", unknown>>;
+  const code = fields.status ?? fields.code;
+  if (typeof code !== "number") return answerIn(error.cause);
+  const body = statusIn(fields.body);
+  return { code, body, words: body?.message ?? (typeof fields.words === "string" ? fields.words : error.message) };
+}
+
+/** The words with which RBAC, Pod Security, a quota or an admission policy forbade a request, if one did. */
+export function policyRefusal(error: unknown): string | undefined {
+  const { code, body, words } = answerIn(error) ?? {};
+  return code === FORBIDDEN || ADMISSION_DENIAL.test(body?.message ?? "") ? words : undefined;
+}
+
+export function isUnauthorized(error: unknown): boolean {
+  return answerIn(error)?.code === UNAUTHORIZED;
+}
+
+/** A policy does not change its mind, nor do credentials come back. */
+export function isRefusedForGood(error: unknown): boolean {
+  return isUnauthorized(error) || policyRefusal(error) !== undefined;
+}
+
+/** No answer, or one of a server that is busy or away for a moment, as during an upgrade. */
+export function isTransient(error: unknown): boolean {
+  return (
+    error instanceof ApiError && (error.status === TOO_MANY_REQUESTS || (error.status ?? Infinity) >= SERVER_ERROR)
+  );
 }
 
 /** A handler for `catch` that takes this status for success. */
@@ -24,28 +100,4 @@ export function ignoring(status: number): (error: unknown) => undefined {
   return (error) => {
     if (!(error instanceof ApiError && error.status === status)) throw error;
   };
-}
-
-/** The words with which RBAC, Pod Security, a quota or an admission policy forbade a request, if one did. */
-export function policyRefusal(error: unknown): string | undefined {
-  if (!(error instanceof Error)) return undefined;
-  // Not by class: a spec may bring a second copy of this package. `code` and `body` are those of a typed client's error.
-  const { status, code, words, body } = error as Error & Partial<Record<"status" | "code" | "words" | "body", unknown>>;
-  const said = [words, body].find((each) => typeof each === "string") ?? "";
-  const isDenied = /admission webhook .* denied|ValidatingAdmissionPolicy .* denied/.test(said);
-  return (status ?? code) === FORBIDDEN || isDenied ? statusMessage(said) || error.message : policyRefusal(error.cause);
-}
-
-/** A policy does not change its mind, nor do credentials come back. The kubelet's own 403 may pass, as its cache expires. */
-export function isRefusedForGood(error: unknown): boolean {
-  if (error instanceof Error && Reflect.get(error, "status") === UNAUTHORIZED) return true;
-  return /\bis forbidden: |pods\/exec answered|denied/.test(policyRefusal(error) ?? "");
-}
-
-export function statusMessage(body: string): string {
-  try {
-    return (JSON.parse(body) as { message?: string }).message ?? body;
-  } catch {
-    return body.trim();
-  }
 }

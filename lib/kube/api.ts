@@ -3,14 +3,25 @@ import { createInterface } from "node:readline";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApiConstructor, ApiType, KubeConfig } from "@kubernetes/client-node";
-import { orAbort, withDeadline } from "../base/abort.js";
+import type { WebSocket } from "ws";
+import { firstOf, orAbort, withDeadline } from "../base/abort.js";
 import { pace } from "../base/pace.js";
 import { messageOf } from "../base/errors.js";
 import type { ExecResult } from "../base/exec.js";
-import { ApiError, ignoring, NOT_FOUND, statusMessage, TOO_MANY_REQUESTS } from "./api-error.js";
+import {
+  ApiError,
+  FORBIDDEN,
+  ignoring,
+  KubeletDenial,
+  NOT_FOUND,
+  statusIn,
+  TOO_MANY_REQUESTS,
+  UNAUTHORIZED,
+} from "./api-error.js";
 import type { Connection, HttpRequest } from "./connection.js";
-import { execInPod, type ExecTarget } from "./pod-exec.js";
+import { execInPod, execPath, type ExecTarget } from "./pod-exec.js";
 import { rememberSecretObject, rememberVariables } from "./secrets.js";
+import { openSocket } from "./socket.js";
 import { typedClient, type Answer } from "./typed-client.js";
 import { watchObjects, type Change } from "./watch.js";
 
@@ -20,6 +31,8 @@ const LONGEST_PAUSE_SECONDS = 60;
 const PAGE_SIZE = 250;
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
 
+const TO_A_KUBELET = /^\/api\/v1\/(nodes\/[^/]+\/proxy|namespaces\/[^/]+\/pods\/[^/]+\/(exec|attach|portforward))\b/;
+
 const PATCH_TYPES = {
   merge: "application/merge-patch+json",
   strategic: "application/strategic-merge-patch+json",
@@ -28,8 +41,8 @@ const PATCH_TYPES = {
 };
 export type PatchType = keyof typeof PATCH_TYPES;
 
-/** Is shown each request before it is sent, and throws to forbid it. */
-export type RequestGuard = (request: HttpRequest) => void;
+/** Is shown each request before it is sent, and throws to forbid it. It may ask to be told that the server refused it. */
+export type RequestGuard = (request: HttpRequest) => { onRefusal: () => void } | void;
 
 export function withQuery(path: string, query: Record<string, string | number | boolean | undefined>): string {
   const given = Object.entries(query).flatMap(([key, value]): [string, string][] =>
@@ -39,8 +52,7 @@ export function withQuery(path: string, query: Record<string, string | number | 
 }
 
 function refusal({ method, path }: HttpRequest, status: number, body: Buffer): ApiError {
-  const words = statusMessage(body.toString());
-  return new ApiError(`${method} ${path} answered ${status}: ${words}`, status, words);
+  return ApiError.ofAnswer(`${method} ${path}`, status, body.toString());
 }
 
 /** The Kubernetes API by path, such as /api/v1/nodes/NAME. Every call ends with the signal that it was made under. */
@@ -53,6 +65,11 @@ export class KubeApi {
     this.connection = connection;
     this.signal = signal;
     this.guard = guard;
+  }
+
+  /** The same API, whose calls also end with this signal. */
+  until(signal: AbortSignal): KubeApi {
+    return new KubeApi(this.connection, firstOf(this.signal, signal), this.guard);
   }
 
   /** The official client's config. The typed clients that it makes are those of `client`. */
@@ -146,6 +163,7 @@ export class KubeApi {
       yield* createInterface({ input: response, crlfDelay: Infinity });
     } catch (error) {
       this.signal.throwIfAborted();
+      await this.assertNoDenial(path, error);
       throw error instanceof ApiError ? error : new ApiError(`GET ${path} was cut off: ${messageOf(error)}`);
     } finally {
       response.on("error", () => undefined).destroy();
@@ -154,10 +172,36 @@ export class KubeApi {
 
   exec(target: ExecTarget, command: string[]): Promise<ExecResult> {
     const { connection } = this;
-    this.guard?.({ method: "POST", path: `/api/v1/namespaces/${target.namespace}/pods/${target.pod}/exec` });
+    const path = execPath(target);
+    this.guard?.({ method: "POST", path });
     return this.bounded(`exec in ${target.pod}`, (signal) =>
       connection.shared(() => execInPod(connection, target, command, signal)),
+    ).catch(async (error: unknown) => {
+      await this.assertNoDenial(path, error);
+      throw error;
+    });
+  }
+
+  /** Opens a WebSocket, such as one to a pod's attach or portforward. `listen` gets it before any message comes. */
+  async socket(path: string, protocol: string, listen: (socket: WebSocket) => void): Promise<WebSocket> {
+    this.guard?.({ method: "GET", path });
+    return this.bounded(`GET ${path}`, (signal) => openSocket(this.connection, path, [protocol], listen, signal)).catch(
+      async (error: unknown) => {
+        await this.assertNoDenial(path, error);
+        throw error;
+      },
     );
+  }
+
+  /** Throws if a 401 or 403 is not the cluster's own, but one that the API server has passed on from a kubelet. */
+  private async assertNoDenial(path: string, error: unknown): Promise<void> {
+    if (!(error instanceof ApiError) || (error.status !== UNAUTHORIZED && error.status !== FORBIDDEN)) return;
+    // Of a log, the API server wraps the kubelet's answer. Its own refusals name the resource without the subresource.
+    if (error.body?.details?.kind === "pods/log") throw new KubeletDenial(error);
+    if (error.body || error.words === undefined || !TO_A_KUBELET.test(path)) return;
+    // A gateway in front of the API server refuses in plain text too, but then on every path.
+    const other = await this.send({ method: "GET", path: "/api" });
+    if (other.status !== error.status || statusIn(other.body.toString())) throw new KubeletDenial(error);
   }
 
   private async json<T>(request: HttpRequest): Promise<T> {
@@ -172,23 +216,32 @@ export class KubeApi {
 
   /** Sends a request, again after each pause that a busy server asks for. */
   private async exchange(request: HttpRequest): Promise<Answer> {
-    const { method, path } = request;
+    const { path } = request;
     // Outside the call, so that a body that is no JSON is the caller's error, and not the API server's.
     const sent: unknown = request.body === undefined ? undefined : JSON.parse(JSON.stringify(request.body));
-    this.guard?.({ ...request, body: sent });
+    const guarded = this.guard?.({ ...request, body: sent });
     const isSecret = SECRETS_PATH.test(path);
     if (isSecret) rememberSecretObject(sent);
     rememberVariables(sent);
     for (let refusals = 0; ; refusals++) {
-      const answer = await this.bounded(`${method} ${path}`, async (signal) => {
-        const response: IncomingMessage = await this.connection.send(request, signal);
-        return { status: response.statusCode ?? 0, headers: response.headers, body: await buffer(response) };
-      });
+      const answer = await this.send(request);
       if (isSecret && answer.status < 300) rememberSecretObject(JSON.parse(answer.body.toString()));
-      if (answer.status !== TOO_MANY_REQUESTS || refusals === MOST_REFUSALS) return answer;
+      if (answer.status < 300) return answer;
+      if (answer.status !== TOO_MANY_REQUESTS || refusals === MOST_REFUSALS) {
+        guarded?.onRefusal();
+        await this.assertNoDenial(path, refusal(request, answer.status, answer.body));
+        return answer;
+      }
       const seconds = Math.min(Number(answer.headers["retry-after"]) || 1, LONGEST_PAUSE_SECONDS);
       await orAbort(sleep(seconds * 1000), this.signal);
     }
+  }
+
+  private send(request: HttpRequest): Promise<Answer> {
+    return this.bounded(`${request.method} ${request.path}`, async (signal) => {
+      const response: IncomingMessage = await this.connection.send(request, signal);
+      return { status: response.statusCode ?? 0, headers: response.headers, body: await buffer(response) };
+    });
   }
 
   private async bounded<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -1,10 +1,14 @@
 import { once } from "node:events";
-import { PassThrough } from "node:stream";
-import { text } from "node:stream/consumers";
-import type { V1Status } from "@kubernetes/client-node";
+import { stringify } from "node:querystring";
+import type { WebSocket } from "ws";
 import type { ExecResult } from "../base/exec.js";
-import { ApiError } from "./api-error.js";
+import { statusIn } from "./api-error.js";
 import type { Connection } from "./connection.js";
+import { openSocket } from "./socket.js";
+
+const PROTOCOLS = ["v5.channel.k8s.io", "v4.channel.k8s.io"];
+/** The first byte of each message. */
+const [STDOUT, STDERR, STATUS] = [1, 2, 3];
 
 export interface ExecTarget {
   namespace: string;
@@ -12,40 +16,37 @@ export interface ExecTarget {
   container: string;
 }
 
-/** The client rejects with the socket's event, whose message is all that is left of the server's answer. */
-function handshakeError({ pod }: ExecTarget, { message }: { message: string }): ApiError {
-  const status = /Unexpected server response: (\d+)/.exec(message)?.[1];
-  if (status === undefined) return new ApiError(`exec in ${pod} failed: ${message}`);
-  return new ApiError(`exec in ${pod} answered ${status}`, Number(status), `pods/exec answered ${status}`);
+export function execPath({ namespace, pod }: ExecTarget): string {
+  return `/api/v1/namespaces/${namespace}/pods/${pod}/exec`;
 }
 
 export async function execInPod(
-  { client, config }: Connection,
+  connection: Connection,
   target: ExecTarget,
   command: string[],
   signal: AbortSignal,
 ): Promise<ExecResult> {
-  const { namespace, pod, container } = target;
-  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-  const outputs = Promise.all([text(stdout), text(stderr)]);
-  let ending: V1Status | undefined;
-  const socket = await new client.Exec(config)
-    .exec(namespace, pod, container, command, stdout, stderr, null, false, (status) => {
-      ending = status;
-      // Some servers never answer the client's closing handshake.
-      setImmediate(() => socket.terminate());
-    })
-    .catch((error: { message: string }) => Promise.reject(handshakeError(target, error)));
+  const messages: Buffer[] = [];
+  const received = (channel: number): string =>
+    Buffer.concat(messages.filter(([first]) => first === channel).map((each) => each.subarray(1))).toString();
+  const listen = (socket: WebSocket): void =>
+    void socket.on("message", (message: Buffer) => {
+      messages.push(message);
+      // Some servers never answer a closing handshake.
+      if (message[0] === STATUS && statusIn(received(STATUS))) setImmediate(() => socket.terminate());
+    });
+  const query = stringify({ stdout: true, stderr: true, command, container: target.container });
+  const socket = await openSocket(connection, `${execPath(target)}?${query}`, PROTOCOLS, listen, signal);
   try {
-    await once(socket, "close", { signal });
+    if (socket.readyState !== socket.CLOSED) await once(socket, "close", { signal });
   } finally {
     socket.terminate();
   }
 
+  const ending = statusIn(received(STATUS));
   if (!ending) throw new Error("the connection closed before the command ended");
   const { status, details, message } = ending;
   const exitCode = status === "Success" ? 0 : details?.causes?.find(({ reason }) => reason === "ExitCode")?.message;
   if (exitCode === undefined) throw new Error(message);
-  const [out, err] = await outputs;
-  return { exitCode: Number(exitCode), stdout: out, stderr: err };
+  return { exitCode: Number(exitCode), stdout: received(STDOUT), stderr: received(STDERR) };
 }

@@ -1,6 +1,7 @@
 import { KubeletError } from "../base/errors.js";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
-import { ApiError } from "../kube/api-error.js";
+import { poll } from "../base/poll.js";
+import { ApiError, isTransient, NOT_FOUND } from "../kube/api-error.js";
 import type { KubeApi } from "../kube/api.js";
 import { Scrape } from "./scrape.js";
 import { rememberHeaders } from "../kube/secrets.js";
@@ -25,16 +26,21 @@ export class KubeletEndpoints {
 
   /** Any kubelet path, with its query. */
   async text(path: string): Promise<string> {
+    const answer = await this.peek(path);
+    this.lastAnswers.set(path, answer);
+    return answer;
+  }
+
+  /** The same, and not kept as evidence. */
+  async peek(path: string): Promise<string> {
     try {
-      const answer = await this.api.text(`/api/v1/nodes/${this.name}/proxy${path}`);
-      this.lastAnswers.set(path, answer);
-      return answer;
+      return await this.api.text(`/api/v1/nodes/${this.name}/proxy${path}`);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      if (COLLECTOR_ERROR.test(error.message))
+      if (COLLECTOR_ERROR.test(error.words ?? ""))
         throw new KubeletError(`the kubelet fails to serve ${path}: ${error.message}`);
-      // The API server's own 404 would name the node.
-      if (error.status !== 404 || error.message.includes('nodes "')) throw error;
+      // The API server's own 404, for a node that is gone, is a Status.
+      if (error.status !== NOT_FOUND || error.body) throw error;
       throw new KubeletError(`the kubelet does not serve ${path}`);
     }
   }
@@ -48,6 +54,11 @@ export class KubeletEndpoints {
     const summary = JSON.parse(await this.text(`/stats/summary${query}`)) as Summary;
     // Go writes an empty list as null.
     return { ...summary, pods: summary.pods ?? [] };
+  }
+
+  /** Like `configz`, over a moment in which the API server or its way to the kubelet is down. */
+  patientConfigz(patience: number): Promise<PlainObject> {
+    return poll(() => this.configz(), { patience, intervalMs: 2000, signal: this.api.signal, isPending: isTransient });
   }
 
   /** The configuration that the kubelet runs with. */

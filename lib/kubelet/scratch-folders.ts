@@ -11,7 +11,11 @@ export async function removeScratchFolders(shell: NodeShell, namespace: string):
   await shell.sh('rm -rf "$1".*', PREFIX + namespace);
 }
 
-/** Removes those of every namespace of a run. */
+/** Those of every namespace of a run begin with this. */
+export function scratchPrefixOfRun(namespacePrefix: string): string {
+  return `${PREFIX}${namespacePrefix}-`;
+}
+
 export async function removeScratchFoldersOfRun(shell: NodeShell, namespacePrefix: string): Promise<void> {
-  await shell.sh('rm -rf "$1"-*', PREFIX + namespacePrefix);
+  await shell.sh('rm -rf "$1"*', scratchPrefixOfRun(namespacePrefix));
 }

@@ -102,10 +102,10 @@ export const caseSchema = plannedCaseSchema.extend({
   /** Why it did not pass; for a skip, the reason. */
   problem: problemSchema.optional(),
   /**
-   * Why a skipped case did not run: the version lacks the feature, the host or the cluster cannot run it, it needs more
-   * access than an existing cluster is asked for, or the run ended early.
+   * Why a skipped case did not run: the version lacks the feature, the host cannot run it, an existing cluster's policy
+   * or a lack of room kept it from running, it needs more access than such a cluster is asked for, or the run ended early.
    */
-  skippedFor: z.enum(["version", "host", "access", "stopped"]).optional(),
+  skippedFor: z.enum(["version", "host", "cluster", "access", "stopped"]).optional(),
   startedAt: z.string().optional(),
   seconds: z.number(),
   lane: z.string().optional(),
@@ -223,6 +223,8 @@ export const runHeaderSchema = z.object({
   strict: z.boolean(),
   /** True if it ran on a cluster that was given with --kubeconfig. */
   existingCluster: z.boolean().optional(),
+  /** The user has accepted that the cluster keeps some specs from running. */
+  allowsSkips: z.boolean().optional(),
   /** Of `verify`: the parts of the file whose effect a boot does not show. */
   unproven: z.array(z.string()).optional(),
   /** A hash of the settings in each config file that the run was given. */

@@ -8,11 +8,12 @@ export interface RawExistingOptions {
   context?: string;
   nodes?: string;
   allowHostAccess?: boolean;
+  allowSkips?: boolean;
   pullSecret?: string;
   imageRegistry?: string;
 }
 
-const ONLY_WITH_KUBECONFIG = ["context", "nodes", "allowHostAccess", "pullSecret"];
+const ONLY_WITH_KUBECONFIG = ["context", "nodes", "allowHostAccess", "allowSkips", "pullSecret"];
 const ONLY_WITH_KIND =
   "kubernetes image imageSource kubelet runtime kubeletConfig kubeletVerbosity kindConfig keep reuse offline apply".split(
     " ",
@@ -20,7 +21,7 @@ const ONLY_WITH_KIND =
 
 /** Undefined unless --kubeconfig is given. KUBECONFIG and ~/.kube/config are never looked at. */
 export function parseExistingOptions(raw: RawExistingOptions): ExistingOptions | undefined {
-  const { kubeconfig, context, nodes, allowHostAccess, pullSecret } = raw;
+  const { kubeconfig, context, nodes, allowHostAccess, allowSkips, pullSecret } = raw;
   const given = (names: string[]): string | undefined => names.find((name) => Reflect.get(raw, name) !== undefined);
   if (kubeconfig === undefined) {
     const idle = given(ONLY_WITH_KUBECONFIG);
@@ -43,5 +44,11 @@ export function parseExistingOptions(raw: RawExistingOptions): ExistingOptions |
     );
   if (pullSecret && !raw.imageRegistry)
     throw new InputError("--pull-secret is for the registry of --image-registry", "Give that too.");
-  return { kubeconfig: { file: resolve(kubeconfig), context }, nodes: nodes?.trim(), allowHostAccess, pullSecret };
+  return {
+    kubeconfig: { file: resolve(kubeconfig), context },
+    nodes: nodes?.trim(),
+    allowHostAccess,
+    allowSkips,
+    pullSecret,
+  };
 }

@@ -42,6 +42,7 @@ const REPEATED_ON_RERUN = [
   "kubeconfig",
   "context",
   "allowHostAccess",
+  "allowSkips",
   "pullSecret",
   "image",
   "imageSource",

@@ -9,7 +9,7 @@ import { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { NodeShell } from "../../kubelet/node-shell.js";
 import type { Access } from "../../model/access.js";
 import type { ClusterAccess, NodeAccess } from "../provider.js";
-import { createNamespace, type RunIdentity } from "./namespaces.js";
+import { addPullSecret, createNamespace, type RunIdentity } from "./namespaces.js";
 
 export interface ExistingAddress {
   provider: "existing";
@@ -64,8 +64,9 @@ export class ExistingAccess implements ClusterAccess {
     return Promise.resolve();
   }
 
-  openNamespace(api: KubeApi, name: string, access: Access): Promise<void> {
-    return createNamespace(api, this.address.run, name, { isPrivileged: access === "host" });
+  async openNamespace(api: KubeApi, name: string, access: Access): Promise<void> {
+    await createNamespace(api, this.address.run, name, { isPrivileged: access === "host" });
+    await addPullSecret(api, this.address.run, name);
   }
 
   async closeNamespace(api: KubeApi, name: string): Promise<void> {

@@ -1,15 +1,30 @@
 import { HostError } from "../../base/errors.js";
+import { pace } from "../../base/pace.js";
 import { poll } from "../../base/poll.js";
+import { isTransient } from "../../kube/api-error.js";
 import type { KubeApi } from "../../kube/api.js";
 import { createPod } from "../../kube/create-pod.js";
 import type { Container, Pod, PodSpec } from "../../kube/objects.js";
+import { scratchPrefixOfRun } from "../../kubelet/scratch-folders.js";
 import type { Workload } from "../../model/workload.js";
 import { HOST_FACTS_SCRIPT } from "../host-facts.js";
+import { SILENT_SECONDS } from "./namespaces.js";
 
 const START_SECONDS = 300;
 const NO_IMAGE = /^(ErrImage|ImagePullBackOff|InvalidImageName|ImageInspectError)/;
-/** The shell of a run that was killed ends by itself. */
-const SHELL_SECONDS = 6 * 3600;
+const BEAT_FILE = "/dev/shm/beat";
+/** Is run in the shell's pod with each heartbeat. */
+export const SHELL_BEAT: string[] = ["touch", BEAT_FILE];
+/** It ends when it is told to or after $1 seconds with no heartbeat, and removes the node's folders that begin with $2. */
+const SHELL_SCRIPT = `
+  trap 'told=yes' TERM
+  silent=0
+  while [ -z "$told" ] && [ "$silent" -lt "$1" ]; do
+    if rm ${BEAT_FILE} 2>/dev/null; then silent=0; fi
+    sleep 5 & wait $!
+    silent=$((silent + 5))
+  done
+  rm -rf "/proc/1/root$2"*`;
 
 export class NoImageError extends HostError {}
 
@@ -48,8 +63,10 @@ export function probePod(node: string, workload: Workload): Pod {
   return podOf("probe", node, workload, { command: ["sh", "-c", script], securityContext }, { securityContext: user });
 }
 
-export function shellPod(node: string, workload: Workload): Pod {
-  const container = { command: ["sleep", String(SHELL_SECONDS)], securityContext: { privileged: true, runAsUser: 0 } };
+export function shellPod(node: string, workload: Workload, run: string): Pod {
+  const silence = String(Math.ceil(pace.seconds(pace.unhurried(SILENT_SECONDS))));
+  const command = ["sh", "-c", SHELL_SCRIPT, "sh", silence, scratchPrefixOfRun(run)];
+  const container = { command, securityContext: { privileged: true, runAsUser: 0 } };
   return podOf("shell", node, workload, container, { hostPID: true });
 }
 
@@ -75,6 +92,6 @@ export async function runHelperPod(
     );
     throw Object.assign(error, { isPending: status.phase !== "Failed" && status.phase !== "Succeeded" });
   };
-  const isPending = (error: Error): boolean => Reflect.get(error, "isPending") === true;
+  const isPending = (error: Error): boolean => Reflect.get(error, "isPending") === true || isTransient(error);
   return poll(attempt, { patience: START_SECONDS, signal: api.signal, isPending });
 }

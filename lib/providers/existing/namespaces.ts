@@ -2,10 +2,13 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { HostError } from "../../base/errors.js";
 import { groupBy } from "../../base/objects.js";
+import { pace } from "../../base/pace.js";
 import { poll } from "../../base/poll.js";
 import { identify, isAlive, type ProcessIdentity } from "../../base/process.js";
-import { shortHash, someOf } from "../../base/text.js";
+import { shellQuote, shortHash, someOf } from "../../base/text.js";
+import { FORBIDDEN, ignoring, isRefusedForGood } from "../../kube/api-error.js";
 import { withQuery, type KubeApi } from "../../kube/api.js";
+import type { KubeconfigChoice } from "../../kube/kubeconfig.js";
 
 const NAMESPACES = "/api/v1/namespaces";
 const MANAGED_BY = "app.kubernetes.io/managed-by";
@@ -13,8 +16,10 @@ const RUN_LABEL = "nodeproof/run";
 const OWNER = "nodeproof/owner";
 export const PULL_SECRET = "nodeproof-pull";
 export const HEARTBEAT_SECONDS = 20;
-const SILENT_SECONDS = 120;
+export const SILENT_SECONDS = 120;
 const REMOVAL_SECONDS = 300;
+/** After this, the pods that a kubelet has not confirmed as gone are removed without it. */
+const CONFIRMATION_SECONDS = 45;
 
 interface Namespace {
   metadata: {
@@ -59,8 +64,11 @@ export async function createNamespace(
   const level = isPrivileged && { "pod-security.kubernetes.io/enforce": "privileged" };
   const labels = { [MANAGED_BY]: "nodeproof", [RUN_LABEL]: run.name, ...level };
   await api.create(NAMESPACES, { metadata: { name, labels, annotations: { [OWNER]: JSON.stringify(run.owner) } } });
+}
+
+export async function addPullSecret(api: KubeApi, run: RunIdentity, namespace: string): Promise<void> {
   if (run.dockerConfig === undefined) return;
-  await api.create(`${NAMESPACES}/${name}/secrets`, {
+  await api.create(`${NAMESPACES}/${namespace}/secrets`, {
     metadata: { name: PULL_SECRET },
     type: "kubernetes.io/dockerconfigjson",
     stringData: { ".dockerconfigjson": run.dockerConfig },
@@ -87,21 +95,38 @@ async function namespacesOf(api: KubeApi, run?: string): Promise<Namespace[]> {
   );
 }
 
+/** A namespace is not gone before its pods are, which a dead kubelet never confirms. It ends them if it comes back. */
+export async function dropPods(api: KubeApi, run: string, node?: string): Promise<void> {
+  const fieldSelector = node && `spec.nodeName=${node}`;
+  for (const { metadata } of await namespacesOf(api, run))
+    await api.delete(withQuery(`${NAMESPACES}/${metadata.name}/pods`, { fieldSelector }), 0).catch(ignoring(FORBIDDEN));
+}
+
+/** The commands that remove what a run has left. */
+export function removalOf(run: string, { file, context }: KubeconfigChoice): string {
+  const cluster = ["--kubeconfig", file, ...(context ? ["--context", context] : [])];
+  const commands = [
+    ["npx", "nodeproof", "clean", run, ...cluster],
+    ["kubectl", "delete", "namespace", "--selector", `${RUN_LABEL}=${run}`, ...cluster],
+  ];
+  return commands.map((words) => `\`${words.map(shellQuote).join(" ")}\``).join(" or ");
+}
+
 /** Deletes a run's namespaces, and waits until they are gone. */
 export async function removeNamespaces(api: KubeApi, run: string): Promise<void> {
+  const dropAt = Date.now() + pace.ms(CONFIRMATION_SECONDS);
   const attempt = async (): Promise<void> => {
     const left = await namespacesOf(api, run);
     if (left.length === 0) return;
     for (const { metadata } of left)
       if (!metadata.deletionTimestamp) await api.delete(`${NAMESPACES}/${metadata.name}`);
+    if (Date.now() > dropAt) await dropPods(api, run);
     const why = left[0]?.status?.conditions?.find(({ status }) => status === "True")?.message;
     throw new HostError(
       `the namespaces ${someOf(left.map(({ metadata }) => metadata.name))} are left${why ? `: ${why}` : ""}`,
-      "Run `nodeproof clean` with the same --kubeconfig.",
     );
   };
-  // A server that refuses is not asked again.
-  const isPending = (error: Error): boolean => ![401, 403].includes(Reflect.get(error, "status") as number);
+  const isPending = (error: Error): boolean => !isRefusedForGood(error);
   await poll(attempt, {
     patience: REMOVAL_SECONDS,
     intervalMs: 1000,

@@ -92,6 +92,10 @@ async function list({ api }: Visit, query: Record<string, string | undefined>): 
   return nodes;
 }
 
+export function namesIn(selector: string | undefined): string[] {
+  return [...new Set(selector?.split(",").map((name) => name.trim()))];
+}
+
 /** The nodes that --nodes selects, by name. Words that are no node's label may be the names of nodes. */
 export async function selectNodes(visit: Visit, selector: string | undefined): Promise<ListedNode[]> {
   const labelSelector = selector === "all" ? undefined : selector;
@@ -105,7 +109,7 @@ export async function selectNodes(visit: Visit, selector: string | undefined): P
       throw firstContactError(visit, error);
     refusal = error.words;
   }
-  const names = [...new Set(labelSelector?.split(",").map((name) => name.trim()))];
+  const names = namesIn(labelSelector);
   if (nodes.length === 0 && names.every((name) => NAME.test(name))) {
     for (const name of names) {
       const [node] = await list(visit, { fieldSelector: `metadata.name=${name}` });

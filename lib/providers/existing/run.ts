@@ -1,17 +1,31 @@
 import { randomBytes } from "node:crypto";
 import { sharedController } from "../../base/abort.js";
-import { HostError } from "../../base/errors.js";
+import { HostError, messageOf } from "../../base/errors.js";
+import { pace } from "../../base/pace.js";
 import { shortHash } from "../../base/text.js";
-import { FORBIDDEN } from "../../kube/api-error.js";
+import { isRefusedForGood } from "../../kube/api-error.js";
 import type { KubeApi } from "../../kube/api.js";
+import type { ExecTarget } from "../../kube/pod-exec.js";
 import { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { removeScratchFoldersOfRun } from "../../kubelet/scratch-folders.js";
 import { WORKLOAD_IMAGE, type Workload } from "../../model/workload.js";
 import { parseHostFacts, type HostFacts } from "../host-facts.js";
 import { namesOf, WORKLOAD_BUSYBOX } from "../kind/image/references.js";
 import { PodShell, type ExistingAddress } from "./access.js";
-import { NoImageError, probePod, runHelperPod, shellPod } from "./helper-pods.js";
-import { beat, createNamespace, HEARTBEAT_SECONDS, PULL_SECRET, removeNamespaces, thisProcess } from "./namespaces.js";
+import { NoImageError, probePod, runHelperPod, SHELL_BEAT, shellPod } from "./helper-pods.js";
+import {
+  addPullSecret,
+  beat,
+  createNamespace,
+  dropPods,
+  HEARTBEAT_SECONDS,
+  PULL_SECRET,
+  removalOf,
+  removeNamespaces,
+  SILENT_SECONDS,
+  thisProcess,
+} from "./namespaces.js";
+import { NodeWatch } from "./node-watch.js";
 import { connect } from "./nodes.js";
 import { readPullSecret } from "./pull-secret.js";
 import type { ExistingOptions, ExistingTarget } from "./target.js";
@@ -30,6 +44,9 @@ export class ExistingRun {
   private readonly api: KubeApi;
   /** For the clean-up, which goes on after an interruption. */
   private readonly lastingApi: KubeApi;
+  /** The privileged pods that are alive, each of which needs the heartbeat. */
+  private readonly shells: Set<ExecTarget> = new Set();
+  private readonly ended: AbortController = sharedController();
   private heartbeat: NodeJS.Timeout | undefined;
 
   private constructor(options: ExistingRun["options"], address: ExistingAddress, api: KubeApi, lastingApi: KubeApi) {
@@ -72,18 +89,45 @@ export class ExistingRun {
     const isPrivileged = this.options.allowHostAccess === true;
     await createNamespace(this.api, run, run.name, { isPrivileged }).catch((error: Error) => {
       // With the namespace itself refused, there is nothing to remove.
-      if (Reflect.get(error, "status") === FORBIDDEN && error.message.startsWith("POST /api/v1/namespaces "))
-        this.hasCreated = false;
+      if (isRefusedForGood(error)) this.hasCreated = false;
       throw error;
     });
-    const beatOnce = (): void => void beat(this.lastingApi, run.name).catch(() => undefined);
+    await addPullSecret(this.api, run, run.name);
+    const beatOnce = (): void => {
+      const api = this.lastingApi.until(this.ended.signal);
+      void Promise.allSettled([beat(api, run.name), ...[...this.shells].map((shell) => api.exec(shell, SHELL_BEAT))]);
+    };
     this.heartbeat = setInterval(beatOnce, HEARTBEAT_SECONDS * 1000);
     beatOnce();
   }
 
-  end(): Promise<void> {
+  /** Removes all that the run has made, or names what is left and the command that removes it. */
+  async end(): Promise<void> {
+    const { run, kubeconfig } = this.address;
     clearInterval(this.heartbeat);
-    return removeNamespaces(this.lastingApi, this.address.run.name);
+    this.ended.abort();
+    await removeNamespaces(this.lastingApi, run.name).catch((error: unknown) => {
+      const shells = [...this.shells].map(
+        ({ namespace, pod }) =>
+          `\nThe privileged pod ${namespace}/${pod} is left too, and ends by itself in about ${Math.ceil(pace.seconds(pace.unhurried(SILENT_SECONDS)) / 60)} minutes.`,
+      );
+      throw new HostError(
+        `the namespace ${run.name} and any named ${run.name}-* are left, with their pods: ${messageOf(error)}${shells.join("")}`,
+        `${isRefusedForGood(error) ? "With credentials that may delete them, run" : "Run"} ${removalOf(run.name, kubeconfig)}.`,
+      );
+    });
+  }
+
+  /** It throws if the node cannot be tested. */
+  async watch({ id, unfit }: ExistingTarget): Promise<NodeWatch> {
+    if (unfit)
+      throw new HostError(`the node ${id} cannot be tested: ${unfit}`, "Mend it, or choose others with --nodes.");
+    return await NodeWatch.start(this.api, id);
+  }
+
+  /** Gives up the pods on a node that is lost. */
+  abandon({ id }: ExistingTarget): Promise<void> {
+    return dropPods(this.lastingApi, this.address.run.name, id);
   }
 
   /** Finds the name under which a node has or gets the workload, and what a pod sees of its host. */
@@ -121,8 +165,9 @@ export class ExistingRun {
 
   async startHostShell(target: ExistingTarget, workload: Workload): Promise<ExistingAddress> {
     const { name: namespace } = this.address.run;
-    const { metadata } = await runHelperPod(this.api, namespace, shellPod(target.id, workload), "Running");
+    const { metadata } = await runHelperPod(this.api, namespace, shellPod(target.id, workload, namespace), "Running");
     const hostShell = { namespace, pod: metadata?.name ?? "", container: "shell" };
+    this.shells.add(hostShell);
     await new PodShell(this.api, target.id, hostShell).sh("true");
     return { ...this.address, hostShell };
   }
@@ -131,6 +176,7 @@ export class ExistingRun {
     if (!hostShell) return;
     await removeScratchFoldersOfRun(new PodShell(this.lastingApi, target.id, hostShell), this.address.run.name);
     await this.lastingApi.delete(`/api/v1/namespaces/${hostShell.namespace}/pods/${hostShell.pod}`, 1);
+    this.shells.delete(hostShell);
   }
 
   /** Without a registry that the user has named, nothing is pulled. */

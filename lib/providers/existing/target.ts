@@ -8,6 +8,8 @@ export interface ExistingOptions {
   /** A label selector, or "all". */
   nodes?: string;
   allowHostAccess?: boolean;
+  /** Specs that the cluster keeps from running leave the run complete. */
+  allowSkips?: boolean;
   /** A Docker config file, or NAMESPACE/NAME of a Secret in the cluster. */
   pullSecret?: string;
 }
@@ -22,6 +24,8 @@ export interface ExistingTarget {
   maxPods: number;
   /** The names of the images that the node says it has. */
   images: string[];
+  /** Why it cannot be tested, although it was asked for. */
+  unfit?: string;
 }
 
 export function grantedAccess({ allowHostAccess }: ExistingOptions): Access {

@@ -1,13 +1,15 @@
 import { withDeadline } from "../../base/abort.js";
-import { HostError } from "../../base/errors.js";
+import { HostError, messageOf } from "../../base/errors.js";
 import { poll } from "../../base/poll.js";
-import { ApiError, FORBIDDEN, ignoring } from "../../kube/api-error.js";
+import { FORBIDDEN, ignoring, isKubeletDenial, isRefusedForGood } from "../../kube/api-error.js";
 import { untilEmpty } from "../../kube/follower.js";
-import type { NodeObject, Pod } from "../../kube/objects.js";
+import type { Pod } from "../../kube/objects.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
 import { removeScratchFolders } from "../../kubelet/scratch-folders.js";
 import { KubeletService } from "../../kubelet/service.js";
+import { sight, upsetBetween, type Sighting } from "../../providers/existing/node-watch.js";
 import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
+import { isFailure, isTransportError } from "../../sdk/declare/failures.js";
 import type { SpecScope } from "../../sdk/declare/scope.js";
 import type { Preparation } from "../../sdk/handles/test-node.js";
 import type { NodeUse } from "./node-use.js";
@@ -23,6 +25,7 @@ export class SharedNode implements NodeUse {
   private readonly setup: LaneSetup;
   private periods: KubeletPeriods | undefined;
   private namespace: string | undefined;
+  private checkedIn: Sighting | undefined;
 
   constructor(cluster: ClusterAccess, node: NodeAccess, setup: LaneSetup) {
     this.cluster = cluster;
@@ -32,22 +35,16 @@ export class SharedNode implements NodeUse {
 
   async checkIn(): Promise<string> {
     if (isOwn(this.node)) return this.node.control.service.now();
-    const { api, name } = this.node;
-    const assertReady = async (): Promise<void> => {
-      const node = await api.get<NodeObject>(`/api/v1/nodes/${name}`).catch(ignoring(FORBIDDEN));
-      const ready = node?.status?.conditions?.find(({ type }) => type === "Ready");
-      if (node && ready?.status !== "True")
-        throw new HostError(`the node ${name} is no longer Ready: ${ready?.message}`);
-    };
-    // An API server may be away for a moment, as during an upgrade. Its refusals are for good.
-    const isPending = (error: Error): boolean => !(error instanceof ApiError) || (error.status ?? 500) >= 500;
-    await poll(assertReady, { patience: PATIENCE_SECONDS, intervalMs: 2000, signal: api.signal, isPending });
+    this.checkedIn = await sight(this.node.api, this.node.name);
     return String(Date.now() / 1000);
   }
 
   async prepare({ ticket, access, settings }: Job, checkedIn: string): Promise<Preparation> {
     const { api, endpoints, shell } = this.node;
-    this.periods ??= periodsOf((await endpoints.configz().catch(ignoring(FORBIDDEN))) ?? {}, settings.flags ?? []);
+    this.periods ??= periodsOf(
+      (await endpoints.patientConfigz(PATIENCE_SECONDS).catch(ignoring(FORBIDDEN))) ?? {},
+      settings.flags ?? [],
+    );
     const namespace = `${this.setup.namespacePrefix}-${ticket}`;
     await this.cluster.openNamespace(api, namespace, access);
     this.namespace = namespace;
@@ -66,8 +63,30 @@ export class SharedNode implements NodeUse {
     await this.cluster.closeNamespace(api, namespace);
   }
 
+  /** Of an existing node: whether its kubelet has started again since the check-in. It throws if the node is lost. */
+  async upset(): Promise<Error | undefined> {
+    const { api, name } = this.node;
+    return this.checkedIn && upsetBetween(name, this.checkedIn, await sight(api, name));
+  }
+
+  /** What a spec saw on an existing node may be a symptom: of a restart, a lost node, or a kubelet that shuts the API server out. */
+  async rootCause(error: unknown): Promise<unknown> {
+    const mayBeSymptom = isFailure(error) || (isTransportError(error) && !isRefusedForGood(error));
+    const upset = await this.upset().catch((lost: Error) => (mayBeSymptom ? lost : undefined));
+    const cause = upset ?? (mayBeSymptom && !isFailure(error) ? await this.denial() : undefined);
+    return cause ? Object.assign(cause, { message: `${cause.message}\nThen: ${messageOf(error)}` }) : error;
+  }
+
   distrustKubelet(): void {
     // It is not this lane's to restart.
+  }
+
+  /** The API server tells of a refused exec only in words. */
+  private denial(): Promise<Error | undefined> {
+    return this.node.endpoints.peek("/healthz").then(
+      () => undefined,
+      (error: Error) => (isKubeletDenial(error) ? error : undefined),
+    );
   }
 
   /** Waiting for the kubelet to confirm each removal bounds the pods that are on the node at once. */
@@ -81,7 +100,12 @@ export class SharedNode implements NodeUse {
     await withDeadline(deadline, (signal) =>
       // A user may have no right to watch.
       untilEmpty(api, collection, signal).catch(() =>
-        poll(assertNone, { patience: Infinity, intervalMs: 1000, signal }),
+        poll(assertNone, {
+          patience: Infinity,
+          intervalMs: 1000,
+          signal,
+          isPending: (error) => !isRefusedForGood(error),
+        }),
       ),
     ).catch(() => api.delete(collection, 0));
   }

@@ -41,8 +41,8 @@ interface Attached {
   send: (message: FromLane) => void;
 }
 
-function skipped(message: string): JobResult {
-  return { outcome: "skipped", skippedFor: "host", problem: { message } };
+function skipped(message: string, skippedFor: JobResult["skippedFor"] = "host"): JobResult {
+  return { outcome: "skipped", skippedFor, problem: { message } };
 }
 
 /** Runs the jobs of one lane, one at a time. */
@@ -123,7 +123,7 @@ export class Worker {
     const guard = requestGuard(job.access, { namespace, node: setup.node });
     const access = cluster.node(setup.node, supervisor.nodeSignal, (request) => {
       noteRequest(request.path);
-      guard?.(request);
+      return guard?.(request);
     });
     const node = new TestNode(facts, new Grant(job.access, access), scope, preparation);
     let hasPassed = false;
@@ -177,8 +177,7 @@ export class Worker {
       await use.cleanUp(scope, errors.length > 0);
     } finally {
       // Last, because a kubelet can also crash over the removal of the spec's pods.
-      const { node: own } = this.lane;
-      const crash = isReported || !isOwn(own) ? undefined : await crashDuring(period(), own);
+      const crash = isReported ? undefined : await this.crashDuring(period());
       if (crash) {
         use.distrustKubelet();
         await reportCause(crash);
@@ -213,7 +212,14 @@ export class Worker {
 
   private async rootCause(error: unknown, period: SpecPeriod): Promise<unknown> {
     const node = this.briefAccess();
-    return isOwn(node) ? await rootCause(error, node, period) : error;
+    if (isOwn(node)) return await rootCause(error, node, period);
+    return this.lane.use instanceof SharedNode ? await this.lane.use.rootCause(error) : error;
+  }
+
+  private async crashDuring(period: SpecPeriod): Promise<Error | undefined> {
+    const { node, use } = this.lane;
+    if (isOwn(node)) return await crashDuring(period, node);
+    return use instanceof SharedNode ? await use.upset() : undefined;
   }
 
   /** On a cluster of nodeproof's own, nothing forbids a sound spec. */
@@ -224,7 +230,8 @@ export class Worker {
   private async explained(cause: unknown, job: Job, scope: Omit<EvidenceScope, "isShared">): Promise<JobResult> {
     const obstacle = this.obstacle(cause);
     // Without generated names, so that the report can count the specs that have one reason.
-    if (obstacle) return skipped(obstacle.replaceAll(scope.namespace, "NAMESPACE").replace(/pods "[^"]+"/, "the pod"));
+    if (obstacle)
+      return skipped(obstacle.replaceAll(scope.namespace, "NAMESPACE").replace(/pods "[^"]+"/, "the pod"), "cluster");
     const folder = { reportFolder: this.lane.setup.reportFolder, path: job.evidencePath };
     const evidence = await collectEvidence(this.briefAccess(), folder, {
       ...scope,

@@ -1,7 +1,7 @@
 import { HostError, messageOf } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { poll } from "../../base/poll.js";
-import { isRefusedForGood } from "../../kube/api-error.js";
+import { isKubeletDenial, isRefusedForGood } from "../../kube/api-error.js";
 import { DeadlineError, isTransportError, PodEnded } from "../declare/failures.js";
 import type { SpecScope } from "../declare/scope.js";
 import { runningSpec, sharedState } from "../declare/shared-state.js";
@@ -43,8 +43,9 @@ export async function eventuallyOf<State, T>(
   }
 }
 
+/** A kubelet may let the API server in once its cache of a denial has expired. */
 function isPending(error: unknown): boolean {
-  return isAssertion(error) || (isTransportError(error) && !isRefusedForGood(error));
+  return isAssertion(error) || isKubeletDenial(error) || (isTransportError(error) && !isRefusedForGood(error));
 }
 
 /** A check that has read nothing but rejected pods will see the same for ever. */
@@ -79,7 +80,7 @@ function repeated<T>(
         assertHope(scope, what, read, error);
         if (!isLast) throw new NotYet();
         const message = `waited ${seconds().toFixed(0)} s until ${what}; last saw: ${messageOf(error)}`;
-        throw isAssertion(error) ? new DeadlineError(message, { cause: error }) : new HostError(message);
+        throw isTransportError(error) ? new HostError(message) : new DeadlineError(message, { cause: error });
       }
     };
     return poll(attempt, { patience: Infinity, intervalMs, signal, isPending: (error) => error instanceof NotYet });
