@@ -3,33 +3,30 @@ import {
   checkEach,
   eventually,
   expect,
+  journaled,
+  journaledPod,
   parseDuration,
   pods,
   present,
   requiring,
+  sidecar,
   useNode,
   type Container,
+  type Journal,
   type PodSpec,
   type Requirements,
+  type TestPod,
 } from "nodeproof";
+import { SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { setImages } from "./images.js";
-import {
-  asSidecar,
-  journaled,
-  journaledPod,
-  SIDECARS,
-  submit,
-  type Journal,
-  type JournaledPod,
-} from "./journal/index.js";
 
-const crashing: Container = journaled("crashing", { runs: ["exit 1"] });
+const crashing: Container = journaled("crashing", { runs: [{ exit: 1 }] });
 
 const KINDS: [string, Requirements, Partial<PodSpec>][] = [
   ["an app container", {}, { containers: [crashing] }],
   ["an init container", {}, { initContainers: [crashing] }],
-  ["a sidecar", SIDECARS, { initContainers: [asSidecar(crashing)] }],
+  ["a sidecar", SIDECARS, { initContainers: [sidecar(crashing)] }],
 ];
 
 /** The time from the end of a back-off to the container's first step: one forced sync, and the runtime's work. */
@@ -42,22 +39,23 @@ function checkDelay(journal: Journal, restart: number, seconds: number): void {
 }
 
 /** By itself the kubelet looks at a pod in back-off only every 10 to 15 s, which would hide a delay that is wrong. */
-async function syncUntilRestart(pod: JournaledPod, restart: number): Promise<Journal> {
+async function syncUntilRestart(pod: TestPod, restart: number): Promise<Journal> {
   await eventually(
     `restart ${restart} has come`,
     async () => {
-      await pod.pod.resync();
-      expect(pod.status("crashing").restartCount, "its restarts").to.be.at.least(restart);
+      await pod.resync();
+      expect(pod.history().status("crashing").restartCount, "its restarts").to.be.at.least(restart);
     },
     { within: 90 },
   );
-  return pod.until("crashing starts", restart + 1);
+  return pod.journal.until("crashing starts", restart + 1);
 }
 
 /** The seconds of the back-off that the status last gave before this restart. */
-function reportedDelay(pod: JournaledPod, restart: number): number {
+function reportedDelay(pod: TestPod, restart: number): number {
   const { state } = present(
     pod
+      .history()
       .statuses("crashing")
       .findLast(
         ({ state, restartCount }) => restartCount === restart - 1 && state?.waiting?.reason === "CrashLoopBackOff",
@@ -85,7 +83,7 @@ describe("ContainerLifecycle", () => {
     for (const [kind, requirements, spec] of KINDS) {
       requiring(requirements).it(`doubles the delay before each restart of ${kind}, from ten seconds`, async () => {
         const delayBefore = await documentedDelays();
-        const pod = await submit(node, journaledPod(spec));
+        const pod = await node.submit(journaledPod(spec));
         const journal = await syncUntilRestart(pod, 3);
 
         checkEach([2, 3], (restart) => checkDelay(journal, restart, delayBefore(restart)));
@@ -103,7 +101,7 @@ describe("ContainerLifecycle", () => {
         crashLoopBackOff: { maxContainerRestartPeriod: "12s" },
       },
     }).it("stops the delay from growing at maxContainerRestartPeriod", async () => {
-      const pod = await submit(node, journaledPod({ containers: [crashing] }));
+      const pod = await node.submit(journaledPod({ containers: [crashing] }));
       const journal = await syncUntilRestart(pod, 4);
 
       checkEach([3, 4], (restart) => checkDelay(journal, restart, 12));
@@ -114,13 +112,13 @@ describe("ContainerLifecycle", () => {
       "begins the delays anew when the container's image changes",
       async () => {
         const delayBefore = await documentedDelays();
-        const pod = await submit(node, journaledPod({ containers: [crashing] }));
-        await pod.until("crashing exits", 2);
-        const { imageID } = pod.status("crashing");
+        const pod = await node.submit(journaledPod({ containers: [crashing] }));
+        await pod.journal.until("crashing exits", 2);
+        const { imageID } = pod.history().status("crashing");
         await setImages(pod, { crashing: pods.otherImage });
 
         checkDelay(await syncUntilRestart(pod, 3), 3, delayBefore(2));
-        expect(pod.status("crashing").imageID, "its image").to.not.equal(imageID);
+        expect(pod.history().status("crashing").imageID, "its image").to.not.equal(imageID);
       },
     );
   });

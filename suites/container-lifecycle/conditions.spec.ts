@@ -1,7 +1,17 @@
-import { consistently, eventually, expect, requiring, secondsOf, untilReady, useNode } from "nodeproof";
+import {
+  consistently,
+  eventually,
+  expect,
+  journaled,
+  journaledPod,
+  requiring,
+  secondsOf,
+  useNode,
+  type TestPod,
+} from "nodeproof";
+import { finishing } from "../support/journaled.js";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { CONFORMANCE } from "../support/labels.js";
-import { awaitWord, finishing, journaled, journaledPod, run, submit, type JournaledPod } from "./journal/index.js";
 
 const SANDBOX = "PodReadyToStartContainers";
 const GATES = ["nodeproof.test/first", "nodeproof.test/second"];
@@ -15,9 +25,9 @@ describe("ContainerLifecycle", () => {
   }
 
   /** Waits until these conditions are false, and all the others true. */
-  function untilFalse(pod: JournaledPod, ...types: string[]): Promise<unknown> {
+  function untilFalse(pod: TestPod, ...types: string[]): Promise<unknown> {
     const holds = (): void => {
-      const conditions = pod.latest().status?.conditions ?? [];
+      const conditions = pod.history().latest().status?.conditions ?? [];
       const seen = conditionTypes().map((type) => `${type}=${conditions.find((each) => each.type === type)?.status}`);
       expect(seen).to.deep.equal(conditionTypes().map((type) => `${type}=${types.includes(type) ? "False" : "True"}`));
     };
@@ -31,23 +41,28 @@ describe("ContainerLifecycle", () => {
     const which = `${hasInit ? "with" : "without"} an init container`;
 
     requiring(CONFORMANCE).it(`turns the conditions of a pod ${which} true in order`, async () => {
-      const initContainers = hasInit ? [journaled("init", { runs: [`${awaitWord("init")}; exit 0`] })] : [];
-      const containers = [journaled("main", { probes: { readiness: { answer: '[ $(count "main is told") = 1 ]' } } })];
-      const pod = await submit(node, journaledPod({ initContainers, containers }));
+      const initContainers = hasInit ? [journaled("init", { runs: [["await tell", { exit: 0 }]] })] : [];
+      const containers = [journaled("main", { probes: { readiness: { results: "-" } } })];
+      const pod = await node.submit(journaledPod({ initContainers, containers }));
       if (hasInit) {
-        await pod.untilRunning("init");
+        await pod.untilContainerRunning("init");
         await untilFalse(pod, "Initialized", "ContainersReady", "Ready");
-        await pod.tell("init");
+        await pod.journal.tell("init");
       }
-      await pod.untilRunning("main");
+      await pod.untilContainerRunning("main");
       await untilFalse(pod, "ContainersReady", "Ready");
-      await pod.tell("main");
+      await pod.journal.switchProbe("main", "readiness", "+");
       await untilFalse(pod);
 
       // Without init containers a pod is initialised before it has a sandbox.
       const ordered = conditionTypes().filter((type) => hasInit || type !== "Initialized");
       const times = ordered.map((type) =>
-        secondsOf(pod.latest().status?.conditions?.find((each) => each.type === type)?.lastTransitionTime),
+        secondsOf(
+          pod
+            .history()
+            .latest()
+            .status?.conditions?.find((each) => each.type === type)?.lastTransitionTime,
+        ),
       );
       // One update can set both of the last two, each with its own reading of the clock.
       for (const [index, time] of times.slice(0, -2).entries())
@@ -57,14 +72,9 @@ describe("ContainerLifecycle", () => {
     requiring(CONFORMANCE).it(
       `holds back the conditions of a pod ${which} until the ${kind} of a volume exists`,
       async () => {
-        const main = journaled("main");
-        main.volumeMounts?.push({ name: "late", mountPath: "/late" });
-        const volumes = [
-          { name: "journal", emptyDir: {} },
-          { name: "late", ...source },
-        ];
-        const pod = await submit(
-          node,
+        const main = journaled("main", { volumeMounts: [{ name: "late", mountPath: "/late" }] });
+        const volumes = [{ name: "late", ...source }];
+        const pod = await node.submit(
           journaledPod({ initContainers: hasInit ? [finishing("init")] : [], containers: [main], volumes }),
         );
         await pod.untilEvent("FailedMount");
@@ -77,19 +87,24 @@ describe("ContainerLifecycle", () => {
   }
 
   it("leaves a pod that has completed initialised, with no sandbox and not ready", async () => {
-    const pod = await submit(node, journaledPod({ containers: [finishing("main")], restartPolicy: "Never" }));
+    const pod = await node.submit(journaledPod({ containers: [finishing("main")], restartPolicy: "Never" }));
     await pod.untilPhase("Succeeded");
 
     await untilFalse(pod, SANDBOX, "ContainersReady", "Ready");
-    expect(pod.latest().status?.conditions?.find(({ type }) => type === "Ready")).to.include({
+    expect(
+      pod
+        .history()
+        .latest()
+        .status?.conditions?.find(({ type }) => type === "Ready"),
+    ).to.include({
       reason: "PodCompleted",
     });
   });
 
   requiring(CONFORMANCE).it("makes a pod Ready only while all its readiness gates are true", async () => {
-    const pod = await run(node, journaledPod({ readinessGates: GATES.map((conditionType) => ({ conditionType })) }));
+    const pod = await node.run(journaledPod({ readinessGates: GATES.map((conditionType) => ({ conditionType })) }));
     const setGate = (index: number, status: string): Promise<unknown> =>
-      pod.pod.patch(
+      pod.patch(
         { status: { conditions: [{ type: GATES[index], status }] } },
         { type: "strategic", subresource: "status" },
       );
@@ -99,7 +114,10 @@ describe("ContainerLifecycle", () => {
           status,
           reason,
           message = "",
-        } = pod.latest().status?.conditions?.find(({ type }) => type === "Ready") ?? {};
+        } = pod
+          .history()
+          .latest()
+          .status?.conditions?.find(({ type }) => type === "Ready") ?? {};
         expect([status, reason]).to.deep.equal(["False", "ReadinessGatesNotReady"]);
         expect(
           GATES.filter((gate) => message.includes(gate)),
@@ -111,36 +129,36 @@ describe("ContainerLifecycle", () => {
     await setGate(0, "True");
     await untilHeldOnlyBy(1);
     await setGate(1, "True");
-    await untilReady(pod.pod);
+    await pod.untilReady();
     await setGate(0, "False");
     await untilHeldOnlyBy(0);
     await untilFalse(pod, "Ready");
   });
 
   requiring(CONFORMANCE).it("learns of a change to a pod's labels, and restarts nothing for it", async () => {
-    const pod = await run(node, journaledPod());
-    await pod.until("main starts");
-    await pod.pod.patch({ metadata: { labels: { changed: pod.pod.uid } } });
+    const pod = await node.run(journaledPod());
+    await pod.journal.until("main starts");
+    await pod.patch({ metadata: { labels: { changed: pod.uid } } });
 
     await eventually("the kubelet lists the new label", async () =>
-      expect((await kubeletPods(node)).map(({ metadata }) => metadata?.labels?.changed)).to.include(pod.pod.uid),
+      expect((await kubeletPods(node)).map(({ metadata }) => metadata?.labels?.changed)).to.include(pod.uid),
     );
     await consistently(
       "it runs on",
-      async () => expect((await pod.read("main")).steps()).to.deep.equal(["main starts"]),
-      { until: () => pod.pod.resync(), seconds: 1 },
+      async () => expect((await pod.journal.read("main")).steps()).to.deep.equal(["main starts"]),
+      { until: () => pod.resync(), seconds: 1 },
     );
   });
 
   requiring({ versions: ">=1.34", labels: ["PodObservedGenerationTracking"] }).it(
     "reports the generation that it has acted on, in the status and in each condition",
     async () => {
-      const pod = await run(node, journaledPod({ activeDeadlineSeconds: 900 }));
+      const pod = await node.run(journaledPod({ activeDeadlineSeconds: 900 }));
 
       for (const [generation, activeDeadlineSeconds] of [[1], [2, 800], [3, 700]]) {
-        if (activeDeadlineSeconds) await pod.pod.patch({ spec: { activeDeadlineSeconds } });
+        if (activeDeadlineSeconds) await pod.patch({ spec: { activeDeadlineSeconds } });
         await eventually(`generation ${generation} is observed`, () => {
-          const { metadata, status } = pod.latest();
+          const { metadata, status } = pod.history().latest();
           const ofConditions = conditionTypes().map(
             (type) => status?.conditions?.find((each) => each.type === type)?.observedGeneration,
           );

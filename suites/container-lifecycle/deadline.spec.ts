@@ -1,6 +1,5 @@
-import { check, eventually, expect, secondsOf, useNode } from "nodeproof";
+import { check, eventually, expect, journaled, journaledPod, secondsOf, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
-import { journaled, journaledPod, submit } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
   describe("at activeDeadlineSeconds,", () => {
@@ -11,14 +10,14 @@ describe("ContainerLifecycle", () => {
       ["an init container", "initContainers"],
     ] as const) {
       it(`stops ${kind} gracefully and not before its time, and fails the pod`, async () => {
-        const timed = journaled("timed", { onTerm: "sleep 1; exit 0" });
-        const pod = await submit(node, journaledPod({ [list]: [timed] }));
-        const running = (await pod.until("timed starts")).at("timed starts");
-        const began = secondsOf(pod.latest().status?.startTime);
+        const timed = journaled("timed", { onTerm: [{ sleep: 1 }, { exit: 0 }] });
+        const pod = await node.submit(journaledPod({ [list]: [timed] }));
+        const running = (await pod.journal.until("timed starts")).at("timed starts");
+        const began = secondsOf(pod.history().latest().status?.startTime);
         // The deadline counts from the pod's start, which a busy host puts long before the container's.
         const activeDeadlineSeconds = Math.ceil(running - began) + 5;
-        const untilEnded = await pod.follow();
-        await pod.pod.patch({ spec: { activeDeadlineSeconds } });
+        const untilEnded = await pod.journal.follow();
+        await pod.patch({ spec: { activeDeadlineSeconds } });
         const journal = await untilEnded();
 
         expect(journal.steps()).to.deep.equal(["timed starts", "timed gets SIGTERM", "timed exits 0"]);
@@ -27,7 +26,7 @@ describe("ContainerLifecycle", () => {
           it.to.be.within(0, 6),
         );
         await eventually("the pod has failed", () =>
-          expect(pod.latest().status).to.include({ phase: "Failed", reason: "DeadlineExceeded" }),
+          expect(pod.history().latest().status).to.include({ phase: "Failed", reason: "DeadlineExceeded" }),
         );
       });
     }

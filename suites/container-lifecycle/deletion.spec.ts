@@ -1,7 +1,19 @@
-import { checkGrace, expect, GRACE_SECONDS, promptly, requiring, useNode, witness, type Container } from "nodeproof";
+import {
+  checkGrace,
+  expect,
+  GRACE_SECONDS,
+  journaled,
+  journaledPod,
+  promptly,
+  requiring,
+  useNode,
+  witness,
+  type Container,
+} from "nodeproof";
+import { MISSING_IMAGE, POLICIES } from "../support/journaled.js";
+import { finalPhase } from "./final-phase.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { untilAskedForMissingImage } from "./images.js";
-import { journaled, journaledPod, MISSING_IMAGE, OUTLIVE, POLICIES, run, submit } from "./journal/index.js";
 
 /** From 1.27 a deleted pod gets a final phase. */
 const FINAL_PHASE = { ...CONFORMANCE, versions: ">=1.27" };
@@ -23,57 +35,59 @@ describe("ContainerLifecycle", () => {
         requiring({ ...FINAL_PHASE, formerTitle }).it(
           `ends a pod as ${phase} whose container exits with ${exitCode} under ${restartPolicy}`,
           async () => {
-            const pod = await submit(
-              node,
-              journaledPod({ containers: [journaled("main", { onTerm: `exit ${exitCode}` })], restartPolicy }),
+            const pod = await node.submit(
+              journaledPod({ containers: [journaled("main", { onTerm: { exit: exitCode } })], restartPolicy }),
             );
-            await pod.until("main starts");
-            await pod.pod.delete();
+            await pod.journal.until("main starts");
+            await pod.delete();
 
-            expect(await pod.finalPhase()).to.equal(phase);
-            expect(pod.status("main").state?.terminated).to.include({ exitCode });
-            expect(pod.status("main")).to.include({ restartCount: 0, ready: false });
+            expect(await finalPhase(pod)).to.equal(phase);
+            expect(pod.history().status("main").state?.terminated).to.include({ exitCode });
+            expect(pod.history().status("main")).to.include({ restartCount: 0, ready: false });
           },
         );
       }
     }
 
     requiring(FINAL_PHASE).it("ends a pod as Failed that is still Pending for its image", async () => {
-      const pod = await submit(node, journaledPod({ containers: [journaled("main", { image: MISSING_IMAGE })] }));
+      const pod = await node.submit(journaledPod({ containers: [journaled("main", { image: MISSING_IMAGE })] }));
       await untilAskedForMissingImage(pod);
-      await pod.pod.delete();
+      await pod.delete();
 
-      expect(await pod.finalPhase()).to.equal("Failed");
+      expect(await finalPhase(pod)).to.equal("Failed");
     });
 
     requiring({ versions: ">=1.27" }).it("ends a pod as Failed that waits in a crash loop", async () => {
-      const pod = await submit(node, journaledPod({ containers: [journaled("main", { runs: ["exit 3"] })] }));
+      const pod = await node.submit(journaledPod({ containers: [journaled("main", { runs: [{ exit: 3 }] })] }));
       await pod.untilEvent("BackOff");
-      await pod.pod.delete();
+      await pod.delete();
 
-      expect(await pod.finalPhase()).to.equal("Failed");
+      expect(await finalPhase(pod)).to.equal("Failed");
     });
 
     requiring(CONFORMANCE).it("removes a pod that waits for a missing Secret within seconds", async () => {
       const main = journaled("main", { volumeMounts: [{ name: "late", mountPath: "/late" }] });
-      const pod = await submit(
-        node,
+      const pod = await node.submit(
         journaledPod({ containers: [main], volumes: [{ name: "late", secret: { secretName: "late" } }] }),
       );
       await pod.untilEvent("FailedMount");
-      await pod.pod.delete();
+      await pod.delete();
 
       // A kubelet that first waits for the volume gives up two minutes after the pod's arrival.
-      await promptly("seconds until the deleted pod is gone", 30, () => pod.pod.untilGone());
+      await promptly("seconds until the deleted pod is gone", 30, () => pod.untilGone());
     });
 
     it("sends SIGTERM to an init container, and starts nothing after it although it exits with 0", async () => {
-      const pod = await submit(node, journaledPod({ initContainers: [journaled("init")] }));
-      await pod.untilRunning("init");
+      const pod = await node.submit(journaledPod({ initContainers: [journaled("init")] }));
+      await pod.untilContainerRunning("init");
 
-      expect((await pod.delete()).steps()).to.deep.equal(["init starts", "init gets SIGTERM", "init exits 0"]);
-      await pod.pod.untilGone();
-      const started = (await pod.pod.events()).filter(({ reason }) => reason === "Started");
+      expect((await pod.journal.throughDeletion()).steps()).to.deep.equal([
+        "init starts",
+        "init gets SIGTERM",
+        "init exits 0",
+      ]);
+      await pod.untilGone();
+      const started = (await pod.events()).filter(({ reason }) => reason === "Started");
       expect(
         started.map(({ involvedObject }) => involvedObject.fieldPath),
         "the started containers",
@@ -84,13 +98,13 @@ describe("ContainerLifecycle", () => {
       "sends SIGTERM to all app containers together, and removes the pod as soon as they have exited",
       async () => {
         const waitingFor = (name: string, other: string): Container =>
-          journaled(name, { onTerm: `awaits "${other} gets SIGTERM"; exit 0` });
+          journaled(name, { onTerm: [{ await: `${other} gets SIGTERM` }, { exit: 0 }] });
         const containers = [waitingFor("one", "two"), waitingFor("two", "one")];
-        const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: 600 }));
+        const pod = await node.run(journaledPod({ containers, terminationGracePeriodSeconds: 600 }));
 
-        expect((await pod.delete()).steps(/exits/)).to.have.members(["one exits 0", "two exits 0"]);
+        expect((await pod.journal.throughDeletion()).steps(/exits/)).to.have.members(["one exits 0", "two exits 0"]);
         // Older kubelets keep a pod until their next collection of garbage, which comes each minute.
-        await promptly("seconds until the pod is gone", 75, () => pod.pod.untilGone());
+        await promptly("seconds until the pod is gone", 75, () => pod.untilGone());
       },
     );
 
@@ -110,17 +124,17 @@ describe("ContainerLifecycle", () => {
 
     for (const ofPod of [1, 60]) {
       requiring(CONFORMANCE).it(`grants the grace period of the request in place of the pod's ${ofPod} s`, async () => {
-        const containers = [journaled("main", { onTerm: OUTLIVE })];
-        const pod = await run(node, journaledPod({ containers, terminationGracePeriodSeconds: ofPod }));
+        const containers = [journaled("main", { onTerm: "ignore" })];
+        const pod = await node.run(journaledPod({ containers, terminationGracePeriodSeconds: ofPod }));
 
-        checkGrace((await pod.delete(GRACE_SECONDS)).secondsLived("main", "main gets SIGTERM"));
+        checkGrace((await pod.journal.throughDeletion(GRACE_SECONDS)).secondsLived("main", "main gets SIGTERM"));
       });
     }
 
     it("stops the container of a pod that is removed by force", async () => {
-      const pod = await run(node, journaledPod());
+      const pod = await node.run(journaledPod());
 
-      expect((await pod.delete(0)).steps()).to.include("main gets SIGTERM");
+      expect((await pod.journal.throughDeletion(0)).steps()).to.include("main gets SIGTERM");
     });
   });
 });

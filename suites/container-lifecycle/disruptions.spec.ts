@@ -1,7 +1,8 @@
-import { check, eventually, expect, requiring, uniqueName, untilReady, useNode } from "nodeproof";
+import { check, eventually, expect, journaled, journaledPod, requiring, sidecar, uniqueName, useNode } from "nodeproof";
+import { finishing, SIDECARS } from "../support/journaled.js";
+import { finalPhase } from "./final-phase.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { endFromNode } from "./from-node.js";
-import { asSidecar, awaitWord, finishing, journaled, journaledPod, run, SIDECARS, submit } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
   const node = useNode({ labels: ["Disruptive"] });
@@ -11,59 +12,64 @@ describe("ContainerLifecycle", () => {
     ["killed", () => node.runtime.kill()],
   ] as const) {
     it(`leaves containers running when the runtime is ${how}, and then restarts one that has exited and goes on probing`, async () => {
-      const probes = { readiness: { answer: '[ $(count "main is told") = 0 ]' }, liveness: {} };
+      const probes = { readiness: {}, liveness: {} };
       const containers = [
         journaled("main", { probes }),
-        journaled("ending", { runs: [`${awaitWord("ending")}; exit 6`, ""] }),
+        journaled("ending", { runs: [["await tell", { exit: 6 }], []] }),
       ];
-      const pod = await run(node, journaledPod({ initContainers: [finishing("init")], containers }));
-      await untilReady(pod.pod);
-      const [{ containerID }, { podIP }] = [await pod.untilRunning("main"), await pod.pod.status()];
+      const pod = await node.run(journaledPod({ initContainers: [finishing("init")], containers }));
+      await pod.untilReady();
+      const [{ containerID }, { podIP }] = [await pod.untilContainerRunning("main"), await pod.status()];
       await interrupt();
-      await endFromNode(node, pod, "ending");
+      await endFromNode(pod, "ending");
       if (how === "stopped") await node.runtime.start();
 
-      await pod.untilRunning("ending", 1);
-      const exits = pod.statuses("ending").map(({ state, lastState }) => state?.terminated ?? lastState?.terminated);
+      await pod.untilContainerRunning("ending", 1);
+      const exits = pod
+        .history()
+        .statuses("ending")
+        .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated);
       expect(
         exits.map((exit) => exit?.exitCode),
         "its exit codes",
       ).to.include(6);
-      await untilReady(pod.pod);
-      await pod.tell("main");
-      await untilReady(pod.pod, false);
-      expect((await pod.until("main readiness probe fails")).starts()).to.have.members([
+      await pod.untilReady();
+      await pod.journal.switchProbe("main", "readiness", "-");
+      await pod.untilReady(false);
+      expect((await pod.journal.until("main readiness probe fails")).starts()).to.have.members([
         "init",
         "main",
         "ending",
         "ending",
       ]);
-      expect([pod.status("main").containerID, pod.latest().status?.podIP]).to.deep.equal([containerID, podIP]);
+      expect([pod.history().status("main").containerID, pod.history().latest().status?.podIP]).to.deep.equal([
+        containerID,
+        podIP,
+      ]);
     });
   }
 
   requiring(SIDECARS).it(
     "keeps a sidecar until the app container has exited when the kubelet is killed during their grace period",
     async () => {
-      const main = journaled("main", { onTerm: `${awaitWord("main")}; exit 0` });
-      const pod = await run(
-        node,
+      const main = journaled("main", { onTerm: ["await tell", { exit: 0 }] });
+      const pod = await node.run(
         journaledPod({
-          initContainers: [asSidecar(journaled("side"))],
+          initContainers: [sidecar(journaled("side"))],
           containers: [main],
           terminationGracePeriodSeconds: 180,
         }),
       );
-      await pod.until("main starts");
-      await pod.pod.delete();
-      await pod.until("main gets SIGTERM");
+      await pod.journal.until("main starts");
+      await pod.delete();
+      await pod.journal.until("main gets SIGTERM");
       await node.kubelet.kill();
       await untilReadmitted(node);
-      const untilEnded = await pod.follow();
-      await pod.tell("main");
+      const untilEnded = await pod.journal.follow();
+      await pod.journal.tell("main");
 
       (await untilEnded()).expectOrder("main is told", "main exits 0", "side gets SIGTERM");
-      expect(await pod.finalPhase()).to.equal("Succeeded");
+      expect(await finalPhase(pod)).to.equal("Succeeded");
     },
   );
 
@@ -87,29 +93,29 @@ describe("ContainerLifecycle", () => {
       const profile = (name: string): object => ({
         securityContext: { seccompProfile: { type: "Localhost", localhostProfile: `${folder}/${name}` } },
       });
-      const app = await submit(node, journaledPod({ containers: [journaled("main", profile("app"))] }));
-      const init = await submit(node, journaledPod({ initContainers: [{ ...finishing("init"), ...profile("init") }] }));
+      const app = await node.submit(journaledPod({ containers: [journaled("main", profile("app"))] }));
+      const init = await node.submit(journaledPod({ initContainers: [{ ...finishing("init"), ...profile("init") }] }));
       await eventually("the runtime is creating both", async () =>
         expect(Number(await node.sh('ls "$1" | grep -c held || true', path))).to.equal(2),
       );
       await node.kubelet.freeze();
       await node.sh('touch "$1/go"', path);
-      for (const { pod } of [app, init]) {
+      for (const pod of [app, init]) {
         const containers =
-          'ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1" | wc -l';
+          'ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.uid\\"==$1" | wc -l';
         await eventually("the container exists beside its sandbox", async () =>
           expect(Number(await node.sh(containers, pod.uid))).to.equal(2),
         );
       }
       await node.kubelet.kill();
 
-      await app.until("main starts");
+      await app.journal.until("main starts");
       const hasRun = (): void => {
-        const { state } = init.status("init");
+        const { state } = init.history().status("init");
         check("whether the init container has run", state?.terminated !== undefined, (it) => it.to.equal(true));
       };
       await eventually("the init container has run", hasRun, { within: 30 });
-      expect((await init.until("main starts")).starts()).to.deep.equal(["init", "main"]);
+      expect((await init.journal.until("main starts")).starts()).to.deep.equal(["init", "main"]);
     },
   );
 });

@@ -1,5 +1,5 @@
-import { eventually, expect, pods, present, type TestNode } from "nodeproof";
-import { MISSING_IMAGE, type JournaledPod } from "./journal/index.js";
+import { eventually, expect, pods, present, type TestNode, type TestPod } from "nodeproof";
+import { MISSING_IMAGE } from "../support/journaled.js";
 
 /** The name under which this cluster has the workload. */
 export function workloadImage(node: TestNode): string {
@@ -7,7 +7,7 @@ export function workloadImage(node: TestNode): string {
 }
 
 /** Changes the images of some containers, by their names, in one request. */
-export async function setImages({ pod }: JournaledPod, images: Record<string, string>): Promise<void> {
+export async function setImages(pod: TestPod, images: Record<string, string>): Promise<void> {
   const { spec } = await pod.object();
   const operations = (["initContainers", "containers"] as const).flatMap((list) =>
     (spec?.[list] ?? []).flatMap(({ name }, index) =>
@@ -19,11 +19,11 @@ export async function setImages({ pod }: JournaledPod, images: Record<string, st
 }
 
 /** Whether the kubelet has tried to start a container from the missing image. */
-export async function hasAskedForMissingImage({ pod }: JournaledPod): Promise<boolean> {
+export async function hasAskedForMissingImage(pod: TestPod): Promise<boolean> {
   return (await pod.events()).some(({ message }) => message?.includes(MISSING_IMAGE));
 }
 
-export function untilAskedForMissingImage(pod: JournaledPod): Promise<unknown> {
+export function untilAskedForMissingImage(pod: TestPod): Promise<unknown> {
   const hasAsked = async (): Promise<unknown> =>
     expect(await hasAskedForMissingImage(pod), "whether an event names it").to.equal(true);
   return eventually("the kubelet asks for the missing image", hasAsked);

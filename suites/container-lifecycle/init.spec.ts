@@ -1,17 +1,7 @@
-import { eventually, expect, requiring, useNode, type Container } from "nodeproof";
+import { eventually, expect, journaled, journaledPod, requiring, sidecar, useNode, type Container } from "nodeproof";
+import { finishing, MISSING_IMAGE, POLICIES, SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { setImages, workloadImage } from "./images.js";
-import {
-  asSidecar,
-  finishing,
-  journaled,
-  journaledPod,
-  MISSING_IMAGE,
-  POLICIES,
-  run,
-  SIDECARS,
-  submit,
-} from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
   const node = useNode({ access: "pods" });
@@ -21,10 +11,12 @@ describe("ContainerLifecycle", () => {
       ...CONFORMANCE_SMOKE,
       formerTitle: "PodLifecycle runs init containers one at a time and in order, before the others",
     }).it("runs them one at a time and in order, before the app container", async () => {
-      const initContainers = ["first", "second"].map((name) => journaled(name, { runs: ["pause 1; exit 0"] }));
-      const pod = await submit(node, journaledPod({ initContainers, restartPolicy: "Never" }));
+      const initContainers = ["first", "second"].map((name) =>
+        journaled(name, { runs: [[{ sleep: 1 }, { exit: 0 }]] }),
+      );
+      const pod = await node.submit(journaledPod({ initContainers, restartPolicy: "Never" }));
 
-      expect((await pod.until("main starts")).steps()).to.deep.equal([
+      expect((await pod.journal.until("main starts")).steps()).to.deep.equal([
         "first starts",
         "first exits 0",
         "second starts",
@@ -38,30 +30,36 @@ describe("ContainerLifecycle", () => {
       formerTitle:
         "PodLifecycle fails a pod that may not restart when an init container fails, and starts nothing after it",
     }).it("fails a pod that may not restart when one fails, and starts nothing after it", async () => {
-      const initContainers = [journaled("failing", { runs: ["exit 3"] }), finishing("later")];
-      const pod = await submit(node, journaledPod({ initContainers, restartPolicy: "Never" }));
+      const initContainers = [journaled("failing", { runs: [{ exit: 3 }] }), finishing("later")];
+      const pod = await node.submit(journaledPod({ initContainers, restartPolicy: "Never" }));
       await pod.untilPhase("Failed");
 
-      expect(pod.status("failing").state?.terminated).to.include({ exitCode: 3 });
-      for (const name of ["later", "main"]) expect(pod.status(name).containerID, name).to.equal(undefined);
+      expect(pod.history().status("failing").state?.terminated).to.include({ exitCode: 3 });
+      for (const name of ["later", "main"]) expect(pod.history().status(name).containerID, name).to.equal(undefined);
     });
 
     requiring({
       ...CONFORMANCE,
       formerTitle: "PodLifecycle repeats only the init container that failed, in a pod that restarts",
     }).it("repeats only the one that failed, and none when the app container restarts", async () => {
-      const initContainers = [finishing("first"), journaled("flaky", { runs: ["exit 1", "exit 0"] })];
-      const containers = [journaled("main", { runs: ["exit 1", ""] })];
-      const pod = await submit(node, journaledPod({ initContainers, containers }));
+      const initContainers = [finishing("first"), journaled("flaky", { runs: [{ exit: 1 }, { exit: 0 }] })];
+      const containers = [journaled("main", { runs: [{ exit: 1 }, []] })];
+      const pod = await node.submit(journaledPod({ initContainers, containers }));
 
-      expect((await pod.until("main starts", 2)).starts()).to.deep.equal(["first", "flaky", "flaky", "main", "main"]);
+      expect((await pod.journal.until("main starts", 2)).starts()).to.deep.equal([
+        "first",
+        "flaky",
+        "flaky",
+        "main",
+        "main",
+      ]);
     });
   });
 
   // The kubelet treats an init container under OnFailure as it does under Always.
   for (const [kind, requirements, container, policies] of [
     ["an init container", {}, finishing("blocked"), ["Always", "Never"]],
-    ["a sidecar", SIDECARS, asSidecar(journaled("blocked")), POLICIES],
+    ["a sidecar", SIDECARS, sidecar(journaled("blocked")), POLICIES],
   ] as const) {
     describe(`with ${kind} whose image is missing,`, () => {
       useNode(requirements);
@@ -69,23 +67,24 @@ describe("ContainerLifecycle", () => {
       for (const restartPolicy of policies) {
         requiring(CONFORMANCE).it(`waits under ${restartPolicy}, and goes on once the image is changed`, async () => {
           const initContainers = [{ ...container, image: MISSING_IMAGE }];
-          const pod = await submit(node, journaledPod({ initContainers, restartPolicy }));
+          const pod = await node.submit(journaledPod({ initContainers, restartPolicy }));
           await eventually("it waits for its image", () =>
-            expect(pod.status("blocked").state?.waiting?.reason).to.match(/^ErrImage|^ImagePullBackOff$/),
+            expect(pod.history().status("blocked").state?.waiting?.reason).to.match(/^ErrImage|^ImagePullBackOff$/),
           );
-          expect(pod.latest().status?.phase, "the phase").to.equal("Pending");
-          expect(pod.status("main").state?.waiting?.reason, "the app container").to.equal("PodInitializing");
+          expect(pod.history().latest().status?.phase, "the phase").to.equal("Pending");
+          expect(pod.history().status("main").state?.waiting?.reason, "the app container").to.equal("PodInitializing");
           await setImages(pod, { blocked: workloadImage(node) });
-          await pod.untilRunning("main");
+          await pod.untilContainerRunning("main");
 
           const early = pod
+            .history()
             .states()
             .filter(
               ({ spec, status }) =>
                 spec?.initContainers?.[0]?.image === MISSING_IMAGE && status?.containerStatuses?.[0]?.containerID,
             );
           expect(early.length, "the updates with an early app container").to.equal(0);
-          expect(pod.status("blocked").containerID, "its container").to.be.a("string");
+          expect(pod.history().status("blocked").containerID, "its container").to.be.a("string");
         });
       }
     });
@@ -95,18 +94,18 @@ describe("ContainerLifecycle", () => {
     useNode(SIDECARS);
 
     /** It fails once, which under Never is final. */
-    const failing: Container = journaled("failing", { runs: ["exit 3", "exit 0"] });
+    const failing: Container = journaled("failing", { runs: [{ exit: 3 }, { exit: 0 }] });
 
     requiring(CONFORMANCE).it(
       "starts each in its turn, and keeps the sidecars running beside the later ones",
       async () => {
-        const init = (name: string): Container => journaled(name, { runs: ["pause 2; exit 0"] });
+        const init = (name: string): Container => journaled(name, { runs: [[{ sleep: 2 }, { exit: 0 }]] });
         // The hook ends only after the script has begun, so the order is that of the kubelet, and not of the scheduler.
-        const side = (name: string): Container => asSidecar(journaled(name, { postStart: "" }));
+        const side = (name: string): Container => sidecar(journaled(name, { postStart: [] }));
         const initContainers = [init("first"), side("one"), init("second"), side("two")];
-        const pod = await run(node, journaledPod({ initContainers, restartPolicy: "Never" }));
+        const pod = await node.run(journaledPod({ initContainers, restartPolicy: "Never" }));
 
-        expect((await pod.until("main starts")).steps()).to.deep.equal([
+        expect((await pod.journal.until("main starts")).steps()).to.deep.equal([
           "first starts",
           "first exits 0",
           "one starts",
@@ -115,7 +114,7 @@ describe("ContainerLifecycle", () => {
           "two starts",
           "main starts",
         ]);
-        for (const name of ["one", "two"]) expect(await pod.untilRunning(name)).to.include({ started: true });
+        for (const name of ["one", "two"]) expect(await pod.untilContainerRunning(name)).to.include({ started: true });
       },
     );
 
@@ -124,13 +123,13 @@ describe("ContainerLifecycle", () => {
         `repeats a failed init container under ${restartPolicy}, beside an earlier sidecar and before a later one`,
         async () => {
           const initContainers = [
-            asSidecar(journaled("earlier", { postStart: "" })),
+            sidecar(journaled("earlier", { postStart: [] })),
             failing,
-            asSidecar(journaled("later", { postStart: "" })),
+            sidecar(journaled("later", { postStart: [] })),
           ];
           const journal = await (
-            await submit(node, journaledPod({ initContainers, restartPolicy }))
-          ).until("main starts");
+            await node.submit(journaledPod({ initContainers, restartPolicy }))
+          ).journal.until("main starts");
 
           expect(journal.starts()).to.deep.equal(["earlier", "failing", "failing", "later", "main"]);
           expect(journal.stepsOf("earlier"), "the earlier sidecar").to.deep.equal(["starts"]);
@@ -141,21 +140,16 @@ describe("ContainerLifecycle", () => {
     requiring(CONFORMANCE).it(
       "fails the pod under Never when an init container fails, stops an earlier sidecar and starts no later one",
       async () => {
-        const initContainers = [
-          asSidecar(journaled("earlier", { postStart: "" })),
-          failing,
-          asSidecar(journaled("later")),
-        ];
-        const pod = await submit(
-          node,
+        const initContainers = [sidecar(journaled("earlier", { postStart: [] })), failing, sidecar(journaled("later"))];
+        const pod = await node.submit(
           journaledPod({ initContainers, restartPolicy: "Never", terminationGracePeriodSeconds: 5 }),
         );
         await pod.untilPhase("Failed");
 
-        const journal = await pod.until("earlier exits");
+        const journal = await pod.journal.until("earlier exits");
         expect(journal.starts()).to.deep.equal(["earlier", "failing"]);
         journal.expectOrder("failing exits 3", "earlier gets SIGTERM");
-        for (const name of ["later", "main"]) expect(pod.status(name).containerID, name).to.equal(undefined);
+        for (const name of ["later", "main"]) expect(pod.history().status(name).containerID, name).to.equal(undefined);
       },
     );
   });

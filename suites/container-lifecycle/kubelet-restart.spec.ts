@@ -5,31 +5,25 @@ import {
   eventually,
   expect,
   firstExit,
+  journaled,
+  journaledPod,
   pods,
   present,
   requiring,
+  sidecar,
   uniqueName,
   untilContainersWith,
   useNode,
+  type JournaledContainer,
+  type TestPod,
 } from "nodeproof";
-import type { Pod, Requirements, TestPod } from "nodeproof";
+import { finishing, SIDECARS } from "../support/journaled.js";
+import type { Pod, Requirements } from "nodeproof";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { endFromNode } from "./from-node.js";
-import {
-  asSidecar,
-  awaitWord,
-  finishing,
-  journaled,
-  journaledPod,
-  run,
-  SIDECARS,
-  submit,
-  type ContainerPlan,
-  type JournaledPod,
-} from "./journal/index.js";
 
 /** Its first instance exits when it is told to. */
-const main = journaled("main", { runs: [`${awaitWord("main")}; exit 0`, ""] });
+const main = journaled("main", { runs: [["await tell", { exit: 0 }], []] });
 
 function formerly(title: string): Requirements {
   return { formerTitle: `PodLifecycle across a restart of the kubelet ${title}` };
@@ -73,16 +67,16 @@ describe("ContainerLifecycle", () => {
     requiring(formerly("leaves a running pod's container and IP as they are")).it(
       "leaves a running pod's container and IP as they are, and runs no init container again",
       async () => {
-        const pod = await run(node, journaledPod({ initContainers: [finishing("init")], containers: [main] }));
-        const { containerID } = await pod.untilRunning("main");
-        const podIP = await eventually("it has an IP", () => present(pod.latest().status?.podIP, "its IP"));
+        const pod = await node.run(journaledPod({ initContainers: [finishing("init")], containers: [main] }));
+        const { containerID } = await pod.untilContainerRunning("main");
+        const podIP = await eventually("it has an IP", () => present(pod.history().latest().status?.podIP, "its IP"));
         await node.kubelet.restart();
         await untilReadmitted(node);
 
-        expect(await pod.pod.status()).to.include({ phase: "Running", podIP });
-        expect(await pod.pod.containerStatus()).to.include({ containerID, restartCount: 0 });
-        await pod.tell("main");
-        expect((await pod.until("main starts", 2)).starts()).to.deep.equal(["init", "main", "main"]);
+        expect(await pod.status()).to.include({ phase: "Running", podIP });
+        expect(await pod.containerStatus()).to.include({ containerID, restartCount: 0 });
+        await pod.journal.tell("main");
+        expect((await pod.journal.until("main starts", 2)).starts()).to.deep.equal(["init", "main", "main"]);
       },
     );
 
@@ -137,14 +131,14 @@ describe("ContainerLifecycle", () => {
     requiring({ formerTitle: "PodLifecycle goes on with the next init container after a restart of the kubelet" }).it(
       "goes on with the next init container when one has finished meanwhile",
       async () => {
-        const initContainers = [journaled("first", { runs: [`${awaitWord("first")}; exit 0`] }), finishing("second")];
-        const pod = await submit(node, journaledPod({ initContainers }));
-        await pod.until("first starts");
+        const initContainers = [journaled("first", { runs: [["await tell", { exit: 0 }]] }), finishing("second")];
+        const pod = await node.submit(journaledPod({ initContainers }));
+        await pod.journal.until("first starts");
         await node.kubelet.stop();
-        await endFromNode(node, pod, "first");
+        await endFromNode(pod, "first");
         await node.kubelet.start();
 
-        expect((await pod.until("main starts")).starts()).to.deep.equal(["first", "second", "main"]);
+        expect((await pod.journal.until("main starts")).starts()).to.deep.equal(["first", "second", "main"]);
       },
     );
 
@@ -152,21 +146,21 @@ describe("ContainerLifecycle", () => {
       ...SIDECARS,
       formerTitle: "PodLifecycle with a sidecar restarts a main container that exits after a restart of the kubelet",
     }).it("still restarts an app container that exits beside a sidecar", async () => {
-      const runWith = (side: ContainerPlan): Promise<JournaledPod> =>
-        run(node, journaledPod({ initContainers: [asSidecar(journaled("side", side))], containers: [main] }));
+      const runWith = (side: JournaledContainer): Promise<TestPod> =>
+        node.run(journaledPod({ initContainers: [sidecar(journaled("side", side))], containers: [main] }));
       const [control, pod] = await Promise.all([runWith({}), runWith({ probes: { startup: {} } })]);
       await node.kubelet.restart();
-      await control.tell("main");
-      await control.untilRunning("main", 1);
-      await pod.tell("main");
-      await firstExit(pod.pod, "main");
+      await control.journal.tell("main");
+      await control.untilContainerRunning("main", 1);
+      await pod.journal.tell("main");
+      await firstExit(pod, "main");
 
       await eventually("the container is restarted", () =>
-        check("the restarts beside a sidecar with a startup probe", pod.status("main").restartCount, (it) =>
+        check("the restarts beside a sidecar with a startup probe", pod.history().status("main").restartCount, (it) =>
           it.to.be.above(0),
         ),
       );
-      await pod.untilRunning("main", 1);
+      await pod.untilContainerRunning("main", 1);
     });
   });
 });

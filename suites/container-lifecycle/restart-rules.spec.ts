@@ -1,5 +1,16 @@
-import { check, checkEach, eventually, expect, firstExit, occurrences, useNode, type Container } from "nodeproof";
-import { journaled, journaledPod, submit, type JournaledPod } from "./journal/index.js";
+import {
+  check,
+  checkEach,
+  eventually,
+  expect,
+  firstExit,
+  journaled,
+  journaledPod,
+  occurrences,
+  useNode,
+  type Container,
+  type TestPod,
+} from "nodeproof";
 
 type Own = Pick<Container, "restartPolicy" | "restartPolicyRules">;
 type Outcome = "restarted" | "Succeeded" | "Failed";
@@ -45,7 +56,7 @@ const TABLES: Record<string, [list: "containers" | "initContainers", rows: Row[]
 };
 
 /** By the kubelet's events, which do not depend on the API server taking the pod's status. */
-async function untilStartedTwice({ pod }: JournaledPod): Promise<void> {
+async function untilStartedTwice(pod: TestPod): Promise<void> {
   const hasRestarted = async (): Promise<void> => {
     const events = (await pod.events()).filter(({ reason }) => reason === "Started");
     expect(occurrences(events), "its starts").to.equal(2);
@@ -62,14 +73,14 @@ describe("ContainerLifecycle", () => {
     });
 
     /** Returns the pod if its container was started again. */
-    async function expectOutcome(list: string, [restartPolicy, own, exitCode, outcome]: Row): Promise<JournaledPod[]> {
-      const ruled = journaled("ruled", { ...own, runs: [`exit ${exitCode}`, ""] });
-      const pod = await submit(node, journaledPod({ [list]: [ruled], restartPolicy }));
-      expect(await firstExit(pod.pod, "ruled")).to.include({ exitCode });
+    async function expectOutcome(list: string, [restartPolicy, own, exitCode, outcome]: Row): Promise<TestPod[]> {
+      const ruled = journaled("ruled", { ...own, runs: [{ exit: exitCode }, []] });
+      const pod = await node.submit(journaledPod({ [list]: [ruled], restartPolicy }));
+      expect(await firstExit(pod, "ruled")).to.include({ exitCode });
 
       if (outcome === "restarted") return untilStartedTwice(pod).then(() => [pod]);
       await pod.untilPhase(outcome);
-      expect((await pod.pod.containerStatus("ruled")).restartCount, `the restarts after ${exitCode}`).to.equal(0);
+      expect((await pod.containerStatus("ruled")).restartCount, `the restarts after ${exitCode}`).to.equal(0);
       return [];
     }
 
@@ -77,8 +88,8 @@ describe("ContainerLifecycle", () => {
       it(title, async () => {
         const restarted = (await Promise.all(rows.map((row) => expectOutcome(list, row)))).flat();
 
-        const isShown = (pod: JournaledPod): void => {
-          const { state = {}, restartCount } = pod.status("ruled");
+        const isShown = (pod: TestPod): void => {
+          const { state = {}, restartCount } = pod.history().status("ruled");
           const shown = `${Object.keys(state).join()} after ${restartCount} restarts`;
           check("the status of a container that runs again", shown, (it) => it.to.equal("running after 1 restarts"));
         };

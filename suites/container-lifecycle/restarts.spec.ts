@@ -1,9 +1,10 @@
-import { eventually, expect, isReady, requiring, useNode } from "nodeproof";
+import { eventually, expect, isReady, journaled, journaledPod, requiring, useNode, type TestPod } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
-import { awaitWord, journaled, journaledPod, submit, type JournaledPod } from "./journal/index.js";
 
-function untilExited(pod: JournaledPod, name: string): Promise<unknown> {
-  return eventually(`${name} has exited`, () => expect(pod.status(name).state).to.have.property("terminated"));
+function untilExited(pod: TestPod, name: string): Promise<unknown> {
+  return eventually(`${name} has exited`, () =>
+    expect(pod.history().status(name).state).to.have.property("terminated"),
+  );
 }
 
 describe("ContainerLifecycle", () => {
@@ -17,32 +18,32 @@ describe("ContainerLifecycle", () => {
     requiring(CONFORMANCE).it(
       `judges each container by its own exit code under ${restartPolicy}, and the pod by all of them`,
       async () => {
-        const again = restartPolicy === "Always" ? "" : "exit 0";
+        const again = restartPolicy === "Always" ? [] : { exit: 0 };
         const containers = [
-          journaled("zero", { runs: ["exit 0", again] }),
-          journaled("one", { runs: ["exit 1", again] }),
-          journaled("last", { runs: [`${awaitWord("last")}; exit 0`, again] }),
+          journaled("zero", { runs: [{ exit: 0 }, again] }),
+          journaled("one", { runs: [{ exit: 1 }, again] }),
+          journaled("last", { runs: [["await tell", { exit: 0 }], again] }),
         ];
-        const pod = await submit(node, journaledPod({ containers, restartPolicy }));
-        for (const name of restarted) await pod.until(`${name} starts`, 2);
+        const pod = await node.submit(journaledPod({ containers, restartPolicy }));
+        for (const name of restarted) await pod.journal.until(`${name} starts`, 2);
         if (restartPolicy !== "Always") for (const name of ["zero", "one"]) await untilExited(pod, name);
-        await pod.untilRunning("last");
-        expect(pod.latest().status?.phase, "the phase while one container runs").to.equal("Running");
-        await pod.tell("last");
-        if (restartPolicy === "Always") await pod.untilRunning("last", 1);
+        await pod.untilContainerRunning("last");
+        expect(pod.history().latest().status?.phase, "the phase while one container runs").to.equal("Running");
+        await pod.journal.tell("last");
+        if (restartPolicy === "Always") await pod.untilContainerRunning("last", 1);
         await pod.untilPhase(phase);
 
-        const starts = (await pod.until("last exits")).starts().filter((name) => name !== "last");
+        const starts = (await pod.journal.until("last exits")).starts().filter((name) => name !== "last");
         expect(starts).to.have.members(["zero", "one", ...restarted]);
         await eventually("the status has the restarts and the readiness", () => {
-          const counts = ["zero", "one"].map((name) => [name, pod.status(name).restartCount]);
+          const counts = ["zero", "one"].map((name) => [name, pod.history().status(name).restartCount]);
           expect(counts, "the restarts").to.deep.equal(
             ["zero", "one"].map((name) => [name, restarted.filter((each) => each === name).length]),
           );
-          expect(isReady(pod.latest()), "whether the pod is ready").to.equal(phase === "Running");
+          expect(isReady(pod.history().latest()), "whether the pod is ready").to.equal(phase === "Running");
         });
         if (phase !== "Running")
-          expect(pod.status("one").state?.terminated).to.include({ exitCode: phase === "Failed" ? 1 : 0 });
+          expect(pod.history().status("one").state?.terminated).to.include({ exitCode: phase === "Failed" ? 1 : 0 });
       },
     );
   }

@@ -1,22 +1,25 @@
-import { check, eventually, expect, pods, requiring, useNode } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
-import { setImages, untilAskedForMissingImage, workloadImage } from "./images.js";
 import {
-  asSidecar,
+  check,
+  eventually,
+  expect,
   journaled,
   journaledPod,
-  MISSING_IMAGE,
-  POLICIES,
-  run,
-  SIDECARS,
-  submit,
-  type JournaledPod,
-} from "./journal/index.js";
+  pods,
+  requiring,
+  sidecar,
+  useNode,
+  type TestPod,
+} from "nodeproof";
+import { MISSING_IMAGE, POLICIES, SIDECARS } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { setImages, untilAskedForMissingImage, workloadImage } from "./images.js";
 
-async function untilSidecarRestarts(pod: JournaledPod): Promise<void> {
+async function untilSidecarRestarts(pod: TestPod): Promise<void> {
   const isStopped = async (): Promise<void> =>
-    check("the signals to the sidecar whose image changed", (await pod.read("side")).count("side gets SIGTERM"), (it) =>
-      it.to.be.above(0),
+    check(
+      "the signals to the sidecar whose image changed",
+      (await pod.journal.read("side")).count("side gets SIGTERM"),
+      (it) => it.to.be.above(0),
     );
   await eventually("the sidecar is stopped", isStopped, { within: 30 });
 }
@@ -31,22 +34,21 @@ describe("ContainerLifecycle", () => {
 
     for (const restartPolicy of POLICIES) {
       it(`restarts it alone while the pod initialises under ${restartPolicy}`, async () => {
-        const init = journaled("init", { runs: ['awaits "side starts" 2; exit 0'] });
-        const pod = await submit(
-          node,
+        const init = journaled("init", { runs: [[{ await: ["side starts", 2] }, { exit: 0 }]] });
+        const pod = await node.submit(
           journaledPod({
-            initContainers: [asSidecar(journaled("side", { postStart: "" })), init],
+            initContainers: [sidecar(journaled("side", { postStart: [] })), init],
             restartPolicy,
             terminationGracePeriodSeconds: 5,
           }),
         );
-        await pod.until("init starts");
+        await pod.journal.until("init starts");
         await setImages(pod, { side: MISSING_IMAGE });
         await untilSidecarRestarts(pod);
         await untilAskedForMissingImage(pod);
         await setImages(pod, { side: workloadImage(node) });
 
-        expect((await pod.until("main starts")).starts()).to.deep.equal(["side", "init", "side", "main"]);
+        expect((await pod.journal.until("main starts")).starts()).to.deep.equal(["side", "init", "side", "main"]);
       });
     }
 
@@ -58,24 +60,27 @@ describe("ContainerLifecycle", () => {
         `restarts it alone in a running pod, ${when}`,
         async () => {
           const spec = {
-            initContainers: [asSidecar(journaled("side"))],
+            initContainers: [sidecar(journaled("side"))],
             containers: [journaled("main"), journaled("control")],
           };
           const all = await Promise.all(
-            policies.map((restartPolicy) => run(node, journaledPod({ ...spec, restartPolicy }))),
+            policies.map((restartPolicy) => node.run(journaledPod({ ...spec, restartPolicy }))),
           );
-          const before = await Promise.all(all.map((pod) => pod.untilRunning("side")));
+          const before = await Promise.all(all.map((pod) => pod.untilContainerRunning("side")));
           if (labels.length > 0) await node.kubelet.stop();
           for (const pod of all) await setImages(pod, { side: pods.otherImage, control: pods.otherImage });
           if (labels.length > 0) await node.kubelet.start();
 
           for (const [index, pod] of all.entries()) {
-            await pod.untilRunning("control", 1);
+            await pod.untilContainerRunning("control", 1);
             await untilSidecarRestarts(pod);
-            expect((await pod.untilRunning("side", 1)).imageID, "its image").to.not.equal(before[index]?.imageID);
-            expect((await pod.until("side starts", 2)).stepsOf("main"), "the unchanged container").to.deep.equal([
-              "starts",
-            ]);
+            expect((await pod.untilContainerRunning("side", 1)).imageID, "its image").to.not.equal(
+              before[index]?.imageID,
+            );
+            expect(
+              (await pod.journal.until("side starts", 2)).stepsOf("main"),
+              "the unchanged container",
+            ).to.deep.equal(["starts"]);
           }
         },
       );

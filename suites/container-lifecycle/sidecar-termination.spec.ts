@@ -1,34 +1,45 @@
-import { check, expect, PATIENT, requiring, useNode, type Container } from "nodeproof";
+import {
+  check,
+  expect,
+  journaled,
+  journaledPod,
+  PATIENT,
+  requiring,
+  sidecar,
+  useNode,
+  type Container,
+} from "nodeproof";
+import { SIDECARS } from "../support/journaled.js";
+import { finalPhase } from "./final-phase.js";
 import { CONFORMANCE } from "../support/labels.js";
-import { asSidecar, journaled, journaledPod, OUTLIVE, run, SIDECARS, submit } from "./journal/index.js";
 
 /** They are stopped from the last to the first. */
 const TROUBLED: Container[] = [
-  journaled("stubborn", { onTerm: OUTLIVE, postStart: "" }),
-  journaled("hooked", { preStop: "exit 1" }),
-  journaled("failing", { onTerm: "exit 3", postStart: "" }),
-].map(asSidecar);
+  journaled("stubborn", { onTerm: "ignore", postStart: [] }),
+  journaled("hooked", { preStop: { exit: 1 } }),
+  journaled("failing", { onTerm: { exit: 3 }, postStart: [] }),
+].map((container) => sidecar(container));
 
 describe("ContainerLifecycle", () => {
   describe("when a pod with sidecars ends,", () => {
     const node = useNode({ ...SIDECARS, access: "pods" });
     const spec = { restartPolicy: "Never", terminationGracePeriodSeconds: 6 };
 
-    for (const [how, script] of [
-      ["completes", "exit 0"],
-      ["is deleted", ""],
+    for (const [how, actions] of [
+      ["completes", { exit: 0 }],
+      ["is deleted", []],
     ] as const) {
       requiring(CONFORMANCE).it(
         `lets one that ${how} succeed although a sidecar fails, a hook fails and another sidecar overruns`,
         async () => {
-          const containers = [journaled("main", { runs: [script] })];
-          const pod = await submit(node, journaledPod({ ...spec, initContainers: TROUBLED, containers }));
-          await pod.until("main starts");
+          const containers = [journaled("main", { runs: [actions] })];
+          const pod = await node.submit(journaledPod({ ...spec, initContainers: TROUBLED, containers }));
+          await pod.journal.until("main starts");
           if (how === "completes") await pod.untilPhase("Succeeded");
-          await pod.pod.delete();
+          await pod.delete();
 
-          expect(await pod.finalPhase()).to.equal("Succeeded");
-          const codes = ["failing", "stubborn"].map((name) => pod.status(name).state?.terminated?.exitCode);
+          expect(await finalPhase(pod)).to.equal("Succeeded");
+          const codes = ["failing", "stubborn"].map((name) => pod.history().status(name).state?.terminated?.exitCode);
           expect(codes, "the exit codes of the sidecars").to.deep.equal([3, 137]);
           await pod.untilEvent("FailedPreStopHook");
         },
@@ -37,31 +48,29 @@ describe("ContainerLifecycle", () => {
 
     for (const [what, preStop] of [
       ["app container", undefined],
-      ["app container with a hook that hangs", "sleep 600"],
+      ["app container with a hook that hangs", { sleep: 600 }],
     ] as const) {
       requiring(CONFORMANCE).it(
         `fails one whose ${what} overruns the grace period, and still sends the sidecar SIGTERM`,
         async () => {
-          const containers = [journaled("main", { preStop, onTerm: OUTLIVE })];
-          const pod = await run(
-            node,
-            journaledPod({ ...spec, initContainers: [asSidecar(journaled("side"))], containers }),
+          const containers = [journaled("main", { preStop, onTerm: "ignore" })];
+          const pod = await node.run(
+            journaledPod({ ...spec, initContainers: [sidecar(journaled("side"))], containers }),
           );
-          const journal = await pod.delete();
+          const journal = await pod.journal.throughDeletion();
 
           expect(journal.count("side gets SIGTERM"), "the sidecar's signals").to.equal(1);
-          expect(await pod.finalPhase()).to.equal("Failed");
-          expect(pod.status("main").state?.terminated, "the app container").to.include({ exitCode: 137 });
+          expect(await finalPhase(pod)).to.equal("Failed");
+          expect(pod.history().status("main").state?.terminated, "the app container").to.include({ exitCode: 137 });
         },
       );
     }
 
     it("stops the sidecars of one that completes in reverse order, each after its preStop hook", async () => {
       const side = (name: string): Container =>
-        asSidecar(journaled(name, { preStop: "say preStop runs", onTerm: "sleep 1; exit 0" }));
-      const containers = [journaled("main", { runs: ['awaits "two starts"; exit 0'] })];
-      const pod = await submit(
-        node,
+        sidecar(journaled(name, { preStop: { say: "preStop runs" }, onTerm: [{ sleep: 1 }, { exit: 0 }] }));
+      const containers = [journaled("main", { runs: [[{ await: "two starts" }, { exit: 0 }]] })];
+      const pod = await node.submit(
         journaledPod({
           ...spec,
           terminationGracePeriodSeconds: 60,
@@ -69,7 +78,7 @@ describe("ContainerLifecycle", () => {
           containers,
         }),
       );
-      const journal = await pod.until("one exits");
+      const journal = await pod.journal.until("one exits");
 
       journal.expectOrder("main exits 0", "two preStop runs", "two gets SIGTERM", "two exits 0", "one gets SIGTERM");
       journal.expectOrder("main exits 0", "one preStop runs", "one gets SIGTERM");
@@ -79,19 +88,19 @@ describe("ContainerLifecycle", () => {
       ["an init container runs", journaled("blocker")],
       [
         "a sidecar's startup probe has not passed",
-        asSidecar(journaled("blocker", { probes: { startup: { ...PATIENT, answer: "false" } } })),
+        sidecar(journaled("blocker", { probes: { startup: { ...PATIENT, results: "-" } } })),
       ],
     ] as const) {
       requiring(CONFORMANCE).it(
         `stops the sidecars at once, and starts no other, if it is deleted while ${stage}`,
         async () => {
-          const initContainers = [asSidecar(journaled("earlier")), blocker, asSidecar(journaled("later"))];
-          const pod = await submit(node, journaledPod({ initContainers, terminationGracePeriodSeconds: 25 }));
-          await pod.untilRunning("blocker");
-          const untilEnded = await pod.follow();
+          const initContainers = [sidecar(journaled("earlier")), blocker, sidecar(journaled("later"))];
+          const pod = await node.submit(journaledPod({ initContainers, terminationGracePeriodSeconds: 25 }));
+          await pod.untilContainerRunning("blocker");
+          const untilEnded = await pod.journal.follow();
           // The journal's own clock marks the deletion.
-          await pod.tell("earlier");
-          await pod.pod.delete();
+          await pod.journal.tell("earlier");
+          await pod.delete();
           const journal = await untilEnded();
 
           expect(
@@ -103,11 +112,12 @@ describe("ContainerLifecycle", () => {
             journal.seconds("earlier is told", "earlier gets SIGTERM"),
             (it) => it.to.be.below(8),
           );
-          expect(await pod.finalPhase()).to.equal("Failed");
+          expect(await finalPhase(pod)).to.equal("Failed");
           expect(
             pod
+              .history()
               .statuses("later")
-              .concat(pod.statuses("main"))
+              .concat(pod.history().statuses("main"))
               .filter(({ containerID }) => containerID),
             "later containers",
           ).to.deep.equal([]);

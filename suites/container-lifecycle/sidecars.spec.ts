@@ -1,11 +1,11 @@
-import { expect, requiring, useNode } from "nodeproof";
+import { expect, journaled, journaledPod, requiring, sidecar, useNode } from "nodeproof";
+import { finishing, POLICIES, SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
-import { asSidecar, finishing, journaled, journaledPod, POLICIES, SIDECARS, submit } from "./journal/index.js";
 
 describe("ContainerLifecycle", () => {
   describe("with a steady sidecar,", () => {
     const node = useNode({ ...SIDECARS, access: "pods" });
-    const initContainers = [finishing("init"), asSidecar(journaled("side", { postStart: "" }))];
+    const initContainers = [finishing("init"), sidecar(journaled("side", { postStart: [] }))];
 
     for (const [restartPolicy, code, phase, formerTitle] of [
       ["Never", 0, "Succeeded", "PodLifecycle with a sidecar finishes a pod when its main container is done"],
@@ -15,11 +15,11 @@ describe("ContainerLifecycle", () => {
       requiring({ ...CONFORMANCE, formerTitle }).it(
         `stops it and ends as ${phase} when the app container exits with ${code} under ${restartPolicy}`,
         async () => {
-          const containers = [journaled("main", { runs: [`pause 1; exit ${code}`] })];
-          const pod = await submit(node, journaledPod({ initContainers, containers, restartPolicy }));
+          const containers = [journaled("main", { runs: [[{ sleep: 1 }, { exit: code }]] })];
+          const pod = await node.submit(journaledPod({ initContainers, containers, restartPolicy }));
           await pod.untilPhase(phase);
 
-          expect((await pod.until("side exits")).steps(/^(side|main) /)).to.deep.equal([
+          expect((await pod.journal.until("side exits")).steps(/^(side|main) /)).to.deep.equal([
             "side starts",
             "main starts",
             `main exits ${code}`,
@@ -37,11 +37,11 @@ describe("ContainerLifecycle", () => {
       requiring(CONFORMANCE).it(
         `restarts only the app container when that exits with ${code} under ${restartPolicy}`,
         async () => {
-          const containers = [journaled("main", { runs: [`exit ${code}`, ""] })];
-          const pod = await submit(node, journaledPod({ initContainers, containers, restartPolicy }));
-          await pod.untilRunning("main", 1);
+          const containers = [journaled("main", { runs: [{ exit: code }, []] })];
+          const pod = await node.submit(journaledPod({ initContainers, containers, restartPolicy }));
+          await pod.untilContainerRunning("main", 1);
 
-          const journal = await pod.until("main starts", 2);
+          const journal = await pod.journal.until("main starts", 2);
           expect(journal.starts()).to.deep.equal(["init", "side", "main", "main"]);
           expect(journal.stepsOf("side"), "the sidecar").to.deep.equal(["starts"]);
         },
@@ -58,24 +58,29 @@ describe("ContainerLifecycle", () => {
         async () => {
           const codes = { zero: 0, one: 1 };
           const sidecars = Object.entries(codes).map(([name, code]) =>
-            asSidecar(
+            sidecar(
               journaled(name, {
-                runs: [`awaits "init starts"; exit ${code}`, `awaits "main starts"; exit ${code}`, ""],
+                runs: [[{ await: "init starts" }, { exit: code }], [{ await: "main starts" }, { exit: code }], []],
               }),
             ),
           );
-          const init = journaled("init", { runs: ['awaits "zero starts" 2; awaits "one starts" 2; exit 0'] });
-          const pod = await submit(node, journaledPod({ initContainers: [...sidecars, init], restartPolicy }));
-          await pod.until("init starts");
-          await pod.until("main starts");
-          for (const name of Object.keys(codes)) await pod.untilRunning(name, 2);
+          const init = journaled("init", {
+            runs: [[{ await: ["zero starts", 2] }, { await: ["one starts", 2] }, { exit: 0 }]],
+          });
+          const pod = await node.submit(journaledPod({ initContainers: [...sidecars, init], restartPolicy }));
+          await pod.journal.until("init starts");
+          await pod.journal.until("main starts");
+          for (const name of Object.keys(codes)) await pod.untilContainerRunning(name, 2);
 
-          expect((await pod.readNow("main")).steps(/^(init|main) /)).to.deep.equal([
+          expect((await pod.journal.readNow("main")).steps(/^(init|main) /)).to.deep.equal([
             "init starts",
             "init exits 0",
             "main starts",
           ]);
-          const phases = pod.states().map(({ status }) => status?.phase);
+          const phases = pod
+            .history()
+            .states()
+            .map(({ status }) => status?.phase);
           expect([...new Set(phases.slice(phases.indexOf("Running")))], "the phases once it runs").to.deep.equal([
             "Running",
           ]);

@@ -1,21 +1,25 @@
-import { check, expect, present, requiring, secondsOf, useNode, type Container } from "nodeproof";
 import {
-  CONFORMANCE,
-  forEachKind,
-  headerValues,
+  check,
+  expect,
   journaled,
   journaledPod,
-  PORT,
-  RECORD,
-  run,
-} from "../container-lifecycle/journal/index.js";
+  present,
+  requiring,
+  secondsOf,
+  useNode,
+  type Actions,
+  type Container,
+} from "nodeproof";
+import { forEachKind } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { headerValues, PORT } from "../support/requests.js";
 
 type HttpGet = NonNullable<NonNullable<Container["livenessProbe"]>["httpGet"]>;
 
 /** It listens before the next container starts, is slow to answer a preStop hook, and outlives the hooked container. */
-function server(onTerm = 'awaits "hooked exits"; exit 0'): Container {
+function server(onTerm: Actions = [{ await: "hooked exits" }, { exit: 0 }]): Container {
   return journaled("server", {
-    routes: { "/started": RECORD, "/stopping": `${RECORD}; sleep 2; say answers` },
+    routes: { "/started": [], "/stopping": [{ sleep: 2 }, { say: "answers" }] },
     onTerm,
   });
 }
@@ -36,10 +40,10 @@ describe("Hooks", () => {
       const container = journaled("hooked", {
         env: [{ name: "GREETING", value: "good-morning" }],
         workingDir: "/tmp",
-        postStart: "say postStart sees $GREETING in $PWD",
-        preStop: "say preStop begins; sleep 2; say preStop ends",
+        postStart: { sh: "say postStart sees $GREETING in $PWD" },
+        preStop: [{ say: "preStop begins" }, { sleep: 2 }, { say: "preStop ends" }],
       });
-      const journal = await (await run(node, kind.pod([container]))).delete();
+      const journal = await (await node.run(kind.pod([container]))).journal.throughDeletion();
 
       expect(journal.stepsOf("hooked")).to.deep.equal([
         "starts",
@@ -53,12 +57,17 @@ describe("Hooks", () => {
 
     requiring(CONFORMANCE).it("sends HTTP hooks to a named port, and SIGTERM once preStop is answered", async () => {
       // Before 1.26 the kubelet puts a slash of its own before the path.
-      const pod = await run(node, kind.pod([server(), hooked({}, "")]));
-      expect((await pod.until("server gets /started?a=1")).count("server gets /stopping"), "early requests").to.equal(
-        0,
-      );
+      const pod = await node.run(kind.pod([server(), hooked({}, "")]));
+      expect(
+        (await pod.journal.until("server gets /started?a=1")).count("server gets /stopping"),
+        "early requests",
+      ).to.equal(0);
 
-      (await pod.delete()).expectOrder("server gets /stopping", "server answers", "hooked gets SIGTERM");
+      (await pod.journal.throughDeletion()).expectOrder(
+        "server gets /stopping",
+        "server answers",
+        "hooked gets SIGTERM",
+      );
     });
 
     requiring({ ...CONFORMANCE, versions: ">=1.26" }).it(
@@ -68,8 +77,8 @@ describe("Hooks", () => {
           { name: "X-Reason", value: "a hook" },
           { name: "Authorization", value: "Bearer none" },
         ];
-        const pod = await run(node, kind.pod([server(), hooked({ scheme: "HTTPS", httpHeaders })]));
-        const journal = await pod.delete();
+        const pod = await node.run(kind.pod([server(), hooked({ scheme: "HTTPS", httpHeaders })]));
+        const journal = await pod.journal.throughDeletion();
 
         const greeting = "server is greeted with TLS";
         journal.expectOrder(
@@ -91,12 +100,11 @@ describe("Hooks", () => {
       async () => {
         const sleep = { sleep: { seconds: 8 } };
         const container = journaled("hooked", { lifecycle: { postStart: sleep, preStop: sleep } });
-        const pod = await run(
-          node,
+        const pod = await node.run(
           kind.pod([container], { containers: [journaled("main")], terminationGracePeriodSeconds: 60 }),
         );
-        const started = secondsOf((await pod.untilRunning("hooked")).state?.running?.startedAt);
-        const journal = await pod.delete();
+        const started = secondsOf((await pod.untilContainerRunning("hooked")).state?.running?.startedAt);
+        const journal = await pod.journal.throughDeletion();
 
         check("seconds until the next start", journal.at("main starts") - started, (it) => it.to.be.at.least(8));
         check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
@@ -111,7 +119,9 @@ describe("Hooks", () => {
     async () => {
       const sleep = { sleep: { seconds: 0 } };
       const containers = [journaled("hooked", { lifecycle: { postStart: sleep, preStop: sleep } }), journaled("main")];
-      const journal = await (await run(node, journaledPod({ containers, terminationGracePeriodSeconds: 60 }))).delete();
+      const journal = await (
+        await node.run(journaledPod({ containers, terminationGracePeriodSeconds: 60 }))
+      ).journal.throughDeletion();
 
       expect(journal.stepsOf("hooked")).to.deep.equal(["starts", "gets SIGTERM", "exits 0"]);
       check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
@@ -121,13 +131,13 @@ describe("Hooks", () => {
   );
 
   it("sends HTTP hooks to the host that they name", async () => {
-    const target = await run(node, journaledPod({ containers: [server("exit 0")] }));
-    const host = present((await target.pod.status()).podIP, "the server's address");
+    const target = await node.run(journaledPod({ containers: [server({ exit: 0 })] }));
+    const host = present((await target.status()).podIP, "the server's address");
     // From 1.34 the baseline Pod Security level forbids the field.
     const pod = await node.run(journaledPod({ containers: [hooked({ host }, "")] }), { restricted: false });
-    await target.until("server gets /started?a=1");
+    await target.journal.until("server gets /started?a=1");
     await pod.delete();
 
-    await target.until("server gets /stopping");
+    await target.journal.until("server gets /stopping");
   });
 });

@@ -1,21 +1,13 @@
-import { check, checkEach, requiring, useNode, type Container } from "nodeproof";
-import {
-  asSidecar,
-  CONFORMANCE,
-  forEachKind,
-  journaled,
-  journaledPod,
-  OUTLIVE,
-  run,
-  SIDECARS,
-} from "../container-lifecycle/journal/index.js";
+import { check, checkEach, journaled, journaledPod, requiring, sidecar, useNode, type Container } from "nodeproof";
+import { forEachKind, SIDECARS } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
 
 /** So long that a busy host's delays stay well short of doubling it. */
 const GRACE = 14;
 
 /** A container that ignores SIGTERM, and whose preStop hook takes this long. */
 function slow(name: string, seconds: number): Container {
-  return journaled(name, { preStop: `say preStop begins; sleep ${seconds}`, onTerm: OUTLIVE });
+  return journaled(name, { preStop: [{ say: "preStop begins" }, { sleep: seconds }], onTerm: "ignore" });
 }
 
 describe("Hooks", () => {
@@ -24,7 +16,7 @@ describe("Hooks", () => {
 
   forEachKind((kind) => {
     it("counts the time of preStop against the grace period", async () => {
-      const journal = await (await run(node, kind.pod([slow("hooked", 11)], spec))).delete();
+      const journal = await (await node.run(kind.pod([slow("hooked", 11)], spec))).journal.throughDeletion();
 
       check("seconds until SIGTERM", journal.seconds("hooked preStop begins", "hooked gets SIGTERM"), (it) =>
         it.to.be.within(10, 18),
@@ -38,7 +30,9 @@ describe("Hooks", () => {
   requiring(CONFORMANCE).it(
     "gives up on a preStop hook when the grace period ends, and grants two more seconds",
     async () => {
-      const journal = await (await run(node, journaledPod({ ...spec, containers: [slow("main", 600)] }))).delete();
+      const journal = await (
+        await node.run(journaledPod({ ...spec, containers: [slow("main", 600)] }))
+      ).journal.throughDeletion();
 
       check("seconds until SIGTERM", journal.seconds("main preStop begins", "main gets SIGTERM"), (it) =>
         it.to.be.within(9, 20),
@@ -57,8 +51,8 @@ describe("Hooks", () => {
         journaled("main"),
       ];
       const journal = await (
-        await run(node, journaledPod({ containers, terminationGracePeriodSeconds: 60 }))
-      ).delete(8);
+        await node.run(journaledPod({ containers, terminationGracePeriodSeconds: 60 }))
+      ).journal.throughDeletion(8);
 
       check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
         it.to.be.within(5, 15),
@@ -72,8 +66,8 @@ describe("Hooks", () => {
     requiring(CONFORMANCE).it("kills them together when their preStop hooks hang", async () => {
       const names = ["one", "two"];
       const journal = await (
-        await run(node, journaledPod({ ...spec, initContainers: names.map((name) => asSidecar(slow(name, 600))) }))
-      ).delete();
+        await node.run(journaledPod({ ...spec, initContainers: names.map((name) => sidecar(slow(name, 600))) }))
+      ).journal.throughDeletion();
 
       checkEach(names, (name) =>
         check(`seconds until ${name} is killed`, journal.secondsLived(name, "main gets SIGTERM"), (it) =>

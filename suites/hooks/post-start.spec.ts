@@ -1,13 +1,7 @@
-import { expect, requiring, useNode } from "nodeproof";
-import {
-  CONFORMANCE,
-  forEachKind,
-  journaled,
-  journaledPod,
-  PORT,
-  run,
-  submit,
-} from "../container-lifecycle/journal/index.js";
+import { expect, journaled, journaledPod, requiring, useNode } from "nodeproof";
+import { forEachKind } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { PORT } from "../support/requests.js";
 
 describe("Hooks", () => {
   const node = useNode({ access: "pods" });
@@ -17,27 +11,33 @@ describe("Hooks", () => {
       "runs postStart after the init containers, and holds back probes and the next container until it ends",
       async () => {
         const hooked = journaled("hooked", {
-          postStart: "say postStart begins; sleep 4; say postStart ends",
+          postStart: [{ say: "postStart begins" }, { sleep: 4 }, { say: "postStart ends" }],
           probes: { liveness: {} },
         });
-        const initContainers = [journaled("init", { runs: ["pause 1; exit 0"] })];
-        const pod = await run(node, kind.pod([hooked], { initContainers, containers: [journaled("main")] }));
+        const initContainers = [journaled("init", { runs: [[{ sleep: 1 }, { exit: 0 }]] })];
+        const pod = await node.run(kind.pod([hooked], { initContainers, containers: [journaled("main")] }));
 
-        (await pod.until("main starts")).expectOrder(
+        (await pod.journal.until("main starts")).expectOrder(
           "init exits 0",
           "hooked postStart begins",
           "hooked postStart ends",
           "main starts",
         );
-        (await pod.until("hooked liveness probe")).expectOrder("hooked postStart ends", "hooked liveness probe");
+        (await pod.journal.until("hooked liveness probe")).expectOrder(
+          "hooked postStart ends",
+          "hooked liveness probe",
+        );
       },
     );
 
     it("stops it gracefully when postStart fails, and runs the hook again in its next instance", async () => {
-      const postStart =
-        'if [ $(count "hooked starts") = 1 ]; then say postStart fails; exit 1; fi; say postStart passes';
-      const pod = await submit(node, kind.pod([journaled("hooked", { postStart, preStop: "say preStop runs" })]));
-      const journal = await pod.until("hooked postStart passes");
+      const postStart = {
+        if: ["hooked starts", 2],
+        then: { say: "postStart passes" },
+        else: [{ say: "postStart fails" }, { exit: 1 }],
+      } as const;
+      const pod = await node.submit(kind.pod([journaled("hooked", { postStart, preStop: { say: "preStop runs" } })]));
+      const journal = await pod.journal.until("hooked postStart passes");
 
       expect(journal.stepsOf("hooked")).to.deep.equal([
         "starts",
@@ -48,7 +48,7 @@ describe("Hooks", () => {
         "starts",
         "postStart passes",
       ]);
-      await pod.untilRunning("hooked", 1);
+      await pod.untilContainerRunning("hooked", 1);
       await pod.untilEvent("FailedPostStartHook");
     });
   });
@@ -56,16 +56,15 @@ describe("Hooks", () => {
   it("fails a pod that may not restart when its HTTP postStart hook finds no server", async () => {
     // Without its trap, the first process of a container ignores SIGTERM, and is killed after the grace period.
     const main = journaled("main", {
-      onTerm: "exit 7",
+      onTerm: { exit: 7 },
       lifecycle: { postStart: { httpGet: { port: PORT, path: "started" } } },
     });
-    const pod = await submit(
-      node,
+    const pod = await node.submit(
       journaledPod({ containers: [main], restartPolicy: "Never", terminationGracePeriodSeconds: 2 }),
     );
     await pod.untilPhase("Failed");
 
     await pod.untilEvent("FailedPostStartHook");
-    expect(await pod.pod.containerStatus()).to.include({ restartCount: 0, ready: false });
+    expect(await pod.containerStatus()).to.include({ restartCount: 0, ready: false });
   });
 });

@@ -1,17 +1,19 @@
-import { check, eventually, expect, isReady, requiring, untilReady, useNode, type Container } from "nodeproof";
 import {
-  asSidecar,
-  awaitWord,
-  CONFORMANCE,
-  forEachKind,
+  check,
+  eventually,
+  expect,
+  isReady,
   journaled,
   journaledPod,
-  PORT,
-  results,
-  run,
-  SIDECARS,
-  submit,
-} from "../container-lifecycle/journal/index.js";
+  requiring,
+  sidecar,
+  useNode,
+  type Actions,
+  type Container,
+} from "nodeproof";
+import { forEachKind, SIDECARS } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { PORT } from "../support/requests.js";
 
 describe("Hooks", () => {
   const node = useNode({ access: "pods" });
@@ -24,10 +26,10 @@ describe("Hooks", () => {
       // Before 1.21 the kubelet acts on a failed startup probe only at the pod's next periodic sync.
       requiring({ ...CONFORMANCE, versions }).it(`runs preStop before its ${type} probe has it killed`, async () => {
         const hooked = journaled("hooked", {
-          preStop: "say preStop runs",
-          probes: { [type]: { answer: results("-+") } },
+          preStop: { say: "preStop runs" },
+          probes: { [type]: { results: "-+" } },
         });
-        const journal = await (await submit(node, kind.pod([hooked]))).until("hooked starts", 2);
+        const journal = await (await node.submit(kind.pod([hooked]))).journal.until("hooked starts", 2);
 
         journal.expectOrder(`hooked ${type} probe fails`, "hooked preStop runs", "hooked gets SIGTERM", [
           "hooked starts",
@@ -39,30 +41,38 @@ describe("Hooks", () => {
     requiring({ ...CONFORMANCE, versions: ">=1.21" }).it(
       "lets readiness turn false during preStop, and does not act on liveness",
       async () => {
-        const answer = '[ $(count "hooked preStop begins") = 0 ]';
         const hooked = journaled("hooked", {
-          preStop: `say preStop begins; ${awaitWord("hooked")}; say preStop ends`,
-          probes: { readiness: { answer }, liveness: { answer } },
+          preStop: [
+            { switch: "readiness", results: "-" },
+            { switch: "liveness", results: "-" },
+            { say: "preStop begins" },
+            "await tell",
+            { say: "preStop ends" },
+          ],
+          probes: { readiness: {}, liveness: {} },
         });
-        const pod = await run(node, kind.pod([hooked], { terminationGracePeriodSeconds: 120 }));
-        await untilReady(pod.pod);
-        await pod.until("hooked liveness probe passes");
-        const untilEnded = await pod.follow();
-        await pod.pod.delete();
-        await pod.until("hooked preStop begins");
+        const pod = await node.run(kind.pod([hooked], { terminationGracePeriodSeconds: 120 }));
+        await pod.untilReady();
+        await pod.journal.until("hooked liveness probe passes");
+        const untilEnded = await pod.journal.follow();
+        await pod.delete();
+        await pod.journal.until("hooked preStop begins");
         try {
           const isProbed = async (): Promise<void> =>
             check(
               "the failures of the readiness probe during preStop",
-              (await pod.read("hooked")).count("hooked readiness probe fails"),
+              (await pod.journal.read("hooked")).count("hooked readiness probe fails"),
               (it) => it.to.be.at.least(4),
             );
           await eventually("readiness is still probed", isProbed, { within: 30 });
           await eventually("the container is not ready", () =>
-            expect([pod.status("hooked").ready, isReady(pod.latest())]).to.deep.equal([false, false]),
+            expect([pod.history().status("hooked").ready, isReady(pod.history().latest())]).to.deep.equal([
+              false,
+              false,
+            ]),
           );
         } finally {
-          await pod.tell("hooked");
+          await pod.journal.tell("hooked");
         }
         const journal = await untilEnded();
 
@@ -80,11 +90,10 @@ describe("Hooks", () => {
   });
 
   it("reports a failed preStop hook, and still sends SIGTERM", async () => {
-    const pod = await run(
-      node,
-      journaledPod({ containers: [journaled("main", { preStop: "say preStop fails; exit 1" })] }),
+    const pod = await node.run(
+      journaledPod({ containers: [journaled("main", { preStop: [{ say: "preStop fails" }, { exit: 1 }] })] }),
     );
-    const journal = await pod.delete();
+    const journal = await pod.journal.throughDeletion();
 
     expect(journal.stepsOf("main")).to.deep.equal(["starts", "preStop fails", "gets SIGTERM", "exits 0"]);
     await pod.untilEvent("FailedPreStopHook");
@@ -92,20 +101,19 @@ describe("Hooks", () => {
 
   it("runs no preStop hook for a container that has exited", async () => {
     // An exec could not run in it anyway, so the hooks call a server that outlives them.
-    const calling = (name: string, script: string): Container =>
-      journaled(name, { runs: [script], lifecycle: { preStop: { httpGet: { port: PORT, path: name } } } });
+    const calling = (name: string, actions: Actions): Container =>
+      journaled(name, { runs: [actions], lifecycle: { preStop: { httpGet: { port: PORT, path: name } } } });
     const server = journaled("server", {
-      routes: { "/done": "say hears of done", "/idle": "say hears of idle" },
-      onTerm: 'awaits "idle exits"; sleep 2; exit 0',
+      routes: { "/done": { say: "hears of done" }, "/idle": { say: "hears of idle" } },
+      onTerm: [{ await: "idle exits" }, { sleep: 2 }, { exit: 0 }],
     });
-    const pod = await submit(
-      node,
-      journaledPod({ containers: [server, calling("done", "exit 0"), calling("idle", "")], restartPolicy: "Never" }),
+    const pod = await node.submit(
+      journaledPod({ containers: [server, calling("done", { exit: 0 }), calling("idle", [])], restartPolicy: "Never" }),
     );
-    await pod.untilRunning("idle");
-    await eventually("one has exited", () => expect(pod.status("done").state).to.have.property("terminated"));
+    await pod.untilContainerRunning("idle");
+    await eventually("one has exited", () => expect(pod.history().status("done").state).to.have.property("terminated"));
 
-    expect((await pod.delete()).steps(/^server hears/)).to.deep.equal(["server hears of idle"]);
+    expect((await pod.journal.throughDeletion()).steps(/^server hears/)).to.deep.equal(["server hears of idle"]);
   });
 
   describe("with several sidecars", () => {
@@ -116,15 +124,18 @@ describe("Hooks", () => {
       async () => {
         const names = ["one", "two", "main"];
         // Hooks that ran one after the other would wait here until the grace period ends.
-        const preStop = `say preStop begins; ${names.map((name) => `awaits "${name} preStop begins"`).join("; ")}; say preStop ends`;
-        const hooked = (name: string): Container => journaled(name, { preStop, onTerm: "sleep 1; exit 0" });
-        const initContainers = [asSidecar(hooked("one")), asSidecar(hooked("two"))];
+        const preStop = [
+          { say: "preStop begins" },
+          ...names.map((name) => ({ await: `${name} preStop begins` })),
+          { say: "preStop ends" },
+        ];
+        const hooked = (name: string): Container => journaled(name, { preStop, onTerm: [{ sleep: 1 }, { exit: 0 }] });
+        const initContainers = [sidecar(hooked("one")), sidecar(hooked("two"))];
         const journal = await (
-          await run(
-            node,
+          await node.run(
             journaledPod({ initContainers, containers: [hooked("main")], terminationGracePeriodSeconds: 40 }),
           )
-        ).delete();
+        ).journal.throughDeletion();
 
         for (const name of names) journal.expectOrder(`${name} preStop ends`, `${name} gets SIGTERM`);
         journal.expectOrder("main exits 0", "two gets SIGTERM", "two exits 0", "one gets SIGTERM");

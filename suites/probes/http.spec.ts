@@ -1,21 +1,23 @@
 import { isIPv6 } from "node:net";
-import { check, expect, present, requiring, useNode, type Container } from "nodeproof";
 import {
-  CONFORMANCE,
-  forEachKind,
-  headerValues,
+  check,
+  expect,
   journaled,
   journaledPod,
-  PORT,
-  RECORD,
-  run,
-  submit,
-  type JournaledPod,
-} from "../container-lifecycle/journal/index.js";
+  present,
+  requiring,
+  useNode,
+  type Actions,
+  type Container,
+  type TestPod,
+} from "nodeproof";
+import { forEachKind } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { headerValues, PORT } from "../support/requests.js";
 
 type Headers = Record<string, string[]>;
 
-async function addressOf({ pod }: JournaledPod): Promise<string> {
+async function addressOf(pod: TestPod): Promise<string> {
   return present((await pod.status()).podIP, "the pod's address");
 }
 
@@ -33,12 +35,12 @@ describe("Probes", () => {
         { name: "other", containerPort: 9090 },
         { name: "web", containerPort: PORT },
       ],
-      routes: { "/first": RECORD, "/second": RECORD },
+      routes: { "/first": [], "/second": [] },
       probes: { readiness: probe("/first?a=1&b=%2F", first), liveness: probe("second", second) },
     });
-    const pod = await submit(node, journaledPod({ containers: [main] }));
-    await pod.until("main gets /first?a=1&b=%2F");
-    const journal = await pod.until("main gets /second");
+    const pod = await node.submit(journaledPod({ containers: [main] }));
+    await pod.journal.until("main gets /first?a=1&b=%2F");
+    const journal = await pod.journal.until("main gets /second");
     return [journal.steps(/gets \/first/)[0] ?? "", journal.steps(/gets \/second/)[0] ?? ""];
   }
 
@@ -80,12 +82,19 @@ describe("Probes", () => {
 
   it("takes an HTTP status from 200 to 399 as a pass, and any other as a failure", async () => {
     const statuses = [204, 204, 204, 304, 304, 304, 399, 399, 399, 400, 404, 503];
-    const answer = `set -- ${statuses.join(" ")}; shift $(count "main answers") && status=\${1:-200}; say answers $status`;
+    const answer = statuses.reduceRight<Actions>(
+      (later, status, index) => ({
+        if: ["main answers", index + 1],
+        then: later,
+        else: [{ status }, { say: `answers ${status}` }],
+      }),
+      [],
+    );
     const main = journaled("main", {
       routes: { "/liveness": answer },
       probes: { liveness: { failureThreshold: 3 } },
     });
-    const journal = await (await submit(node, journaledPod({ containers: [main] }))).until("main gets SIGTERM");
+    const journal = await (await node.submit(journaledPod({ containers: [main] }))).journal.until("main gets SIGTERM");
 
     expect(journal.before("main gets SIGTERM").steps(/answers/)).to.deep.equal(
       statuses.map((status) => `main answers ${status}`),
@@ -94,18 +103,15 @@ describe("Probes", () => {
 
   it("opens an HTTPS probe with TLS, and does not fall back to HTTP", async () => {
     const probes = { readiness: { httpGet: { port: PORT, path: "/readiness", scheme: "HTTPS" } } };
-    const pod = await submit(node, journaledPod({ containers: [journaled("main", { probes })] }));
-    const journal = await pod.until("main is greeted with TLS", 3);
+    const pod = await node.submit(journaledPod({ containers: [journaled("main", { probes })] }));
+    const journal = await pod.journal.until("main is greeted with TLS", 3);
 
     expect(journal.count("main readiness probe"), "the requests without TLS").to.equal(0);
-    expect(pod.status("main").ready, "whether it is ready").to.equal(false);
+    expect(pod.history().status("main").ready, "whether it is ready").to.equal(false);
   });
 
   it("sends HTTP and TCP probes to the host that they name", async () => {
-    const target = await run(
-      node,
-      journaledPod({ containers: [journaled("main", { routes: { "/remote": RECORD } })] }),
-    );
+    const target = await node.run(journaledPod({ containers: [journaled("main", { routes: { "/remote": [] } })] }));
     const [host, timing] = [await addressOf(target), { periodSeconds: 1, timeoutSeconds: 30 }];
     const main = journaled("main", {
       readinessProbe: { ...timing, httpGet: { host, port: PORT, path: "/remote" } },
@@ -114,8 +120,8 @@ describe("Probes", () => {
     // From 1.34 the baseline Pod Security level forbids the field.
     await node.run(journaledPod({ containers: [main] }), { restricted: false });
 
-    await target.until("main gets /remote");
-    await target.until("main accepts a connection");
+    await target.journal.until("main gets /remote");
+    await target.journal.until("main accepts a connection");
   });
 
   forEachKind((kind) => {
@@ -125,28 +131,29 @@ describe("Probes", () => {
         const redirecting = (location: string): Container =>
           journaled("probed", {
             routes: {
-              "/liveness": `say redirects; status=302; location=${location}`,
-              "/moved": 'say is followed; [ $(count "probed starts") != 1 ] || status=500',
-              "/foreign": "say is followed from afar; status=500",
+              "/liveness": [{ say: "redirects" }, { status: 302, location }],
+              "/moved": [{ say: "is followed" }, { if: ["probed starts", 2], else: { status: 500 } }],
+              "/foreign": [{ say: "is followed from afar" }, { status: 500 }],
             },
             probes: { liveness: {} },
           });
-        const local = await submit(node, kind.pod([redirecting("/moved")]));
-        (await local.until("probed starts", 2)).expectOrder(
+        const local = await node.submit(kind.pod([redirecting("/moved")]));
+        (await local.journal.until("probed starts", 2)).expectOrder(
           "probed redirects",
           "probed is followed",
           "probed gets SIGTERM",
         );
 
         const address = await addressOf(local);
-        const remote = await submit(
-          node,
+        const remote = await node.submit(
           kind.pod([redirecting(`http://${isIPv6(address) ? `[${address}]` : address}:${PORT}/foreign`)]),
         );
-        expect((await remote.until("probed redirects", 3)).count("probed gets SIGTERM"), "its kills").to.equal(0);
+        expect((await remote.journal.until("probed redirects", 3)).count("probed gets SIGTERM"), "its kills").to.equal(
+          0,
+        );
         await remote.untilEvent("ProbeWarning");
         expect(
-          (await local.read("probed")).count("probed is followed from afar"),
+          (await local.journal.read("probed")).count("probed is followed from afar"),
           "the requests to the other host",
         ).to.equal(0);
       },

@@ -1,16 +1,20 @@
-import { check, checkGrace, eventually, expect, GRACE_SECONDS, requiring, useNode, type Requirements } from "nodeproof";
 import {
-  CONFORMANCE,
-  forEachKind,
+  check,
+  checkGrace,
+  eventually,
+  expect,
+  GRACE_SECONDS,
   journaled,
-  OUTLIVE,
-  PORT,
-  results,
-  submit,
-  type Transport,
-} from "../container-lifecycle/journal/index.js";
+  requiring,
+  useNode,
+  type ProbePlan,
+  type Requirements,
+} from "nodeproof";
+import { forEachKind } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { PORT } from "../support/requests.js";
 
-const TRANSPORTS: [Transport, Requirements][] = [
+const TRANSPORTS: [ProbePlan["by"], Requirements][] = [
   ["exec", CONFORMANCE],
   ["HTTP", CONFORMANCE],
   ["gRPC", { versions: ">=1.24", labels: ["NodeConformance", "GRPCContainerProbe"] }],
@@ -25,18 +29,18 @@ describe("Probes", () => {
         `leaves it alone while its ${by} liveness probe passes, and restarts it after two failures in a row`,
         async () => {
           const probed = journaled("probed", {
-            probes: { liveness: { by, answer: results("++-+--+"), failureThreshold: 2 } },
+            probes: { liveness: { by, results: "++-+--+", failureThreshold: 2 } },
           });
-          const pod = await submit(node, kind.pod([probed]));
-          const journal = await pod.until("probed starts", 2);
+          const pod = await node.submit(kind.pod([probed]));
+          const journal = await pod.journal.until("probed starts", 2);
 
           expect(
             journal.before("probed gets SIGTERM").results("probed", "liveness"),
             "the results before the kill",
           ).to.equal("++-+--");
-          await pod.untilRunning("probed", 1);
+          await pod.untilContainerRunning("probed", 1);
           expect((await pod.untilEvent("Unhealthy")).message).to.match(/^Liveness probe failed/);
-          if (kind.isSidecar) await pod.untilRunning("main");
+          if (kind.isSidecar) await pod.untilContainerRunning("main");
         },
       );
     }
@@ -46,28 +50,28 @@ describe("Probes", () => {
       async () => {
         const probed = journaled("probed", {
           ports: [{ name: "door", containerPort: PORT }],
-          runs: ['awaits "probed accepts" 3; say closes its port; kill $server', ""],
+          runs: [[{ await: ["probed accepts", 3] }, { say: "closes its port" }, { sh: "kill $server" }], []],
           probes: { liveness: { tcpSocket: { port: "door" } } },
         });
-        const pod = await submit(node, kind.pod([probed]));
+        const pod = await node.submit(kind.pod([probed]));
 
-        (await pod.until("probed starts", 2)).expectOrder("probed closes its port", "probed gets SIGTERM");
-        await pod.untilRunning("probed", 1);
+        (await pod.journal.until("probed starts", 2)).expectOrder("probed closes its port", "probed gets SIGTERM");
+        await pod.untilContainerRunning("probed", 1);
       },
     );
 
     requiring({ ...CONFORMANCE }).it("counts each restart for a liveness probe, and never counts down", async () => {
-      const pod = await submit(
-        node,
-        kind.pod([journaled("probed", { probes: { liveness: { answer: results("---+") } } })]),
-      );
-      await pod.until("probed starts", 4);
-      await pod.until("probed liveness probe passes");
-      await pod.untilRunning("probed", 3);
+      const pod = await node.submit(kind.pod([journaled("probed", { probes: { liveness: { results: "---+" } } })]));
+      await pod.journal.until("probed starts", 4);
+      await pod.journal.until("probed liveness probe passes");
+      await pod.untilContainerRunning("probed", 3);
 
-      const counts = pod.statuses("probed").map(({ restartCount }) => restartCount);
+      const counts = pod
+        .history()
+        .statuses("probed")
+        .map(({ restartCount }) => restartCount);
       expect(counts, "the restart counts").to.deep.equal(counts.toSorted((a, b) => a - b));
-      expect((await pod.read("probed")).count("probed starts"), "its starts").to.equal(4);
+      expect((await pod.journal.read("probed")).count("probed starts"), "its starts").to.equal(4);
     });
 
     for (const [type, ofPod] of [
@@ -80,11 +84,13 @@ describe("Probes", () => {
         `grants it the grace period of its ${type} probe in place of the pod's ${ofPod} s`,
         async () => {
           const probed = journaled("probed", {
-            onTerm: `[ $run = 1 ] || exit 0; ${OUTLIVE}`,
-            probes: { [type]: { answer: results("-+"), terminationGracePeriodSeconds: GRACE_SECONDS } },
+            onTerm: "ignore",
+            probes: { [type]: { results: "-+", terminationGracePeriodSeconds: GRACE_SECONDS } },
           });
-          const pod = await submit(node, kind.pod([probed], { terminationGracePeriodSeconds: ofPod }));
-          const journal = await pod.until("probed starts", 2);
+          const pod = await node.submit(kind.pod([probed], { terminationGracePeriodSeconds: ofPod }));
+          const journal = await pod.journal.until("probed starts", 2);
+
+          node.defer(() => pod.delete(1));
 
           checkGrace(journal.before(["probed starts", 2]).secondsLived("probed", "probed gets SIGTERM"));
         },
@@ -94,16 +100,15 @@ describe("Probes", () => {
     if (kind.isSidecar) return;
 
     it("grants it the pod's grace period when its liveness probe has none", async () => {
-      const probed = journaled("probed", { onTerm: OUTLIVE, probes: { liveness: { answer: "false" } } });
-      const pod = await submit(
-        node,
+      const probed = journaled("probed", { onTerm: "ignore", probes: { liveness: { results: "-" } } });
+      const pod = await node.submit(
         kind.pod([probed], { terminationGracePeriodSeconds: GRACE_SECONDS, restartPolicy: "Never" }),
       );
       await pod.untilPhase("Failed");
 
-      checkGrace((await pod.until("probed beats")).secondsLived("probed", "probed gets SIGTERM"));
+      checkGrace((await pod.journal.read("probed")).secondsLived("probed", "probed gets SIGTERM"));
       await eventually("it was killed", () =>
-        check("its exit code", pod.status("probed").state?.terminated?.exitCode, (it) => it.to.equal(137)),
+        check("its exit code", pod.history().status("probed").state?.terminated?.exitCode, (it) => it.to.equal(137)),
       );
     });
   });

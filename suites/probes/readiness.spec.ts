@@ -3,22 +3,17 @@ import {
   eventually,
   expect,
   isReady,
+  journaled,
+  journaledPod,
   present,
   requiring,
   secondsOf,
-  untilReady,
+  sidecar,
   useNode,
   type Pod,
 } from "nodeproof";
-import {
-  asSidecar,
-  CONFORMANCE,
-  journaled,
-  journaledPod,
-  results,
-  run,
-  SIDECARS,
-} from "../container-lifecycle/journal/index.js";
+import { SIDECARS } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
 
 function readySince(state: Pod | undefined): number {
   return secondsOf(state?.status?.conditions?.find(({ type }) => type === "Ready")?.lastTransitionTime);
@@ -28,30 +23,28 @@ describe("Probes", () => {
   const node = useNode({ access: "pods" });
 
   it("makes a pod ready only after successThreshold passes in a row", async () => {
-    const probes = { readiness: { answer: results("++-++-+"), successThreshold: 3 } };
-    const pod = await run(node, journaledPod({ containers: [journaled("main", { probes })] }));
-    const ready = await eventually("it is ready", () => present(pod.states().find(isReady), "a ready state"));
-    const ninth = (await pod.until("main readiness probe", 9)).at(["main readiness probe", 9]);
+    const probes = { readiness: { results: "++-++-+", successThreshold: 3 } };
+    const pod = await node.run(journaledPod({ containers: [journaled("main", { probes })] }));
+    const ready = await eventually("it is ready", () => present(pod.history().states().find(isReady), "a ready state"));
+    const ninth = (await pod.journal.until("main readiness probe", 9)).at(["main readiness probe", 9]);
 
     check("seconds from the ninth run to Ready", readySince(ready) - Math.floor(ninth), (it) => it.to.be.at.least(0));
   });
 
   it("makes a pod unready only after failureThreshold failures in a row", async () => {
-    const answer = `n=$(count "main counts"); [ $(count "main is told") = 0 ] || say counts; [ $n = 0 ] || { ${results("--+--+-")}; }`;
-    const pod = await run(
-      node,
-      journaledPod({ containers: [journaled("main", { probes: { readiness: { answer, failureThreshold: 3 } } })] }),
+    const pod = await node.run(
+      journaledPod({ containers: [journaled("main", { probes: { readiness: { failureThreshold: 3 } } })] }),
     );
-    await untilReady(pod.pod);
-    await pod.tell("main");
+    await pod.untilReady();
+    await pod.journal.switchProbe("main", "readiness", "--+--+-");
     const unready = await eventually("it is unready again", () => {
-      const states = pod.states();
+      const states = pod.history().states();
       return present(
         states.find((state, index) => !isReady(state) && states.slice(0, index).some(isReady)),
         "an unready state",
       );
     });
-    const seventh = (await pod.until("main readiness probe fails", 7)).at(["main readiness probe fails", 7]);
+    const seventh = (await pod.journal.until("main readiness probe fails", 7)).at(["main readiness probe fails", 7]);
 
     check("seconds from the seventh failure to not Ready", readySince(unready) - Math.floor(seventh), (it) =>
       it.to.be.at.least(0),
@@ -65,7 +58,7 @@ describe("Probes", () => {
       workingDir: "/tmp",
       readinessProbe: { exec: { command }, periodSeconds: 3, timeoutSeconds: 30 },
     });
-    const pod = await run(node, journaledPod({ containers: [main] }));
+    const pod = await node.run(journaledPod({ containers: [main] }));
 
     expect((await pod.untilEvent("Unhealthy")).message?.trim()).to.equal("Readiness probe failed: hello, hello, /tmp");
   });
@@ -76,17 +69,17 @@ describe("Probes", () => {
     requiring(CONFORMANCE).it(
       "keeps the pod unready while its readiness probe fails, and neither restarts nor holds back a container",
       async () => {
-        const side = journaled("side", { probes: { readiness: { answer: '[ $(count "side is told") = 1 ]' } } });
-        const pod = await run(node, journaledPod({ initContainers: [asSidecar(side)] }));
-        await eventually("the app container is ready", () => expect(pod.status("main").ready).to.equal(true));
-        await pod.until("side readiness probe fails", 4);
-        expect(pod.states().some(isReady), "whether the pod was ever ready").to.equal(false);
+        const side = journaled("side", { probes: { readiness: { results: "-" } } });
+        const pod = await node.run(journaledPod({ initContainers: [sidecar(side)] }));
+        await eventually("the app container is ready", () => expect(pod.history().status("main").ready).to.equal(true));
+        await pod.journal.until("side readiness probe fails", 4);
+        expect(pod.history().states().some(isReady), "whether the pod was ever ready").to.equal(false);
 
-        await pod.tell("side");
-        await untilReady(pod.pod);
-        await pod.tell("side");
-        await untilReady(pod.pod, false);
-        expect((await pod.read("side")).starts()).to.have.members(["side", "main"]);
+        await pod.journal.switchProbe("side", "readiness", "+");
+        await pod.untilReady();
+        await pod.journal.switchProbe("side", "readiness", "-");
+        await pod.untilReady(false);
+        expect((await pod.journal.read("side")).starts()).to.have.members(["side", "main"]);
       },
     );
   });

@@ -1,15 +1,6 @@
-import { check, eventually, expect, PATIENT, requiring, useNode } from "nodeproof";
-import {
-  asSidecar,
-  CONFORMANCE,
-  forEachKind,
-  journaled,
-  journaledPod,
-  POLICIES,
-  results,
-  SIDECARS,
-  submit,
-} from "../container-lifecycle/journal/index.js";
+import { check, eventually, expect, journaled, journaledPod, PATIENT, requiring, sidecar, useNode } from "nodeproof";
+import { forEachKind, POLICIES, SIDECARS } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
 
 describe("Probes", () => {
   const node = useNode({ access: "pods", versions: ">=1.18" });
@@ -18,10 +9,10 @@ describe("Probes", () => {
     requiring(CONFORMANCE).it(
       "holds back its liveness probe until its startup probe passes, and acts on it then",
       async () => {
-        const probes = { startup: { ...PATIENT, answer: results("---+") }, liveness: { answer: results("-+") } };
+        const probes = { startup: { ...PATIENT, results: "---+" }, liveness: { results: "-+" } };
         const journal = await (
-          await submit(node, kind.pod([journaled("probed", { probes })]))
-        ).until("probed starts", 2);
+          await node.submit(kind.pod([journaled("probed", { probes })]))
+        ).journal.until("probed starts", 2);
 
         journal.expectOrder("probed startup probe passes", "probed liveness probe fails", "probed gets SIGTERM");
       },
@@ -33,15 +24,15 @@ describe("Probes", () => {
         // A kubelet that has just started delays the first run at random. The first instance waits that out, so that the
         // second is a whole period away from the next regular run.
         const probed = journaled("probed", {
-          runs: ['awaits "probed readiness probe"; exit 0', ""],
-          probes: { startup: { ...PATIENT, answer: results("+--+") }, readiness: { periodSeconds: 60 } },
+          runs: [[{ await: "probed readiness probe" }, { exit: 0 }], []],
+          probes: { startup: { ...PATIENT, results: "+--+" }, readiness: { periodSeconds: 60 } },
         });
-        const pod = await submit(node, kind.pod([probed]));
-        await pod.until("probed starts", 2);
+        const pod = await node.submit(kind.pod([probed]));
+        await pod.journal.until("probed starts", 2);
         const second = await eventually(
           "the second instance is probed",
           async () => {
-            const journal = (await pod.read("probed")).after(["probed starts", 2]);
+            const journal = (await pod.journal.read("probed")).after(["probed starts", 2]);
             expect(journal.count("probed readiness probe"), "the runs of its readiness probe").to.be.above(0);
             return journal;
           },
@@ -57,7 +48,7 @@ describe("Probes", () => {
           (it) => it.to.be.within(0, 15),
         );
         await eventually("it is ready", () =>
-          expect(pod.status("probed")).to.include({ ready: true, restartCount: 1 }),
+          expect(pod.history().status("probed")).to.include({ ready: true, restartCount: 1 }),
         );
       },
     );
@@ -66,11 +57,11 @@ describe("Probes", () => {
   it("does not run a startup probe that is slower than its period again once it has passed", async () => {
     // The next run is due at once, and races the status. Each container is one more try.
     const names = ["one", "two", "three"];
-    const probes = { startup: { answer: "say is asked; sleep 3" }, readiness: {} };
+    const probes = { startup: { first: [{ say: "is asked" }, { sleep: 3 }] }, readiness: {} };
     const containers = names.map((name, index) => journaled(name, { port: 8080 + index, probes }));
-    const pod = await submit(node, journaledPod({ containers }));
-    for (const name of names) await pod.until(`${name} readiness probe`, 2);
-    const journal = await pod.readNow("one");
+    const pod = await node.submit(journaledPod({ containers }));
+    for (const name of names) await pod.journal.until(`${name} readiness probe`, 2);
+    const journal = await pod.journal.readNow("one");
 
     check(
       "the most runs of a startup probe",
@@ -85,10 +76,10 @@ describe("Probes", () => {
     requiring(CONFORMANCE).it(
       "restarts it when its startup probe reaches the failure threshold, and holds back the app container",
       async () => {
-        const side = journaled("side", { probes: { startup: { answer: results("---+"), failureThreshold: 3 } } });
+        const side = journaled("side", { probes: { startup: { results: "---+", failureThreshold: 3 } } });
         const journal = await (
-          await submit(node, journaledPod({ initContainers: [asSidecar(side)] }))
-        ).until("main starts");
+          await node.submit(journaledPod({ initContainers: [sidecar(side)] }))
+        ).journal.until("main starts");
 
         journal.expectOrder(
           ["side startup probe fails", 3],
@@ -106,22 +97,22 @@ describe("Probes", () => {
         `starts the app container under ${restartPolicy} although it exited before its startup probe passed`,
         async () => {
           const side = journaled("side", {
-            runs: ['awaits "side startup probe fails"; exit 1', ""],
+            runs: [[{ await: "side startup probe fails" }, { exit: 1 }], []],
             // While the hook runs the status still shows the exit, so that the probe's worker is sure to see it.
-            postStart: '[ $(count "side starts") = 1 ] || sleep 3',
-            probes: { startup: { ...PATIENT, answer: '[ $(count "side starts") = 2 ]' } },
+            postStart: { if: ["side starts", 2], then: [{ switch: "startup", results: "+" }, { sleep: 3 }] },
+            probes: { startup: { ...PATIENT, results: "-" } },
           });
-          const pod = await submit(node, journaledPod({ initContainers: [asSidecar(side)], restartPolicy }));
-          await pod.untilRunning("side", 1);
+          const pod = await node.submit(journaledPod({ initContainers: [sidecar(side)], restartPolicy }));
+          await pod.untilContainerRunning("side", 1);
 
           const isProbed = async (): Promise<void> =>
             check(
               "the passes of the second instance",
-              (await pod.read("side")).count("side startup probe passes"),
+              (await pod.journal.read("side")).count("side startup probe passes"),
               (it) => it.to.be.above(0),
             );
           await eventually("the second instance is probed", isProbed, { within: 25 });
-          (await pod.until("main starts")).expectOrder("side startup probe passes", "main starts");
+          (await pod.journal.until("main starts")).expectOrder("side startup probe passes", "main starts");
         },
       );
     }

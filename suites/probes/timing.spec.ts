@@ -4,29 +4,25 @@ import {
   eventually,
   expect,
   isReady,
+  journaled,
+  journaledPod,
   present,
   requiring,
   secondsOf,
-  untilReady,
   useNode,
+  type ProbePlan,
   type Requirements,
 } from "nodeproof";
-import {
-  CONFORMANCE,
-  forEachKind,
-  journaled,
-  journaledPod,
-  run,
-  submit,
-  type ProbePlan,
-  type Transport,
-} from "../container-lifecycle/journal/index.js";
+import { forEachKind } from "../support/journaled.js";
+import { CONFORMANCE } from "../support/labels.js";
+
+type Transport = NonNullable<ProbePlan["by"]>;
 
 /** It would pass, if it were given the time. */
 function slowProbe(by: Transport, timeoutSeconds: number): ProbePlan {
   // The runtime times an exec only once it has heard of its start, which a busy shim may tell after a short one has ended.
   const seconds = by === "exec" && timeoutSeconds < 5 ? 45 : 5;
-  return { by, timeoutSeconds, answer: `say is slow; (exec sleep ${seconds} >/dev/null 2>&1)` };
+  return { by, timeoutSeconds, first: [{ say: "is slow" }, { sleep: seconds }] };
 }
 
 /** The kubelet ignored the time-out of an exec probe before 1.20. */
@@ -46,17 +42,17 @@ describe("Probes", () => {
         readiness: { initialDelaySeconds: delays.readiness },
         liveness: { initialDelaySeconds: delays.liveness },
       };
-      const pod = await run(node, kind.pod([journaled("probed", { probes })]));
-      const started = secondsOf((await pod.untilRunning("probed")).state?.running?.startedAt);
-      await untilReady(pod.pod);
-      const journal = await pod.until("probed liveness probe");
+      const pod = await node.run(kind.pod([journaled("probed", { probes })]));
+      const started = secondsOf((await pod.untilContainerRunning("probed")).state?.running?.startedAt);
+      await pod.untilReady();
+      const journal = await pod.journal.until("probed liveness probe");
 
       checkEach(Object.entries(delays), ([type, delay]) =>
         check(`seconds until the ${type} probe`, journal.at(`probed ${type} probe`) - started, (it) =>
           it.to.be.at.least(delay),
         ),
       );
-      const ready = present(pod.states().find(isReady), "a ready state").status?.conditions?.find(
+      const ready = present(pod.history().states().find(isReady), "a ready state").status?.conditions?.find(
         ({ type }) => type === "Ready",
       );
       check("seconds until Ready", secondsOf(ready?.lastTransitionTime) - started, (it) =>
@@ -68,17 +64,20 @@ describe("Probes", () => {
       requiring(SINCE[by]).it(`keeps it unready while its ${by} readiness probe outlasts the timeout`, async () => {
         const hasty = journaled("hasty", { probes: { readiness: slowProbe(by, 2) } });
         const patient = journaled("patient", { port: 8081, probes: { readiness: slowProbe(by, 60) } });
-        const pod = await run(node, kind.pod([hasty, patient]));
+        const pod = await node.run(kind.pod([hasty, patient]));
         await eventually("the same probe passes when it is given the time", () =>
-          expect(pod.status("patient").ready).to.equal(true),
+          expect(pod.history().status("patient").ready).to.equal(true),
         );
-        await pod.until("hasty is slow", 3);
+        await pod.journal.until("hasty is slow", 3);
 
         expect(
-          pod.statuses("hasty").some(({ ready }) => ready),
+          pod
+            .history()
+            .statuses("hasty")
+            .some(({ ready }) => ready),
           "whether it was ever ready",
         ).to.equal(false);
-        await pod.untilRunning("hasty");
+        await pod.untilContainerRunning("hasty");
       });
     }
 
@@ -86,9 +85,9 @@ describe("Probes", () => {
     const by = kind.isSidecar ? "exec" : "HTTP";
 
     requiring(SINCE[by]).it(`restarts it when its ${by} liveness probe outlasts the timeout`, async () => {
-      const pod = await submit(node, kind.pod([journaled("probed", { probes: { liveness: slowProbe(by, 2) } })]));
+      const pod = await node.submit(kind.pod([journaled("probed", { probes: { liveness: slowProbe(by, 2) } })]));
 
-      expect((await pod.until("probed starts", 2)).steps(/^probed (starts|gets)/).slice(0, 3)).to.deep.equal([
+      expect((await pod.journal.until("probed starts", 2)).steps(/^probed (starts|gets)/).slice(0, 3)).to.deep.equal([
         "probed starts",
         "probed gets SIGTERM",
         "probed starts",
@@ -100,11 +99,11 @@ describe("Probes", () => {
   it("runs each probe at its own period", async () => {
     const periods = { liveness: 2, readiness: 5 };
     const probes = { liveness: { periodSeconds: periods.liveness }, readiness: { periodSeconds: periods.readiness } };
-    const pod = await run(node, journaledPod({ containers: [journaled("main", { probes })] }));
-    await untilReady(pod.pod);
+    const pod = await node.run(journaledPod({ containers: [journaled("main", { probes })] }));
+    await pod.untilReady();
     // Until a container is ready, the kubelet also probes it between the periods.
-    const early = (await pod.read("main")).count("main readiness probe");
-    const journal = (await pod.until("main readiness probe", early + 4)).after(["main readiness probe", early]);
+    const early = (await pod.journal.read("main")).count("main readiness probe");
+    const journal = (await pod.journal.until("main readiness probe", early + 4)).after(["main readiness probe", early]);
 
     checkEach(Object.entries(periods), ([type, period]) => {
       const step = `main ${type} probe`;

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { isFinal } from "../../invariants/statuses.js";
 import type { Pod } from "../../kube/objects.js";
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { eventually } from "../waits/waits.js";
@@ -7,8 +8,8 @@ import type { TestPod } from "./test-pod.js";
 const KEY = "nodeproof.test/resync";
 
 /** The kubelet no longer syncs a pod that has ended or is being deleted. */
-function isPastSyncs({ metadata, status }: Pod): boolean {
-  return Boolean(metadata?.deletionTimestamp) || status?.phase === "Succeeded" || status?.phase === "Failed";
+function isPastSyncs(pod: Pod): boolean {
+  return Boolean(pod.metadata?.deletionTimestamp) || isFinal(pod);
 }
 
 /** Of the few fields that raise a pod's generation, a toleration of a taint that no node has changes nothing else. */

@@ -13,11 +13,15 @@ import { PodEnded } from "../declare/failures.js";
 import type { Resources } from "../workloads/pods.js";
 import type { TestKubelet } from "./test-kubelet.js";
 import type { KubernetesVersion } from "../../model/version.js";
-import { History } from "./history.js";
+import { PodHistory } from "./pod-history.js";
+import { poll } from "../../base/poll.js";
+import { isFinal, isTrue, statusIn } from "../../invariants/statuses.js";
+import { PodJournal } from "../journal/pod-journal.js";
+import { JOURNAL_VOLUME } from "../journal/script.js";
 import { resync } from "./resync.js";
 import { present } from "../checks/present.js";
 import type { SpecScope } from "../declare/scope.js";
-import { eventually, eventuallyOf } from "../waits/waits.js";
+import { eventually, eventuallyOf, type Patience } from "../waits/waits.js";
 
 const KILL_TASKS = `
   ids=$(ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1")
@@ -46,9 +50,10 @@ export interface PodContext {
 
 function describeStatus({ status = {} }: Pod): string {
   const containers = [...(status.initContainerStatuses ?? []), ...(status.containerStatuses ?? [])];
-  const states = containers.map(({ name, state = {} }) => {
+  const states = containers.map(({ name, state = {}, restartCount }) => {
     const { reason, message } = state.waiting ?? state.terminated ?? { reason: "Running", message: undefined };
-    return `${name}: ${[reason, message].filter(Boolean).join(" ")}`;
+    const restarts = restartCount > 0 && `(${restartCount} restarts)`;
+    return `${name}: ${[reason, message, restarts].filter(Boolean).join(" ")}`;
   });
   return [status.phase, status.reason, status.message, ...states].filter(Boolean).join("; ");
 }
@@ -67,6 +72,8 @@ export class TestPod {
   private readonly endpoints: KubeletEndpoints;
   private readonly scope: SpecScope;
   private readonly context: PodContext;
+  private watched: PodHistory | undefined;
+  private readonly ownJournal: PodJournal | undefined;
 
   constructor(created: Pod, context: PodContext) {
     const { endpoints } = context.grant.node;
@@ -81,6 +88,18 @@ export class TestPod {
     this.api = endpoints.api;
     this.endpoints = endpoints;
     this.scope = context.scope;
+    if (!created.spec?.volumes?.some(({ name }) => name === JOURNAL_VOLUME)) return;
+    this.ownJournal = new PodJournal(this, (what) => context.grant.shell(what));
+    // The journal finds its containers by the history, which should not be behind when that is first asked.
+    this.history();
+  }
+
+  /** What the containers of a `journaledPod` did: their starts, signals, exits, hooks and probes. */
+  get journal(): PodJournal {
+    if (this.ownJournal) return this.ownJournal;
+    throw new TypeError(
+      `pod ${this.name} has no journal: make it with journaledPod(), and its containers with journaled()`,
+    );
   }
 
   object(): Promise<Pod> {
@@ -92,21 +111,34 @@ export class TestPod {
   }
 
   async containerStatus(container: string = this.firstContainer): Promise<ContainerStatus> {
-    const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = await this.status();
-    const status = [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses].find(
-      ({ name }) => name === container,
-    );
-    return present(status, `the status of ${this.name}/${container}`);
+    return present(statusIn(await this.object(), container), `the status of ${this.name}/${container}`);
   }
 
   /** Every state of the pod since its creation. */
-  history(): History<Pod> {
-    return new History(this.api, this.collection, this.created);
+  history(): PodHistory {
+    return (this.watched ??= new PodHistory(this.api, this.collection, this.created));
   }
 
   /** Its events, in the order in which the kubelet first recorded them. */
   async events(): Promise<KubeEvent[]> {
     return listEvents(this.api, this.namespace, `involvedObject.uid=${this.uid}`);
+  }
+
+  /** Waits by watch for a state, and fails at once when the pod ends in another: `pod.until("has an IP", hasIp)`. */
+  async until(what: string, reached: (pod: Pod) => boolean, options?: Patience): Promise<Pod> {
+    const check = (pod: Pod): Pod => {
+      if (reached(pod)) return pod;
+      if (isFinal(pod))
+        throw new PodEnded(
+          `expected that pod ${this.name} ${what}, but it ended: ${describeStatus(pod)}`,
+          pod.status?.reason,
+        );
+      throw new AssertionError(describeStatus(pod));
+    };
+    const follower = new Follower(this.api, this.collection, () => this.object());
+    const pod = await eventuallyOf(`pod ${this.name} ${what}`, follower, check, options);
+    await this.letHistoryReach(pod);
+    return pod;
   }
 
   /** Waits until every container runs, ready or not. */
@@ -115,8 +147,38 @@ export class TestPod {
   }
 
   /** Waits for a phase, and fails at once when the pod ends in another. */
-  untilPhase(phase: "Running" | "Succeeded" | "Failed", options?: { within?: number }): Promise<Pod> {
+  untilPhase(phase: "Running" | "Succeeded" | "Failed", options?: Patience): Promise<Pod> {
     return this.until(`is ${phase}`, ({ status }) => status?.phase === phase, options);
+  }
+
+  /** Waits until the pod's Ready condition is true, or with `false` until it is not. */
+  untilReady(ready = true, options?: Patience): Promise<Pod> {
+    return this.until(ready ? "is ready" : "is not ready", (pod) => isTrue(pod, "Ready") === ready, options);
+  }
+
+  /** Waits until a container runs after exactly this many restarts, and returns its status. */
+  untilContainerRunning(
+    container: string = this.firstContainer,
+    restarts = 0,
+    options?: Patience,
+  ): Promise<ContainerStatus> {
+    return this.untilContainer(container, `after ${restarts} restarts`, (count) => count === restarts, options);
+  }
+
+  /** Waits until a container has restarted at least once and runs, and returns its status. */
+  untilRestarted(container: string = this.firstContainer, options?: Patience): Promise<ContainerStatus> {
+    return this.untilContainer(container, "again", (count) => count > 0, options);
+  }
+
+  /** Waits for an event with this reason, and with a message that matches if a pattern is given. */
+  untilEvent(reason: string, message = /^/, options?: Patience): Promise<KubeEvent> {
+    const find = async (): Promise<KubeEvent> => {
+      const events = await this.events();
+      const found = events.find((event) => event.reason === reason && message.test(event.message ?? ""));
+      const seen = events.map((event) => (event.reason === reason ? `${reason}: ${event.message}` : event.reason));
+      return present(found, `among [${seen.join("; ")}] it`);
+    };
+    return eventually(`pod ${this.name} has a ${reason} event`, find, options);
   }
 
   /** Asks for deletion, by default with the pod's own grace period. */
@@ -178,9 +240,9 @@ export class TestPod {
     return this.api.exec({ namespace: this.namespace, pod: this.name, container }, command);
   }
 
-  /** Runs a script in a container and returns its output. Any failing command is an error. */
-  async sh(script: string, container?: string): Promise<string> {
-    const { exitCode, stdout, stderr } = await this.exec(["sh", "-ec", script], container);
+  /** Runs a script in a container and returns its output. It reads `args` as $1, $2 and so on. Any failing command is an error. */
+  async sh(script: string, container?: string, ...args: string[]): Promise<string> {
+    const { exitCode, stdout, stderr } = await this.exec(["sh", "-ec", script, "sh", ...args], container);
     if (exitCode !== 0) throw new HostError(`\`${script}\` in ${this.name} exited with ${exitCode}: ${stderr.trim()}`);
     return stdout.trimEnd();
   }
@@ -213,18 +275,31 @@ export class TestPod {
     return present(stats, `the Summary's entry for ${this.name}/${container}`);
   }
 
-  private until(what: string, reached: (pod: Pod) => boolean, options?: { within?: number }): Promise<Pod> {
-    const check = (pod: Pod): Pod => {
-      if (reached(pod)) return pod;
-      const ended = pod.status?.phase === "Failed" || pod.status?.phase === "Succeeded";
-      if (ended)
-        throw new PodEnded(
-          `expected that pod ${this.name} ${what}, but it ended: ${describeStatus(pod)}`,
-          pod.status?.reason,
-        );
-      throw new AssertionError(describeStatus(pod));
+  private async untilContainer(
+    name: string,
+    when: string,
+    restarts: (count: number) => boolean,
+    options?: Patience,
+  ): Promise<ContainerStatus> {
+    const runs = (pod: Pod): boolean => {
+      const status = statusIn(pod, name);
+      return status?.state?.running !== undefined && restarts(status.restartCount);
     };
-    const follower = new Follower(this.api, this.collection, () => this.object());
-    return eventuallyOf(`pod ${this.name} ${what}`, follower, check, options);
+    return present(statusIn(await this.until(`runs ${name} ${when}`, runs, options), name), name);
+  }
+
+  /** The history has a watch of its own, and a spec may look there next for what it has just waited for. */
+  private async letHistoryReach({ metadata }: Pod): Promise<void> {
+    const { watched, api } = this;
+    if (!watched) return;
+    const hasIt = (): unknown =>
+      present(
+        watched.states().find((state) => state.metadata?.resourceVersion === metadata?.resourceVersion),
+        "the state",
+      );
+    const isPending = (error: Error): boolean => error instanceof AssertionError;
+    await poll(hasIt, { patience: 30, intervalMs: 20, signal: api.signal, isPending }).catch((error: Error) => {
+      throw isPending(error) ? new HostError(`the API server's watch of pod ${this.name} has fallen behind`) : error;
+    });
   }
 }

@@ -10,24 +10,45 @@ export interface FollowedLog {
   untilEnded: (options?: { within?: number }) => Promise<string[]>;
 }
 
+/** One request for a container's log, which collects its lines until it ends. */
+export class LogStream {
+  /** False once it has ended or broken. */
+  isOpen = true;
+  private readonly seen: string[] = [];
+  private failure: Error | undefined;
+
+  constructor(pod: TestPod, container: string | undefined, onLine?: (line: string) => void) {
+    const collect = async (): Promise<void> => {
+      for await (const line of pod.followLogs(container)) {
+        this.seen.push(line);
+        onLine?.(line);
+      }
+    };
+    void collect()
+      .catch((error: Error) => (this.failure = error))
+      .finally(() => (this.isOpen = false));
+  }
+
+  /** Throws if the stream broke, and so does `hasEnded`. */
+  lines(): string[] {
+    if (this.failure) throw this.failure;
+    return [...this.seen];
+  }
+
+  hasEnded(): boolean {
+    if (this.failure) throw this.failure;
+    return !this.isOpen;
+  }
+}
+
 /** Follows the log of a running container, and waits for its first line, which shows that the stream is open. */
 export async function followLog(pod: TestPod, container?: string): Promise<FollowedLog> {
-  const seen: string[] = [];
-  let hasEnded = false;
-  let failure: Error | undefined;
-  const follow = async (): Promise<void> => {
-    for await (const line of pod.followLogs(container)) seen.push(line);
-    hasEnded = true;
-  };
-  follow().catch((error: Error) => (failure = error));
-  const lines = (): string[] => {
-    if (failure) throw failure;
-    return [...seen];
-  };
+  const stream = new LogStream(pod, container);
+  const lines = (): string[] => stream.lines();
   await eventually(`${pod.name} has logged a line`, () => expect(lines().length, "its lines").to.be.above(0));
   const ended = (): string[] => {
     const all = lines();
-    expect(hasEnded, `whether it has ended, after "${all.at(-1)}"`).to.equal(true);
+    expect(stream.hasEnded(), `whether it has ended, after "${all.at(-1)}"`).to.equal(true);
     return all;
   };
   return { lines, untilEnded: (options) => eventually(`the log of ${pod.name} ends`, ended, options) };

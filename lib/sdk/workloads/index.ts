@@ -1,7 +1,10 @@
+export type { Action, Actions } from "../journal/actions.js";
+export { journaled, journaledPod, type JournaledContainer, type ProbePlan } from "../journal/containers.js";
+export type { Journal, JournalStep } from "../journal/journal.js";
 export * from "./commands.js";
 export * from "./consumers.js";
 export * from "./events.js";
-export * from "./followed-log.js";
+export { followLog, type FollowedLog } from "./followed-log.js";
 export * from "./manifests.js";
 export * from "./node-readings.js";
 export * from "./pod-states.js";

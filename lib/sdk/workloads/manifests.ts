@@ -31,9 +31,13 @@ export function loggingPod(script: string, options?: PodOptions): Pod {
   return pods.script(`${OUTLIVE_START}\n${script}`, options);
 }
 
-/** An init container that runs beside the others, and by default idles. */
-export function sidecar(name: string, fields: Partial<Container> & { script?: string } = {}): Container {
-  return pods.container(name, { restartPolicy: "Always", ...fields });
+/** An init container that runs beside the others: the given container, or one of this name, which by default idles. */
+export function sidecar(
+  container: string | Container,
+  fields: Partial<Container> & { script?: string } = {},
+): Container {
+  const { name, ...given } = typeof container === "string" ? { name: container } : container;
+  return pods.container(name, { ...given, restartPolicy: "Always", ...fields });
 }
 
 /** The manifest under exactly this name, with no other metadata. */

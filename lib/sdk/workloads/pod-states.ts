@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { isTrue } from "../../invariants/statuses.js";
 import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import { present } from "../checks/present.js";
 import type { TestPod } from "../handles/test-pod.js";
@@ -20,15 +21,12 @@ export function untilRestarted(pod: TestPod, container?: string): Promise<void> 
  * How a container ended for the first time, from the pod's history. Its `lastState` may not say: garbage collection
  * removes that record if it runs while the next instance is being created.
  */
-export function firstExit(pod: TestPod, container: string): Promise<Exit> {
+export function firstExit(pod: TestPod, container = "main"): Promise<Exit> {
   const history = pod.history();
   const hasEnded = (): Exit => {
-    const exits = history
-      .states()
-      .flatMap(({ status }) => [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])])
-      .filter(({ name }) => name === container)
-      .map(({ state, lastState }) => lastState?.terminated ?? state?.terminated);
-    return present(exits.find(Boolean), "its exit");
+    const statuses = history.statuses(container);
+    const exits = statuses.map(({ state, lastState }) => lastState?.terminated ?? state?.terminated);
+    return present(exits.find(Boolean), `in ${JSON.stringify(statuses.at(-1)?.state)} its exit`);
   };
   return eventually(`${pod.name}/${container} has ended`, hasEnded);
 }
@@ -41,7 +39,7 @@ export async function endContainer(pod: TestPod, container?: string): Promise<vo
 /** Makes an idle container exit, and waits for its successor. */
 export async function restartContainer(pod: TestPod, container?: string): Promise<void> {
   await endContainer(pod, container);
-  await untilRestarted(pod, container);
+  await pod.untilRestarted(container);
 }
 
 /** Waits until the pod's Ready condition is true, or with `false` until it is not. */
@@ -52,8 +50,8 @@ export function untilReady(pod: TestPod, ready = true): Promise<void> {
 }
 
 /** Whether a pod's Ready condition is true. */
-export function isReady({ status }: Pod): boolean {
-  return status?.conditions?.some((condition) => condition.type === "Ready" && condition.status === "True") ?? false;
+export function isReady(pod: Pod): boolean {
+  return isTrue(pod, "Ready");
 }
 
 /** The id of a pod's first container without the runtime's scheme, as cgroups and cAdvisor have it. */

@@ -1,13 +1,25 @@
-import { useNode, type Container, type Pod, type PodSpec, type Requirements } from "nodeproof";
-import { asSidecar, journaledPod } from "./containers.js";
+import {
+  journaled,
+  journaledPod,
+  sidecar,
+  useNode,
+  type Container,
+  type Pod,
+  type PodSpec,
+  type Requirements,
+} from "nodeproof";
 
 export const POLICIES = ["Always", "OnFailure", "Never"] as const;
 
-export const CONFORMANCE: Requirements = { labels: ["NodeConformance"] };
 export const SIDECARS: Requirements = { versions: ">=1.29", labels: ["SidecarContainers"] };
 
 /** An image that no node has. The containers of these suites never pull. */
 export const MISSING_IMAGE = "nodeproof.test/missing:1";
+
+/** A container that exits with 0 at once. */
+export function finishing(name: string): Container {
+  return journaled(name, { runs: [{ exit: 0 }] });
+}
 
 /** A kind of container that can have probes and hooks. */
 export interface Kind {
@@ -24,7 +36,10 @@ const APP: Kind = {
 const SIDECAR: Kind = {
   isSidecar: true,
   pod: (containers, spec) =>
-    journaledPod({ ...spec, initContainers: [...(spec?.initContainers ?? []), ...containers.map(asSidecar)] }),
+    journaledPod({
+      ...spec,
+      initContainers: [...(spec?.initContainers ?? []), ...containers.map((each) => sidecar(each))],
+    }),
 };
 
 /** Declares specs once for app containers and once for sidecars. */
