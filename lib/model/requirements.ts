@@ -1,6 +1,7 @@
 import semver from "semver";
 import { z } from "zod";
 import { ACCESS_LEVELS } from "./access.js";
+import { NODE_FEATURES } from "./node-features.js";
 
 export const versionRange = z
   .string()
@@ -30,6 +31,7 @@ export const requirementsSchema = z.strictObject({
       smt: z.boolean().optional(),
       cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
       swapAccounting: z.boolean().optional(),
+      features: z.partialRecord(z.enum(NODE_FEATURES), z.boolean()).optional(),
       programs: z.array(z.string()).optional(),
       registry: z.boolean().optional(),
     })

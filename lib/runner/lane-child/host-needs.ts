@@ -1,7 +1,8 @@
 import { REGISTRY_HOSTS_FOLDER } from "../../providers/kind/node/containerd-config.js";
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
-import type { Pod } from "../../kube/objects.js";
+import type { NodeObject, Pod } from "../../kube/objects.js";
+import { NODE_FEATURES, type NodeFeatures } from "../../model/node-features.js";
 import { parseQuantity } from "../../parse/quantity.js";
 import { HOST_FACTS_SCRIPT, parseHostFacts, type HostFacts } from "../../providers/host-facts.js";
 import type { NodeAccess } from "../../providers/provider.js";
@@ -21,6 +22,20 @@ async function requestedCpus({ api, name }: KubeletEndpoints): Promise<number> {
   const pods = await api.list<Pod>(`/api/v1/pods?fieldSelector=${encodeURIComponent(living)}`);
   const containers = pods.flatMap(({ spec }) => spec?.containers ?? []);
   return containers.reduce((sum, { resources }) => sum + parseQuantity(resources?.requests?.cpu ?? "0"), 0);
+}
+
+/** Those of the node itself and of its default runtime handler, which has no name. */
+function featuresOf({ status }: NodeObject): NodeFeatures {
+  return { ...status?.features, ...status?.runtimeHandlers?.find(({ name }) => !name)?.features };
+}
+
+async function unmetFeature(wanted: NodeFeatures, { api, name }: KubeletEndpoints): Promise<string | undefined> {
+  const declared = featuresOf(await api.get<NodeObject>(`/api/v1/nodes/${name}`));
+  const unmet = NODE_FEATURES.find((feature) => wanted[feature] === !declared[feature]);
+  if (!unmet) return undefined;
+  return wanted[unmet]
+    ? `needs a runtime with ${unmet}, which the Node does not declare`
+    : `needs a runtime without ${unmet}, which the Node declares`;
 }
 
 export async function unmetNeed(
@@ -45,5 +60,5 @@ export async function unmetNeed(
   }
   if (needs.registry && !(await takesMirrors(shell)))
     return "needs containerd's config_path to be /etc/containerd/certs.d, which its registry settings rule out";
-  return undefined;
+  return needs.features && unmetFeature(needs.features, endpoints);
 }

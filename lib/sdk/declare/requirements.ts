@@ -1,5 +1,6 @@
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
+import type { NodeFeatures } from "../../model/node-features.js";
 import type { KubernetesVersion } from "../../model/version.js";
 
 export interface NodeSetup extends KubeletSettings {
@@ -17,6 +18,8 @@ export interface HostNeeds {
   cgroup?: 1 | 2;
   /** Cgroups that count and limit swap. */
   swapAccounting?: boolean;
+  /** Features of the runtime that the Node must declare, or with `false` must not. */
+  features?: NodeFeatures;
   /** Programs that the node must have, by name or by path. */
   programs?: string[];
   /** The spec calls `node.startRegistry`. */
@@ -24,13 +27,15 @@ export interface HostNeeds {
 }
 
 /** The needs that a host's processor, kernel and programs must meet, in words. */
-export function hardwareOf({ cpus, freeCpus, smt, cgroup, swapAccounting, programs = [] }: HostNeeds): string[] {
+export function hardwareOf(needs: HostNeeds): string[] {
+  const { cpus, freeCpus, smt, cgroup, swapAccounting, features = {}, programs = [] } = needs;
   const words = [
     cpus && `${cpus} CPUs`,
     freeCpus && `${freeCpus} free CPUs`,
     smt && "SMT",
     cgroup && `cgroup v${cgroup}`,
     swapAccounting && "swap accounting",
+    ...Object.entries(features).map(([name, isNeeded]) => `a runtime ${isNeeded ? "with" : "without"} ${name}`),
     ...programs,
   ];
   return words.filter((word) => typeof word === "string");
