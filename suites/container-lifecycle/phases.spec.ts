@@ -1,5 +1,6 @@
-import { awaitFile, check, checkEach, eventually, expect, isReady, pods, requiring, useNode } from "nodeproof";
+import { check, checkEach, eventually, expect, isReady, journaled, journaledPod, requiring, useNode } from "nodeproof";
 import type { Pod, TestPod } from "nodeproof";
+import { finishing } from "../support/journaled.js";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 
@@ -20,22 +21,20 @@ describe("ContainerLifecycle", () => {
 
   /** Every state of a pod that runs until it is told to exit, up to the end of its sandbox. */
   async function wholeLife(exitCode: number): Promise<Pod[]> {
-    const initContainers = [pods.container("init", { script: "true" })];
-    const script = `${awaitFile("/tmp/done")}; exit ${exitCode}`;
-    const pod = await node.run(pods.script(script, { spec: { initContainers } }));
-    const history = pod.history();
+    const containers = [journaled("main", { runs: [["await tell", { exit: exitCode }]] })];
+    const pod = await node.run(
+      journaledPod({ initContainers: [finishing("init")], containers, restartPolicy: "Never" }),
+    );
     await untilInRuntime(pod, true);
-    await pod.exec(["touch", "/tmp/done"]);
+    await pod.journal.tell("main");
     await pod.untilPhase(exitCode === 0 ? "Succeeded" : "Failed");
     await untilInRuntime(pod, false);
-    return lastWords(pod, history.states.bind(history));
-  }
-
-  /** A change of its own marks the end of the history, so that no update before it is still on its way. */
-  async function lastWords(pod: TestPod, states: () => Pod[]): Promise<Pod[]> {
-    await node.api.patch(pod.path, { metadata: { labels: { seen: "all" } } });
-    await eventually("the watch has caught up", () => expect(states().at(-1)?.metadata?.labels?.seen).to.equal("all"));
-    return states();
+    // A change of our own marks the end of the history, so that no update before it is still on its way.
+    await pod.patch({ metadata: { labels: { seen: "all" } } });
+    await eventually("the watch has caught up", () =>
+      expect(pod.history().latest().metadata?.labels?.seen).to.equal("all"),
+    );
+    return pod.history().states();
   }
 
   for (const [exitCode, last, labels] of [

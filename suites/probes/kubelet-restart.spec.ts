@@ -1,5 +1,4 @@
-import { pods, requiring, switchedProbes, untilReady, useNode } from "nodeproof";
-import { untilReadmitted } from "../support/kubelet-restart.js";
+import { journaled, journaledPod, requiring, useNode } from "nodeproof";
 
 describe("Probes", () => {
   const node = useNode({ labels: ["Disruptive"] });
@@ -7,16 +6,16 @@ describe("Probes", () => {
   requiring({ formerTitle: "PodLifecycle across a restart of the kubelet goes on probing a running pod" }).it(
     "goes on probing a running pod after a restart of the kubelet",
     async () => {
-      const { volumes, probe, pass, fail } = await switchedProbes(node);
-      await pass("readiness");
-      const pod = await node.run(pods.idle({ volumes, container: { readinessProbe: probe("readiness") } }));
-      await untilReady(pod);
+      const pod = await node.run(journaledPod({ containers: [journaled("main", { probes: { readiness: {} } })] }));
+      await pod.untilReady();
       await node.kubelet.restart();
-      await untilReadmitted(node);
-      await untilReady(pod);
-      await fail("readiness");
+      // A kubelet that has just started may report the pod unready until it has probed it.
+      const runs = (await pod.journal.readFromNode()).count("main readiness probe");
+      await pod.journal.until("main readiness probe", runs + 3);
+      await pod.untilReady();
+      await pod.journal.switchProbe("main", "readiness", "-");
 
-      await untilReady(pod, false);
+      await pod.untilReady(false);
     },
   );
 });

@@ -1,21 +1,17 @@
 import {
+  check,
   eventually,
   expect,
   isReady,
+  journaled,
+  journaledPod,
   PATIENT,
   pods,
-  probesOf,
   requiring,
-  restartContainer,
   restartingPod,
-  switchedProbe,
-  switchProbe,
-  untilReady,
   useNode,
 } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
-
-const volumes = { probes: {} };
 
 describe("Probes", () => {
   const node = useNode({ access: "pods" });
@@ -24,55 +20,56 @@ describe("Probes", () => {
     ...CONFORMANCE,
     formerTitle: "PodLifecycle Ready follows the readiness probe both ways, with no restart",
   }).it("lets Ready follow the readiness probe both ways, with no restart", async () => {
-    const pod = await node.run(restartingPod({ volumes, container: { readinessProbe: switchedProbe("readiness") } }));
-    const { pass, fail, untilRun } = probesOf(pod);
-    const history = pod.history();
-    await untilRun("readiness", 2);
-    expect(history.states().some(isReady), "whether it was ready before the probe passed").to.equal(false);
+    const pod = await node.run(
+      journaledPod({ containers: [journaled("main", { probes: { readiness: { results: "-" } } })] }),
+    );
+    await pod.journal.until("main readiness probe fails", 2);
+    expect(pod.history().states().some(isReady), "whether it was ready before the probe passed").to.equal(false);
 
-    await pass("readiness");
-    await untilReady(pod);
-    await fail("readiness");
-    await untilReady(pod, false);
+    await pod.journal.switchProbe("main", "readiness", "+");
+    await pod.untilReady();
+    await pod.journal.switchProbe("main", "readiness", "-");
+    await pod.untilReady(false);
     expect(await pod.containerStatus()).to.include({ ready: false, restartCount: 0 });
   });
 
   requiring({ formerTitle: "PodLifecycle a restarted container is not ready until its own readiness probe passes" }).it(
     "keeps a restarted container unready until its own readiness probe passes",
     async () => {
-      const first = `[ ! -e /probes/ran ] || { ${switchProbe("readiness", "fail")}; }; touch /probes/ran`;
-      const readinessProbe = switchedProbe("readiness", { ...PATIENT, passing: true, initialDelaySeconds: 2 });
-      const pod = await node.run(restartingPod({ volumes, first, container: { readinessProbe } }));
-      await untilReady(pod);
-      await restartContainer(pod);
-      await probesOf(pod).untilRun("readiness", 2);
+      // The failures never reach the threshold, so only the restart can make it unready.
+      const main = journaled("main", {
+        runs: [["await tell", { switch: "readiness", results: "-" }, { exit: 0 }], []],
+        probes: { readiness: PATIENT },
+      });
+      const pod = await node.run(journaledPod({ containers: [main] }));
+      await pod.untilReady();
+      await pod.journal.tell("main");
+      await pod.untilRestarted();
+      const failures = (await pod.journal.until("main starts", 2)).count("main readiness probe fails");
+      await pod.journal.until("main readiness probe fails", failures + 2);
 
-      await eventually(
-        "the new instance is not ready",
-        async () => expect((await pod.containerStatus()).ready).to.equal(false),
-        { within: 15 },
-      );
+      await pod.untilReady(false);
+      expect(await pod.containerStatus()).to.include({ ready: false, restartCount: 1 });
+      await pod.journal.switchProbe("main", "readiness", "+");
+      await pod.untilReady();
     },
   );
 
   requiring({ formerTitle: "PodLifecycle goes on probing readiness while a pod terminates" }).it(
     "goes on probing readiness while a pod terminates",
     async () => {
-      // It outlives SIGTERM until the spec ends.
-      const first = "trap 'touch /probes/term; until [ -e /probes/end ]; do sleep 1; done; exit 0' TERM";
-      const spec = { terminationGracePeriodSeconds: 120 };
-      const readinessProbe = switchedProbe("readiness", { passing: true });
-      const pod = await node.run(pods.idle({ spec, volumes, first, container: { readinessProbe } }));
-      node.defer(() => pod.exec(["touch", "/probes/end"]));
-      const { untilRun } = probesOf(pod);
-      await untilReady(pod);
-      await untilRun("readiness", 2);
+      // Some kubelets go on with every kind of probe but an exec.
+      const main = journaled("main", { onTerm: ["await tell", { exit: 0 }], probes: { readiness: { by: "exec" } } });
+      const pod = await node.run(journaledPod({ containers: [main], terminationGracePeriodSeconds: 600 }));
+      node.defer(() => pod.journal.tell("main"));
+      await pod.untilReady();
       await pod.delete();
-      await eventually("the container got SIGTERM", async () =>
-        expect((await pod.exec(["ls", "/probes/term"])).exitCode).to.equal(0),
-      );
+      await pod.journal.until("main gets SIGTERM");
 
-      await untilRun("readiness", 4, { when: "after SIGTERM" });
+      await eventually("the probe has run four more times", async () => {
+        const runs = (await pod.journal.read("main")).after("main gets SIGTERM").count("main readiness probe");
+        check("the runs of the readiness probe after SIGTERM", runs, (it) => it.to.be.at.least(4));
+      });
     },
   );
 
