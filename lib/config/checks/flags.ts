@@ -4,7 +4,16 @@ import { typeMismatch } from "./shape.js";
 import { whyBadTaint } from "./taints.js";
 import { factsOf } from "../facts/facts.js";
 import { editsBetween, nearest, show, type Diagnostic } from "../diagnostic.js";
-import { aboutFlag, isAddress, isLabel, normalFlag, pairsOf, taintsOf, typedValue } from "../facts/flags.js";
+import {
+  aboutFlag,
+  isAddress,
+  isLabel,
+  normalFlag,
+  pairsOf,
+  reservedMemoryOf,
+  taintsOf,
+  typedValue,
+} from "../facts/flags.js";
 import type { Located } from "../read/located.js";
 import type { Setting } from "../plan/plan.js";
 
@@ -77,6 +86,10 @@ export function checkFlag({ path: [name = ""], asked, at }: Setting, version: Ku
   const isBareTaints = normalFlag(name) === "register-with-taints" && !aboutFlag(name, version).field;
   for (const why of isBareTaints ? taintsOf(asked).map(whyBadTaint) : []) {
     if (why) diagnostics.push({ severity: "fatal", at, ...why });
+  }
+  if (normalFlag(name) === "reserved-memory" && !reservedMemoryOf(asked)) {
+    const fix = "Write it as 0:memory=1Gi, with ; between NUMA nodes.";
+    diagnostics.push({ severity: "fatal", at, message: `the kubelet refuses ${label}: ${show(asked)}`, fix });
   }
   if (normalFlag(name) === "node-ip") diagnostics.push(...checkNodeAddress(asked, at));
   if (normalFlag(name) !== "node-labels") return diagnostics;

@@ -1,6 +1,8 @@
 import { isIP } from "node:net";
 import { mergePatch, type PlainObject } from "../../base/objects.js";
 import type { KubernetesVersion } from "../../model/version.js";
+import { tryParse } from "../../parse/error.js";
+import { parseQuantity } from "../../parse/quantity.js";
 import { nested } from "../paths.js";
 import { factsOf } from "./facts.js";
 
@@ -53,6 +55,17 @@ export function taintsOf(text: string): PlainObject[] {
   return text.split(",").filter(Boolean).map(taintOf);
 }
 
+/** Reads 0:memory=1Gi,hugepages-2Mi=4Mi;1:memory=2Gi. Undefined where the kubelet refuses it. */
+export function reservedMemoryOf(text: string): PlainObject[] | undefined {
+  const nodes = (text === "" ? [] : text.split(";")).map((part) => /^\+?(\d+):([^:]+)$/.exec(part));
+  const isLimit = (pair: string): boolean => {
+    const [, quantity] = /^(?:memory|hugepages-[^=]+)=([^=]+)$/.exec(pair) ?? [];
+    return quantity !== undefined && tryParse(() => parseQuantity(quantity)) !== undefined;
+  };
+  if (!nodes.every((node) => node?.[2]?.split(",").every(isLimit))) return undefined;
+  return nodes.map((node) => ({ numaNode: Number(node![1]), limits: Object.fromEntries(pairsOf(node![2]!)) }));
+}
+
 /** The value that a flag gives its field. Undefined for the few that have a syntax of their own. */
 export function fieldValueOf(field: string[], text: string, version: KubernetesVersion): unknown {
   const typeOf = (...suffix: string[]): string | undefined =>
@@ -61,6 +74,7 @@ export function fieldValueOf(field: string[], text: string, version: KubernetesV
       .find(Boolean);
   const items = text.split(",").filter(Boolean);
   if (field[0] === "registerWithTaints") return taintsOf(text);
+  if (field[0] === "reservedMemory") return reservedMemoryOf(text);
   if (typeOf() === "list") return typeOf("[]") === "string" ? items : undefined;
   if (typeOf() !== "map") return typedValue(text, typeOf());
   if (typeOf("*") === "list") return undefined;

@@ -1,3 +1,4 @@
+import { show } from "../diagnostic.js";
 import { valueAt } from "../paths.js";
 import { parseQuantity } from "../../parse/quantity.js";
 import { tryParse } from "../../parse/error.js";
@@ -51,11 +52,17 @@ function checkCgroups(view: KubeletView): void {
   const field = "enforceNodeAllocatable";
   const enforced = view.value(field) ? view.list(field) : ["pods"];
   for (const owner of ["kube", "system"]) {
-    const item = enforced.find((name) => name === `${owner}-reserved` || name === `${owner}-reserved-compressible`);
+    const items = [`${owner}-reserved`, `${owner}-reserved-compressible`];
+    if (items.every((name) => enforced.includes(name)))
+      view.refuse([field], `${field} cannot hold both ${items.join(" and ")}`, "Remove one.");
+    const item = items.find((name) => enforced.includes(name));
     if (item && !view.value(`${owner}ReservedCgroup`)) {
       view.refuse([field], `enforcing ${owner}-reserved needs ${owner}ReservedCgroup`, "Name a cgroup that exists.");
     }
   }
+  const twice = enforced.find((name, index) => enforced.indexOf(name) !== index);
+  // Earlier kubelets read the list as a set.
+  if (twice && view.version.is(">=1.31")) view.refuse([field], `${field} holds ${show(twice)} twice`, "Remove one.");
   if (enforced.includes("none") && enforced.length > 1) view.refuse([field], `in ${field}, none must stand alone`);
   if (view.value("cgroupsPerQOS") === false && enforced.some((name) => name !== "none")) {
     view.refuse(["cgroupsPerQOS"], `cgroupsPerQOS: false needs an empty ${field}`, `Add ${field}: [].`);

@@ -1,8 +1,11 @@
+import { isPlainObject } from "../../base/objects.js";
 import { parseCpuSet } from "../../parse/cpuset.js";
 import { tryParse } from "../../parse/error.js";
+import { parseQuantity } from "../../parse/quantity.js";
 import { whyBadTaint } from "../checks/taints.js";
 import { chooseFrom, show, showPath } from "../diagnostic.js";
 import { isAddress } from "../facts/flags.js";
+import { valueAt } from "../paths.js";
 import type { KubeletView } from "./kubelet-view.js";
 
 // The values that a kubelet refuses. Its binary does not list them, so the nightly tests try each on a real one.
@@ -21,11 +24,14 @@ const CHOICES: Record<string, string[]> = {
 
 const RANGES: Record<string, [lowest: number, highest: number]> = {
   containerLogMaxFiles: [2, Infinity],
+  containerLogMaxWorkers: [1, Infinity],
   eventBurst: [0, Infinity],
   eventRecordQPS: [0, Infinity],
   healthzPort: [0, 65_535],
   imageGCHighThresholdPercent: [0, 100],
   imageGCLowThresholdPercent: [0, 100],
+  iptablesDropBit: [0, 31],
+  iptablesMasqueradeBit: [0, 31],
   kubeAPIBurst: [0, Infinity],
   kubeAPIQPS: [0, Infinity],
   maxOpenFiles: [0, Infinity],
@@ -39,6 +45,16 @@ const RANGES: Record<string, [lowest: number, highest: number]> = {
   readOnlyPort: [0, 65_535],
   registryBurst: [0, Infinity],
   registryPullQPS: [0, Infinity],
+};
+
+/** In seconds. Where a zero stands for the default, it is allowed too. */
+const DURATIONS: Record<string, { lowest: number; highest?: number; allowsZero?: true }> = {
+  containerLogMonitorInterval: { lowest: 3 },
+  "crashLoopBackOff.maxContainerRestartPeriod": { lowest: 1, highest: 300 },
+  imageMaximumGCAge: { lowest: 0 },
+  imageMinimumGCAge: { lowest: 0 },
+  shutdownGracePeriod: { lowest: 1, allowsZero: true },
+  shutdownGracePeriodCriticalPods: { lowest: 1, allowsZero: true },
 };
 
 const RESOURCES = ["cpu", "memory", "ephemeral-storage", "pid"];
@@ -101,6 +117,33 @@ function checkSysctls(view: KubeletView): void {
   }
 }
 
+function checkDurations(view: KubeletView): void {
+  for (const [field, { lowest, highest = Infinity, allowsZero }] of Object.entries(DURATIONS)) {
+    const seconds = view.duration(field) / 1000;
+    if (view.value(field) === undefined || (allowsZero && seconds === 0)) continue;
+    const range = highest === Infinity ? `at least ${lowest}s` : `from ${lowest}s to ${highest}s`;
+    if (seconds < lowest || seconds > highest)
+      view.refuse([field], `${field} must be ${range}, not ${show(view.value(field))}`);
+  }
+}
+
+function checkReservedMemory(view: KubeletView): void {
+  const field = "reservedMemory";
+  const seen = new Set<string>();
+  for (const node of view.isGateOff("MemoryManager") ? [] : view.list(field)) {
+    const limits = valueAt(node, ["limits"]);
+    for (const [resource, amount] of isPlainObject(limits) ? Object.entries(limits) : []) {
+      const what = `${show(resource)} on NUMA node ${show(valueAt(node, ["numaNode"]) ?? 0)}`;
+      if (!/^(memory$|hugepages-)/.test(resource))
+        view.refuse([field], `${field} cannot reserve ${what}`, "Use memory, or hugepages-SIZE.");
+      else if (seen.has(what)) view.refuse([field], `${field} reserves ${what} twice`, "Remove one.");
+      else if (tryParse(() => parseQuantity(amount as string)) === 0)
+        view.refuse([field], `${field} reserves no ${what}`, "Remove the entry.");
+      seen.add(what);
+    }
+  }
+}
+
 /** Values that are wrong whatever the other fields say. */
 export function checkValues(view: KubeletView): void {
   for (const [field, choices] of Object.entries(CHOICES)) checkChoice(view, field, view.value(field), choices);
@@ -114,6 +157,11 @@ export function checkValues(view: KubeletView): void {
     const range = highest === Infinity ? `at least ${lowest}` : `from ${lowest} to ${highest}`;
     if (value < lowest || value > highest) view.refuse([field], `${field} must be ${range}, not ${value}`);
   }
+  const throttling = view.number("memoryThrottlingFactor");
+  if (throttling <= 0 || throttling > 1)
+    view.refuse(["memoryThrottlingFactor"], `memoryThrottlingFactor must be above 0 and at most 1, not ${throttling}`);
+  checkDurations(view);
+  checkReservedMemory(view);
   checkNameServers(view);
   checkLogsFolder(view);
   checkSysctls(view);

@@ -18,6 +18,23 @@ describe("the offline checks, on mistakes that people have reported", () => {
   const mistakes: Record<string, [text: string, finding: RegExp, version?: string]> = {
     "a name server with a port": [`${KUBELET}clusterDNS: ["10.0.0.1:53"]`, /clusterDNS holds 10.0.0.1:53/],
     "a name server by name, in a flag": [flag("cluster-dns: '10.0.0.1,dns.test'"), /clusterDNS holds dns.test/],
+    "flags that reserve too little memory on NUMA nodes": [
+      flag(
+        "memory-manager-policy: Static, system-reserved: memory=2Gi, reserved-memory: '0:memory=512Mi;1:memory=512Mi'",
+      ),
+      /reservedMemory holds 1024Mi, not 2048Mi/,
+    ],
+    "a memory flag without its NUMA node": [flag("reserved-memory: 'memory=1Gi'"), /refuses --reserved-memory/],
+    "memory that is reserved twice": [
+      `${KUBELET}reservedMemory: [{numaNode: 0, limits: {memory: 1Gi}}, {numaNode: 0, limits: {memory: 2Gi}}]`,
+      /memory on NUMA node 0 twice/,
+    ],
+    "an enforcement twice, in a flag": [flag("enforce-node-allocatable: 'pods,pods'"), /holds pods twice/],
+    "an enforcement beside its compressible twin": [
+      `${KUBELET}kubeReservedCgroup: /k\nenforceNodeAllocatable: [kube-reserved, kube-reserved-compressible]`,
+      /cannot hold both/,
+    ],
+    "logs that are looked at too often": [`${KUBELET}containerLogMonitorInterval: 1s`, /at least 3s/],
     "a node address that is none": [flag("node-ip: eth0"), /--node-ip holds eth0/],
     "a pod subnet for two of three nodes": [
       `${CLUSTER}networking: {podSubnet: 10.1.0.0/23}\n${three}`,
