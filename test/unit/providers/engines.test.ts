@@ -91,6 +91,14 @@ describe("a pull that fails", () => {
     expect(exitCode).to.equal(3);
   });
 
+  it("tests no other image in place of a mirror's", async () => {
+    const { exitCode, caseOf, run } = await runOn({ docker: docker() }, "--image-registry", "mirror.test/hub");
+
+    expect(caseOf("node-image").problem?.message).to.include("could not be pulled").and.not.include("from packages");
+    expect(run.targets[0]?.image).to.equal(undefined);
+    expect(exitCode).to.equal(3);
+  });
+
   it("is still told when the image from packages cannot be built either", async () => {
     const { caseOf, run } = await runOn({
       docker: docker(),

@@ -26,7 +26,7 @@ async function obtainNamed(context: ImageContext, reference: string): Promise<Lo
   if (!(image instanceof PullError)) return image;
   throw new InputError(
     `the image ${reference} is not on this engine, and ${image.message}`,
-    `Check the name; \`nodeproof image list\` shows the node images that are here. ${image.why === "failed" ? image.fix : ""}`.trim(),
+    `Check the name; \`nodeproof image list\` shows the node images that are here, and --kubernetes tests a release in its place. ${image.why === "failed" ? image.fix : ""}`.trim(),
   );
 }
 

@@ -58,15 +58,19 @@ export async function obtainImage(context: ImageContext, reference: string): Pro
   return second instanceof PullError && !(first.why === "absent" && second.why === "failed") ? first : second;
 }
 
-/** Uses a substitute for an image that was not pulled. The pull's failure is told whether or not the substitute works. */
+/**
+ * Uses a substitute for an image that was not pulled, unless the user has named where it must come from. The pull's
+ * failure is told whether or not the substitute works.
+ */
 export async function fallBack<T>(
   context: ImageContext,
   failure: PullError,
   substitute: string,
   make: () => Promise<T>,
 ): Promise<T> {
-  // Without a mirror, the sealed engine was never going to pull.
-  if (failure.why === "sealed" && context.mirror === undefined) return make();
+  if (context.mirror !== undefined) throw failure;
+  // The sealed engine was never going to pull.
+  if (failure.why === "sealed") return make();
   (context.warn ?? context.say)(`${failure.message}\nUsing ${substitute} in its place.`);
   return make().catch((error: unknown) => {
     if (!(error instanceof HostError)) throw error;
