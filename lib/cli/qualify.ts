@@ -2,13 +2,15 @@ import { InputError } from "../base/errors.js";
 import type { Verdict } from "../model/verdict.js";
 import { readAcceptances } from "../commands/qualify/accept.js";
 import { runQualification, type SideRequest } from "../commands/qualify/qualify.js";
+import type { BuiltInTitles } from "../commands/qualify/retired.js";
 import type { Selector } from "../commands/qualify/side.js";
 import { readSideSource, type SideSource } from "../commands/qualify/source.js";
 import { chooseReportFolder } from "../report/store/folder.js";
 import { publish } from "../report/store/publish.js";
 import { discoverSpecs } from "../runner/lane-host/lane-process.js";
+import type { DeclaredSpec } from "../runner/lane-child/protocol.js";
 import type { RunOptions } from "../runner/options.js";
-import { select } from "../runner/plan/select.js";
+import { select, specId } from "../runner/plan/select.js";
 import { selectTitles } from "../runner/plan/select-titles.js";
 import type { RunFiles } from "../config/run-files.js";
 import { parseRunOptions, type RawRunOptions } from "./options/run.js";
@@ -78,17 +80,34 @@ async function readSharedFiles(raw: RawRunOptions): Promise<RunFiles | undefined
   };
 }
 
-function selectorOf({ grep, skip, labels, specFiles }: RunOptions, signal: AbortSignal): Selector {
-  return async (titles) => {
-    // Stored results of an earlier release have no labels, so the specs of this one are asked.
-    const specs = (specFiles ?? labels.length > 0) && (await discoverSpecs(specFiles, signal));
-    const selected = specs && (await select(specs, { grep: [], skip: [], labels }, signal));
-    const declared = selected && new Set(selected.map(({ title }) => title));
-    return selectTitles(
-      titles.filter((title) => !declared || declared.has(title)),
+function titlesById(specs: DeclaredSpec[]): Map<string, string> {
+  return new Map(specs.map((spec) => [specId(spec), spec.title]));
+}
+
+/** Loading the suites takes seconds, so it is done at most once, and only if they are asked about. */
+function lazily<T>(make: () => Promise<T>): () => Promise<T> {
+  let made: Promise<T> | undefined;
+  return () => (made ??= make());
+}
+
+function selectorOf(options: RunOptions, declared: () => Promise<DeclaredSpec[]>, signal: AbortSignal): Selector {
+  const { grep, skip, labels, specFiles } = options;
+  return async (stored) => {
+    const isByDeclaration = specFiles !== undefined || labels.length > 0;
+    if (!isByDeclaration && grep.length + skip.length === 0) return new Set(stored.keys());
+    // A stored spec may have had another title or no labels, so it is selected as this release declares it.
+    const today = titlesById(await select(await declared(), { grep: [], skip: [], labels }, signal));
+    const titles = [...stored]
+      .filter(([id]) => !isByDeclaration || today.has(id))
+      .map(([id, title]) => ({ id, title: today.get(id) ?? title }));
+    const chosen = await selectTitles(
+      titles.map(({ title }) => title),
       { grep, skip },
       signal,
     );
+    const isNamed = (id: string, patterns: RegExp[]): boolean => patterns.some(({ source }) => source === id);
+    const kept = titles.filter(({ id, title }) => (chosen.has(title) || isNamed(id, grep)) && !isNamed(id, skip));
+    return new Set(kept.map(({ id }) => id));
   };
 }
 
@@ -99,10 +118,14 @@ export async function qualify(raw: RawQualifyOptions, signal: AbortSignal): Prom
   const common = await parseRunOptions({ ...raw, ...NO_FILES });
   const files = await readSharedFiles(raw);
   const folder = chooseReportFolder(raw.reportDir);
+  const builtIn = lazily(() => discoverSpecs(undefined, signal));
+  const declared = common.specFiles ? lazily(() => discoverSpecs(common.specFiles, signal)) : builtIn;
+  const builtInTitles: BuiltInTitles = async () => titlesById(await builtIn());
   const request = {
     baseline: await sideRequest(baseline, raw, files),
     candidate: await sideRequest(candidate, raw, files),
-    select: selectorOf(common, signal),
+    select: selectorOf(common, declared, signal),
+    builtInTitles,
     rules: { strict: common.strict, acceptances: raw.accept === undefined ? [] : await readAcceptances(raw.accept) },
     folder,
   };

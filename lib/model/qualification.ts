@@ -22,7 +22,7 @@ export const findingSchema = z.object({
   /** Stable, so that an acceptance file can name it: "metric /metrics kubelet_running_pods". */
   name: z.string(),
   detail: z.string(),
-  /** The id of the spec that it is about. */
+  /** The id of the spec, or of the breach, that it is about. */
   spec: z.string().optional(),
   /** The user's reason for accepting it. */
   accepted: z.string().optional(),

@@ -26,5 +26,6 @@ export function uniteSurfaces(first: Surface, second: Surface): Surface {
     ),
     summary: { ...first.summary, ...second.summary },
     config: second.config,
+    ...((second.asked ?? first.asked) && { asked: second.asked ?? first.asked }),
   };
 }

@@ -1,5 +1,7 @@
 import { groupBy } from "../base/objects.js";
+import { missingNodes } from "./asked.js";
 import type { CaseResult, Outcome, Results, Run } from "./results.js";
+import { startOf, wholeRuns } from "./whole-runs.js";
 
 /** "wrong": the thing under test is at fault. "no-answer": the run cannot tell. */
 export type Verdict = "ok" | "wrong" | "no-answer";
@@ -24,19 +26,51 @@ function isLoneShard([first, ...others]: Run[]): boolean {
   return others.length === 0 && (first?.shard?.total ?? 1) > 1;
 }
 
-/** The targets that have specs to run, of which none ran in any of these runs. */
-export function untestedTargets(runs: Run[]): { run: Run; id: string }[] {
-  const parts = runs.flatMap((run) =>
+/** What one whole run did on one kubelet. */
+interface Part {
+  run: Run;
+  id: string;
+  kubelet: string;
+  specs: CaseResult[];
+  isBooted: boolean;
+}
+
+function partsOf(shards: Run[]): Part[] {
+  const ofShards = shards.flatMap((run) =>
     [...groupBy(applicableSpecs(run.cases), ({ target }) => target)].map(([id, specs]) => {
       const { kubelet, runtime, image } = run.targets.find((target) => target.id === id) ?? {};
-      return { run, id, specs, image, key: JSON.stringify([id, kubelet?.sha256, runtime?.sha256]) };
+      return { run, id, specs, isBooted: !!image, kubelet: JSON.stringify([id, kubelet?.sha256, runtime?.sha256]) };
     }),
   );
-  const untested = [...groupBy(parts, ({ key }) => key).values()]
-    .filter((same) => areAllSkipped(same.flatMap(({ specs }) => specs)))
-    .map((same) => same[0]!);
+  return [...groupBy(ofShards, ({ kubelet }) => kubelet).values()].map((same) => ({
+    ...same[0]!,
+    specs: same.flatMap(({ specs }) => specs),
+  }));
+}
+
+/** A night on which nothing ran is made good by a later one of those specs, and never by an earlier one. */
+function makesGood(later: Part, untested: Part): boolean {
+  if (later.kubelet !== untested.kubelet || startOf(later.run) < startOf(untested.run)) return false;
+  const ids = new Set(untested.specs.map(({ id }) => id));
+  return later.specs.some(({ id, outcome }) => outcome !== "skipped" && ids.has(id));
+}
+
+/** The targets that have specs to run, of which none ran. */
+export function untestedTargets(runs: Run[]): { run: Run; id: string }[] {
+  const parts = wholeRuns(runs).flatMap(partsOf);
+  const untested = parts.filter((part) => areAllSkipped(part.specs) && !parts.some((other) => makesGood(other, part)));
   // A shard may hold just a few specs of a target. If the host could boot that, the merge judges it.
-  return isLoneShard(runs) && untested.length < parts.length ? untested.filter(({ image }) => !image) : untested;
+  return isLoneShard(runs) && untested.length < parts.length ? untested.filter(({ isBooted }) => !isBooted) : untested;
+}
+
+/** The nodes that were named and left out. */
+export function untestedNodes(runs: Run[]): string[] {
+  return [...new Set(wholeRuns(runs).flatMap(missingNodes))];
+}
+
+/** The specs that the cluster kept from running, unless the user has accepted that. */
+export function keptOutByCluster({ cases, allowsSkips }: Run): CaseResult[] {
+  return allowsSkips ? [] : cases.filter(({ skippedFor }) => skippedFor === "cluster");
 }
 
 /** Only a shard may have nothing to do: its fellows have the rest of the selection. */
@@ -45,14 +79,16 @@ function ranNoSpec(runs: Run[]): boolean {
   return ofSpecs.length > 0 && !isLoneShard(runs) && ofSpecs.every(({ cases }) => applicableSpecs(cases).length === 0);
 }
 
-function isIncomplete({ finishedAt, interruptedBy, cases }: Run): boolean {
-  if (!finishedAt || interruptedBy) return true;
+function isIncomplete(run: Run): boolean {
+  const { finishedAt, interruptedBy, cases } = run;
+  if (!finishedAt || interruptedBy || keptOutByCluster(run).length > 0) return true;
   return cases.some(({ outcome, skippedFor }) => outcome === "error" || skippedFor === "stopped");
 }
 
 function verdictOfRuns(runs: Run[]): Verdict {
   if (runs.some(({ cases, strict }) => cases.some((result) => countsAsFailure(result, strict)))) return "wrong";
-  return runs.some(isIncomplete) || untestedTargets(runs).length > 0 || ranNoSpec(runs) ? "no-answer" : "ok";
+  const hasUntested = untestedTargets(runs).length > 0 || untestedNodes(runs).length > 0;
+  return runs.some(isIncomplete) || hasUntested || ranNoSpec(runs) ? "no-answer" : "ok";
 }
 
 export function verdictOf(run: Run): Verdict {

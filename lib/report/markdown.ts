@@ -11,16 +11,8 @@ import {
 import { newsOf, placeOf } from "./nights/news.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
 import { oneLine, printable } from "./view/text.js";
-import {
-  byCause,
-  countName,
-  countsLine,
-  type Entry,
-  outcomeName,
-  OUTCOMES,
-  type View,
-  whyTolerated,
-} from "./view/view.js";
+import type { Entry } from "./view/entry.js";
+import { byCause, countName, countsLine, outcomeName, OUTCOMES, type View, whyTolerated } from "./view/view.js";
 
 export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
 

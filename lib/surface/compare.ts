@@ -2,6 +2,7 @@ import { canonicalJson } from "../base/text.js";
 import type { Finding } from "../model/qualification.js";
 import type { Surface } from "../model/results.js";
 import { type Family, zip } from "../model/surface.js";
+import { isUnasked } from "./stable.js";
 
 function compareFamily(path: string, was: Family | undefined, is: Family | undefined): Finding[] {
   const name = `metric ${path}`;
@@ -46,7 +47,9 @@ function compareConfigs(before: Surface["config"], after: Surface["config"]): Fi
 export function compareSurfaces(before: Surface, after: Surface): Finding[] {
   return [
     ...zip(before.metrics, after.metrics).flatMap(([endpoint, earlier, later]) =>
-      zip(earlier, later).flatMap(([family, was, is]) => compareFamily(`${endpoint} ${family}`, was, is)),
+      zip(earlier, later)
+        .filter(([family, was, is]) => (was ?? !isUnasked(family, before)) && (is ?? !isUnasked(family, after)))
+        .flatMap(([family, was, is]) => compareFamily(`${endpoint} ${family}`, was, is)),
     ),
     ...compareSummaries(before.summary, after.summary),
     ...compareConfigs(before.config, after.config),

@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { KubeletError } from "../base/errors.js";
+import { ApiError } from "../kube/api-error.js";
 import { CLOCK_FIELDS } from "../kubelet/clocks.js";
 import type { MetricsEndpoint } from "../kubelet/endpoints.js";
 import type { Access } from "../model/access.js";
@@ -7,7 +8,7 @@ import type { Surface } from "../model/results.js";
 import { uniteSurfaces } from "../model/surface.js";
 import { DeadlineError } from "../sdk/declare/failures.js";
 import { familyShapes, fieldTypes, flatten } from "./shapes.js";
-import { stableSurface, withoutHistory } from "./stable.js";
+import { ON_REQUEST, stableSurface, withoutHistory } from "./stable.js";
 import { startReferenceWorkload } from "./workload.js";
 import type { TestNode } from "../sdk/handles/test-node.js";
 import type { TestPod } from "../sdk/handles/test-pod.js";
@@ -59,6 +60,20 @@ async function untilMeasured(node: TestNode, pod: TestPod, access: Access): Prom
   });
 }
 
+/** Gives their first series to the families that wait for a request, and returns the paths that answered. */
+async function ask(node: TestNode): Promise<string[]> {
+  const asked: string[] = [];
+  for (const path of Object.keys(ON_REQUEST)) {
+    try {
+      await node.get(path);
+      asked.push(path);
+    } catch (error) {
+      if (!(error instanceof KubeletError || error instanceof ApiError)) throw error;
+    }
+  }
+  return asked;
+}
+
 /** The kubelet's own defaults, which the fast clocks would hide. */
 async function readDefaults(node: TestNode): Promise<Surface["config"]> {
   const ownClocks = Object.fromEntries(CLOCK_FIELDS.map((field) => [field, null]));
@@ -72,6 +87,7 @@ export async function recordSurface(node: TestNode, access: Access): Promise<Sur
   const read = (): Promise<Surface> =>
     eventually("the kubelet answers on every endpoint", () => readSurface(node, pod, access));
   await untilMeasured(node, pod, access);
+  const asked = await ask(node);
   // Some families count requests, so they exist only after a first reading. Others come with a pass of housekeeping.
   const isRunning = async (): Promise<unknown> => expect((await pod.status()).phase).to.equal("Running");
   const [first] = await Promise.all([
@@ -79,5 +95,5 @@ export async function recordSurface(node: TestNode, access: Access): Promise<Sur
     consistently("the reference pod keeps running", isRunning, { seconds: node.periods.housekeeping }),
   ]);
   const seen = uniteSurfaces(first, await read());
-  return stableSurface({ ...seen, config: await readDefaults(node) });
+  return stableSurface({ ...seen, asked, config: await readDefaults(node) });
 }

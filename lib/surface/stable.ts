@@ -11,8 +11,26 @@ const UNSTABLE_FAMILIES = [
   /^kubelet_eviction_stats_age_/,
   /^kubelet_(evictions|preemptions|admission_rejections_total|image_garbage_collected_total)$/,
   /^storage_operation_errors_total$/,
-  /^rest_client_request_retries_total$/,
+  /^rest_client_(request_retries|exec_plugin_call)_total$/,
+  /^rest_client_dns_resolution_duration_seconds$/,
+  // These wait for a caller that we cannot be: a client with a token, a plugin, a driver or a reader of pod resources.
+  /^(authentication_token_cache|apiserver_delegated_authn)_/,
+  /^plugin_manager_total_plugins$/,
+  /^kubelet_(device_plugin|pod_resources_endpoint|credential_provider_plugin)_/,
+  /^(csi_operations_seconds|dra_(grpc_)?operations_duration_seconds|dra_resource_claims_in_use)$/,
+  // These wait for somebody's pod to be pulled for, resized or given a volume with an SELinux label.
+  /^kubelet_image_pull_duration_seconds$/,
+  /^kubelet_(pod|container)_\w*resizes?(_|$)/,
+  /^volume_manager_selinux_/,
 ];
+
+/** The families that have no series until a path of the kubelet has been asked, by that path. */
+export const ON_REQUEST: Record<string, RegExp> = { "/healthz": /^kubernetes_healthcheck(s_total)?$/ };
+
+/** Whether a family's absence from a surface says nothing, because nobody had asked for it. */
+export function isUnasked(family: string, { asked = [] }: Surface): boolean {
+  return Object.entries(ON_REQUEST).some(([path, pattern]) => pattern.test(family) && !asked.includes(path));
+}
 
 /** Fields of /configz that name the node, or that are no setting: from 1.36 it names its own type. */
 const OTHER_FIELDS = ["providerID", "podCIDR", "apiVersion", "kind"];
@@ -36,7 +54,7 @@ export function withoutHistory(families: MetricFamily[], namespace: string): Met
 }
 
 /** Leaves out what can differ between two runs of one kubelet. */
-export function stableSurface({ metrics, summary, config }: Surface): Surface {
+export function stableSurface({ metrics, summary, config, asked }: Surface): Surface {
   const isUnstable = (name: string): boolean => UNSTABLE_FAMILIES.some((pattern) => pattern.test(name));
   return {
     metrics: Object.fromEntries(
@@ -44,5 +62,6 @@ export function stableSurface({ metrics, summary, config }: Surface): Surface {
     ),
     summary,
     config: without(config, (path) => OTHER_FIELDS.includes(path)),
+    ...(asked && { asked }),
   };
 }

@@ -108,8 +108,9 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
   const hasFiles = raw.kindConfig !== undefined || raw.kubeletConfig !== undefined;
   const files = hasFiles ? await (await import("../../config/run-files.js")).readRunFiles(raw) : undefined;
   const target = parseTargetOptions(withImageOf(files?.kindConfig, raw));
-  const earlier = raw.failed === undefined ? undefined : await readFailed(raw.failed);
+  const earlier = raw.failed === undefined ? undefined : await readFailed(raw.failed, raw);
   const namesTarget = existing ?? target.image ?? target.kubelet ?? raw.kubernetes;
+  if (existing && earlier?.nodes.length) existing.nodes ??= earlier.nodes.join();
   if (earlier && !namesTarget) target.versions = versionList(earlier.versions.join() || undefined);
   if (raw.inspect && (raw.lanes ?? "1") !== "1")
     throw new InputError("--inspect and --lanes contradict each other", "--inspect runs one lane: give only one.");

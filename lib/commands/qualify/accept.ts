@@ -8,7 +8,10 @@ import { parseYamlFile } from "../../parse/yaml-file.js";
 const text = z.string({ error: "is needed, as text" }).trim().min(1, "is empty");
 const acceptancesSchema = z.array(
   z.strictObject({
-    change: text.regex(/^(spec|metric|label|field) \S/, "must begin with spec, metric, label or field"),
+    change: text.regex(
+      /^(spec|metric|label|field|invariant|node) \S/,
+      "must begin with spec, metric, label, field, invariant or node",
+    ),
     reason: text,
   }),
   { error: "it is not a list" },

@@ -2,10 +2,11 @@ import { effectOf, type Finding, type Qualification } from "../../model/qualific
 import type { Surface, Target } from "../../model/results.js";
 import { uniteSurfaces } from "../../model/surface.js";
 import { KubernetesVersion } from "../../model/version.js";
-import { kubeletName } from "../../report/view/kubelet-name.js";
+import { kubeletName, kubeletVersion } from "../../report/view/kubelet-name.js";
 import { testedIn, valuesOf } from "../../report/view/traits.js";
 import { stableSurface } from "../../surface/stable.js";
 import { type Acceptance, applyAcceptances } from "./accept.js";
+import { compareBreaches } from "./breaches.js";
 import { differencesBetween } from "./differences.js";
 import {
   cgroupDoubt,
@@ -17,7 +18,7 @@ import {
   sharedRunDoubts,
   unprovenDoubts,
 } from "./doubts.js";
-import { compareOutcomes } from "./outcomes.js";
+import { compareOutcomes, isUnstable } from "./outcomes.js";
 import { type Pair, pairTargets } from "./pairs.js";
 import { casesOf, runsOn, type Side, targetsOf } from "./side.js";
 import { compareSurfaces } from "../../surface/compare.js";
@@ -26,6 +27,8 @@ export interface Rules {
   acceptances: Acceptance[];
   /** Whether a spec that became unstable is a regression. */
   strict: boolean;
+  /** The ids of the baseline's specs that the suites no longer have. */
+  retired?: Set<string>;
 }
 
 function surfaceOf({ runs }: Side, { id }: Target): Surface | undefined {
@@ -51,27 +54,30 @@ function compareSurfacesOf(baseline: Side, candidate: Side, [before, after]: Pai
   return [...changes, ...(changes.some(({ kind }) => kind === "loss") ? leapRemark(before, after) : [])];
 }
 
-function comparePair(baseline: Side, candidate: Side, pair: Pair, strict: boolean): Finding[] {
+function comparePair(baseline: Side, candidate: Side, pair: Pair, { strict, retired = new Set() }: Rules): Finding[] {
   const [before, after] = pair;
-  const judging = { strict, isOwnKubelet: after.kubelet !== undefined };
-  const outcomes = compareOutcomes(casesOf(baseline, before), casesOf(candidate, after), judging);
+  const [was, is] = [casesOf(baseline, before), casesOf(candidate, after)];
+  const baselineVersion = kubeletVersion(before);
+  const judging = { strict, retired, baselineVersion, isOwnKubelet: after.kubelet !== undefined };
+  const outcomes = [...compareOutcomes(was, is, judging), ...compareBreaches(was, is, baselineVersion)];
   const isMixed = valuesOf(testedIn(runsOn(candidate, [after])), "cgroup version").length > 1;
   const hidden =
-    isMixed && outcomes.some(({ kind }) => kind === "unstable")
+    isMixed && outcomes.some(({ kind, spec }) => kind !== "regression" && isUnstable(is, spec))
       ? [doubt("candidate hosts", "it ran on both cgroup versions, so an unstable spec may always fail on one of them")]
       : [];
   return [...outcomes, ...hidden, ...compareSurfacesOf(baseline, candidate, pair)];
 }
 
 /** Compares outcomes and surfaces, and gives the verdict. */
-export function compareSides(baseline: Side, candidate: Side, { acceptances, strict }: Rules): Qualification {
+export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qualification {
+  const { acceptances } = rules;
   const { pairs, onlyBaseline, onlyCandidate } = pairTargets(targetsOf(baseline), targetsOf(candidate));
   const [before, after] = [pairs.map(([target]) => target), pairs.map(([, target]) => target)];
   const compared = pairs.map((pair) => {
     const [was, is] = [runsOn(baseline, [pair[0]]), runsOn(candidate, [pair[1]])];
     const prefix = pairs.length > 1 ? `${kubeletName(pair[0])} to ${kubeletName(pair[1])}: ` : "";
     const cgroups = cgroupDoubt(was, is);
-    const own = [...(cgroups ? [cgroups] : []), ...comparePair(baseline, candidate, pair, strict)];
+    const own = [...(cgroups ? [cgroups] : []), ...comparePair(baseline, candidate, pair, rules)];
     return {
       findings: own.map((finding) => ({ ...finding, detail: prefix + finding.detail })),
       differences: differencesBetween(was, is).map((difference) => ({ ...difference, what: prefix + difference.what })),
@@ -88,7 +94,7 @@ export function compareSides(baseline: Side, candidate: Side, { acceptances, str
       ...mixedBuilds(runsOn(baseline, before), runsOn(candidate, after), baseline.gaps),
       ...(rejected ? [] : unprovenDoubts(candidate, after)),
       ...onlyCandidate.map(({ id }) => doubt(`candidate ${id}`, "has no baseline to be compared with")),
-      ...leftOut(baseline, onlyBaseline),
+      ...leftOut(baseline, onlyBaseline, before),
       ...compared.flatMap((pair) => pair.findings),
     ],
     acceptances,

@@ -1,14 +1,21 @@
 import { groupBy } from "../../base/objects.js";
+import { askedFor } from "../../model/asked.js";
 import type { Finding } from "../../model/qualification.js";
 import type { CaseResult, Run, Target } from "../../model/results.js";
-import { applicableSpecs, areAllSkipped } from "../../model/verdict.js";
+import {
+  applicableSpecs,
+  areAllSkipped,
+  keptOutByCluster,
+  untestedNodes,
+  untestedTargets,
+} from "../../model/verdict.js";
 import { buildDifferences, buildGaps } from "../../report/view/builds.js";
 import { kubeletName } from "../../report/view/kubelet-name.js";
 import { describeRun } from "../../report/store/shards.js";
-import { oneLine } from "../../report/view/text.js";
+import { oneLine, plural } from "../../report/view/text.js";
 import { testedIn, valuesOf } from "../../report/view/traits.js";
-import { newestFirst } from "./pairs.js";
-import { casesOf, type Side, targetsOf } from "./side.js";
+import { newestFirst, poolOf } from "./pairs.js";
+import { casesOf, runsOn, type Side, targetsOf } from "./side.js";
 
 export function doubt(name: string, detail: string): Finding {
   return { kind: "doubt", name, detail };
@@ -27,7 +34,12 @@ export function doubtsAbout(role: "baseline" | "candidate", side: Side, targets:
     cases.filter(({ outcome }) => outcome === "error"),
     ({ problem }) => problem?.message ?? "",
   );
-  const untested = targets.filter((target) => areAllSkipped(applicableSpecs(casesOf(side, target))));
+  // An earlier night of the baseline still shows how it behaved. The candidate must have answered when last asked.
+  const unanswered = new Set(role === "candidate" ? untestedTargets(runs).map(({ id }) => id) : []);
+  const untested = targets.filter(
+    (target) => unanswered.has(target.id) || areAllSkipped(applicableSpecs(casesOf(side, target))),
+  );
+  const keptOut = runs.flatMap(keptOutByCluster).filter(({ target }) => targets.some(({ id }) => id === target));
   const stopped = cases.some(({ skippedFor }) => skippedFor === "stopped");
   return [
     ...(runs.length === 0 ? [doubt(`${role} run`, "did not take place")] : []),
@@ -45,6 +57,15 @@ export function doubtsAbout(role: "baseline" | "candidate", side: Side, targets:
       ),
     ),
     ...untested.map((target) => doubt(`${role} specs`, `none of them ran on ${kubeletName(target)}`)),
+    ...untestedNodes(runs).map((name) => doubt(`${role} ${name}`, "was named with --nodes, and nothing ran on it")),
+    ...(keptOut.length > 0
+      ? [
+          doubt(
+            `${role} specs`,
+            `the cluster kept ${plural(keptOut.length, "spec")} from running, without --allow-skips`,
+          ),
+        ]
+      : []),
     ...(stopped && untested.length === 0 && cutShort.length === 0
       ? [doubt(`${role} specs`, "the run stopped before all of them ran")]
       : []),
@@ -80,8 +101,14 @@ export function mixedBuilds(baseline: Run[], candidate: Run[], statedGaps: strin
   ];
 }
 
+/** A node that was asked for, or that stood for a pool which the candidate lacks, may be one that an upgrade broke. */
+function isMissed(baseline: Side, target: Target, compared: Target[]): boolean {
+  const isAsked = runsOn(baseline, [target]).some((run) => askedFor(run, "nodes").length > 0);
+  return target.node !== undefined && (isAsked || !compared.some((other) => poolOf(other) === poolOf(target)));
+}
+
 /** An older kubelet may be left behind. The newest is what the candidate is meant to replace. */
-export function leftOut(baseline: Side, unpaired: Target[]): Finding[] {
+export function leftOut(baseline: Side, unpaired: Target[], compared: Target[]): Finding[] {
   const selected = targetsOf(baseline).filter((target) =>
     casesOf(baseline, target).some(({ kind }) => kind === "spec"),
   );
@@ -89,11 +116,14 @@ export function leftOut(baseline: Side, unpaired: Target[]): Finding[] {
   const isCompared = selected.some(
     ({ id, version }) => version === newest?.version && !unpaired.some((one) => one.id === id),
   );
-  return unpaired.map(({ id, version }) =>
-    version === newest?.version && !isCompared
-      ? doubt(`baseline ${id}`, "is the baseline's newest kubelet, and has no candidate to be compared with")
-      : remark(`baseline ${id}`, "has no candidate, and is left out"),
-  );
+  return unpaired.map((target) => {
+    const { id, version } = target;
+    if (version === newest?.version && !isCompared)
+      return doubt(`baseline ${id}`, "is the baseline's newest kubelet, and has no candidate to be compared with");
+    return isMissed(baseline, target, compared)
+      ? doubt(`node ${id}`, "was tested in the baseline, and neither it nor a successor in the candidate")
+      : remark(`baseline ${id}`, "has no candidate, and is left out");
+  });
 }
 
 /** Failures and skips that are alike on both sides show nothing to work. */

@@ -1,22 +1,27 @@
 import { groupBy } from "../../base/objects.js";
 import type { Finding, FindingKind } from "../../model/qualification.js";
 import type { CaseResult } from "../../model/results.js";
+import { withoutRound } from "../../model/rounds.js";
 import { oneLine } from "../../report/view/text.js";
-import { readKnownBugs } from "../../runner/schedule/known-bugs.js";
-import { likeness } from "./likeness.js";
+import { isIntermittent, isKnownOn } from "./catalogued.js";
+import { type Failure, likeness } from "./likeness.js";
+import { describeRates, failsMoreOften, ROUNDS, tallyOf } from "./races.js";
 
 export interface Judging {
   /** Whether a spec that became unstable is a regression. */
   strict: boolean;
   /** The catalogue of known bugs relabels no failure of a binary given with --kubelet. */
   isOwnKubelet: boolean;
+  baselineVersion: string;
+  /** The ids of the specs that the suites no longer have. */
+  retired: Set<string>;
 }
 
 type Judgement = [FindingKind, detail: string];
 
 type State = "passes" | "unstable" | "fails" | "skipped" | "unknown" | "absent";
 
-function isFailure({ outcome }: CaseResult): boolean {
+function isFailure({ outcome }: Failure): boolean {
   return outcome === "failed" || outcome === "known-bug";
 }
 
@@ -31,14 +36,14 @@ function stateOf(results: CaseResult[]): State {
   return results.every(({ outcome }) => outcome === "skipped") ? "skipped" : "unknown";
 }
 
-function why(results: CaseResult[]): string {
-  const { problem, knownBug } = results.findLast(isFailure) ?? results.at(-1) ?? {};
-  return oneLine(problem?.message ?? "no reason was given", 300) + (knownBug ? ` (known bug ${knownBug.link})` : "");
+/** Whether a spec both passed and failed among these results. */
+export function isUnstable(results: CaseResult[], spec: string | undefined): boolean {
+  return stateOf(results.filter((result) => withoutRound(result).id === spec)) === "unstable";
 }
 
-/** A spec that met an intermittent bug can pass, so it must not fail for good. */
-function isIntermittent({ knownBug }: CaseResult): boolean {
-  return readKnownBugs().some(({ link, intermittent }) => intermittent && link === knownBug?.link);
+function why(results: Failure[]): string {
+  const { problem, knownBug } = results.findLast(isFailure) ?? results.at(-1) ?? {};
+  return oneLine(problem?.message ?? "no reason was given", 300) + (knownBug ? ` (known bug ${knownBug.link})` : "");
 }
 
 /** A failure on the baseline excuses only the same failure on the candidate. */
@@ -56,13 +61,52 @@ function judgeFailures(before: CaseResult[], after: CaseResult[], { isOwnKubelet
   return ["failing", `fails on both sides: ${why(after)}`];
 }
 
+/** A failure that comes and goes is harmless only if the baseline has it too, and about as often. */
+function judgeRace(before: CaseResult[], after: CaseResult[], { strict, baselineVersion }: Judging): Judgement {
+  const [was, is] = [tallyOf(before), tallyOf(after)];
+  const rates = describeRates(was, is);
+  const novel = is.failures.filter(
+    (failure) =>
+      !(isIntermittent(failure) && isKnownOn(baselineVersion, failure)) &&
+      was.failures.every((earlier) => likeness(earlier, failure) !== "same"),
+  );
+  const isNewlyUnstable = was.rounds > 0 && was.failures.length === 0;
+  if (failsMoreOften(was, is) || (strict && isNewlyUnstable)) return ["regression", `${rates}: ${why(is.failures)}`];
+  if (novel.length === 0 && is.failures.length < is.rounds) return ["unstable", rates];
+  const remedy = `run it on both sides with --repeat ${Math.max(ROUNDS, 2 * is.rounds)}, and merge that with \`report\``;
+  return ["doubt", `${rates}, which does not tell a new race from an old one (${remedy}): ${why(is.failures)}`];
+}
+
+/** Whether the candidate's failures may all be a race that the baseline's own rounds have shown. */
+function mayBeOldRace(before: CaseResult[], after: CaseResult[]): boolean {
+  const { failures } = tallyOf(before);
+  return tallyOf(after).failures.every((failure) => failures.some((earlier) => likeness(earlier, failure) === "same"));
+}
+
+function judgeOneSided(before: CaseResult[], after: CaseResult[], { retired }: Judging): Judgement | undefined {
+  if ([...before, ...after].every(({ skippedFor }) => skippedFor === "version")) return undefined;
+  if (before[0]) {
+    return retired.has(withoutRound(before[0]).id)
+      ? ["remark", "is retired: the suites no longer have it"]
+      : ["doubt", "ran on the baseline only: the sides selected different specs"];
+  }
+  const { failures, rounds } = tallyOf(after);
+  if (failures.length === 0) return rounds > 0 ? ["addition", "ran on the candidate only, and passes"] : undefined;
+  const kind = failures.every(({ outcome }) => outcome === "known-bug") ? "failing" : "doubt";
+  return [kind, `ran on the candidate only, and fails: ${why(failures)}`];
+}
+
 function judge(before: CaseResult[], after: CaseResult[], judging: Judging): Judgement | undefined {
   const [was, is] = [stateOf(before), stateOf(after)];
   const passed = was === "passes" || was === "unstable";
-  if (was === "absent" || is === "absent") {
-    if ([...before, ...after].every(({ skippedFor }) => skippedFor === "version")) return undefined;
-    return ["doubt", `ran on the ${is === "absent" ? "baseline" : "candidate"} only: the suites differ`];
-  }
+  if (was === "absent" || is === "absent") return judgeOneSided(before, after, judging);
+  // A spec is excused by an intermittent bug only after it has passed on a rerun.
+  const isOldRace = (result: CaseResult): boolean =>
+    isIntermittent(result) && isKnownOn(judging.baselineVersion, result);
+  if (is === "fails" && passed && !judging.strict && after.filter(isFailure).every(isOldRace))
+    return ["unstable", `met a race that the baseline's release has too: ${why(after)}`];
+  if (is === "unstable" || (is === "fails" && was === "unstable" && mayBeOldRace(before, after)))
+    return judgeRace(before, after, judging);
   if (is === "fails") {
     const times = after.filter(isFailure).length;
     if (passed)
@@ -77,11 +121,6 @@ function judge(before: CaseResult[], after: CaseResult[], judging: Judging): Jud
   if (is === "skipped" && passed) return ["doubt", `passed, and is now skipped: ${why(after)}`];
   if (is === "unknown" && after.some(isFailure))
     return ["doubt", `failed once, and its rerun gave no answer: ${why(after)}`];
-  if (is === "unstable") {
-    return judging.strict && was === "passes"
-      ? ["regression", "passed, and now passes only at times"]
-      : ["unstable", "passes only at times on the candidate"];
-  }
   if (is !== "passes") return undefined;
   if (was === "fails") return ["fix", `now passes; it failed with: ${why(before)}`];
   if (was === "unstable") return ["unstable", "passed only at times on the baseline"];
@@ -93,12 +132,14 @@ export function compareOutcomes(baseline: CaseResult[], candidate: CaseResult[],
   const specs = (results: CaseResult[]): Map<string, CaseResult[]> =>
     groupBy(
       results.filter(({ kind }) => kind === "spec"),
-      ({ id }) => id,
+      (result) => withoutRound(result).id,
     );
   const [before, after] = [specs(baseline), specs(candidate)];
   const findings = [...new Map([...before, ...after])].flatMap(([id, [result]]): Finding[] => {
     const judged = judge(before.get(id) ?? [], after.get(id) ?? [], judging);
-    return judged ? [{ kind: judged[0], name: `spec ${result?.title}`, detail: judged[1], spec: id }] : [];
+    return judged
+      ? [{ kind: judged[0], name: `spec ${withoutRound(result!).title}`, detail: judged[1], spec: id }]
+      : [];
   });
   // A step fails, as opposed to erring, when the kubelet under test does not start.
   const failedSteps = (results: CaseResult[], kind: FindingKind, side: string): Finding[] =>

@@ -13,6 +13,15 @@ function seriesOf({ version }: Target): string {
   return KubernetesVersion.parse(version)?.series ?? version;
 }
 
+function osOf({ node }: Target): string {
+  return node?.osImage.replace(/[\d.]+/g, "") ?? "";
+}
+
+/** What the nodes of one pool have in common, before an upgrade and after it. */
+export function poolOf(target: Target): string {
+  return `${target.node?.architecture} ${osOf(target)}`;
+}
+
 export function newestFirst(a: Target, b: Target): number {
   return b.version.localeCompare(a.version, "en", { numeric: true });
 }
@@ -26,7 +35,6 @@ export function pairTargets(baseline: Target[], candidate: Target[]): Pairing {
   const after = new Set(candidate.toSorted(newestFirst));
   const pairs: Pair[] = [];
   // Nodes get new names in an upgrade, and perhaps a new OS, but a pool keeps its architecture.
-  const osOf = ({ node }: Target): string => node?.osImage.replace(/[\d.]+/g, "") ?? "";
   const likenesses = [
     ({ id }: Target): string => id,
     (target: Target): string => seriesOf(target) + osOf(target),

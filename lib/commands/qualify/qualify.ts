@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { InputError } from "../../base/errors.js";
 import { effectOf, type Qualification } from "../../model/qualification.js";
 import type { Results, Run } from "../../model/results.js";
+import { inRound, withoutRound } from "../../model/rounds.js";
 import { print } from "../../report/console/terminal.js";
 import { copyEvidence, moveEvidence } from "../../report/store/evidence.js";
 import { beginReports, prepareFolder, refuseAsOutput, refuseForeignReports } from "../../report/store/folder.js";
 import { openReporter } from "../../report/record/reporter.js";
-import { holdsOwnReport } from "../../report/store/earlier.js";
+import { holdsOwnReport, QUALIFICATION_PARTS } from "../../report/store/earlier.js";
 import { resultsOf } from "../../report/store/stored.js";
 import { viewOf } from "../../report/view/view.js";
 import { planRun } from "../../runner/plan/plan-run.js";
@@ -14,7 +15,10 @@ import { executePlan } from "../run/execute.js";
 import type { RunOptions } from "../../runner/options.js";
 import { assertApplicable, type Plan } from "../../runner/plan/plan.js";
 import { compareSides, type Rules } from "./compare.js";
-import { labelOf, type Selector, type Side, storedSide, storedTitles } from "./side.js";
+import { isUnstable } from "./outcomes.js";
+import { ROUNDS } from "./races.js";
+import { type BuiltInTitles, retiredSpecs } from "./retired.js";
+import { labelOf, type Selector, type Side, storedSide } from "./side.js";
 
 /** A stored report folder, or the options of a run that is still to be made. */
 export type SideRequest = string | RunOptions;
@@ -23,6 +27,7 @@ export interface QualifyRequest {
   baseline: SideRequest;
   candidate: SideRequest;
   select: Selector;
+  builtInTitles: BuiltInTitles;
   rules: Rules;
   folder: string;
 }
@@ -30,10 +35,7 @@ export interface QualifyRequest {
 type Prepared = { from: string; side: Side } | { options: RunOptions; plan: Plan; side: Side };
 
 async function prepare(request: SideRequest, { select }: QualifyRequest, signal: AbortSignal): Promise<Prepared> {
-  if (typeof request === "string") {
-    const titles = await select(await storedTitles(request));
-    return { from: request, side: await storedSide(request, (title) => titles.has(title)) };
-  }
+  if (typeof request === "string") return { from: request, side: await storedSide(request, select) };
   const label = request.image ?? request.versions.join();
   return { options: request, plan: await planRun(request, signal), side: { label, runs: [], gaps: [] } };
 }
@@ -60,17 +62,39 @@ async function complete(prepared: Prepared, name: string, folder: string, signal
   return { ...side, runs, label: prepared.options.image ?? labelOf(runs) };
 }
 
-/** Runs the specs that look like regressions once more, on a new cluster. */
-async function rerunSuspects(
-  { findings }: Qualification,
-  { plan, options }: { plan: Plan; options: RunOptions },
+/** Runs some specs of a side again, on a new cluster. A stored side stays as it is. */
+async function withRounds(
+  side: Side,
+  prepared: Prepared,
+  { name, ids, rounds }: { name: string; ids: Set<string | undefined>; rounds: number },
   folder: string,
   signal: AbortSignal,
-): Promise<Run[]> {
-  const suspects = new Set(findings.filter((finding) => effectOf(finding) === "rejects").map(({ spec }) => spec));
-  const specs = plan.specs.filter((spec) => suspects.has(spec.case.id));
-  if (specs.length === 0 || signal.aborted) return [];
-  return [await runInto(folder, "rerun", { ...plan, specs }, { ...options, surface: false }, signal)];
+): Promise<Side> {
+  if (!("plan" in prepared)) return side;
+  const specs = prepared.plan.specs
+    .filter((spec) => ids.has(spec.case.id))
+    .flatMap((spec) =>
+      Array.from({ length: rounds }, (_, index) => ({ ...spec, case: inRound(spec.case, index + 1) })),
+    );
+  if (specs.length === 0 || signal.aborted) return side;
+  const run = await runInto(folder, name, { ...prepared.plan, specs }, { ...prepared.options, surface: false }, signal);
+  return { ...side, runs: [...side.runs, run] };
+}
+
+function rejecting({ findings }: Qualification): Set<string | undefined> {
+  return new Set(findings.filter((finding) => effectOf(finding) === "rejects").map(({ spec }) => spec));
+}
+
+/** The specs whose failure or breach may be a race that the baseline has too, and met by chance or not at all. */
+function racing({ findings }: Qualification, baseline: Side, candidate: Side): Set<string | undefined> {
+  const [before, after] = [baseline, candidate].map(({ runs }) => runs.flatMap(({ cases }) => cases));
+  const open = findings.filter((finding) => effectOf(finding) !== "none");
+  return new Set(
+    open.flatMap(({ kind, spec }) => {
+      if (kind === "doubt") return isUnstable(after!, spec) || isUnstable(before!, spec) ? [spec] : [];
+      return after!.find(({ id }) => id === spec)?.metBy?.slice(0, 1) ?? [];
+    }),
+  );
 }
 
 function resultsFor(baseline: Side, candidate: Side, rules: Rules): Results {
@@ -96,23 +120,36 @@ async function claimFolder(folder: string, parts: string[], inputs: string[]): P
 
 /** Makes the runs that are not stored, and compares. Both sides are checked before anything boots or is written. */
 export async function runQualification(request: QualifyRequest, signal: AbortSignal): Promise<Results> {
-  const { folder, rules } = request;
+  const { folder } = request;
   const [before, after] = await Promise.all([
     prepare(request.baseline, request, signal),
     prepare(request.candidate, request, signal),
   ]);
   if ("plan" in before && "plan" in after && before.plan.inapplicable) assertApplicable(after.plan);
-  const parts = [...("plan" in before ? ["baseline"] : []), ...("plan" in after ? ["candidate", "rerun"] : [])];
+  const parts = [
+    ...("plan" in before ? QUALIFICATION_PARTS.baseline : []),
+    ...("plan" in after ? QUALIFICATION_PARTS.candidate : []),
+  ];
   const inputs = [before, after].flatMap((prepared) => ("from" in prepared ? prepared.from : []));
   await claimFolder(folder, parts, inputs);
   // Should this process be killed, the folder must say "inconclusive", and not give an earlier verdict.
-  const undecided = resultsFor({ ...before.side, runs: [] }, { ...after.side, runs: [] }, rules);
+  const undecided = resultsFor({ ...before.side, runs: [] }, { ...after.side, runs: [] }, request.rules);
   const moved = await beginReports(folder, viewOf(undecided), inputs);
   if (moved) print(moved);
 
-  const baseline = await complete(before, "baseline", folder, signal);
-  const candidate = await complete(after, "candidate", folder, signal);
-  const reruns =
-    "plan" in after ? await rerunSuspects(compareSides(baseline, candidate, rules), after, folder, signal) : [];
-  return resultsFor(baseline, { ...candidate, runs: [...candidate.runs, ...reruns] }, rules);
+  let baseline = await complete(before, "baseline", folder, signal);
+  let candidate = await complete(after, "candidate", folder, signal);
+  const retired = signal.aborted ? undefined : await retiredSpecs(baseline, candidate, request.builtInTitles);
+  const rules = { ...request.rules, retired };
+  const suspects = rejecting(compareSides(baseline, candidate, rules));
+  candidate = await withRounds(candidate, after, { name: "rerun", ids: suspects, rounds: 1 }, folder, signal);
+
+  // More rounds of the candidate tell nothing beside a single stored round of the baseline.
+  const stored = baseline.runs.flatMap(({ cases }) => cases.map((result) => withoutRound(result).id));
+  const canTell = (id: string | undefined): boolean =>
+    "plan" in before || stored.filter((one) => one === id).length > 1;
+  const ids = new Set([...racing(compareSides(baseline, candidate, rules), baseline, candidate)].filter(canTell));
+  baseline = await withRounds(baseline, before, { name: "baseline-rounds", ids, rounds: ROUNDS }, folder, signal);
+  candidate = await withRounds(candidate, after, { name: "candidate-rounds", ids, rounds: ROUNDS }, folder, signal);
+  return resultsFor(baseline, candidate, rules);
 }

@@ -1,5 +1,6 @@
 import { InputError } from "../../base/errors.js";
 import type { CaseResult, Run, Target } from "../../model/results.js";
+import { withoutRound } from "../../model/rounds.js";
 import { kubeletName } from "../../report/view/kubelet-name.js";
 import { shardGaps } from "../../report/store/shards.js";
 import { readResults } from "../../report/store/stored.js";
@@ -33,25 +34,15 @@ export function runsOn({ runs }: Side, targets: Target[]): Run[] {
     .filter((run) => run.targets.length > 0);
 }
 
-/** Picks some of the titles of stored specs, as --grep, --skip and --spec do among the specs to run. */
-export type Selector = (titles: string[]) => Promise<Set<string>>;
-
-/** A selection takes a spec with all its rounds of --repeat. */
-function declaredTitle({ title }: CaseResult): string {
-  return title.replace(/ \(repeat \d+\)$/, "");
-}
+/** Picks the ids of some stored specs, given their titles by id, as --grep, --skip and --spec do among the specs to run. */
+export type Selector = (titles: Map<string, string>) => Promise<Set<string>>;
 
 function isSpec({ kind }: CaseResult): boolean {
   return kind === "spec";
 }
 
-export async function storedTitles(folder: string): Promise<string[]> {
-  const { runs } = await readResults(folder);
-  return [...new Set(runs.flatMap(({ cases }) => cases.filter(isSpec).map(declaredTitle)))];
-}
-
-/** Reads a report folder as one side, keeping the specs whose titles are selected. */
-export async function storedSide(folder: string, isSelected: (title: string) => boolean): Promise<Side> {
+/** Reads a report folder as one side, keeping the selected specs with all their rounds, and the breaches that they met. */
+export async function storedSide(folder: string, select: Selector): Promise<Side> {
   const { runs, merge, qualification } = await readResults(folder);
   if (qualification || runs.some(({ command }) => command !== "run")) {
     throw new InputError(
@@ -59,10 +50,12 @@ export async function storedSide(folder: string, isSelected: (title: string) => 
       "Name a folder written by run or report, or the baseline or candidate folder inside a qualification.",
     );
   }
-  const selected = runs.map((run) => ({
-    ...run,
-    cases: run.cases.filter((result) => !isSpec(result) || isSelected(declaredTitle(result))),
-  }));
+  const specs = runs.flatMap(({ cases }) => cases.filter(isSpec));
+  const chosen = await select(new Map(specs.map(withoutRound).map(({ id, title }) => [id, title])));
+  const dropped = new Set(specs.filter((result) => !chosen.has(withoutRound(result).id)).map(({ id }) => id));
+  const isKept = (result: CaseResult): boolean =>
+    isSpec(result) ? !dropped.has(result.id) : !result.metBy?.length || result.metBy.some((id) => !dropped.has(id));
+  const selected = runs.map((run) => ({ ...run, cases: run.cases.filter(isKept) }));
   const hasSpecs = (some: Run[]): boolean => some.some(({ cases }) => cases.some(isSpec));
   if (hasSpecs(runs) && !hasSpecs(selected)) {
     throw new InputError(

@@ -1,5 +1,6 @@
 import { messageOf } from "../../base/errors.js";
 import { shortHash } from "../../base/text.js";
+import { show } from "../../config/diagnostic.js";
 import { isWorthBooting, planFile } from "../../config/plan/file.js";
 import { chooseKubelet } from "../../config/plan/target.js";
 import { readUserFile } from "../../config/read/user-files.js";
@@ -28,6 +29,8 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
   const { id, version, kubelet } = chosen.target;
   const cases = new Cases(plan, file.name, id);
   const planned = cases.planned();
+  const images = chosen.otherImages.map((image) => `the image ${show(image)}`);
+  const unproven = request.offline ? undefined : [...plan.unproven, ...images];
   const learnt: Learnt = { refusals: [], seen: new Map() };
   const reporter = await openReporter({ folder: request.reportFolder });
   const notify = (notice: Notice): void => reporter.emit({ type: "notice", notice });
@@ -45,16 +48,16 @@ export async function executeVerify(request: VerifyRequest, signal: AbortSignal)
   };
   const conclude = ({ emit, say }: Session, error: unknown): void => {
     const stopped = signal.aborted ? messageOf(signal.reason) : "the node did not come up";
-    const unproven = `not proven: ${error ? stopped : "fix the errors first, as nothing was booted"}`;
+    const why = `not proven: ${error ? stopped : "fix the errors first, as nothing was booted"}`;
     const judged = new Cases({ ...plan, diagnostics: [...plan.diagnostics, ...learnt.refusals] }, file.name, id);
-    for (const result of judged.results(learnt.seen, request.offline ? undefined : unproven))
+    for (const result of judged.results(learnt.seen, request.offline ? undefined : why))
       emit({ type: "case-finished", result });
     cases.tables(learnt.seen).forEach(notify);
     if (request.offline) say("checked offline: no setting was proven on a live kubelet");
   };
   return runSession(
     {
-      header: { command: "verify", args: request.args, planHash: shortHash(planned), strict: false },
+      header: { command: "verify", args: request.args, planHash: shortHash(planned), strict: false, unproven },
       targets: [
         { id, version: version.toString(), kubelet: kubelet && { file: kubelet.file, sha256: kubelet.sha256 } },
       ],

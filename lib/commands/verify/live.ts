@@ -1,4 +1,4 @@
-import { HostError, InputError } from "../../base/errors.js";
+import { HostError } from "../../base/errors.js";
 import { Cluster } from "../../providers/kind/cluster.js";
 import { ContainerdConfig } from "../../providers/kind/node/containerd-config.js";
 import { withCgroupDriver, type KindConfig } from "../../providers/kind/kind-config.js";
@@ -19,7 +19,7 @@ import type { Observation } from "./proof.js";
 import type { ConfigTarget } from "../../config/plan/target.js";
 import { whileApprovingCertificates } from "./serving-certificates.js";
 
-export type LiveContext = KindSession & { options: Pick<RunOptions, "keep" | "imageSource"> };
+export type LiveContext = KindSession & { options: Pick<RunOptions, "keep"> };
 
 export interface Learnt {
   /** What the real programs refused before a boot. */
@@ -80,15 +80,9 @@ export class LiveProof {
   private async findImage(): Promise<NodeImage> {
     const { context } = this;
     const { target, standIn } = this.chosen;
-    const build = (version: string): Promise<NodeImage> => {
-      context.say(`Kubernetes ${version}, built from packages, stands in for the image that the file names`);
-      return resolveNodeImage(context, { version, source: "packages" });
-    };
-    if (standIn && context.options.imageSource === "packages") return build(standIn);
-    return resolveNodeImage(context, target.request).catch((error: unknown) => {
-      if (standIn && error instanceof InputError) return build(standIn);
-      throw error;
-    });
+    if (standIn === undefined) return resolveNodeImage(context, target.request);
+    context.say(`Kubernetes ${standIn}, built from packages, stands in for the image that the file names`);
+    return resolveNodeImage(context, { version: standIn, source: "packages" });
   }
 
   private bootConfig(image: NodeImage): KindConfig {

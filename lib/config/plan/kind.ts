@@ -5,13 +5,13 @@ import { checkContainerdPatches } from "../checks/containerd.js";
 import { checkHostPorts, checkPodSubnet } from "../checks/network.js";
 import { checkPatches, type Scene } from "../checks/patches.js";
 import { checkTaints } from "../checks/taints.js";
-import { difference } from "../paths.js";
+import { difference, startsWith } from "../paths.js";
 import { factsOf } from "../facts/facts.js";
 import type { UserFile } from "../read/file-forms.js";
 import { show, type Diagnostic } from "../diagnostic.js";
 import { withKubeletPatch, withoutKubeletJsonPatches } from "../kind/edit.js";
 import { checkKindFile, decodeKindFile } from "../kind/file.js";
-import { KUBELET, reads, simulateKind, type SimulatedNode } from "../kind/nodes.js";
+import { FLAGS_PATH, KUBELET, reads, simulateKind, type SimulatedNode } from "../kind/nodes.js";
 import { askedOf } from "../kind/settings.js";
 import type { Located } from "../read/located.js";
 import { judgeKubelet, planNode } from "./node.js";
@@ -54,6 +54,20 @@ function clusterSettingsOf(cluster: Located, nodes: SimulatedNode[]): Setting[] 
     ...[...new Set(edits.map(({ content }) => content))].flatMap(fieldSettings),
     ...ofKind.filter((one) => !isHolder(one)),
   ];
+}
+
+function unprovenPatches(cluster: Located, nodes: SimulatedNode[]): string[] {
+  const isFlag = ({ path }: Setting): boolean => startsWith(path, FLAGS_PATH);
+  const ofKubeadm = nodes
+    .flatMap((node) => [...node.clusterEdits, ...node.ownEdits])
+    .filter(({ isMatched, patch }) => isMatched && patch.kind !== KUBELET)
+    .filter(({ content }) => !fieldSettings(content).every(isFlag))
+    .map(({ patch }) => `the ${patch.kind} patch at line ${patch.header.line}`);
+  const ofContainerd = ["containerdConfigPatches", "containerdConfigPatchesJSON6902"]
+    .flatMap((key) => cluster.at(key)?.items ?? [])
+    .map(({ line }) => `the containerd patch at line ${line}`);
+  const ofApiServer = cluster.at("runtimeConfig")?.entries.length ? ["runtimeConfig"] : [];
+  return [...new Set([...ofKubeadm, ...ofContainerd, ...ofApiServer])];
 }
 
 /** Works out what each kubelet of a kind config is asked for and what it will get. */
@@ -101,6 +115,7 @@ export function planKind(file: UserFile, cluster: Located, version: KubernetesVe
     diagnostics,
     given,
     clusterSettings: clusterSettingsOf(cluster, nodes),
+    unproven: unprovenPatches(cluster, nodes),
     start: cluster.start(),
     cluster: isHeldBack && isBootable ? withoutLeak(config, scene) : config,
   };

@@ -70,6 +70,7 @@ export function planKubelet({ kubeletConfigs, isConfigz, budget }: UserFile, ver
     nodes: [{ name: "worker", settings, change }],
     given: {},
     clusterSettings: [],
+    unproven: [],
     start: kubeletConfigs[0]!.start(),
     cluster: { nodes: [{ role: "control-plane" }, { role: "worker" }] },
   };

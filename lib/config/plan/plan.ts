@@ -38,6 +38,8 @@ export interface ConfigPlan {
   given: PlainObject;
   /** What a kind config asks of kind, kubeadm and the control plane. A boot does not prove these. */
   clusterSettings: Setting[];
+  /** The patches whose effect no kubelet shows, each with its line. */
+  unproven: string[];
   /** The place for a diagnostic about the file as a whole. */
   start: Located;
 }

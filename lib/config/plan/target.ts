@@ -11,8 +11,10 @@ export interface ConfigTarget {
   target: KindTarget;
   /** The version is only the default, because the image's tag names none and no engine may be asked. */
   isGuessed: boolean;
-  /** A build from packages that may stand in for an official image which the file names. */
+  /** A build from packages that stands in for an official image which the file names, under --image-source packages. */
   standIn?: string;
+  /** The images that the file names, and that are not booted. */
+  otherImages: string[];
   diagnostics: Diagnostic[];
 }
 
@@ -54,12 +56,14 @@ export async function chooseKubelet(
     ).version;
   };
   const [target = byDefault()] = await namedTargets({ ...options, image, imageSource }, versionOf);
-  const mayBuild = !options.image && imageSource !== "registry" && OFFICIAL_IMAGE.test(image ?? "");
+  const mayBuild = !options.image && imageSource === "packages" && OFFICIAL_IMAGE.test(image ?? "");
   const message = `every node is verified on ${image ? show(image) : `Kubernetes ${target.id}`}, not on this image`;
+  const standIn = mayBuild && tagged ? packagedLike(tagged) : undefined;
   return {
     target,
     isGuessed: image !== undefined && !tagged && offline,
-    standIn: mayBuild && tagged ? packagedLike(tagged) : undefined,
+    standIn,
+    otherImages: [...new Set(named.map((at) => at.textAt()))].filter((one) => standIn !== undefined || one !== image),
     diagnostics: named.filter((at) => at.textAt() !== image).map((at) => ({ severity: "warning", at, message })),
   };
 }

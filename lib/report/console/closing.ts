@@ -7,7 +7,8 @@ import { PASSED } from "../view/headline.js";
 import { describeProblem, problemOf, quoteClues } from "../view/problem.js";
 import { defuse, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
 import { duration, indent, oneLine, plural, printable } from "../view/text.js";
-import { byCause, countsLine, type Entry, outcomeName, secondsOf, type View } from "../view/view.js";
+import type { Entry } from "../view/entry.js";
+import { byCause, countsLine, outcomeName, secondsOf, type View } from "../view/view.js";
 
 const MAX_MINOR_FINDINGS = 15;
 const MAX_TITLES = 5;

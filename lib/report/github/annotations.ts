@@ -5,7 +5,8 @@ import { placeOf } from "../nights/news.js";
 import { findingDetail } from "../view/findings.js";
 import { describeProblem, problemOf, quoteClues } from "../view/problem.js";
 import { oneLine, printable } from "../view/text.js";
-import { byCause, type Entry, outcomeName, type View } from "../view/view.js";
+import type { Entry } from "../view/entry.js";
+import { byCause, outcomeName, type View } from "../view/view.js";
 import { type FindFile, inRepository, locateResult } from "./locations.js";
 
 // GitHub shows ten of each level for a step, and adds an error of its own for the exit code.

@@ -3,7 +3,7 @@ import { placeOf } from "../nights/news.js";
 import { isInsideFolder } from "../store/evidence.js";
 import { problemOf } from "../view/problem.js";
 import { duration, printable } from "../view/text.js";
-import type { Entry } from "../view/view.js";
+import type { Entry } from "../view/entry.js";
 import { cpuPlot } from "./cpu-plot.js";
 import { type Content, html, type Markup } from "./markup.js";
 import { badge, labelTags } from "./outcome.js";

@@ -1,7 +1,9 @@
 import { groupBy } from "../../base/objects.js";
-import { entriesIn, withoutRound } from "../nights/history.js";
+import { withoutRound } from "../../model/rounds.js";
+import type { Entry } from "../view/entry.js";
+import { entriesIn } from "../nights/history.js";
 import { duration } from "../view/text.js";
-import { type Entry, outcomeName, OUTCOMES, type View } from "../view/view.js";
+import { outcomeName, OUTCOMES, type View } from "../view/view.js";
 import { html, type Markup, section } from "./markup.js";
 import { standingLabel, strip, trendLine } from "./nights.js";
 import { badge, labelTags, SIGNS } from "./outcome.js";

@@ -1,11 +1,11 @@
 import { groupBy } from "../../base/objects.js";
-import { entriesIn, type History } from "../nights/history.js";
+import type { Entry, History, Standing } from "../view/entry.js";
+import { entriesIn } from "../nights/history.js";
 import { newsOf } from "../nights/news.js";
 import { daysBetween, type Night } from "../nights/nights.js";
-import type { Standing } from "../nights/standing.js";
 import { trendOf } from "../nights/trend.js";
 import { duration } from "../view/text.js";
-import { type Entry, outcomeName, type View } from "../view/view.js";
+import { outcomeName, type View } from "../view/view.js";
 import { type Content, html, type Markup, section, table } from "./markup.js";
 import { SIGNS } from "./outcome.js";
 import { extent, linear } from "./scale.js";

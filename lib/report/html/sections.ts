@@ -11,7 +11,8 @@ import {
 import { placeOf, spanOf } from "../nights/news.js";
 import { duration, plural } from "../view/text.js";
 import { describeSoftware } from "../view/traits.js";
-import { byCause, countName, describeAlike, type Entry, secondsOf, type View, whyTolerated } from "../view/view.js";
+import type { Entry } from "../view/entry.js";
+import { byCause, countName, describeAlike, secondsOf, type View, whyTolerated } from "../view/view.js";
 import { caseCard, plot, webLink } from "./case.js";
 import { type Content, html, type Markup, section, table } from "./markup.js";
 import { badge } from "./outcome.js";

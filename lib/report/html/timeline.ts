@@ -2,7 +2,8 @@ import { groupBy } from "../../base/objects.js";
 import type { Run } from "../../model/results.js";
 import { kubeletName, kubeletVersion, targetOf } from "../view/kubelet-name.js";
 import { duration } from "../view/text.js";
-import { type Entry, outcomeName, type View } from "../view/view.js";
+import type { Entry } from "../view/entry.js";
+import { outcomeName, type View } from "../view/view.js";
 import { type Content, html, type Markup, section } from "./markup.js";
 import { extent, linear, ticks, trimmed } from "./scale.js";
 

@@ -1,27 +1,10 @@
 import { groupBy } from "../../base/objects.js";
-import type { CaseResult, Results } from "../../model/results.js";
-import type { Entry } from "../view/view.js";
+import type { Results } from "../../model/results.js";
+import type { Entry, History } from "../view/entry.js";
+import { withoutRound } from "../../model/rounds.js";
 import { type FollowedKubelet, followKubelets } from "./kubelets.js";
 import { type Night, nightNamer } from "./nights.js";
-import { hasVerdict, type SpecNight, type Standing, standingOf } from "./standing.js";
-
-/** One spec on one kubelet, over all nights and repeats. */
-export interface History {
-  title: string;
-  kubelet: string;
-  /** In order of time. */
-  nights: SpecNight[];
-  /** Whether its kubelet ran on more than one night. */
-  isDated: boolean;
-  standing?: Standing;
-}
-
-/** The spec of which a result may be a later round, with --repeat. */
-export function withoutRound({ id, title }: CaseResult): Pick<CaseResult, "id" | "title"> {
-  const [suffix, round] = / \(repeat (\d+)\)$/.exec(title) ?? [];
-  if (!suffix || !id.endsWith(`-${round}`)) return { id, title };
-  return { id: id.slice(0, id.lastIndexOf("-")), title: title.slice(0, -suffix.length) };
-}
+import { hasVerdict, standingOf } from "./standing.js";
 
 /** Whether the spec was tried again later, or the report goes on to a later day. */
 function isOvertaken(last: Night, entries: Entry[], nights: Night[]): boolean {

@@ -3,7 +3,7 @@ import { groupBy } from "../../base/objects.js";
 import type { Target } from "../../model/results.js";
 import { kubeletVersion, targetOf } from "../view/kubelet-name.js";
 import { TRAITS } from "../view/traits.js";
-import type { Entry } from "../view/view.js";
+import type { Entry } from "../view/entry.js";
 import { hasVerdict } from "./standing.js";
 
 interface Variation {

@@ -1,6 +1,5 @@
 import { groupBy } from "../../base/objects.js";
-import type { Entry } from "../view/view.js";
-import type { History } from "./history.js";
+import type { Entry, History } from "../view/entry.js";
 import type { Night } from "./nights.js";
 
 /** Tells each result its history, and its date where that tells it from others. */

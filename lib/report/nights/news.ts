@@ -1,8 +1,7 @@
 // What the console, the summary and the page say about the nights.
 import { plural } from "../view/text.js";
-import type { Entry, View } from "../view/view.js";
-import type { History } from "./history.js";
-import type { Standing } from "./standing.js";
+import type { Entry, History, Standing } from "../view/entry.js";
+import type { View } from "../view/view.js";
 
 const KINDS: Record<Standing["kind"], string> = {
   failing: "failing",

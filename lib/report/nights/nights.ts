@@ -1,8 +1,7 @@
 import { groupBy } from "../../base/objects.js";
 import type { Results, Run } from "../../model/results.js";
+import { inOrderOfTime, startOf, wholeRuns } from "../../model/whole-runs.js";
 
-/** The shards of one night start within this time of the first, on either side of midnight. */
-const SHARD_SPREAD_MS = 12 * 3600_000;
 const DAY_MS = 24 * 3600_000;
 
 /** One whole run: a run without shards, or the shards that belong together. A day may have several. */
@@ -13,34 +12,6 @@ export interface Night {
   day: string;
   time: string;
   runs: Run[];
-}
-
-function startOf({ startedAt }: Run): number {
-  return Date.parse(startedAt) || 0;
-}
-
-export function inOrderOfTime(runs: Run[]): Run[] {
-  return runs.toSorted((a, b) => startOf(a) - startOf(b));
-}
-
-function completes(shards: Run[], run: Run): boolean {
-  const first = shards[0]!;
-  return (
-    first.planHash === run.planHash &&
-    first.shard?.total === run.shard?.total &&
-    startOf(run) - startOf(first) < SHARD_SPREAD_MS &&
-    shards.every(({ shard }) => shard?.index !== run.shard?.index)
-  );
-}
-
-function wholeRuns(runs: Run[]): Run[][] {
-  const wholes: Run[][] = [];
-  for (const run of runs) {
-    const fellows = run.shard && wholes.findLast((shards) => completes(shards, run));
-    if (fellows) fellows.push(run);
-    else wholes.push([run]);
-  }
-  return wholes;
 }
 
 /** The report's nights, oldest first. A qualification is one night, since its reruns are of the same builds. */

@@ -1,21 +1,8 @@
 // Tells a spec that broke, or was mended, from one that comes and goes.
-import type { Entry } from "../view/view.js";
+import type { Entry, SpecNight, Standing } from "../view/entry.js";
 
 /** So many failed nights in a row are not taken for chance, whatever came before them. */
 const LASTING = 3;
-
-/** A spec's results in one night: several with --repeat. */
-export interface SpecNight {
-  name: string;
-  entries: Entry[];
-}
-
-export interface Standing {
-  kind: "failing" | "known-bug" | "flaky" | "fixed";
-  /** Such as "failing since 2026-11-04". */
-  label: string;
-  detail: string;
-}
 
 interface Judged extends SpecNight {
   state: "passed" | "failed" | "mixed";

@@ -1,5 +1,5 @@
 import { duration } from "../view/text.js";
-import type { History } from "./history.js";
+import type { History } from "../view/entry.js";
 
 // A smaller change is within the noise of shared runners.
 const LEAST_FACTOR = 1.25;

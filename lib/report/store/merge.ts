@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../base/errors.js";
 import type { Results, Run } from "../../model/results.js";
-import { inOrderOfTime } from "../nights/nights.js";
+import { inOrderOfTime } from "../../model/whole-runs.js";
 import { buildGaps } from "../view/builds.js";
 import { viewOf } from "../view/view.js";
 import { copyEvidence, moveEvidence } from "./evidence.js";

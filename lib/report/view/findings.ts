@@ -8,7 +8,7 @@ import {
 import { plural } from "./text.js";
 
 const TITLES: Record<FindingKind, string> = {
-  regression: "Specs with a new failure",
+  regression: "New failures",
   loss: "Vanished or changed type, without deprecation",
   doubt: "Reasons for doubt",
   fix: "Fixed",

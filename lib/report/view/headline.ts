@@ -1,5 +1,12 @@
+import { someOf } from "../../base/text.js";
 import type { Results, Run } from "../../model/results.js";
-import { countsAsFailure, untestedTargets, type Verdict } from "../../model/verdict.js";
+import {
+  countsAsFailure,
+  keptOutByCluster,
+  untestedNodes,
+  untestedTargets,
+  type Verdict,
+} from "../../model/verdict.js";
 import { buildGaps } from "./builds.js";
 import { describeQualification } from "./findings.js";
 import { kubeletName, targetOf } from "./kubelet-name.js";
@@ -15,9 +22,18 @@ export function isOffline({ command, host, args, existingCluster }: Run): boolea
   return command === "verify" && !existingCluster && (!host || args.includes("--offline"));
 }
 
+/** What a verify was asked about and did not prove: parts of the file, and the settings that it skipped. */
+function unprovenIn({ unproven = [], cases }: Run): string[] {
+  const skipped = cases.filter(({ kind, outcome }) => kind === "setting" && outcome === "skipped");
+  return [...unproven, ...skipped.map(({ title }) => title)];
+}
+
 function wordSuccess(runs: Run[]): Wording {
   const isProof = (run: Run): boolean =>
     !isOffline(run) && run.cases.some(({ kind, outcome }) => kind !== "step" && outcome !== "skipped");
+  const unproven = [...new Set(runs.flatMap(unprovenIn))];
+  const rest = `Not proven: ${someOf(unproven, 10)}.`;
+  if (runs.some(isProof) && unproven.length > 0) return ["Partly proven", rest];
   if (runs.some(isProof)) return [PASSED, "The kubelet did nothing unexpected."];
   if (runs.every(isOffline)) return ["No errors found", "The file was only read, so no setting is proven."];
   if (runs.some(({ command }) => command === "run")) return ["Nothing to run", "This shard has no spec that applies."];
@@ -26,7 +42,7 @@ function wordSuccess(runs: Run[]): Wording {
     return ["Nothing proven", "There was no setting to check, and no second node to compare with."];
   }
   const cause = hasSettings ? "every setting in the file was skipped" : "the file has no kubelet setting to check";
-  return ["Nothing proven", `No error was found, but ${cause}.`];
+  return ["Nothing proven", `No error was found, but ${cause}.${unproven.length > 0 ? ` ${rest}` : ""}`];
 }
 
 function wordNoAnswer({ runs, merge }: Results): Wording {
@@ -41,8 +57,20 @@ function wordNoAnswer({ runs, merge }: Results): Wording {
   const errors = cases.filter(({ outcome }) => outcome === "error").length;
   if (errors > 0) return ["No answer", `${plural(errors, "error")} left the question open.`];
   if (cases.some(({ skippedFor }) => skippedFor === "stopped")) return ["No answer", "Not every check was made."];
-  const untested = untestedTargets(runs).map(({ run, id }) => kubeletName(targetOf(run, id)));
-  return ["No answer", `None of the specs could run${untested.length > 0 ? ` on ${untested.join(" or ")}` : ""}.`];
+  const nodes = untestedNodes(runs);
+  if (nodes.length > 0) return ["No answer", `--nodes names ${someOf(nodes, 10)}, on which nothing ran.`];
+  const untested = untestedTargets(runs).map(({ run, id }) => {
+    const isDated = runs.some((other) => other.startedAt.slice(0, 10) !== run.startedAt.slice(0, 10));
+    return kubeletName(targetOf(run, id)) + (isDated ? ` in the run of ${run.startedAt.slice(0, 10)}` : "");
+  });
+  const keptOut = runs.flatMap(keptOutByCluster).length;
+  if (keptOut > 0 && untested.length === 0)
+    return [
+      "No answer",
+      `The cluster kept ${plural(keptOut, "spec")} from running. Give --allow-skips to accept that.`,
+    ];
+  const where = untested.length > 0 ? ` on ${[...new Set(untested)].join(" or ")}` : "";
+  return ["No answer", `None of the specs could run${where}.`];
 }
 
 export function wordVerdict(results: Results, verdict: Verdict): Wording {

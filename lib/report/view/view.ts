@@ -8,7 +8,8 @@ import {
   type Target,
 } from "../../model/results.js";
 import { countsAsFailure, overallVerdict, TOLERATED, type Verdict } from "../../model/verdict.js";
-import { historiesOf, type History } from "../nights/history.js";
+import type { Entry, History } from "./entry.js";
+import { historiesOf } from "../nights/history.js";
 import { type Night, nightsOf } from "../nights/nights.js";
 import { dateEntries, latestOfEach } from "../nights/latest.js";
 import { buildDifferences } from "./builds.js";
@@ -17,21 +18,6 @@ import { kubeletName, targetOf } from "./kubelet-name.js";
 import { UNFINISHED } from "../record/recorder.js";
 import { plural } from "./text.js";
 import { describeSoftware, testedIn } from "./traits.js";
-
-/** A result in its place in a report. */
-export interface Entry {
-  /** Unique within the report. */
-  index: number;
-  run: Run;
-  result: CaseResult;
-  /** The kubelet that it is about: the version that ran, and whatever else tells it from the report's other ones. */
-  column: string;
-  night: Night;
-  /** The name of its night, if the report has several. */
-  when?: string;
-  /** Its spec's results on this kubelet, if there could be several. */
-  history?: History;
-}
 
 /** What every format says, worked out once. */
 export interface View {

@@ -3,6 +3,7 @@ import { measuredFor } from "./durations.js";
 import { shortHash } from "../../base/text.js";
 import { versionCatalogue } from "../../model/catalogue.js";
 import type { PlannedCase } from "../../model/results.js";
+import { inRound } from "../../model/rounds.js";
 import { innermost, resolveRequirements, type ResolvedRequirements } from "../../sdk/declare/requirements.js";
 import type { DeclaredSpec } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
@@ -32,17 +33,19 @@ export interface Plan {
 }
 
 function planSpec(declared: DeclaredSpec, target: PlannedTarget, round: number): PlannedSpec {
-  const [idEnd, titleEnd] = round === 1 ? ["", ""] : [`-${round}`, ` (repeat ${round})`];
   const requirements = resolveRequirements([measuredFor(specId(declared)), ...declared.requirements], target.version);
   return {
-    case: {
-      kind: "spec",
-      id: specId(declared) + idEnd,
-      target: target.id,
-      suite: declared.suite,
-      title: declared.title + titleEnd,
-      labels: requirements.labels.length > 0 ? requirements.labels : undefined,
-    },
+    case: inRound<PlannedCase>(
+      {
+        kind: "spec",
+        id: specId(declared),
+        target: target.id,
+        suite: declared.suite,
+        title: declared.title,
+        labels: requirements.labels.length > 0 ? requirements.labels : undefined,
+      },
+      round,
+    ),
     declared,
     requirements,
   };

@@ -5,7 +5,8 @@ import type { DeclaredSpec } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
 import { selectTitles } from "./select-titles.js";
 
-export type Selection = Pick<RunOptions, "grep" | "skip"> & Partial<Pick<RunOptions, "labels" | "failed">>;
+export type Selection = Pick<RunOptions, "grep" | "skip"> &
+  Partial<Pick<RunOptions, "labels" | "failed" | "specFiles">>;
 
 export function specId({ suite, title, requirements }: DeclaredSpec): string {
   const released = innermost(requirements, "formerTitle") ?? title;
@@ -35,7 +36,7 @@ function withLabels(specs: DeclaredSpec[], labels: string[]): DeclaredSpec[] {
 /** The specs that --grep, --skip and --label select. A pattern may also be a spec's whole id. */
 export async function select(
   specs: DeclaredSpec[],
-  { grep, skip, labels = [], failed }: Selection,
+  { grep, skip, labels = [], failed, specFiles }: Selection,
   signal: AbortSignal,
 ): Promise<DeclaredSpec[]> {
   if (specs.length === 0)
@@ -51,7 +52,8 @@ export async function select(
     signal,
   );
   const failedIds = failed && [...failed.values()].flatMap((ids) => [...ids]);
-  const unknown = failedIds?.find((id) => !titlesById.has(id));
+  // Among the built-in suites alone, it has been retired since.
+  const unknown = specFiles && failedIds?.find((id) => !titlesById.has(id));
   if (unknown)
     throw new InputError(
       `the spec ${unknown} of --failed is not among the specs`,

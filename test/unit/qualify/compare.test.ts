@@ -26,7 +26,13 @@ describe("qualifying by outcomes", () => {
     [["passed"], ["known-bug"], ["rejected", "regression spec Suite a"]],
     [["flaky"], ["failed"], ["rejected", "regression spec Suite a"]],
     [["passed"], ["failed", "failed"], ["rejected", "regression spec Suite a"]],
-    [["passed"], ["failed", "passed"], ["qualified", "unstable spec Suite a"]],
+    [["passed"], ["failed", "passed"], ["inconclusive", "doubt spec Suite a"]],
+    [
+      ["failed", "passed"],
+      ["failed", "passed"],
+      ["qualified", "unstable spec Suite a"],
+    ],
+    [["failed", "passed"], ["failed"], ["inconclusive", "doubt spec Suite a"]],
     [["passed"], ["failed", "error"], ["inconclusive", "doubt candidate error", "doubt spec Suite a"]],
     [["known-bug"], ["passed"], ["qualified", "fix spec Suite a"]],
     [["failed"], ["known-bug"], ["qualified", "failing spec Suite a"]],
@@ -46,7 +52,7 @@ describe("qualifying by outcomes", () => {
 
   it("rejects a newly unstable spec under --strict only, however the runs were made", () => {
     const strictRun = [run([result("a", "flaky"), result("control")], { strict: true })];
-    expect(compare(runs("passed"), strictRun).verdict).to.equal("qualified");
+    expect(compare(runs("passed"), strictRun).verdict).to.equal("inconclusive");
     expect(compare(runs("passed"), runs("flaky"), { strict: true }).verdict).to.equal("rejected");
   });
 
@@ -136,6 +142,14 @@ describe("qualifying by surfaces", () => {
   for (const [what, before, after, expected] of table) {
     it(`finds ${what}`, () => expect(digest(compare(exposing(before), exposing(after)))).to.eql(expected));
   }
+
+  it("misses a family that waits for a request only if the candidate was asked", () => {
+    const checked = {
+      metrics: { "/slis": { kubernetes_healthcheck: { type: "gauge", labels: [], deprecated: false } } },
+    };
+    expect(digest(compare(exposing(checked), exposing({ metrics: {} })))).to.eql(["qualified"]);
+    expect(compare(exposing(checked), exposing({ metrics: {}, asked: ["/healthz"] })).verdict).to.equal("rejected");
+  });
 
   it("accepts only the changes that are named, and remarks on an entry that is not needed", () => {
     const acceptances = ["metric /metrics kubelet_*", "field node"].map((change) => ({ change, reason: "fine" }));

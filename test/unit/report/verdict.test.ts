@@ -8,6 +8,9 @@ const skip = (skippedFor: CaseResult["skippedFor"], target = "1.34.3"): CaseResu
   result(`skip-${skippedFor}`, "skipped", { skippedFor, target });
 const shard = (index: number): Partial<Run> => ({ shard: { index, total: 2 } });
 const pass = result("a");
+const idle = result("a", "skipped", { skippedFor: "host" });
+const LATER = { startedAt: "2026-01-06T02:00:00.000Z" };
+const onNodeA = (...args: string[]): Run => run([{ ...pass, target: "a" }], { args: ["run", ...args] });
 
 function said(runs: Run[]): string {
   const view = viewOf(resultsOf(runs));
@@ -41,6 +44,14 @@ describe("the verdict of runs", () => {
     ["a run in which no spec applies", [run([skip("version")])], /^no-answer/],
     ["a merge in which no spec applies", [run([skip("version")], shard(1)), run([], shard(2))], /^no-answer/],
     ["a run that stopped early", [run([pass, skip("stopped")])], /^no-answer/],
+    ["a last night on which nothing ran", [run([pass]), run([idle], LATER)], /^no-answer .* run of 2026-01-06/],
+    ["such a night that a later one makes good", [run([idle]), run([pass], LATER)], /^ok/],
+    ["such a night before one of other specs", [run([idle]), run([result("b")], LATER)], /^no-answer/],
+    ["specs that the cluster kept from running", [run([pass, skip("cluster")])], /^no-answer .*--allow-skips/],
+    ["such specs once that is accepted", [run([pass, skip("cluster")], { allowsSkips: true })], /^ok/],
+    ["a named node that was left out", [onNodeA("--nodes", "a, b")], /^no-answer .*names b, on which/],
+    ["a label that selects nodes", [onNodeA("--nodes=gpu")], /^ok/],
+    ["a named node on which nothing had failed", [onNodeA("--nodes", "a,b", "--failed", "x")], /^ok/],
     ["a hang-up", [run([pass], { interruptedBy: "SIGHUP" })], /^no-answer Interrupted.*SIGHUP/],
     ["a failure beside a target that never ran", [run([result("a", "failed"), skip("host", "1.17.0")])], /^wrong/],
   ];
@@ -51,7 +62,9 @@ describe("the verdict of verify", () => {
   const setting = (from: CaseResult): CaseResult => ({ ...from, kind: "setting" });
   const boot = result("boot", "passed", { kind: "step" });
   const table: [string, CaseResult[], Partial<Run>, RegExp][] = [
-    ["a proven setting", [boot, setting(pass), setting(skip("host"))], {}, /^ok Passed/],
+    ["a proven setting", [boot, setting(pass)], {}, /^ok Passed/],
+    ["one beside an overridden one", [setting(pass), setting(skip("host"))], {}, /^ok Partly proven.*skip-host/],
+    ["one beside a patch", [setting(pass)], { unproven: ["the patch"] }, /^ok Partly proven.*Not proven: the patch/],
     ["an offline check", [setting(pass)], { host: undefined }, /^ok No errors found: 1 checked offline/],
     ["a file without settings", [boot], {}, /^ok Nothing proven: no settings/],
     ["only overridden settings", [boot, setting(skip("host"))], {}, /^ok Nothing proven/],
