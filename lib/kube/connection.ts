@@ -2,9 +2,8 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { request as plainRequest, type IncomingMessage } from "node:http";
 import { request as secureRequest, type RequestOptions } from "node:https";
 import type * as Client from "@kubernetes/client-node";
-import { errorCode, messageOf } from "../base/errors.js";
-import { lastLines } from "../base/text.js";
-import { ApiError, UNAUTHORIZED } from "./api-error.js";
+import { errorCode } from "../base/errors.js";
+import { UNAUTHORIZED } from "./api-error.js";
 import type { KeptAliveConfig } from "./kept-alive-config.js";
 import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig.js";
 
@@ -38,10 +37,9 @@ export class Connection {
   /** A process has one connection for each context. */
   static open(choice: KubeconfigChoice): Promise<Connection> {
     const connect = async (): Promise<Connection> => {
+      const loaded = await loadKubeconfig(choice);
       const [client, { KeptAliveConfig }] = await loadClient();
-      const config = new KeptAliveConfig();
-      await loadKubeconfig(config, choice);
-      return new Connection(client, config);
+      return new Connection(client, new KeptAliveConfig(loaded));
     };
     const key = JSON.stringify([choice.file, choice.context]);
     if (!opened.has(key)) opened.set(key, connect());
@@ -71,10 +69,7 @@ export class Connection {
       ...(payload !== undefined && { "content-type": contentType, "content-length": Buffer.byteLength(payload) }),
     };
     const options: RequestOptions = { method, headers, signal };
-    await this.config.applyToHTTPSOptions(options).catch((error: unknown) => {
-      const cause = lastLines(messageOf(error), 1) || "its credential plugin failed";
-      throw new ApiError(`the kubeconfig gives no credentials: ${cause}`, UNAUTHORIZED);
-    });
+    await this.config.applyToHTTPSOptions(options);
     return new Promise((resolve, reject) => {
       const start = this.server.startsWith("https:") ? secureRequest : plainRequest;
       const sent = start(this.server + path, options, resolve);

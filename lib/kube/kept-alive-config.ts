@@ -1,17 +1,45 @@
 import type { Agent, RequestOptions } from "node:https";
 import { isDeepStrictEqual } from "node:util";
-import { KubeConfig, type RequestContext } from "@kubernetes/client-node";
+import { KubeConfig, type RequestContext, type User } from "@kubernetes/client-node";
+import { messageOf } from "../base/errors.js";
 import { rememberSecret } from "../base/redact.js";
+import { SignInError, type Credential } from "./credential.js";
+import type { LoadedKubeconfig } from "./kubeconfig.js";
 
-/** The client would read each certificate, and run a plugin that names no expiry, for every request. */
+/** The client would read each certificate for every request. */
 const CREDENTIALS_MS = 60_000;
+/** Go trusts any certificate that it is given, and OpenSSL by default only a root. */
+const TRUST = { allowPartialTrustChain: true };
 
-type Credentials = RequestOptions & { agent: Agent; headers: Record<string, string> };
+type Credentials = RequestOptions & { agent: Agent; headers: Record<string, string | string[]> };
+
+function withCredential(user: User, { token, certificate }: Credential): User {
+  const encoded = (pem: string): string => Buffer.from(pem).toString("base64");
+  const own = certificate && {
+    certData: encoded(certificate.cert),
+    keyData: encoded(certificate.key),
+    keyFile: undefined,
+  };
+  return { ...user, ...own, token, exec: undefined, authProvider: undefined };
+}
 
 /** The official client's config, whose requests share their connections. On its own it shakes hands for each. */
 export class KeptAliveConfig extends KubeConfig {
-  private credentials: { value: Promise<Credentials>; until: number } | undefined;
-  private last: Credentials | undefined;
+  private readonly loaded: LoadedKubeconfig;
+  /** Shared with the views of this config that specs are given. */
+  private readonly kept: { last?: Credentials; goodUntil: number; renewal?: Promise<Credentials> } = { goodUntil: 0 };
+
+  constructor(loaded: LoadedKubeconfig) {
+    super();
+    const { context: name, cluster, user } = loaded;
+    this.loaded = loaded;
+    this.loadFromOptions({
+      clusters: [cluster],
+      users: [user],
+      contexts: [{ name, cluster: name, user: name }],
+      currentContext: name,
+    });
+  }
 
   override async applyToHTTPSOptions(options: RequestOptions): Promise<void> {
     const credentials = await this.current();
@@ -20,31 +48,40 @@ export class KeptAliveConfig extends KubeConfig {
 
   override async applySecurityAuthentication(context: RequestContext): Promise<void> {
     const { agent, headers, auth } = await this.current();
-    for (const [name, value] of Object.entries(headers)) context.setHeaderParam(name, value);
+    for (const [name, value] of Object.entries(headers)) context.setHeaderParam(name, String(value));
     if (auth) context.setHeaderParam("Authorization", `Basic ${Buffer.from(auth).toString("base64")}`);
     context.setAgent(agent);
   }
 
   /** Makes the next request ask for its credentials again. */
   forgetCredentials(): void {
-    this.credentials = undefined;
+    this.kept.goodUntil = 0;
   }
 
   private current(): Promise<Credentials> {
-    if (!this.credentials || Date.now() > this.credentials.until) {
-      this.credentials = { value: this.renew(), until: Date.now() + CREDENTIALS_MS };
-      this.credentials.value.catch(() => this.forgetCredentials());
-    }
-    return this.credentials.value;
+    const { kept } = this;
+    if (kept.last && Date.now() < kept.goodUntil) return Promise.resolve(kept.last);
+    return (kept.renewal ??= this.renew()
+      .catch((error: unknown) => {
+        if (error instanceof SignInError) throw error;
+        throw new SignInError(`the kubeconfig gives no credentials: ${messageOf(error)}`, "Mend it, or sign in again.");
+      })
+      .finally(() => (kept.renewal = undefined)));
   }
 
   private async renew(): Promise<Credentials> {
-    const options = { headers: { "User-Agent": "nodeproof" } } as unknown as Credentials;
-    await super.applyToHTTPSOptions(options);
-    rememberSecret(options.headers.Authorization?.replace("Bearer ", "") ?? "");
+    const { cluster, user, headers, signIn } = this.loaded;
+    const credential = await signIn?.();
+    const signedIn = new KubeConfig();
+    signedIn.loadFromClusterAndUser(cluster, credential ? withCredential(user, credential) : user);
+    const options = { ...TRUST, headers: { "User-Agent": "nodeproof", ...headers } } as unknown as Credentials;
+    await signedIn.applyToHTTPSOptions(options);
+    rememberSecret(String(options.headers.Authorization ?? "").replace("Bearer ", ""));
+    Object.assign(Object.assign(options.agent, { keepAlive: true }).options, TRUST);
     // A connection belongs to the certificate that opened it.
-    const isSameClient = this.last && isDeepStrictEqual(this.last.cert, options.cert);
-    options.agent = isSameClient ? this.last!.agent : Object.assign(options.agent, { keepAlive: true });
-    return (this.last = options);
+    const { last } = this.kept;
+    if (last && isDeepStrictEqual(last.cert, options.cert)) options.agent = last.agent;
+    this.kept.goodUntil = credential?.goodUntil ?? Date.now() + CREDENTIALS_MS;
+    return (this.kept.last = options);
   }
 }

@@ -1,106 +1,203 @@
+// Gives the entries of a kubeconfig kubectl's meaning, where the official client's differs.
+import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import type { KubeConfig } from "@kubernetes/client-node";
-import { getProxyForUrl } from "proxy-from-env";
-import { InputError } from "../base/errors.js";
+import type { Cluster, User } from "@kubernetes/client-node";
+import { errorCode, InputError } from "../base/errors.js";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
 import { rememberSecret } from "../base/redact.js";
 import { readTextFile } from "../parse/text-file.js";
-import { parseYamlFile } from "../parse/yaml-file.js";
+import { askPlugin, type Plugin } from "./credential-plugin.js";
+import { oidcCredential, type Credential } from "./credential.js";
+import { listOf, MEND, readContext, textOf, type KubeconfigChoice } from "./kubeconfig-file.js";
+import { isLoopback, parseProxy, proxyFromVariables } from "./proxy.js";
 
-/** A kubeconfig holds the certificates of every cluster that its owner has used. */
-const MOST_MIB = 16;
-const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])$/;
+export type { KubeconfigChoice };
 
-/** The context to use. No other kubeconfig is ever read. */
-export interface KubeconfigChoice {
-  file: string;
-  /** By default the file's current one. */
-  context?: string;
+/** The official client has these providers of its own, though kubectl has dropped them. */
+const CLIENT_PROVIDERS = ["gcp", "azure"];
+
+export interface LoadedKubeconfig {
+  context: string;
+  cluster: Cluster;
+  user: User;
+  /** Those of impersonation, of which the client knows only the user's name. */
+  headers: Record<string, string | string[]>;
+  /** Takes the place of the client's own ways to get a credential. */
+  signIn?: () => Promise<Credential>;
 }
 
-function entryOf(document: PlainObject, kind: "cluster" | "context" | "user", name: unknown): PlainObject | undefined {
-  const entries = [document[`${kind}s`]].flat().filter(isPlainObject);
-  const entry = entries.find((each) => each.name === name);
-  return entry && (isPlainObject(entry[kind]) ? entry[kind] : {});
-}
+/** Reads the fields of one entry, and names the context in what it refuses. */
+class Entry {
+  readonly fields: PlainObject;
+  private readonly file: string;
+  private readonly context: string;
 
-/** The chosen context alone, so that a broken entry of another cluster does no harm. */
-function chosenIn(
-  document: unknown,
-  choice: KubeconfigChoice,
-): { name: string; cluster: PlainObject; user: PlainObject } {
-  const { file } = choice;
-  if (!isPlainObject(document) || !Array.isArray(document.contexts) || document.contexts.length === 0)
-    throw new InputError(`${file} is no kubeconfig: it has no contexts`, "Give the file that you give to kubectl.");
-  const wanted: unknown = choice.context ?? document["current-context"];
-  const context = entryOf(document, "context", wanted);
-  if (typeof wanted !== "string" || !context) {
-    const names = document.contexts.filter(isPlainObject).map(({ name }) => String(name));
-    const cause = wanted ? `has no context ${JSON.stringify(wanted)}` : "has no current context";
-    throw new InputError(`${file} ${cause}`, `Give --context with one of ${names.slice(0, 20).join(", ")}.`);
+  constructor(fields: PlainObject, file: string, context: string) {
+    this.fields = fields;
+    this.file = file;
+    this.context = context;
   }
-  const cluster = entryOf(document, "cluster", context.cluster);
-  const user = context.user ? entryOf(document, "user", context.user) : {};
-  const fix = "Mend the file, or choose another context.";
-  if (!user) throw new InputError(`the context ${wanted} of ${file} names a user that the file does not have`, fix);
-  if (typeof cluster?.server !== "string" || !/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server))
-    throw new InputError(`the context ${wanted} of ${file} has no cluster with an http or https server`, fix);
-  if (user["as-groups"] ?? user["as-uid"] ?? user["as-user-extra"])
-    throw new InputError(`the context ${wanted} of ${file} impersonates more than a user's name`, "Keep only `as`.");
-  return { name: wanted, cluster, user };
-}
 
-/** What kubectl gives a credential plugin, and the client does not. */
-function completePlugin(exec: PlainObject, cluster: PlainObject, folder: string): PlainObject {
-  const info = {
-    kind: "ExecCredential",
-    apiVersion: exec.apiVersion,
-    spec: { interactive: false, cluster: exec.provideClusterInfo ? cluster : undefined },
-  };
-  const command = String(exec.command);
-  return {
-    ...exec,
-    command: command.includes("/") ? resolve(folder, command) : command,
-    args: exec.args ?? [],
-    env: [...[exec.env ?? []].flat(), { name: "KUBERNETES_EXEC_INFO", value: JSON.stringify(info) }],
-  };
-}
+  wrong(cause: string, fix = MEND): InputError {
+    return new InputError(`the context ${this.context} of ${this.file} ${cause}`, fix);
+  }
 
-/** Loads the chosen context into the official client's config, with kubectl's meaning where the two differ. */
-export async function loadKubeconfig(config: KubeConfig, choice: KubeconfigChoice): Promise<void> {
-  const text = await readTextFile(choice.file, { mostMiB: MOST_MIB });
-  const { name, cluster, user } = chosenIn(parseYamlFile(text), choice);
-  const folder = dirname(resolve(choice.file));
-  const server = new URL(String(cluster.server));
-  const environmentProxy = LOOPBACK.test(server.hostname) ? "" : getProxyForUrl(server.href);
-  const completeCluster = {
-    ...cluster,
-    "proxy-url": cluster["proxy-url"] ?? (environmentProxy || undefined),
-    // The client refuses plain HTTP, as `kubectl proxy` serves it, without this.
-    ...(server.protocol === "http:" && { "insecure-skip-tls-verify": true }),
-  };
-  const completeUser = {
-    ...user,
-    exec: isPlainObject(user.exec) ? completePlugin(user.exec, cluster, folder) : undefined,
-  };
-  config.loadFromString(
-    JSON.stringify({
-      "current-context": name,
-      contexts: [{ name, context: { cluster: name, user: name } }],
-      clusters: [{ name, cluster: completeCluster }],
-      users: [{ name, user: completeUser }],
-    }),
-  );
-  config.makePathsAbsolute(folder);
-  if (typeof user.token === "string") rememberSecret(user.token);
-  if (typeof user.tokenFile === "string") {
-    const file = resolve(folder, user.tokenFile);
-    config.addAuthenticator({
-      isAuthProvider: () => true,
-      async applyAuthentication(_user, options): Promise<void> {
-        const token = (await readTextFile(file)).text.trim();
-        options.headers = { ...options.headers, Authorization: `Bearer ${token}` };
+  section(key: string): Entry | undefined {
+    const fields = this.fields[key];
+    return isPlainObject(fields) ? new Entry(fields, this.file, this.context) : undefined;
+  }
+
+  text(key: string): string | undefined {
+    return textOf(this.fields[key]);
+  }
+
+  /** kubectl reads YAML 1.1, in which yes and on are true. */
+  flag(key: string): boolean {
+    const word = this.text(key) ?? "false";
+    if (!/^(true|yes|y|on|false|no|n|off)$/i.test(word))
+      throw this.wrong(`has ${key}: ${word}`, "Write true or false.");
+    return /^(true|yes|y|on)$/i.test(word);
+  }
+
+  path(key: string): string | undefined {
+    const name = this.text(key);
+    return name && resolve(dirname(this.file), name);
+  }
+
+  /** A certificate or a key, which is given by a file's name or in base64. */
+  async pem(key: string): Promise<{ file?: string; data?: string; base64: string } | undefined> {
+    const [file, data] = [this.path(key), this.text(`${key}-data`)];
+    if (file && data) throw this.wrong(`has both ${key} and ${key}-data`, "Keep one.");
+    if (!file && !data) return undefined;
+    const bytes = await (file ? readFile(file) : Promise.resolve(Buffer.from(data!, "base64"))).catch(
+      (error: unknown) => {
+        throw this.wrong(`has a ${key} that cannot be read: ${file} (${String(errorCode(error))})`);
       },
-    });
+    );
+    if (!bytes.includes("-----BEGIN "))
+      throw this.wrong(`has a ${file ? key : `${key}-data`} that is not PEM${file ? "" : " in base64"}`);
+    return { file, data, base64: bytes.toString("base64") };
   }
+}
+
+function serverOf(cluster: Entry, hasTls: boolean): URL {
+  const given = cluster.text("server") ?? "";
+  const address = given.includes("://") ? given : `${hasTls ? "https" : "http"}://${given}`;
+  if (!/^https?:/i.test(address) || !URL.canParse(address))
+    throw cluster.wrong("has no cluster with an http or https server");
+  return new URL(address);
+}
+
+function pluginOf(exec: Entry, clusterInfo: PlainObject): Plugin {
+  const command = exec.text("command");
+  if (!command) throw exec.wrong("has a credential plugin with no command");
+  const spec = { interactive: false, cluster: exec.flag("provideClusterInfo") ? clusterInfo : undefined };
+  const info = JSON.stringify({ kind: "ExecCredential", apiVersion: exec.text("apiVersion"), spec });
+  const env = listOf(exec.fields.env)
+    .filter(isPlainObject)
+    .map(({ name, value }) => [String(name), textOf(value) ?? ""] as const);
+  return {
+    command: command.includes("/") ? exec.path("command")! : command,
+    args: listOf(exec.fields.args).map((arg) => textOf(arg) ?? ""),
+    env: { ...Object.fromEntries(env), KUBERNETES_EXEC_INFO: info },
+    installHint: exec.text("installHint"),
+  };
+}
+
+function impersonation(user: Entry): LoadedKubeconfig["headers"] {
+  const extra = Object.entries(user.section("as-user-extra")?.fields ?? {});
+  const headers = [
+    ["Group", user.fields["as-groups"]] as const,
+    ["Uid", user.text("as-uid")] as const,
+    ...extra.map(([key, values]) => [`Extra-${encodeURIComponent(key)}`, values] as const),
+  ].flatMap(([name, values]) =>
+    listOf(values).length > 0 ? [[`Impersonate-${name}`, listOf(values).map(String)] as const] : [],
+  );
+  if (headers.length > 0 && !user.text("as"))
+    throw user.wrong("impersonates a group, a uid or extras, but no user", "Add `as`.");
+  return Object.fromEntries(headers);
+}
+
+/** A token's file counts before the token, and a plugin only for a user who has nothing else. */
+function signInOf(choice: KubeconfigChoice, user: Entry, plugin: Plugin | undefined): LoadedKubeconfig["signIn"] {
+  const [tokenFile, token] = [user.path("tokenFile"), user.text("token")];
+  if (tokenFile)
+    return () =>
+      readTextFile(tokenFile).then(
+        ({ text }) => ({ token: text.trim() }),
+        (error: Error) => (token ? { token } : Promise.reject(error)),
+      );
+  if (token) return () => Promise.resolve({ token: token.trim() });
+  const provider = user.section("auth-provider")?.text("name");
+  // It is read anew, so that a token that kubectl renews during a run is taken up.
+  if (provider === "oidc")
+    return async () => {
+      const now = new Entry((await readContext(choice)).user, choice.file, "");
+      return oidcCredential(now.section("auth-provider")?.section("config")?.text("id-token"));
+    };
+  if (provider && CLIENT_PROVIDERS.includes(provider)) return undefined;
+  if (provider)
+    throw user.wrong(`has the auth-provider ${provider}, which kubectl no longer has`, "Use its credential plugin.");
+  const hasOwn = ["client-certificate", "client-certificate-data", "username"].some((key) => user.text(key));
+  return plugin && !hasOwn ? () => askPlugin(plugin) : () => Promise.resolve({});
+}
+
+export async function loadKubeconfig(choice: KubeconfigChoice): Promise<LoadedKubeconfig> {
+  const chosen = await readContext(choice);
+  const { name } = chosen;
+  const [cluster, user] = [new Entry(chosen.cluster, choice.file, name), new Entry(chosen.user, choice.file, name)];
+  const isInsecure = cluster.flag("insecure-skip-tls-verify");
+  const ca = await cluster.pem("certificate-authority");
+  const [cert, key] = [await user.pem("client-certificate"), await user.pem("client-key")];
+  if (ca && isInsecure)
+    throw cluster.wrong("has both a certificate authority and insecure-skip-tls-verify", "Keep one.");
+  if (cert && !key) throw user.wrong("has a client certificate, but no client-key");
+  const server = serverOf(cluster, isInsecure || (ca ?? cert) !== undefined);
+  const isPlain = server.protocol === "http:";
+  const ownProxy = cluster.text("proxy-url");
+  const proxy = ownProxy
+    ? parseProxy(ownProxy, `the proxy-url in ${choice.file}`)
+    : proxyFromVariables(server, process.env);
+  const reached: Cluster = {
+    name,
+    server: server.href.replace(/\/+$/, ""),
+    caFile: ca?.file,
+    caData: ca?.data,
+    // The client refuses plain HTTP, as `kubectl proxy` serves it, without this.
+    skipTLSVerify: isInsecure || isPlain,
+    tlsServerName: cluster.text("tls-server-name"),
+    proxyUrl: proxy?.href,
+  };
+  const common = { context: name, cluster: reached, headers: impersonation(user) };
+  const identity = { name, impersonateUser: user.text("as") };
+  // No credential crosses a network in the clear.
+  if (isPlain && !(isLoopback(server) && (!proxy || isLoopback(proxy)))) return { ...common, user: identity };
+
+  const extensions = listOf(cluster.fields.extensions).filter(isPlainObject);
+  const exec = user.section("exec");
+  const plugin =
+    exec &&
+    pluginOf(exec, {
+      server: cluster.text("server"),
+      "tls-server-name": reached.tlsServerName,
+      "insecure-skip-tls-verify": isInsecure || undefined,
+      "certificate-authority-data": ca?.base64,
+      "proxy-url": ownProxy,
+      "disable-compression": cluster.flag("disable-compression") || undefined,
+      config: extensions.find((each) => each.name === "client.authentication.k8s.io/exec")?.extension ?? null,
+    });
+  for (const secret of ["token", "password"]) rememberSecret(user.text(secret) ?? "");
+  const signingIn: User = {
+    ...identity,
+    certFile: cert?.file,
+    certData: cert?.data,
+    keyFile: key?.file,
+    keyData: key?.data,
+    token: user.text("token"),
+    username: user.text("username"),
+    password: user.text("password"),
+    authProvider: user.fields["auth-provider"],
+    exec: plugin && { ...exec.fields, command: plugin.command },
+  };
+  return { ...common, user: signingIn, signIn: signInOf(choice, user, plugin) };
 }

@@ -1,11 +1,15 @@
-import { EventEmitter, on } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { stringify } from "node:querystring";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { orAbort } from "../base/abort.js";
 import { messageOf } from "../base/errors.js";
-import { ApiError, TOO_MANY_REQUESTS } from "./api-error.js";
+import { ApiError, isTransient } from "./api-error.js";
 import type { Connection } from "./connection.js";
 
 const PAUSE_MS = 1000;
+const KEEP_ALIVE_MS = 30_000;
 
 export interface WatchRequest {
   collection: string;
@@ -26,30 +30,33 @@ interface WatchEvent {
   object: { metadata?: { resourceVersion?: string }; code?: number; message?: string };
 }
 
-/** The events of one request, up to its end. Returns the error that ended it, if one did. */
+/** The events of one request, up to its end. The client's own watch drops a refusal's Status, and never signs in again. */
 async function* eventsOf(
   connection: Connection,
   { collection, fieldSelector, resourceVersion }: WatchRequest,
   signal: AbortSignal,
-): AsyncGenerator<WatchEvent | { type: "END"; error?: Error & { statusCode?: number } }> {
-  const emitter = new EventEmitter();
-  const events = on(emitter, "event", { signal });
-  const started = connection.shared(() =>
-    new connection.client.Watch(connection.config).watch(
-      collection,
-      { fieldSelector, resourceVersion, allowWatchBookmarks: true },
-      (type, object: unknown) => emitter.emit("event", { type, object }),
-      (error: unknown) => emitter.emit("event", { type: "END", error: error ?? undefined }),
-    ),
-  );
+): AsyncGenerator<WatchEvent | { type: "END"; error?: unknown }> {
+  const query = stringify({
+    watch: true,
+    allowWatchBookmarks: true,
+    resourceVersion,
+    ...(fieldSelector && { fieldSelector }),
+  });
+  const path = `${collection}${collection.includes("?") ? "&" : "?"}${query}`;
+  let response: IncomingMessage | undefined;
   try {
-    await orAbort(started, signal);
-    for await (const [event] of events) yield event as WatchEvent;
+    response = await orAbort(connection.send({ method: "GET", path }, signal), signal);
+    // A connection that a balancer has dropped without a word would otherwise look like a quiet watch.
+    response.socket.setKeepAlive(true, KEEP_ALIVE_MS);
+    if (response.statusCode !== 200)
+      throw ApiError.ofAnswer(`GET ${collection}`, response.statusCode ?? 0, await text(response));
+    for await (const line of createInterface({ input: response })) if (line) yield JSON.parse(line) as WatchEvent;
+    yield { type: "END" };
   } catch (error) {
     signal.throwIfAborted();
-    throw error;
+    yield { type: "END", error };
   } finally {
-    started.then((controller) => controller.abort()).catch(() => undefined);
+    response?.on("error", () => undefined).destroy();
   }
 }
 
@@ -77,12 +84,10 @@ export async function* watchObjects<T>(
         continue;
       }
       const { error } = event;
-      const status = error?.statusCode;
-      const isFinal = status !== undefined && status < 500 && status !== TOO_MANY_REQUESTS;
+      if (error instanceof ApiError && !isTransient(error)) throw error;
       // One that lasted had reached the server, however it ended.
       failingSince = error && Date.now() - began < request.patienceMs ? (failingSince ?? Date.now()) : undefined;
-      if (isFinal || Date.now() - (failingSince ?? Infinity) > request.patienceMs)
-        throw failure(messageOf(error), status);
+      if (Date.now() - (failingSince ?? Infinity) > request.patienceMs) throw failure(messageOf(error));
       break;
     }
     await connection.shared(() => sleep(Math.max(0, began + PAUSE_MS - Date.now())));

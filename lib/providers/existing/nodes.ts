@@ -3,6 +3,7 @@ import { redact } from "../../base/redact.js";
 import { ApiError, FORBIDDEN, UNAUTHORIZED } from "../../kube/api-error.js";
 import { KubeApi, withQuery } from "../../kube/api.js";
 import { Connection } from "../../kube/connection.js";
+import { SignInError } from "../../kube/credential.js";
 import type { NodeObject } from "../../kube/objects.js";
 import { KubernetesVersion } from "../../model/version.js";
 import type { ExistingOptions, ExistingTarget } from "./target.js";
@@ -14,6 +15,9 @@ const NAME = /^[a-z\d][a-z\d.-]*$/;
 export interface ListedNode extends Omit<ExistingTarget, "version"> {
   version: KubernetesVersion | undefined;
   os: string;
+  /** Such as "control-plane", and empty for a node with no role. */
+  role: string;
+  instanceType: string;
   /** Why it is not Ready, if it is not. */
   notReady?: string;
   pressure?: string;
@@ -29,14 +33,17 @@ export interface Visit {
 
 export async function connect({ kubeconfig }: ExistingOptions, signal: AbortSignal): Promise<Visit> {
   const connection = await Connection.open(kubeconfig);
-  const server = Object.assign(new URL(connection.server), { username: "", password: "" }).href.replace(/\/$/, "");
-  const where = `${server} (context ${connection.config.getCurrentContext()})`;
+  const shown = (url: string): string =>
+    Object.assign(new URL(url), { username: "", password: "" }).href.replace(/\/$/, "");
+  const { proxyUrl } = connection.config.getCurrentCluster()!;
+  const through = proxyUrl ? `, through the proxy ${shown(proxyUrl)}` : "";
+  const where = `${shown(connection.server)} (context ${connection.config.getCurrentContext()}${through})`;
   return { api: new KubeApi(connection, signal), where };
 }
 
 /** One line for an error of the first request, which is the one that meets a wrong address or an expired token. */
 export function firstContactError({ where }: Visit, error: unknown): unknown {
-  if (!(error instanceof ApiError)) return error;
+  if (!(error instanceof ApiError) || error instanceof SignInError) return error;
   const said = redact(error.words ?? messageOf(error).replace(/^GET \S+ (failed: )?/, ""))
     .replace(/\s+/g, " ")
     .slice(0, 400);
@@ -46,6 +53,14 @@ export function firstContactError({ where }: Visit, error: unknown): unknown {
     return new HostError(`${where} forbids it: ${said}`, "docs/existing-clusters.md gives the least ClusterRole.");
   if (error.status === undefined) return new HostError(`${where} cannot be reached: ${said}`);
   return new HostError(`${where} answers ${error.status}: ${said}`);
+}
+
+/** As kubectl shows them, with the control plane's two names as one. */
+function rolesIn(labels: Record<string, string>): string[] {
+  const roles = Object.entries(labels).flatMap(([label, value]) =>
+    label === "kubernetes.io/role" ? value : (/^node-role\.kubernetes\.io\/(.+)/.exec(label)?.[1] ?? []),
+  );
+  return [...new Set(roles.map((role) => (role === "master" ? "control-plane" : role)))].sort();
 }
 
 function listed({ metadata = {}, spec = {}, status = {} }: NodeObject): ListedNode {
@@ -60,9 +75,7 @@ function listed({ metadata = {}, spec = {}, status = {} }: NodeObject): ListedNo
   } = status.nodeInfo ?? {};
   const version = KubernetesVersion.parse(kubeletVersion);
   const ready = status.conditions?.find(({ type }) => type === "Ready");
-  const isControlPlane = Object.keys(labels).some((label) =>
-    /^node-role\.kubernetes\.io\/(control-plane|master)$/.test(label),
-  );
+  const roles = rolesIn(labels);
   return {
     id: name,
     version,
@@ -77,12 +90,16 @@ function listed({ metadata = {}, spec = {}, status = {} }: NodeObject): ListedNo
     maxPods: Number(status.allocatable?.pods),
     images: (status.images ?? []).flatMap(({ names }) => names ?? []).filter((image) => image.includes("busybox")),
     os: operatingSystem ?? labels["kubernetes.io/os"] ?? "linux",
+    role: roles.join("+"),
+    instanceType: labels["node.kubernetes.io/instance-type"] ?? labels["beta.kubernetes.io/instance-type"] ?? "",
     notReady: ready?.status === "True" ? undefined : (ready?.message ?? ready?.reason ?? "it has no status"),
     pressure: status.conditions?.find(
       ({ type, status }) => /^(Memory|Disk|PID)Pressure$/.test(type) && status === "True",
     )?.type,
     reserved:
-      4 * Number(spec.unschedulable ?? false) + 2 * Number(isControlPlane) + Number(Boolean(spec.taints?.length)),
+      4 * Number(spec.unschedulable ?? false) +
+      2 * Number(roles.includes("control-plane")) +
+      Number(Boolean(spec.taints?.length)),
   };
 }
 
