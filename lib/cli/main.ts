@@ -90,6 +90,11 @@ command(program, "verify [file]", "check a kind or kubelet config, and prove it 
   "report-dir",
 ])
   .option("--offline", "stop before booting")
+  .option(
+    "--ignore-field <field>",
+    "with --kubeconfig, a field of /configz not to compare, such as logging.verbosity",
+    addPattern,
+  )
   .option("--apply", "also put per-node kubelet settings into effect")
   .option("--kubernetes <version>", "such as 1.34 or 1.34.3", addVersions)
   .action((file: string | undefined, options: object) =>

@@ -1,5 +1,5 @@
 import { isPlainObject, type PlainObject } from "../base/objects.js";
-import { asksForDefault, isMapEntry, isResolvedFile, isZero, meaningOf } from "./config-meaning.js";
+import { asksForDefault, isMapEntry, isResolvedFile, isSet, isZero, meaningOf } from "./config-meaning.js";
 
 export interface SettingComparison {
   path: string[];
@@ -20,6 +20,8 @@ function isMasked(value: unknown): boolean {
 function sameMeaning(path: string, a: unknown, b: unknown): boolean {
   if (a === undefined || a === null || b === undefined || b === null) return !isMapEntry(path) && isZero(path, a ?? b);
   if (Array.isArray(a) && Array.isArray(b)) {
+    const isIn = (list: unknown[]) => (item: unknown) => list.some((other) => sameMeaning(path, item, other));
+    if (isSet(path)) return a.every(isIn(b)) && b.every(isIn(a));
     return a.length === b.length && a.every((item, index) => sameMeaning(path, item, b[index]));
   }
   if (isPlainObject(a) && isPlainObject(b)) {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { canonicalJson } from "../base/text.js";
 import { parseCpuSet } from "./cpuset.js";
 import { parseDuration } from "./duration.js";
 import { tryParse } from "./error.js";
@@ -12,6 +13,12 @@ const DURATIONS = /^evictionSoftGracePeriod\.|(Period|PeriodCriticalPods|Frequen
 const FILES = /^(staticPodPath|tlsCertFile|tlsPrivateKeyFile|resolvConf|volumePluginDir|podLogsDir)$|\.clientCAFile$/;
 const MAPS =
   /^(featureGates|staticPodURLHeader|(kube|system|qos)Reserved|eviction(Hard|Soft|SoftGracePeriod|MinimumReclaim)|\w+PolicyOptions|reservedMemory\.limits)\./;
+
+/** Lists whose order means nothing. That of clusterDNS, for one, does. */
+const SETS = new Set(
+  `allowedUnsafeSysctls enforceNodeAllocatable preloadedImagesVerificationAllowlist registerWithTaints reservedMemory
+  shutdownGracePeriodByPodPriority tlsCipherSuites`.split(/\s+/),
+);
 
 /** Fields in which the kubelet cannot tell a zero from an absent value, and so puts its default. */
 const ZERO_MEANS_DEFAULT = new Set(
@@ -35,8 +42,13 @@ function parseMeaning(path: string, value: string | number): unknown {
   return DURATIONS.test(path) && typeof value === "string" ? parseDuration(value) : value;
 }
 
+export function isSet(path: string): boolean {
+  return SETS.has(path);
+}
+
 /** A value in a form in which equal meanings are equal. */
 export function meaningOf(path: string, value: unknown): unknown {
+  if (Array.isArray(value) && isSet(path)) return [...new Set(value.map(canonicalJson))].sort();
   if (typeof value !== "string" && typeof value !== "number") return value;
   return tryParse(() => parseMeaning(path, value)) ?? value;
 }

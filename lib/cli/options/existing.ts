@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 import { InputError } from "../../base/errors.js";
 import type { ExistingOptions } from "../../providers/existing/target.js";
 import { flagOf } from "./values.js";
@@ -9,11 +10,12 @@ export interface RawExistingOptions {
   nodes?: string;
   allowHostAccess?: boolean;
   allowSkips?: boolean;
+  ignoreField?: string[];
   pullSecret?: string;
   imageRegistry?: string;
 }
 
-const ONLY_WITH_KUBECONFIG = ["context", "nodes", "allowHostAccess", "allowSkips", "pullSecret"];
+const ONLY_WITH_KUBECONFIG = ["context", "nodes", "allowHostAccess", "allowSkips", "ignoreField", "pullSecret"];
 const ONLY_WITH_KIND =
   "kubernetes image imageSource kubelet runtime kubeletConfig kubeletVerbosity kindConfig keep reuse offline apply".split(
     " ",
@@ -42,13 +44,22 @@ export function parseExistingOptions(raw: RawExistingOptions): ExistingOptions |
       "--kubeconfig must be a file, because several processes read it",
       "Save it, and give its path.",
     );
+  if (!existsSync(kubeconfig) && kubeconfig.includes(delimiter) && !kubeconfig.includes("://"))
+    throw new InputError(
+      `--kubeconfig takes one file, and ${kubeconfig} is a list of them`,
+      "Give the one that has the context, or join them with `kubectl config view --flatten >FILE`.",
+    );
   if (pullSecret && !raw.imageRegistry)
     throw new InputError("--pull-secret is for the registry of --image-registry", "Give that too.");
+  const ignoredFields = raw.ignoreField
+    ?.flatMap((text) => text.split(",").map((field) => field.trim()))
+    .filter(Boolean);
   return {
     kubeconfig: { file: resolve(kubeconfig), context },
     nodes: nodes?.trim(),
     allowHostAccess,
     allowSkips,
+    ignoredFields,
     pullSecret,
   };
 }

@@ -1,29 +1,24 @@
 import { InputError } from "../../../base/errors.js";
 import type { PlainObject } from "../../../base/objects.js";
-import { shortHash } from "../../../base/text.js";
-import { distinct, lineOf } from "../../../config/diagnostic.js";
+import { shortHash, someOf } from "../../../base/text.js";
+import { distinct, lineOf, showPath } from "../../../config/diagnostic.js";
 import { planKubelet } from "../../../config/plan/kubelet.js";
-import { errorFinder, type ConfigPlan } from "../../../config/plan/plan.js";
+import { errorFinder, type ConfigPlan, type Setting } from "../../../config/plan/plan.js";
 import { readUserFile } from "../../../config/read/user-files.js";
 import type { CaseResult, Run } from "../../../model/results.js";
 import { KubernetesVersion } from "../../../model/version.js";
 import { versionCatalogue } from "../../../model/catalogue.js";
-import { connect, selectNodes, type ListedNode, type Visit } from "../../../providers/existing/nodes.js";
+import { connect, selectNodes, type ListedNode } from "../../../providers/existing/nodes.js";
 import type { ExistingOptions } from "../../../providers/existing/target.js";
 import type { Output } from "../../../report/console/terminal.js";
 import { openReporter } from "../../../report/record/reporter.js";
 import { plural } from "../../../report/view/text.js";
 import { runSession, type Session } from "../../../runner/session.js";
-import {
-  casesOfDifferences,
-  casesOfFile,
-  casesOfUnread,
-  Groups,
-  holdAgainst,
-  meaningsOf,
-  type Group,
-  type Held,
-} from "./compare.js";
+import { flatten } from "../../../surface/shapes.js";
+import { casesOfFile, holdAgainst, type Held } from "./compare.js";
+import { Drift } from "./drift.js";
+import { covers, whyLeftOut } from "./fields.js";
+import { casesOfUnread, Groups } from "./groups.js";
 import { readConfigs } from "./read-nodes.js";
 
 const NAMES_A_NOTICE = 100;
@@ -38,52 +33,60 @@ export interface VerifyNodesRequest {
   output?: Output;
 }
 
+/** Is shown each node's /configz, and then says what it makes of them all. */
 interface Comparison {
-  groups: Group<unknown>[];
-  cases: CaseResult[];
-  unread: Map<string, string>;
+  add: (node: ListedNode, config: PlainObject) => void;
+  conclude: () => { groups: { nodes: string[]; like?: string }[]; cases: CaseResult[]; notes: string[] };
 }
 
-async function withFile(
-  { api }: Visit,
-  nodes: ListedNode[],
-  target: string,
-  file: string,
-  plan: ConfigPlan,
-): Promise<Comparison> {
-  const { name, settings } = plan.nodes[0]!;
+function withFile(target: string, file: string, plan: ConfigPlan, ignored: string[]): Comparison {
+  const { name, settings: all } = plan.nodes[0]!;
+  const reasonFor = ({ path }: Setting): string | undefined => whyLeftOut(path.join("."), ignored);
+  const settings = all.filter((setting) => !reasonFor(setting));
+  const notes = all
+    .filter(reasonFor)
+    .map((setting) => `${showPath(setting.path)} is not compared: ${reasonFor(setting)}`);
   const errorsOn = errorFinder(plan.diagnostics);
   const faulty = new Set(settings.filter((setting) => errorsOn(name, setting).length > 0));
   const found = new Groups<Held>();
-  const unread = await readConfigs(api, nodes, ({ id }, config) =>
-    found.add(id, ...holdAgainst(settings, faulty, config)),
-  );
-  const groups = found.sorted();
-  return { groups, unread, cases: groups.flatMap((group) => casesOfFile(target, file, settings, group)) };
+  return {
+    add: (node, config) => found.add(node.id, ...holdAgainst(settings, faulty, node, config)),
+    conclude() {
+      const groups = found.sorted();
+      return { groups, notes, cases: groups.flatMap((group) => casesOfFile(target, file, settings, group)) };
+    },
+  };
 }
 
-async function withEachOther({ api }: Visit, nodes: ListedNode[], target: string): Promise<Comparison> {
-  const found = new Groups<[PlainObject, PlainObject]>();
-  const unread = await readConfigs(api, nodes, ({ id }, config) => {
-    const seen = meaningsOf(config);
-    found.add(id, seen[0], seen);
-  });
-  const groups = found.sorted();
-  return { groups, unread, cases: casesOfDifferences(target, groups) };
+function withEachOther(target: string, ignored: string[]): Comparison {
+  const drift = new Drift(ignored);
+  return {
+    add: (node, config) => drift.add(node, config),
+    conclude() {
+      const [groups, expected] = [drift.likes(), drift.expectedDifferences()];
+      const notes = [
+        groups.length > 1 &&
+          "a node is compared only with those of its group, which share its OS, release, role and instance type",
+        expected.length > 0 && `the groups differ in ${someOf(expected, 50)}, which is no drift`,
+        ignored.length > 0 && `--ignore-field leaves out ${ignored.join(", ")}`,
+      ];
+      return { groups, notes: notes.filter((note) => note !== false), cases: drift.cases(target) };
+    },
+  };
 }
 
-function tellGroups({ say }: Session, groups: Group<unknown>[]): void {
-  for (const [index, { nodes }] of groups.entries()) {
+function tellGroups({ say }: Session, groups: { nodes: string[]; like?: string }[]): void {
+  for (const [index, { nodes, like }] of groups.entries()) {
+    const group = `group ${index + 1} of ${groups.length}, ${plural(nodes.length, "node")}${like ? ` (${like})` : ""}`;
     for (let start = 0; start < nodes.length; start += NAMES_A_NOTICE)
-      say(
-        `group ${index + 1} of ${groups.length}, ${plural(nodes.length, "node")}: ${nodes.slice(start, start + NAMES_A_NOTICE).join(", ")}`,
-      );
+      say(`${group}: ${nodes.slice(start, start + NAMES_A_NOTICE).join(", ")}`);
   }
 }
 
 /** Compares the /configz of a cluster's nodes with a file, or with each other. It only reads. */
 export async function verifyNodes(request: VerifyNodesRequest, signal: AbortSignal): Promise<Run> {
   const { existing, args } = request;
+  const ignored = existing.ignoredFields ?? [];
   const file = request.file === undefined ? undefined : await readUserFile(request.file, signal);
   if (file?.cluster)
     throw new InputError(
@@ -104,10 +107,19 @@ export async function verifyNodes(request: VerifyNodesRequest, signal: AbortSign
       session.warn(
         `${file?.name}:${lineOf(diagnostic)}: ${diagnostic.message}${diagnostic.fix ? `\nFix: ${diagnostic.fix}` : ""}`,
       );
-    const { groups, cases, unread } = await (file && plan
-      ? withFile(visit, nodes, target, file.name, plan)
-      : withEachOther(visit, nodes, target));
+    const comparison = file && plan ? withFile(target, file.name, plan, ignored) : withEachOther(target, ignored);
+    const unmet = new Set(
+      ignored.filter((field) => !plan?.nodes[0]?.settings.some(({ path }) => covers(field, path.join(".")))),
+    );
+    const unread = await readConfigs(visit.api, nodes, (node, config) => {
+      comparison.add(node, config);
+      for (const field of unmet)
+        if (Object.keys(flatten(config)).some((path) => covers(field, path))) unmet.delete(field);
+    });
+    const { groups, cases, notes } = comparison.conclude();
+    for (const field of unmet) session.warn(`--ignore-field ${field} names no field that a node has`);
     tellGroups(session, groups);
+    notes.forEach(session.say);
     for (const result of [...cases, ...casesOfUnread(target, unread)]) session.emit({ type: "case-finished", result });
   };
   return runSession(

@@ -1,13 +1,16 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
 import { messageOf } from "../../../base/errors.js";
 import type { PlainObject } from "../../../base/objects.js";
 import { redact } from "../../../base/redact.js";
-import { ApiError } from "../../../kube/api-error.js";
+import { ApiError, isTransient, isUnauthorized } from "../../../kube/api-error.js";
 import type { KubeApi } from "../../../kube/api.js";
 import { KubeletEndpoints } from "../../../kubelet/endpoints.js";
 import type { ListedNode } from "../../../providers/existing/nodes.js";
 
 const REQUESTS_AT_ONCE = 10;
+/** Before the second and last attempt at a node that is Ready. */
+const PAUSE_MS = 500;
 
 /** Reads each node's /configz, a few at a time, and keeps only what `digest` makes of it. */
 export async function readConfigs(
@@ -19,10 +22,17 @@ export async function readConfigs(
   const read = async (node: ListedNode): Promise<void> => {
     api.signal.throwIfAborted();
     try {
-      const config = await new KubeletEndpoints(api, node.id).configz();
+      const endpoints = new KubeletEndpoints(api, node.id);
+      const config = await endpoints.configz().catch(async (error: unknown) => {
+        if (!isTransient(error) || node.notReady) throw error;
+        await sleep(PAUSE_MS, undefined, { signal: api.signal });
+        return endpoints.configz();
+      });
       digest(node, config);
     } catch (error) {
       api.signal.throwIfAborted();
+      // No other node would fare better.
+      if (isUnauthorized(error)) throw error;
       const said =
         error instanceof ApiError ? (error.words ?? error.message.replace(/^GET \S+ /, "")) : messageOf(error);
       // Without its name, so that nodes with one cause are told together.
@@ -32,6 +42,7 @@ export async function readConfigs(
       );
     }
   };
-  await new PQueue({ concurrency: REQUESTS_AT_ONCE }).addAll(nodes.map((node) => () => read(node)));
+  const queue = new PQueue({ concurrency: REQUESTS_AT_ONCE });
+  await queue.addAll(nodes.map((node) => () => read(node))).finally(() => queue.clear());
   return unread;
 }
