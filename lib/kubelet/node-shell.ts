@@ -1,9 +1,12 @@
+import { randomUUID } from "node:crypto";
+import { posix } from "node:path";
 import { HostError } from "../base/errors.js";
 import type { ExecResult } from "../base/exec.js";
 import { lastLines } from "../base/text.js";
 
-/** One argument may hold 128 KiB. */
-const CHUNK_CHARACTERS = 96_000;
+/** In base64, where one argument may hold 128 KiB, and a whole command 2 MiB. */
+const WORD_BYTES = 90_000;
+const WORDS_A_COMMAND = 10;
 
 /** Root access to a node. Data always travels as arguments, never as part of a script. */
 export abstract class NodeShell {
@@ -34,12 +37,14 @@ export abstract class NodeShell {
 
   /** Replaces the file in one step. The draft is hidden, because the kubelet reads whatever appears in some folders. */
   async writeFile(path: string, content: string | Uint8Array): Promise<void> {
-    const chunks =
-      Buffer.from(content)
-        .toString("base64")
-        .match(new RegExp(`.{1,${CHUNK_CHARACTERS}}`, "g")) ?? [];
-    const script = `file=$1; draft="\${1%/*}/.nodeproof-draft"; shift
-      mkdir -p "\${file%/*}"; printf %s "$@" | base64 -d >"$draft"; mv "$draft" "$file"`;
-    await this.sh(script, path, ...chunks);
+    const bytes = Buffer.from(content);
+    const draft = posix.join(posix.dirname(path), `.nodeproof-draft-${randomUUID()}`);
+    const append = `draft=$1; file=$2; shift 2; mkdir -p "$(dirname "$draft")"
+      printf %s "$@" | base64 -d >>"$draft" && { [ -z "$file" ] || mv -T "$draft" "$file"; } || { rm -f "$draft"; exit 1; }`;
+    let from = 0;
+    do {
+      const words = Array.from({ length: WORDS_A_COMMAND }, () => bytes.toString("base64", from, (from += WORD_BYTES)));
+      await this.sh(append, draft, from < bytes.length ? "" : path, ...words.filter(Boolean));
+    } while (from < bytes.length);
   }
 }
