@@ -12,6 +12,8 @@ import { Leftovers } from "./leftovers.js";
 const DRAIN_SECONDS = 3;
 const UNDO_SECONDS = 60;
 const LEFTOVER_SECONDS = 5;
+const TIMER_LEFT =
+  "the spec left a timer running, which may yet throw\nFix: Await it, clear it, or make it unreferenced, as with unref().";
 
 /** Ends the calls that a spec left open. One that lost a race ends unseen; one that nothing awaits is uncaught. */
 class SpecEnded extends Error {
@@ -45,6 +47,7 @@ export class Supervisor {
   private readonly leftovers: Leftovers = new Leftovers();
   private readonly wentWrong: AbortController = new AbortController();
   private readonly onBegin: (seconds: number) => void;
+  private timeoutSeconds = 0;
 
   /** `onBegin` is told that code of the spec is about to run, and for how many seconds it may. */
   constructor(clock: SpecClock, showActivity: (text: string) => void, onBegin: (seconds: number) => void) {
@@ -70,6 +73,7 @@ export class Supervisor {
       const during = waitingFor(scope) && `, while waiting until ${waitingFor(scope)}`;
       this.charge(new Error(`the spec did not end within its ${pace.seconds(timeoutSeconds)} s${during}`));
     });
+    this.timeoutSeconds = timeoutSeconds;
     this.onBegin(timeoutSeconds);
     const work = this.enter(node, scope, body);
     try {
@@ -92,10 +96,16 @@ export class Supervisor {
     for (let undo = scope.undo.pop(); undo; undo = scope.undo.pop()) await this.undo(node, undo);
     this.access.abort(new SpecEnded());
     if (this.errors.length === 0) {
-      const seconds = LEFTOVER_SECONDS * pace.slowdown ** 2;
-      this.onBegin(pace.unhurried(LEFTOVER_SECONDS));
-      const ended = await this.leftovers.finish(seconds * 1000, this.wentWrong.signal);
-      if (!ended && this.errors.length === 0) scope.notes.push("The spec left a timer or a connection open.");
+      const workSeconds = LEFTOVER_SECONDS * pace.slowdown ** 2;
+      const timerSeconds = Math.max(workSeconds, pace.seconds(this.timeoutSeconds) - scope.elapsedSeconds());
+      this.onBegin(Math.max(pace.unhurried(LEFTOVER_SECONDS), this.timeoutSeconds));
+      const began = scope.elapsedSeconds();
+      const left = await this.leftovers.finish({ workSeconds, timerSeconds }, this.wentWrong.signal);
+      const waited = scope.elapsedSeconds() - began;
+      if (this.errors.length > 0) return this.leftovers.close();
+      if (left === "timer") this.charge(new Error(TIMER_LEFT));
+      else if (left) scope.notes.push("The spec left a connection open.");
+      else if (waited > workSeconds) scope.notes.push(`What the spec left running took ${waited.toFixed(0)} s to end.`);
     }
     this.leftovers.close();
   }
