@@ -1,11 +1,22 @@
+import type { Facts } from "../model/symptom.js";
 import type { History, WatchedPod } from "./history.js";
 import type { Life } from "./life.js";
 
-/** One occasion on which an invariant could have been broken. */
-export interface Judgement {
-  holds: boolean;
-  /** What is wrong if it does not hold. It has no name, time or count, since findings are folded and matched by it. */
+/** One way to break an invariant. Breaches are folded, and known bugs are matched, by the code and the facts. */
+export interface Symptom {
+  symptom: string;
+  facts: Facts;
+  /** The same in words, for titles. It has no name, time or count, since users' entries and replays may quote it. */
   observed: string;
+}
+
+export function symptom(code: string, observed: string, facts: Facts = {}): Symptom {
+  return { symptom: code, facts, observed };
+}
+
+/** One occasion on which an invariant could have been broken, with what is wrong if it does not hold. */
+export interface Judgement extends Symptom {
+  holds: boolean;
   /** The names and figures. */
   detail?: string;
   at?: number;
@@ -19,6 +30,8 @@ export interface Invariant {
   title: string;
   /** Where Kubernetes promises it. */
   promise: string;
+  /** The code of each way to break it, with the names of its facts. */
+  symptoms: Record<string, string[]>;
   /** The releases that make the promise. */
   versions?: string;
   /** It compares times, which a stalled host can upset. So a breach counts only if a replay shows it again. */
@@ -34,13 +47,13 @@ export interface NodeInvariant extends Invariant {
 }
 
 /** Something that must be true at a moment. */
-export function must(holds: boolean, at: number, observed: string, detail?: string): Judgement {
-  return { holds, at, observed, detail };
+export function must(holds: boolean, at: number, wrong: Symptom, detail?: string): Judgement {
+  return { holds, at, ...wrong, detail };
 }
 
 /** Something that must come true once faults have stopped. */
-export function owes(holds: boolean, observed: string, detail?: string, extraSeconds = 0): Judgement {
-  return { holds, observed, detail, extraSeconds };
+export function owes(holds: boolean, wrong: Symptom, detail?: string, extraSeconds = 0): Judgement {
+  return { holds, ...wrong, detail, extraSeconds };
 }
 
 const DOCS = "https://kubernetes.io/docs";

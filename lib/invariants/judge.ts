@@ -1,6 +1,7 @@
+import { canonicalJson } from "../base/text.js";
 import { KubernetesVersion } from "../model/version.js";
 import { KEY_LABEL, type Block, type History, type WatchedPod } from "./history.js";
-import type { Invariant, Judgement, NodeInvariant, WatchInvariant } from "./invariant.js";
+import type { Invariant, Judgement, NodeInvariant, Symptom, WatchInvariant } from "./invariant.js";
 import { livesIn, type Life } from "./life.js";
 import { DELETION_INVARIANTS } from "./node/deletion.js";
 import { PROBE_INVARIANTS } from "./node/probes.js";
@@ -22,10 +23,11 @@ const NODE_INVARIANTS: NodeInvariant[] = [
   ...RESOURCE_INVARIANTS,
 ];
 export const INVARIANTS: Invariant[] = [...WATCH_INVARIANTS, ...NODE_INVARIANTS];
+/** The suite of the cases that breaches become. */
+export const INVARIANTS_SUITE = "Invariants";
 
-export interface Breach {
+export interface Breach extends Symptom {
   invariant: string;
-  observed: string;
   detail?: string;
   /** Its key in a scenario, and otherwise its name. */
   pod: string;
@@ -46,8 +48,8 @@ export interface Verdict {
 }
 
 /** Breaches with the same key are one finding. */
-export function keyOf({ invariant, observed }: Pick<Breach, "invariant" | "observed">): string {
-  return `${invariant}: ${observed}`;
+export function keyOf({ invariant, symptom, facts }: Pick<Breach, "invariant" | "symptom" | "facts">): string {
+  return `${invariant} ${symptom} ${canonicalJson(facts)}`;
 }
 
 class Tally {
@@ -56,15 +58,14 @@ class Tally {
   private readonly judged: Set<string> = new Set();
 
   add({ id, isTimed }: Invariant, pod: string, judgements: Iterable<Judgement>, deadline = { from: 0, now: 0 }): void {
-    for (const { holds, observed, detail, at = 0, extraSeconds } of judgements) {
+    for (const { holds, at = 0, extraSeconds, ...wrong } of judgements) {
       this.judged.add(id);
       if (holds) continue;
       const isOwed = extraSeconds !== undefined;
       if (isOwed && deadline.from === Infinity) continue;
       const breach = {
         invariant: id,
-        observed,
-        detail,
+        ...wrong,
         pod,
         at: isOwed ? deadline.from + extraSeconds : at,
         isTimed: isOwed || isTimed === true,

@@ -2,6 +2,14 @@ import type { Container, ContainerStatus, Pod } from "../kube/objects.js";
 
 export type ContainerKind = "an app container" | "an init container" | "a sidecar" | "an ephemeral container";
 
+/** The value of the fact `container`. */
+export const ROLES: Record<ContainerKind, string> = {
+  "an app container": "app",
+  "an init container": "init",
+  "a sidecar": "sidecar",
+  "an ephemeral container": "ephemeral",
+};
+
 export function isFinal(pod: Pod | undefined): boolean {
   return pod?.status?.phase === "Succeeded" || pod?.status?.phase === "Failed";
 }
@@ -40,6 +48,24 @@ export function stateName(status: ContainerStatus | undefined): string {
   if (terminated) return `terminated (${terminated.reason})`;
   if (waiting) return waiting.reason ? `waiting (${waiting.reason})` : "waiting";
   return "absent";
+}
+
+/** The value of the fact `state`. */
+export function stateOf(status: ContainerStatus | undefined): string {
+  return (["running", "terminated", "waiting"] as const).find((state) => status?.state?.[state]) ?? "absent";
+}
+
+/** Why a container waits or has ended, as the value of a fact. */
+export function stateReasonOf(status: ContainerStatus | undefined): string {
+  return (status?.state?.terminated ?? status?.state?.waiting)?.reason ?? "none";
+}
+
+export function phaseOf(pod: Pod | undefined): string {
+  return pod?.status?.phase ?? "absent";
+}
+
+export function reasonOf(pod: Pod | undefined): string {
+  return pod?.status?.reason ?? "none";
 }
 
 /** Such as "Running" or "Failed (Evicted)". */

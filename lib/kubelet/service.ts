@@ -16,12 +16,13 @@ export function lastFatalError(journal: string): string {
 
 export type Unit = "kubelet" | "containerd";
 
-/** Sends a signal to a unit's own process, and not to the shims that share its cgroup. */
-export async function signalUnit(shell: NodeShell, unit: Unit, signal: "KILL" | "STOP" | "CONT"): Promise<void> {
+/** Sends a signal to a unit's own process, and not to the shims that share its cgroup. Returns the moment, if it had one. */
+export async function signalUnit(shell: NodeShell, unit: Unit, signal: "KILL" | "STOP" | "CONT"): Promise<string> {
   // A kubelet ends by itself when it starts without its runtime.
   const script = `pid=$(systemctl show --property=MainPID --value "$1")
-    [ "$pid" = 0 ] || kill -s "$2" "$pid" || [ ! -e "/proc/$pid" ]`;
-  await shell.sh(script, unit, signal);
+    [ "$pid" != 0 ] || exit 0
+    date +%s.%6N; kill -s "$2" "$pid" || [ ! -e "/proc/$pid" ]`;
+  return shell.sh(script, unit, signal);
 }
 
 /** The kubelet as a systemd unit. A moment is the node's own clock, in seconds. */
@@ -56,6 +57,13 @@ export class KubeletService {
 
   commandLine(): Promise<string> {
     return this.shell.sh("tr '\\0' '\\n' </proc/$(systemctl show --property=MainPID --value kubelet)/cmdline");
+  }
+
+  /** Changes when the kubelet or the runtime ends, starts or is frozen, whoever did that. */
+  processes(): Promise<string> {
+    return this.shell.sh(`for pid in $(systemctl show --property=MainPID --value kubelet containerd); do
+      echo "$pid $(grep -cs '^State:.T' "/proc/$pid/status")"
+    done`);
   }
 
   /** The kubelet's last error, if it has crashed at least `times` times since the moment. */

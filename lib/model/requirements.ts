@@ -36,6 +36,8 @@ export const requirementsSchema = z.strictObject({
       registry: z.boolean().optional(),
     })
     .optional(),
+  kills: z.array(z.enum(["kubelet", "runtime"])).optional(),
+  writesPodStatus: z.boolean().optional(),
   alone: z.boolean().optional(),
   early: z.boolean().optional(),
   estimate: z.number().positive().optional(),

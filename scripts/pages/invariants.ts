@@ -3,17 +3,20 @@ import { INVARIANTS, WATCH_INVARIANTS } from "../../lib/invariants/judge.js";
 import { page, table } from "./markdown.js";
 
 const INTRODUCTION = `An invariant is a rule that a kubelet must keep whatever is done to it. [Explore](explore.md) says how the rules are
-judged. The name of an invariant is the name of its check in a list of [known bugs](reference.md#your-own-known-bugs).
+judged. A [known bug](reference.md#your-own-known-bugs) names an invariant, one of its symptoms, and the facts that identify it.
 \`npm run docs:suites\` generates this page from \`lib/invariants\`, where each rule's exceptions are written beside it.`;
 
 function tableOf(invariants: Invariant[]): string {
-  const rows = invariants.map(({ id, title, promise, versions }) => [
+  const rows = invariants.map(({ id, title, promise, versions, symptoms }) => [
     `\`${id}\``,
     `${title.replace(/^(?!startTime)./, (first) => first.toUpperCase())}.`,
+    Object.entries(symptoms)
+      .map(([code, facts]) => `\`${code}\`${facts.length > 0 ? ` (${facts.join(", ")})` : ""}`)
+      .join(", "),
     versions ?? "all",
     `[${promise.split(/[/#]/).findLast(Boolean)}](${promise})`,
   ]);
-  return table(["Name", "Rule", "Versions", "Promised by"], rows);
+  return table(["Name", "Rule", "Symptoms and their facts", "Versions", "Promised by"], rows);
 }
 
 export function invariantsPage(): string {

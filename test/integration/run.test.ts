@@ -43,6 +43,7 @@ describe("nodeproof run on a real cluster", () => {
         "runs a pod": "passed",
         "expects two pods where one runs": "failed",
         "lowers a pod's restart count": "passed",
+        "lowers a restart count, and says so": "passed",
         "replays a scenario": "passed",
         "has a bug": "error",
         "is for old kubelets": "skipped",
@@ -54,10 +55,11 @@ describe("nodeproof run on a real cluster", () => {
       expect(report.caseOf("has a bug").problem!.stack).to.include("outcomes.spec.ts");
     });
 
-    it("warns of a breach of an invariant, and names the spec that met it", () => {
+    it("fails for a breach of an invariant, and names the spec that met it", () => {
       const [breach, ...others] = report.run.cases.filter(({ kind }) => kind === "invariant");
       expect(others).to.eql([]);
-      expect(breach!.outcome).to.equal("warning");
+      expect(breach!.outcome).to.equal("failed");
+      expect(breach!.metBy).to.eql([report.caseOf("lowers a pod's restart count").id]);
       expect(breach!.problem!.checks![0]!.name).to.equal("restart-count-never-falls");
       expect(breach!.problem!.message).to.include(`Met by "Outcomes lowers a pod's restart count"`);
     });

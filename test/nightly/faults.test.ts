@@ -35,7 +35,7 @@ describe("faults", () => {
 
   describe("of the cluster", () => {
     describeFaults("cluster-faults", 1, {
-      "the kubelet is killed": ["error", /stats\/summary/],
+      "the kubelet is killed": ["failed", /^the kubelet crashed: it was ended by signal 9/],
       "the kubelet crashes": ["failed", /^the kubelet crashed: /],
       "the kubelet freezes": ["failed", /^waited \d+ s until pod \S+ is Running; last saw: Pending/],
       "the worker dies": ["error", /^the node \S+ cannot be reached: .*\nThen: waited/],
@@ -83,6 +83,13 @@ describe("faults", () => {
         "the kubelet aborts": "failed",
         "the runtime aborts": "failed",
         "the kubelet is killed from outside": "failed",
+        "a script kills the kubelet unannounced": "failed",
+        "the kubelet is killed again after a call of kill()": "failed",
+        "the kubelet's output has a report of a race": "failed",
+        "the spec restarts a kubelet that it shares": "error",
+        "the spec calls kill()": "passed",
+        "the spec leaves the kubelet stopped": "passed",
+        "the spec writes a large file": "passed",
         "the spec kills the kubelet": "passed",
         "the spec restarts the runtime": "passed",
         "the spec expects a refusal": "passed",

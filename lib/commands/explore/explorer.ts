@@ -2,7 +2,7 @@ import PQueue from "p-queue";
 import { keyOf, type Breach } from "../../invariants/judge.js";
 import type { Moment, Step } from "../../model/scenario.js";
 import type { JobResult } from "../../runner/lane-child/protocol.js";
-import { Finding, type Replay, type Sighting } from "./finding.js";
+import { Finding, sightingsIn, type Replay } from "./finding.js";
 import type { Lanes } from "./lanes.js";
 
 /** Shrinking may outlast the search by half of its time, within these bounds. Counting the replays takes as long again at most. */
@@ -29,23 +29,6 @@ export interface Search {
   isNews: (breach: Breach) => boolean;
   /** Is told of a finding when it is first seen, and when all is known of it. */
   onFinding: (finding: Finding) => Promise<void>;
-}
-
-/** The breaches of a scenario. One that failed without a history met a crash, or a node that did not come back. */
-function sightingsIn(steps: Step[], { outcome, trial, problem, artifacts }: JobResult): Sighting[] {
-  if (outcome !== "failed")
-    return (trial?.breaches ?? []).map((breach) => ({ steps, breach, history: trial?.history }));
-  const [crash] = problem?.checks ?? [];
-  const [first = ""] = (crash?.observed ?? problem?.message ?? "").split("\n");
-  const observed = first.replace(/\b(0x)?[\da-f]*\d[\da-f]*\b/g, "N").slice(0, 200);
-  const breach = {
-    invariant: crash?.name ?? "the node comes back",
-    observed,
-    detail: problem?.message,
-    pod: "",
-    at: 0,
-  };
-  return [{ steps, breach: { ...breach, isTimed: !crash, isOverdue: false }, artifacts }];
 }
 
 /** Plays generated scenarios for a time, and looks into what they show on up to half of the lanes meanwhile. */

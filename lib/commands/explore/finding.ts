@@ -1,7 +1,10 @@
 import { canonicalJson } from "../../base/text.js";
+import { steady } from "../../base/volatile.js";
 import type { History } from "../../invariants/history.js";
 import { keyOf, type Breach } from "../../invariants/judge.js";
+import { isCrash } from "../../kubelet/crashes.js";
 import type { Step } from "../../model/scenario.js";
+import type { JobResult } from "../../runner/lane-child/protocol.js";
 import { cutsOf, project, tidy, type Draft } from "./cuts.js";
 
 const REPLAYS = 3;
@@ -14,6 +17,25 @@ export interface Sighting {
   breach: Breach;
   history?: History;
   artifacts?: string[];
+}
+
+/** The breaches of a scenario. One that failed without a history met a crash, or a node that did not come back. */
+export function sightingsIn(steps: Step[], { outcome, trial, problem, artifacts }: JobResult): Sighting[] {
+  if (outcome !== "failed")
+    return (trial?.breaches ?? []).map((breach) => ({ steps, breach, history: trial?.history }));
+  const crash = problem?.checks?.find(isCrash);
+  const [failed] = problem?.checks ?? [];
+  const observed = crash?.observed ?? steady(`${failed?.name}: ${failed?.observed}`).split("\n")[0]!.slice(0, 200);
+  const breach = {
+    invariant: crash?.name ?? "the node comes back",
+    symptom: observed,
+    facts: {},
+    observed,
+    detail: problem?.message,
+    pod: "",
+    at: 0,
+  };
+  return [{ steps, breach: { ...breach, isTimed: !crash, isOverdue: false }, artifacts }];
 }
 
 /** Plays a scenario for the sake of one finding. It answers nothing if the time is up, or if the play went wrong. */

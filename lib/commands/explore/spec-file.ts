@@ -11,10 +11,10 @@ function literal(value: unknown): string {
 
 /** A spec that fails for as long as the kubelet has this finding. Every text in it is a string literal. */
 export function specFileOf({ best: { steps, breach }, frequency }: Finding, settings: KubeletSettings): string {
-  const { invariant, observed } = breach;
+  const { invariant, symptom, facts } = breach;
   const title = INVARIANTS.find(({ id }) => id === invariant)?.title;
   const times = frequency.replays > 0 && frequency.reproduced === frequency.replays ? 1 : 5;
-  const call = `await replay(node, steps${title ? `, ${literal({ invariant, observed })}` : ""});`;
+  const call = `await replay(node, steps${title ? `, ${literal({ invariant, symptom, facts })}` : ""});`;
   return `import { replay, useNode, type Step } from "nodeproof";
 
 const steps: Step[] = [

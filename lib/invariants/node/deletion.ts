@@ -1,7 +1,7 @@
 // What a deletion promises.
-import { must, owes, PROMISES, type NodeInvariant } from "../invariant.js";
+import { must, owes, PROMISES, symptom, type NodeInvariant } from "../invariant.js";
 import { isAlive, stoppedAt, timeOf, type Instance, type Life } from "../life.js";
-import { containersIn, isFinal, phaseName } from "../statuses.js";
+import { containersIn, isFinal, phaseName, phaseOf, reasonOf, ROLES } from "../statuses.js";
 
 /** The least that the kubelet leaves after a preStop hook, and what a busy runtime adds. */
 const OVERRUN_SECONDS = 2 + 6;
@@ -49,19 +49,33 @@ export const DELETION_INVARIANTS: NodeInvariant[] = [
     id: "grace-period-is-given",
     title: "a deleted pod's containers get preStop, then SIGTERM, and SIGKILL only after the grace period",
     promise: PROMISES.termination,
+    symptoms: {
+      "no-sigterm": ["container", "kubeletRestarted"],
+      "killed-early": ["container", "kubeletRestarted"],
+      "no-pre-stop": ["container", "kubeletRestarted"],
+    },
     isTimed: true,
     *judge(life) {
       for (const instance of life.graceSeconds > OVERRUN_SECONDS ? stoppedByDeletion(life) : []) {
         const { kind, container, exitCode, deadBy } = instance;
         const term = timeOf(instance, "gets SIGTERM");
-        const when = life.hadFault(life.deletedAt, deadBy) ? " after a kubelet restart" : "";
+        const kubeletRestarted = life.hadFault(life.deletedAt, deadBy);
+        const when = kubeletRestarted ? " after a kubelet restart" : "";
         if (exitCode === undefined) {
           const seconds = deadBy - life.deletedAt;
-          yield must(term < Infinity, deadBy, `${kind} is killed without SIGTERM${when}`, container.name);
+          yield must(
+            term < Infinity,
+            deadBy,
+            symptom("no-sigterm", `${kind} is killed without SIGTERM${when}`, {
+              container: ROLES[kind],
+              kubeletRestarted,
+            }),
+            container.name,
+          );
           yield must(
             seconds > life.graceSeconds - MARGIN_SECONDS,
             deadBy,
-            `${kind} is killed early${when}`,
+            symptom("killed-early", `${kind} is killed early${when}`, { container: ROLES[kind], kubeletRestarted }),
             `${container.name}: after ${seconds.toFixed(1)} of ${life.graceSeconds} s`,
           );
         }
@@ -69,7 +83,10 @@ export const DELETION_INVARIANTS: NodeInvariant[] = [
           yield must(
             timeOf(instance, "preStop begins") < term,
             term,
-            `${kind} gets SIGTERM without preStop${when}`,
+            symptom("no-pre-stop", `${kind} gets SIGTERM without preStop${when}`, {
+              container: ROLES[kind],
+              kubeletRestarted,
+            }),
             container.name,
           );
       }
@@ -79,18 +96,21 @@ export const DELETION_INVARIANTS: NodeInvariant[] = [
     id: "grace-period-is-a-limit",
     title: "a container's preStop hook and its time after SIGTERM together last no longer than the grace period",
     promise: PROMISES.hooks,
+    symptoms: { outlives: ["preStop", "keptFromSigterm"] },
     isTimed: true,
     *judge(life) {
       for (const instance of life.instances) {
         const [began, { aliveUntil, container }] = [stoppedAt(instance), instance];
         // A restart begins the period anew, and a static pod that is gone has none.
         if (began === Infinity || life.hadFault(Math.min(began, life.deletedAt), aliveUntil)) continue;
+        const sinceTerm = aliveUntil - Math.min(timeOf(instance, "gets SIGTERM"), aliveUntil);
+        const keptFromSigterm = sinceTerm <= life.graceSeconds + OVERRUN_SECONDS;
         const hook = container.lifecycle?.preStop ? " with a preStop hook" : "";
         const detail = `${container.name}: ${(aliveUntil - began).toFixed(1)} of ${life.graceSeconds} s`;
         yield must(
           aliveUntil - began <= life.graceSeconds + OVERRUN_SECONDS,
           aliveUntil,
-          `a container${hook} outlives it`,
+          symptom("outlives", `a container${hook} outlives it`, { preStop: hook !== "", keptFromSigterm }),
           detail,
         );
       }
@@ -100,55 +120,89 @@ export const DELETION_INVARIANTS: NodeInvariant[] = [
     id: "deleted-pod-goes",
     title: "a deleted pod's processes end, and its object then goes",
     promise: PROMISES.termination,
+    symptoms: { "process-lives": ["staticOrGone", "after"], "object-stays": ["lacksVolume", "phase"] },
     *judge(life) {
       if (life.isWanted) return;
       const alive = life.instances.find(isAlive);
       const lastFault = (["runtime", "kubelet"] as const).find((of) => life.hadFault(life.deletedAt, Infinity, of));
       const pod = life.plan.static ? "a static pod" : life.latest ? "a pod" : "a pod that is gone";
       const when = lastFault ? ` after a ${lastFault} restart` : "";
-      yield owes(!alive, `a process of ${pod} lives on${when}`, alive?.container.name, 2 * life.graceSeconds);
+      yield owes(
+        !alive,
+        symptom("process-lives", `a process of ${pod} lives on${when}`, {
+          staticOrGone: Boolean(life.plan.static) || !life.latest,
+          after: lastFault ? `${lastFault}-restart` : "nothing",
+        }),
+        alive?.container.name,
+        2 * life.graceSeconds,
+      );
       const waits = life.plan.volume === "missing" || life.acts("delete the source").length > 0;
       const which = waits ? "that lacks a volume" : `in ${phaseName(life.latest)}${when}`;
-      if (!alive && !life.plan.static) yield owes(!life.latest, `the object of a pod ${which} stays`);
+      if (!alive && !life.plan.static)
+        yield owes(
+          !life.latest,
+          symptom("object-stays", `the object of a pod ${which} stays`, {
+            lacksVolume: waits,
+            phase: phaseOf(life.latest),
+          }),
+        );
     },
   },
   {
     id: "object-outlives-processes",
     title: "after a graceful deletion, a pod's object outlives its processes",
     promise: PROMISES.termination,
+    symptoms: { "process-lives": ["container"] },
     *judge(life) {
       const { goneAt } = life;
       if (goneAt === undefined || life.plan.static || !endedGracefully(life)) return;
       for (const { aliveUntil, kind, container } of life.instances)
-        yield must(aliveUntil <= goneAt, goneAt, `${kind} lives when its pod is gone`, container.name);
+        yield must(
+          aliveUntil <= goneAt,
+          goneAt,
+          symptom("process-lives", `${kind} lives when its pod is gone`, { container: ROLES[kind] }),
+          container.name,
+        );
     },
   },
   {
     id: "deleted-pod-gets-final-phase",
     title: "a deleted pod has a final phase before it goes",
     promise: PROMISES.phase,
+    symptoms: { "goes-unfinished": ["phase", "reason"] },
     versions: ">=1.27",
     *judge(life) {
       const last = life.states.at(-1)?.state;
       if (life.goneAt !== undefined && !life.plan.static && endedGracefully(life))
-        yield must(isFinal(last), life.goneAt, `it goes as ${phaseName(last)}`);
+        yield must(
+          isFinal(last),
+          life.goneAt,
+          symptom("goes-unfinished", `it goes as ${phaseName(last)}`, { phase: phaseOf(last), reason: reasonOf(last) }),
+        );
     },
   },
   {
     id: "nothing-starts-while-stopping",
     title: "once the kubelet has begun to stop a deleted pod, none of its containers starts",
     promise: PROMISES.lifecycleTests,
+    symptoms: { starts: ["container"] },
     isTimed: true,
     *judge(life) {
       const began = Math.min(...stoppedByDeletion(life).map(stoppedAt));
       for (const { startedAt, kind, container } of began < Infinity ? life.instances : [])
-        yield must(startedAt < began + MARGIN_SECONDS, startedAt, `${kind} starts`, container.name);
+        yield must(
+          startedAt < began + MARGIN_SECONDS,
+          startedAt,
+          symptom("starts", `${kind} starts`, { container: ROLES[kind] }),
+          container.name,
+        );
     },
   },
   {
     id: "sidecars-stop-last",
     title: "a sidecar gets SIGTERM when the app containers and the later sidecars have ended",
     promise: PROMISES.sidecarTermination,
+    symptoms: { "stopped-early": ["container"], "stopped-late": ["initialising"] },
     isTimed: true,
     *judge(life) {
       for (const sidecar of stoppedByDeletion(life).filter(({ kind }) => kind === "a sidecar")) {
@@ -161,20 +215,19 @@ export const DELETION_INVARIANTS: NodeInvariant[] = [
           yield must(
             aliveUntil <= term,
             term,
-            `it gets SIGTERM while ${kind} lives`,
+            symptom("stopped-early", `it gets SIGTERM while ${kind} lives`, { container: ROLES[kind] }),
             `${name} before ${container.name}`,
           );
         if (term === Infinity || life.hadFault(life.deletedAt, term)) continue;
         const hookEnd = lifecycle?.preStop ? timeOf(sidecar, "preStop ends") : 0;
         const turn = Math.max(life.deletedAt, hookEnd, ...others.map(({ deadBy = Infinity }) => deadBy));
         const isLate = isAtEnd && term - turn > OVERRUN_SECONDS + MARGIN_SECONDS;
-        const stage = others.some(({ kind, sandbox }) => kind === "an app container" && sandbox === sidecar.sandbox)
-          ? ""
-          : " of a pod that is initialising";
+        const initialising = !others.some((it) => it.kind === "an app container" && it.sandbox === sidecar.sandbox);
+        const stage = initialising ? " of a pod that is initialising" : "";
         yield must(
           !isLate,
           term,
-          `a sidecar${stage} gets it only when the grace period ends`,
+          symptom("stopped-late", `a sidecar${stage} gets it only when the grace period ends`, { initialising }),
           `${name}: ${(term - turn).toFixed(1)} s after its turn`,
         );
       }
@@ -184,6 +237,7 @@ export const DELETION_INVARIANTS: NodeInvariant[] = [
     id: "nothing-is-left",
     title: "a pod that has gone leaves no folder, mount, cgroup or address on the node",
     promise: PROMISES.lifetime,
+    symptoms: { leftover: ["what"] },
     *judge(life, { looks }) {
       if (life.isWanted || life.latest || life.instances.some(isAlive)) return;
       const uid = life.plan.static ? life.instances[0]?.podUid : life.states[0]?.state.metadata?.uid;
@@ -199,7 +253,7 @@ export const DELETION_INVARIANTS: NodeInvariant[] = [
             trace.kind === kind &&
             (trace.path.replaceAll("_", "-").includes(uid) || addresses.includes(trace.path.split("/").at(-1))),
         );
-        yield owes(!left, `its ${kind} stays`, left?.path, COLLECTION_SECONDS);
+        yield owes(!left, symptom("leftover", `its ${kind} stays`, { what: kind }), left?.path, COLLECTION_SECONDS);
       }
     },
   },

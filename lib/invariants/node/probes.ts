@@ -1,7 +1,10 @@
 // What the kubelet does with probes, from the side of the containers that answer them.
-import { must, owes, PROMISES, type NodeInvariant } from "../invariant.js";
-import { isAlive, timeOf, type Instance, type Life } from "../life.js";
-import { statusesIn, statusIn } from "../statuses.js";
+import { must, owes, PROMISES, symptom, type NodeInvariant } from "../invariant.js";
+import { FIRST_LINE_SECONDS, isAlive, timeOf, type Instance, type Life } from "../life.js";
+import { ROLES, statusesIn, statusIn } from "../statuses.js";
+
+/** By then the kubelet has taken a probe's result into its own status, also on a busy host. */
+const STATUS_SECONDS = 20;
 
 function hasStarted(instance: Instance): boolean {
   return !instance.container.startupProbe || timeOf(instance, "startup passes") < Infinity;
@@ -23,6 +26,10 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
     id: "ready-needs-a-passed-probe",
     title: "a container is not ready or started before the probe for that has passed",
     promise: PROMISES.probes,
+    symptoms: {
+      "started-unprobed": ["container", "ranAtKubeletRestart", "pastDeadline"],
+      "ready-unprobed": ["container", "ranAtKubeletRestart", "pastDeadline"],
+    },
     *judge(life) {
       for (const { state, at } of life.states) {
         for (const { name, ready, started, containerID, state: now } of statusesIn(state)) {
@@ -33,10 +40,23 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
           const hasPassed = (probe: string): boolean =>
             (known.length > 0 ? known : all).some((instance) => timeOf(instance, `${probe} passes`) <= at);
           const when = circumstance(life, at);
+          const { startedAt } = known[0] ?? first;
+          const ranAtKubeletRestart = life.hadFault(startedAt - FIRST_LINE_SECONDS, at, "kubelet");
+          const facts = { container: ROLES[first.kind], ranAtKubeletRestart, pastDeadline: at > life.deadlineAt };
           if (started && first.container.startupProbe)
-            yield must(hasPassed("startup"), at, `${first.kind} is shown as started${when}`, name);
+            yield must(
+              hasPassed("startup"),
+              at,
+              symptom("started-unprobed", `${first.kind} is shown as started${when}`, facts),
+              name,
+            );
           if (ready && first.container.readinessProbe)
-            yield must(hasPassed("readiness"), at, `${first.kind} is shown as ready${when}`, name);
+            yield must(
+              hasPassed("readiness"),
+              at,
+              symptom("ready-unprobed", `${first.kind} is shown as ready${when}`, facts),
+              name,
+            );
         }
       }
     },
@@ -45,6 +65,7 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
     id: "startup-probe-comes-first",
     title: "the other probes wait for the startup probe, which stops once it has passed",
     promise: PROMISES.probes,
+    symptoms: { "other-probe-first": ["ranAtKubeletRestart"], "runs-again": ["goesOn"] },
     *judge(life) {
       for (const instance of life.instances.filter(({ container }) => container.startupProbe)) {
         const { name } = instance.container;
@@ -52,13 +73,26 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
         // Until the status shows this instance, a probe that was meant for the one before may reach it.
         const own = instance.entries.filter(({ at }) => at > life.shownAt(instance));
         for (const { at, words } of own.filter(({ words }) => /^(liveness|readiness) /.test(words))) {
-          const when = life.hadFault(instance.startedAt, at, "kubelet") ? " after a kubelet restart" : "";
-          yield must(at > passed, at, `another probe runs before it has passed${when}`, `${name}: ${words}`);
+          const ranAtKubeletRestart = life.hadFault(instance.startedAt, at, "kubelet");
+          const when = ranAtKubeletRestart ? " after a kubelet restart" : "";
+          yield must(
+            at > passed,
+            at,
+            symptom("other-probe-first", `another probe runs before it has passed${when}`, { ranAtKubeletRestart }),
+            `${name}: ${words}`,
+          );
         }
-        const [first, again] = own.filter(({ words }) => words === "startup passes");
+        const passes = own.filter(({ words }) => words === "startup passes");
+        const [first, again] = passes;
+        const goesOn = passes.some(({ at }) => at > passed + STATUS_SECONDS && !life.hadFault(passed, at));
         // A new kubelet has forgotten the result.
         if (first && !life.hadFault(instance.startedAt, again?.at ?? first.at))
-          yield must(!again, again?.at ?? first.at, "it runs again after it has passed", name);
+          yield must(
+            !again,
+            again?.at ?? first.at,
+            symptom("runs-again", "it runs again after it has passed", { goesOn }),
+            name,
+          );
       }
     },
   },
@@ -66,6 +100,12 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
     id: "probes-take-effect",
     title: "a container is probed, is ready as its probes say, and is stopped when its liveness probe fails",
     promise: PROMISES.probes,
+    symptoms: {
+      "no-startup-probe": ["container"],
+      "no-readiness-probe": ["container"],
+      "outlives-liveness": ["container"],
+      "wrong-readiness": ["container", "ready"],
+    },
     *judge(life) {
       for (const instance of life.shouldRun ? life.instances.filter(isAlive) : []) {
         const { id, kind, container, entries } = instance;
@@ -76,22 +116,30 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
         if (startupProbe)
           yield owes(
             entries.some(({ words }) => words.startsWith("startup ")),
-            `${kind} gets no startup probe`,
+            symptom("no-startup-probe", `${kind} gets no startup probe`, { container: ROLES[kind] }),
             name,
           );
         if (hasStarted(instance) && readinessProbe)
           yield owes(
             timeOf(instance, isFailed("readiness") ? "readiness fails" : "readiness ") < Infinity,
-            `${kind} gets no readiness probe`,
+            symptom("no-readiness-probe", `${kind} gets no readiness probe`, { container: ROLES[kind] }),
             name,
           );
         if (hasStarted(instance) && isFailed("liveness"))
-          yield owes(false, `${kind} outlives its failing liveness probe`, name, life.graceSeconds);
+          yield owes(
+            false,
+            symptom("outlives-liveness", `${kind} outlives its failing liveness probe`, { container: ROLES[kind] }),
+            name,
+            life.graceSeconds,
+          );
         const status = statusIn(life.latest, name);
         if (status?.state?.running)
           yield owes(
             status.ready === isReady(instance),
-            `${kind} stays ${status.ready ? "ready" : "not ready"} against its probes`,
+            symptom("wrong-readiness", `${kind} stays ${status.ready ? "ready" : "not ready"} against its probes`, {
+              container: ROLES[kind],
+              ready: status.ready,
+            }),
             name,
           );
       }

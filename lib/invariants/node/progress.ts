@@ -1,8 +1,22 @@
 // What the kubelet owes a pod that it should run, and what it may not do to one that runs.
 import type { Container } from "../../kube/objects.js";
-import { must, owes, PROMISES, type Judgement, type NodeInvariant } from "../invariant.js";
+import type { Facts } from "../../model/symptom.js";
+import { must, owes, PROMISES, symptom, type Judgement, type NodeInvariant, type Symptom } from "../invariant.js";
 import { isAlive, stoppedAt, type Instance, type Life } from "../life.js";
-import { containersIn, isFinal, isTrue, kindIn, phaseName, stateName, statusesIn, statusIn } from "../statuses.js";
+import {
+  containersIn,
+  isFinal,
+  isTrue,
+  kindIn,
+  phaseName,
+  phaseOf,
+  ROLES,
+  stateName,
+  stateOf,
+  stateReasonOf,
+  statusesIn,
+  statusIn,
+} from "../statuses.js";
 import { isReady } from "./probes.js";
 import { passedAt } from "./runs.js";
 
@@ -17,22 +31,27 @@ function hasFinished(life: Life, { name }: Container, by = Infinity): boolean {
   );
 }
 
+const ENDINGS = {
+  deadline: "its deadline has passed",
+  "apps-ended": "its app containers have ended",
+  "init-failed": "an init container has failed",
+  "lost-sandbox": "it has lost its sandbox under Never",
+};
+
 /** Why the pod is over by a moment, if it is. */
-function endingOf(life: Life, by = Infinity): string | undefined {
+function endingOf(life: Life, by = Infinity): keyof typeof ENDINGS | undefined {
   const { instances, manifest, policy } = life;
-  if (life.plan.deadline) return "its deadline has passed";
-  if (manifest.spec?.containers.every((app) => hasFinished(life, app, by))) return "its app containers have ended";
+  if (life.plan.deadline) return "deadline";
+  if (manifest.spec?.containers.every((app) => hasFinished(life, app, by))) return "apps-ended";
   if (policy !== "Never") return undefined;
   if (
     instances.some((it) => it.kind === "an init container" && !isAlive(it) && it.aliveUntil <= by && it.exitCode !== 0)
   )
-    return "an init container has failed";
+    return "init-failed";
   const loss = life
     .acts("lose the sandbox")
     .find(({ at }) => at < by && instances.some(({ startedAt }) => startedAt < at));
-  return loss && !instances.some(({ startedAt }) => startedAt > loss.endedAt)
-    ? "it has lost its sandbox under Never"
-    : undefined;
+  return loss && !instances.some(({ startedAt }) => startedAt > loss.endedAt) ? "lost-sandbox" : undefined;
 }
 
 /** The instances of the sandbox that the pod has now. */
@@ -63,26 +82,45 @@ function due(life: Life): Container[] {
   return [...running, ...containers.filter((app) => !hasFinished(life, app))];
 }
 
-function circumstances(life: Life): string {
-  if (life.acts("lose the sandbox").length > 0)
-    return `, after a lost sandbox${life.policy === "Always" ? "" : ` under ${life.policy}`}`;
+/** A symptom with the worst that has been done to the pod so far. */
+function withCircumstances(life: Life, code: string, what: string, facts: Facts = {}): Symptom {
+  const { policy: restartPolicy } = life;
+  if (life.acts("lose the sandbox").length > 0) {
+    const observed = `${what}, after a lost sandbox${restartPolicy === "Always" ? "" : ` under ${restartPolicy}`}`;
+    return symptom(code, observed, { ...facts, after: "lost-sandbox", restartPolicy });
+  }
   const fault = (["runtime", "kubelet"] as const).find((of) => life.hadFault(life.createdAt, Infinity, of));
-  return fault ? `, after a ${fault} restart` : "";
+  if (!fault) return symptom(code, what, { ...facts, after: "nothing" });
+  return symptom(code, `${what}, after a ${fault} restart`, { ...facts, after: `${fault}-restart` });
 }
 
-function standstill(life: Life, container: string): string {
-  const status = statusIn(life.latest, container);
+function standstill(life: Life, name: string): Symptom {
+  const status = statusIn(life.latest, name);
+  const kind = kindIn(life.manifest, name);
+  const container = ROLES[kind];
   const lastEnd = status?.state?.terminated ?? status?.lastState?.terminated;
-  if (lastEnd?.reason === "StartError" && life.acts("resize").length > 0) return "cannot be started, after a resize";
-  return `stays ${stateName(status)}${circumstances(life)}`;
+  const resizes = life.acts("resize");
+  if (lastEnd?.reason === "StartError" && resizes.length > 0) {
+    const resized = resizes.some(({ step }) => "container" in step && step.container === name);
+    return symptom("start-fails-after-resize", `${kind} cannot be started, after a resize`, { container, resized });
+  }
+  const facts = { container, state: stateOf(status), reason: stateReasonOf(status) };
+  return withCircumstances(life, "not-started", `${kind} stays ${stateName(status)}`, facts);
 }
+
+const CIRCUMSTANCES = ["after", "restartPolicy"];
+const STANDSTILLS = {
+  "not-started": ["container", "state", "reason", ...CIRCUMSTANCES],
+  "start-fails-after-resize": ["container", "resized"],
+};
+const STOPS = { stopped: ["container", "reason", "kubeletRestarted"] };
 
 function* starts(life: Life, { again }: { again: boolean }): Generator<Judgement> {
   for (const { name } of due(life)) {
     const own = current(life).filter(({ container }) => container.name === name);
     if (own.length > 0 !== again) continue;
     const backOff = Math.min(5 * 2 ** life.instancesOf(name).length, LONGEST_BACK_OFF_SECONDS);
-    yield owes(own.some(isAlive), `${kindIn(life.manifest, name)} ${standstill(life, name)}`, name, backOff);
+    yield owes(own.some(isAlive), standstill(life, name), name, backOff);
   }
 }
 
@@ -108,11 +146,16 @@ function* survivals(life: Life, { ofRuntime }: { ofRuntime: boolean }): Generato
     const end = Math.min(stoppedAt(instance), deadBy);
     if (life.hadFault(startedAt, end, "runtime") !== ofRuntime) continue;
     const reason = life.states.at(-1)?.state.status?.reason;
-    const when = !ofRuntime && life.hadFault(startedAt, end, "kubelet") ? " after a kubelet restart" : "";
+    const kubeletRestarted = !ofRuntime && life.hadFault(startedAt, end, "kubelet");
+    const when = kubeletRestarted ? " after a kubelet restart" : "";
     yield must(
       isLeftAlone(life, instance),
       end,
-      `${reason ? `a pod that is then ${reason}` : kind} is stopped${when}`,
+      symptom("stopped", `${reason ? `a pod that is then ${reason}` : kind} is stopped${when}`, {
+        container: ROLES[kind],
+        reason: reason ?? "none",
+        kubeletRestarted,
+      }),
       container.name,
     );
   }
@@ -123,27 +166,51 @@ export const PROGRESS_INVARIANTS: NodeInvariant[] = [
     id: "exited-container-restarts",
     title: "a container that has exited is restarted within its back-off, if its policy says so",
     promise: PROMISES.restartPolicy,
+    symptoms: STANDSTILLS,
     judge: (life) => starts(life, { again: true }),
   },
   {
     id: "pod-makes-progress",
     title: "every pod runs, finishes or says why it waits, and the node turns Ready",
     promise: PROMISES.lifetime,
+    symptoms: {
+      ...STANDSTILLS,
+      "node-not-ready": [],
+      "not-finished": ["phase", "ending", "appStarted"],
+      "no-status": [],
+    },
     *judge(life, { nodeReady }) {
-      yield owes(nodeReady.at(-1)?.state === "True", "the node stays NotReady");
+      yield owes(nodeReady.at(-1)?.state === "True", symptom("node-not-ready", "the node stays NotReady"));
       yield* starts(life, { again: false });
       const { latest } = life;
       if (!life.isWanted || life.plan.static) return;
       const ending = endingOf(life);
+      const appStarted = life.instances.some(({ kind }) => kind === "an app container");
       if (ending && life.shouldRun)
-        yield owes(false, `a pod stays ${phaseName(latest)} although ${ending}`, undefined, 2 * life.graceSeconds);
-      yield owes(isFinal(latest) || statusesIn(latest ?? {}).length > 0, "a pod gets no status");
+        yield owes(
+          false,
+          symptom("not-finished", `a pod stays ${phaseName(latest)} although ${ENDINGS[ending]}`, {
+            phase: phaseOf(latest),
+            ending,
+            appStarted,
+          }),
+          undefined,
+          2 * life.graceSeconds,
+        );
+      yield owes(isFinal(latest) || statusesIn(latest ?? {}).length > 0, symptom("no-status", "a pod gets no status"));
     },
   },
   {
     id: "status-tells-the-truth",
     title: "a pod's status comes to show what runs",
     promise: PROMISES.states,
+    symptoms: {
+      "wrong-state": ["container", "runs", "state", "reason", ...CIRCUMSTANCES],
+      "not-shown-pending": ["phase", ...CIRCUMSTANCES],
+      "not-shown-running": ["phase", ...CIRCUMSTANCES],
+      "static-pod-not-shown-running": ["phase", "initContainers"],
+      "not-shown-ready": CIRCUMSTANCES,
+    },
     *judge(life) {
       const { latest } = life;
       if (!latest || !life.shouldRun || endingOf(life)) return;
@@ -155,17 +222,30 @@ export const PROGRESS_INVARIANTS: NodeInvariant[] = [
           : !status?.state?.running;
         yield owes(
           isShown,
-          `${kindIn(latest, name)} that ${alive ? "runs" : "has ended"} is shown as ${stateName(status)}${circumstances(life)}`,
+          withCircumstances(
+            life,
+            "wrong-state",
+            `${kindIn(latest, name)} that ${alive ? "runs" : "has ended"} is shown as ${stateName(status)}`,
+            {
+              container: ROLES[kindIn(latest, name)],
+              runs: alive !== undefined,
+              state: stateOf(status),
+              reason: stateReasonOf(status),
+            },
+          ),
           name,
         );
       }
       const alive = life.instances.filter(isAlive);
+      const phase = phaseOf(latest);
       const apps = alive.filter(({ kind }) => kind === "an app container");
       const runsAll = apps.length === latest.spec?.containers.length;
       if (alive.some(({ kind }) => kind === "an init container"))
         yield owes(
           latest.status?.phase === "Pending",
-          `a pod that initialises is shown as ${phaseName(latest)}${circumstances(life)}`,
+          withCircumstances(life, "not-shown-pending", `a pod that initialises is shown as ${phaseName(latest)}`, {
+            phase,
+          }),
         );
       // A new kubelet has no earlier status of a static pod to go by.
       const isRebuilt = life.plan.static && life.hadFault(life.createdAt, Infinity, "kubelet");
@@ -173,23 +253,34 @@ export const PROGRESS_INVARIANTS: NodeInvariant[] = [
         yield owes(
           latest.status?.phase === "Running",
           isRebuilt
-            ? `a static pod that runs is shown as ${phaseName(latest)}, after a kubelet restart`
-            : `a pod that runs is shown as ${phaseName(latest)}${circumstances(life)}`,
+            ? symptom(
+                "static-pod-not-shown-running",
+                `a static pod that runs is shown as ${phaseName(latest)}, after a kubelet restart`,
+                { phase, initContainers: Boolean(life.plan.init?.length) },
+              )
+            : withCircumstances(life, "not-shown-running", `a pod that runs is shown as ${phaseName(latest)}`, {
+                phase,
+              }),
         );
       if (runsAll && due(life).every(({ name }) => life.instancesOf(name).some((it) => isAlive(it) && isReady(it))))
-        yield owes(isTrue(latest, "Ready"), `a pod whose containers are ready is not Ready${circumstances(life)}`);
+        yield owes(
+          isTrue(latest, "Ready"),
+          withCircumstances(life, "not-shown-ready", "a pod whose containers are ready is not Ready"),
+        );
     },
   },
   {
     id: "containers-are-left-alone",
     title: "no container is stopped without a cause, and a restart of the kubelet is none",
     promise: PROMISES.kubeletRestart,
+    symptoms: STOPS,
     judge: (life) => survivals(life, { ofRuntime: false }),
   },
   {
     id: "containers-survive-the-runtime",
     title: "a restart of the runtime stops no running container",
     promise: PROMISES.runtimeRestart,
+    symptoms: STOPS,
     judge: (life) => survivals(life, { ofRuntime: true }),
   },
 ];

@@ -1,9 +1,9 @@
 // What a pod holds of the node: its share at admission, its CPU limit, and its name if it is static.
 import type { Pod } from "../../kube/objects.js";
 import { parseQuantity } from "../../parse/quantity.js";
-import { must, owes, PROMISES, type NodeInvariant } from "../invariant.js";
+import { must, owes, PROMISES, symptom, type NodeInvariant } from "../invariant.js";
 import { isAlive, livesIn } from "../life.js";
-import { containersIn, isFinal, isTrue } from "../statuses.js";
+import { containersIn, isFinal, isTrue, ROLES } from "../statuses.js";
 
 /** More than admission counts, which takes only the largest of the init containers. */
 function mostRequested(pod: Pod, resource: "cpu" | "memory"): number {
@@ -19,6 +19,7 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
     id: "finished-pods-hold-nothing",
     title: "a pod is rejected only if the pods that have not finished leave it no room",
     promise: PROMISES.runtimeRestart,
+    symptoms: { rejected: ["kubeletRestarted"] },
     *judge(life, history) {
       if (life.plan.static || life.states.length === 0) return;
       const rejection = life.states.find(({ state }) => /^OutOf(cpu|memory)$/.test(state.status?.reason ?? ""));
@@ -35,14 +36,21 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
         0,
       );
       const hasRoom = requested < history.allocatable[resource] * (1 - OTHERS_SHARE);
-      const when = life.hadFault(life.createdAt, at, "kubelet") ? " after a kubelet restart" : "";
-      yield must(!rejection || !hasRoom, at, `a pod that fits is rejected${when}`, rejection?.state.status?.message);
+      const kubeletRestarted = life.hadFault(life.createdAt, at, "kubelet");
+      const when = kubeletRestarted ? " after a kubelet restart" : "";
+      yield must(
+        !rejection || !hasRoom,
+        at,
+        symptom("rejected", `a pod that fits is rejected${when}`, { kubeletRestarted }),
+        rejection?.state.status?.message,
+      );
     },
   },
   {
     id: "resize-is-applied",
     title: "a resize that fits reaches the container's cgroup, and one that cannot fit never does",
     promise: PROMISES.resize,
+    symptoms: { "infeasible-applied": ["container"], "infeasible-unreported": [], "not-applied": ["container"] },
     *judge(life, { allocatable }) {
       const { latest } = life;
       if (life.acts("resize").length === 0) return;
@@ -51,7 +59,7 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
           yield must(
             cpuLimit <= allocatable.cpu,
             look.at,
-            `${kind} gets an infeasible limit`,
+            symptom("infeasible-applied", `${kind} gets an infeasible limit`, { container: ROLES[kind] }),
             `${container.name}: ${cpuLimit}m`,
           );
       if (
@@ -62,7 +70,7 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
       )
         return;
       if (mostRequested(latest, "cpu") > allocatable.cpu) {
-        yield owes(false, "an infeasible resize is not reported");
+        yield owes(false, symptom("infeasible-unreported", "an infeasible resize is not reported"));
         return;
       }
       // The kubelet resizes nothing while the pod initialises.
@@ -73,7 +81,7 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
         if (asked && has)
           yield owes(
             Math.round(parseQuantity(asked) * 1000) === has,
-            `${kind} keeps another limit`,
+            symptom("not-applied", `${kind} keeps another limit`, { container: ROLES[kind] }),
             `${container.name}: ${has}m for ${asked}`,
           );
       }
@@ -83,6 +91,7 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
     id: "static-pods-never-overlap",
     title: "static pods of one name never run at once",
     promise: PROMISES.podWorkers,
+    symptoms: { overlap: [] },
     versions: ">=1.22",
     *judge(life, history) {
       const [first] = life.instances;
@@ -99,7 +108,7 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
           yield must(
             aliveUntil <= first!.startedAt,
             first!.startedAt,
-            "the new one starts while the former lives",
+            symptom("overlap", "the new one starts while the former lives"),
             `${life.key} and ${earlier.key}`,
           );
       }
@@ -109,6 +118,7 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
     id: "static-pod-has-a-mirror",
     title: "the last manifest of a static pod has a mirror pod, and a removed one has none",
     promise: PROMISES.staticPods,
+    symptoms: { "no-live-mirror": ["restored", "finished"], "mirror-stays": ["runtimeRestarted"] },
     *judge(life) {
       if (!life.plan.static) return;
       const hasMirror = life.latest !== undefined && !life.latest.metadata?.deletionTimestamp;
@@ -116,11 +126,20 @@ export const RESOURCE_INVARIANTS: NodeInvariant[] = [
       if (life.isWanted)
         yield owes(
           hasMirror && !isFinal(life.latest),
-          `${which} has ${hasMirror ? "a finished" : "no"} mirror`,
+          symptom("no-live-mirror", `${which} has ${hasMirror ? "a finished" : "no"} mirror`, {
+            restored: life.wasRestored,
+            finished: hasMirror,
+          }),
           undefined,
           2 * life.graceSeconds,
         );
-      else if (!life.instances.some(isAlive)) yield owes(!life.latest, "a mirror outlives its manifest");
+      else if (!life.instances.some(isAlive))
+        yield owes(
+          !life.latest,
+          symptom("mirror-stays", "a mirror outlives its manifest", {
+            runtimeRestarted: life.hadFault(life.deletedAt, Infinity, "runtime"),
+          }),
+        );
     },
   },
 ];

@@ -1,7 +1,8 @@
 // What really ran, from the containers' own journal.
-import { must, PROMISES, type NodeInvariant } from "../invariant.js";
+import type { Seen } from "../history.js";
+import { must, PROMISES, symptom, type NodeInvariant, type Symptom } from "../invariant.js";
 import { FIRST_LINE_SECONDS, stoppedAt, timeOf, type Instance, type Life } from "../life.js";
-import { changesIn, containersIn, isFinal, phaseName, statusesIn } from "../statuses.js";
+import { changesIn, containersIn, isFinal, phaseName, phaseOf, reasonOf, ROLES, statusesIn } from "../statuses.js";
 
 /** When it let the pod's initialisation go on, or Infinity. */
 export function passedAt(instance: Instance): number {
@@ -28,14 +29,55 @@ function mayBeForgotten(life: Life, [earlier, later]: [Instance, Instance]): boo
   );
 }
 
-function after(life: Life, [earlier, later]: [Instance, Instance]): string {
-  if (earlier.sandbox !== later.sandbox) return " in a new sandbox";
-  return life.hadFault(earlier.startedAt - FIRST_LINE_SECONDS, later.startedAt) ? " after a restart" : "";
+const BETWEEN = { "lost-sandbox": " in a new sandbox", restart: " after a restart", nothing: "" };
+
+/** What happened between two instances of a container. */
+function between(life: Life, earlier: Instance, later: Instance = earlier): keyof typeof BETWEEN {
+  if (earlier.sandbox !== later.sandbox) return "lost-sandbox";
+  return life.hadFault(earlier.startedAt - FIRST_LINE_SECONDS, later.startedAt) ? "restart" : "nothing";
 }
 
-function disruptionBefore(life: Life, at: number): string | undefined {
-  if (life.acts("lose the sandbox").some((act) => act.at < at)) return "a lost sandbox";
-  return at > life.deletedAt ? "its deletion" : undefined;
+const DISRUPTIONS = {
+  deadline: ", after its deadline",
+  "lost-sandbox": ", after a lost sandbox",
+  deletion: ", after its deletion",
+  nothing: "",
+};
+
+function disruptionBefore(life: Life, at: number): keyof typeof DISRUPTIONS {
+  if (life.acts("lose the sandbox").some((act) => act.at < at)) return "lost-sandbox";
+  return at > life.deletedAt ? "deletion" : "nothing";
+}
+
+/** Whether an app container had no process, and so may have been created and not started, when a sandbox was lost. */
+function lostSandboxWithAppDown(life: Life, before: number): boolean {
+  const ranAt = (name: string, at: number): boolean =>
+    life.instancesOf(name).some(({ startedAt, deadBy = Infinity }) => startedAt < at && at < deadBy);
+  return life
+    .acts("lose the sandbox")
+    .some(({ at }) => at < before && life.manifest.spec?.containers.some(({ name }) => !ranAt(name, at)));
+}
+
+/** The breach that a line of the kubelet's log tells of, if it does. */
+function transitionIn(life: Life, { at, state: line }: Seen<string>): Symptom | undefined {
+  const [, formerPhase, phase] =
+    /illegal phase transition.*?(Succeeded|Failed).*?(Pending|Running|Succeeded|Failed|Unknown)/.exec(line) ?? [];
+  const after = phase === "Failed" && at > life.deadlineAt ? "deadline" : disruptionBefore(life, at);
+  if (formerPhase && phase)
+    return symptom("phase-changes", `${formerPhase} would turn into ${phase}${DISRUPTIONS[after]}`, {
+      formerPhase,
+      phase,
+      after,
+    });
+  const name = /container (\S+) attempted illegal transition/.exec(line)?.[1];
+  if (!name) return undefined;
+  const kind = life.instancesOf(name)[0]?.kind;
+  const observed = `${kind ?? "a container"} would leave its terminated state under ${life.policy}${DISRUPTIONS[after]}`;
+  return symptom("leaves-terminated", observed, {
+    container: kind ? ROLES[kind] : "unknown",
+    restartPolicy: life.policy,
+    after,
+  });
 }
 
 export const RUN_INVARIANTS: NodeInvariant[] = [
@@ -43,6 +85,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
     id: "init-order",
     title: "no container starts before each init container ahead of it has succeeded, or as a sidecar has started",
     promise: PROMISES.init,
+    symptoms: { "starts-early": ["container", "awaited", "newSandbox", "appWasDown"] },
     *judge(life) {
       const inits = life.manifest.spec?.initContainers ?? [];
       for (const { container, kind, sandbox, startedAt } of life.instances) {
@@ -54,7 +97,12 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
           yield must(
             hasPassed,
             startedAt,
-            `${kind} starts before ${awaited}${where}`,
+            symptom("starts-early", `${kind} starts before ${awaited}${where}`, {
+              container: ROLES[kind],
+              awaited: restartPolicy ? "sidecar" : "init",
+              newSandbox: where !== "",
+              appWasDown: lostSandboxWithAppDown(life, startedAt),
+            }),
             `${container.name} before ${name}`,
           );
         }
@@ -65,6 +113,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
     id: "init-runs-once",
     title: "an init container that has succeeded does not run again in its sandbox",
     promise: PROMISES.init,
+    symptoms: { "runs-again": ["after"] },
     *judge(life) {
       for (const earlier of life.instances.filter((it) => it.kind === "an init container" && it.exitCode === 0)) {
         const { name } = earlier.container;
@@ -72,7 +121,13 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
           .instancesOf(name)
           .find((it) => it.startedAt > earlier.startedAt && it.sandbox === earlier.sandbox);
         if (again && mayBeForgotten(life, [earlier, again])) continue;
-        yield must(!again, again?.startedAt ?? 0, `it runs again${again ? after(life, [earlier, again]) : ""}`, name);
+        const after = between(life, earlier, again);
+        yield must(
+          !again,
+          again?.startedAt ?? 0,
+          symptom("runs-again", `it runs again${BETWEEN[after]}`, { after }),
+          name,
+        );
       }
     },
   },
@@ -80,6 +135,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
     id: "no-restart-against-policy",
     title: "a container runs once under Never, and not again after it has succeeded under OnFailure",
     promise: PROMISES.restartPolicy,
+    symptoms: { "runs-again": ["container", "restartPolicy", "after"] },
     *judge(life) {
       for (const earlier of life.instances) {
         const { kind, container, exitCode } = earlier;
@@ -88,8 +144,14 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
         if (life.policy === "Never" ? kind === "a sidecar" : life.policy === "Always" || !isDone) continue;
         const again = life.instancesOf(container.name).find(({ startedAt }) => startedAt > earlier.startedAt);
         if (again && mayBeForgotten(life, [earlier, again])) continue;
-        const observed = `${kind} runs again under ${life.policy}${again ? after(life, [earlier, again]) : ""}`;
-        yield must(!again, again?.startedAt ?? 0, observed, container.name);
+        const after = between(life, earlier, again);
+        const observed = `${kind} runs again under ${life.policy}${BETWEEN[after]}`;
+        yield must(
+          !again,
+          again?.startedAt ?? 0,
+          symptom("runs-again", observed, { container: ROLES[kind], restartPolicy: life.policy, after }),
+          container.name,
+        );
       }
     },
   },
@@ -97,13 +159,15 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
     id: "one-instance-at-a-time",
     title: "two instances of one container never run at once",
     promise: PROMISES.states,
+    symptoms: { overlap: ["container", "after"] },
     *judge(life) {
       for (const pair of successions(life)) {
         const [{ aliveUntil }, { startedAt, kind, container }] = pair;
+        const after = between(life, ...pair);
         yield must(
           aliveUntil <= startedAt,
           startedAt,
-          `${kind} starts beside itself${after(life, pair)}`,
+          symptom("overlap", `${kind} starts beside itself${BETWEEN[after]}`, { container: ROLES[kind], after }),
           container.name,
         );
       }
@@ -113,6 +177,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
     id: "exit-code-is-real",
     title: "the exit code in a status is the one that the container gave",
     promise: PROMISES.states,
+    symptoms: { "other-code": ["container", "reason"] },
     *judge(life) {
       for (const { state, at } of life.states) {
         for (const status of statusesIn(state)) {
@@ -121,7 +186,15 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
             const real = life.instances.find(({ id }) => exit?.message?.trim().endsWith(id));
             if (real?.exitCode === undefined || exit?.exitCode === 137 || life.wasStartCancelled(real)) continue;
             const detail = `${status.name}: ${exit?.exitCode} for ${real.exitCode}`;
-            yield must(exit?.exitCode === real.exitCode, at, `${real.kind} has another, as ${exit?.reason}`, detail);
+            yield must(
+              exit?.exitCode === real.exitCode,
+              at,
+              symptom("other-code", `${real.kind} has another, as ${exit?.reason}`, {
+                container: ROLES[real.kind],
+                reason: exit?.reason ?? "none",
+              }),
+              detail,
+            );
           }
         }
       }
@@ -131,6 +204,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
     id: "final-phase-runs-nothing",
     title: "no process of a pod lives once the pod is in a final phase",
     promise: PROMISES.phase,
+    symptoms: { "process-lives": ["startsAfterwards", "phase", "reason"] },
     *judge(life) {
       const final = life.states.find(({ state }) => isFinal(state));
       if (!final || life.plan.static) return;
@@ -139,7 +213,11 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
         yield must(
           aliveUntil <= final.at,
           Math.max(final.at, startedAt),
-          `${what} in ${phaseName(final.state)}`,
+          symptom("process-lives", `${what} in ${phaseName(final.state)}`, {
+            startsAfterwards: startedAt > final.at,
+            phase: phaseOf(final.state),
+            reason: reasonOf(final.state),
+          }),
           container.name,
         );
       }
@@ -149,6 +227,10 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
     id: "no-illegal-transition",
     title: "the kubelet attempts no transition that it must hide from the API",
     promise: PROMISES.statusManager,
+    symptoms: {
+      "phase-changes": ["formerPhase", "phase", "after"],
+      "leaves-terminated": ["container", "restartPolicy", "after"],
+    },
     *judge(life, { kubeletLog }) {
       const { name = "", namespace = "" } = life.states[0]?.state.metadata ?? {};
       // Once a deleted pod has finished, the kubelet removes the containers from which it derives the status.
@@ -157,18 +239,11 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
       const lines = kubeletLog.filter(
         ({ at, state }) => at >= life.createdAt && at <= until && state.includes(`${namespace}/${name}`),
       );
-      for (const { at, state: line } of lines) {
-        const container = /container (\S+) attempted illegal transition/.exec(line)?.[1];
-        const phases =
-          /illegal phase transition.*?(Succeeded|Failed).*?(Pending|Running|Succeeded|Failed|Unknown)/.exec(line);
-        const kind = life.instancesOf(container ?? "")[0]?.kind ?? "a container";
-        const cause = phases?.[2] === "Failed" && at > life.deadlineAt ? "its deadline" : disruptionBefore(life, at);
-        const what = phases
-          ? `${phases[1]} would turn into ${phases[2]}`
-          : `${kind} would leave its terminated state under ${life.policy}`;
-        yield must(!container && !phases, at, cause ? `${what}, after ${cause}` : what, line);
+      for (const line of lines) {
+        const wrong = transitionIn(life, line);
+        if (wrong) yield must(false, line.at, wrong, line.state);
       }
-      if (lines.length === 0 && life.states.length > 0) yield must(true, life.createdAt, "");
+      if (life.states.length > 0) yield must(true, life.createdAt, symptom("phase-changes", ""));
     },
   },
 ];

@@ -1,5 +1,6 @@
 // What a pod's volumes promise for as long as it runs.
-import { must, owes, PROMISES, type NodeInvariant } from "../invariant.js";
+import type { Facts } from "../../model/symptom.js";
+import { must, owes, PROMISES, symptom, type NodeInvariant, type Symptom } from "../invariant.js";
 import { isAlive, type Life } from "../life.js";
 import { changesIn, isFinal } from "../statuses.js";
 
@@ -9,11 +10,24 @@ function promisedUntil(life: Life): number {
   return Math.min(forced?.at ?? Infinity, life.plan.static ? Infinity : (life.goneAt ?? Infinity));
 }
 
-function stage(life: Life, at: number): string {
-  const when = life.hadFault(life.createdAt, at, "kubelet") ? " after a kubelet restart" : "";
-  if (life.states.some((seen) => seen.at < at && isFinal(seen.state))) return `a pod that is shown as finished${when}`;
-  if (at > life.deadlineAt && at <= life.deletedAt) return `a pod that is past its deadline${when}`;
-  return `${at > life.deletedAt ? "a pod in its grace period" : "a running pod"}${when}`;
+const STAGES = {
+  finished: "a pod that is shown as finished",
+  "past-deadline": "a pod that is past its deadline",
+  terminating: "a pod in its grace period",
+  running: "a running pod",
+};
+
+function stageOf(life: Life, at: number): keyof typeof STAGES {
+  if (life.states.some((seen) => seen.at < at && isFinal(seen.state))) return "finished";
+  if (at > life.deletedAt) return "terminating";
+  return at > life.deadlineAt ? "past-deadline" : "running";
+}
+
+function loss(code: string, what: string, life: Life, at: number, facts: Facts = {}): Symptom {
+  const stage = stageOf(life, at);
+  const kubeletRestarted = life.hadFault(life.createdAt, at, "kubelet");
+  const observed = `${what} under ${STAGES[stage]}${kubeletRestarted ? " after a kubelet restart" : ""}`;
+  return symptom(code, observed, { stage, kubeletRestarted, ...facts });
 }
 
 export const VOLUME_INVARIANTS: NodeInvariant[] = [
@@ -21,6 +35,7 @@ export const VOLUME_INVARIANTS: NodeInvariant[] = [
     id: "empty-dir-keeps-its-files",
     title: "an emptyDir keeps its files through restarts of containers, the kubelet and the runtime",
     promise: PROMISES.emptyDir,
+    symptoms: { emptied: ["stage", "kubeletRestarted"] },
     *judge(life) {
       for (const { entries, sightings, startedAt, filesFound, container } of life.instances) {
         const earlier = life.instances.filter((other) => other.entries[0]!.at < startedAt).length;
@@ -30,7 +45,7 @@ export const VOLUME_INVARIANTS: NodeInvariant[] = [
           ...sightings.map(({ hasData, look }) => ({ at: look.endedAt, hasData })),
         ];
         for (const { at, hasData } of readings.filter(({ at }) => at < promisedUntil(life)))
-          yield must(hasData, at, `it is emptied under ${stage(life, at)}`, container.name);
+          yield must(hasData, at, loss("emptied", "it is emptied", life, at), container.name);
       }
     },
   },
@@ -38,6 +53,7 @@ export const VOLUME_INVARIANTS: NodeInvariant[] = [
     id: "volume-stays-mounted",
     title: "a volume stays while a container uses it, even if its source is deleted",
     promise: PROMISES.volumeInUse,
+    symptoms: { "volume-lost": ["stage", "kubeletRestarted", "claim", "sourceDeleted"] },
     *judge(life) {
       const { volume } = life.plan;
       for (const { sightings, podUid, container } of volume ? life.instances : []) {
@@ -49,11 +65,12 @@ export const VOLUME_INVARIANTS: NodeInvariant[] = [
             : Boolean(source);
         // One reading may fall into the swap of an update, or before the mount.
         for (const [first, second] of changesIn(sightings.filter(({ look }) => look.endedAt < promisedUntil(life)))) {
+          const sourceDeleted = life.acts("delete the source").some(({ at }) => at < second.look.endedAt);
           const what = volume === "claim" ? "a claim is unmounted" : "a volume loses its files";
           yield must(
             isThere(first) || isThere(second),
             first.look.at,
-            `${what} under ${stage(life, first.look.at)}`,
+            loss("volume-lost", what, life, first.look.at, { claim: volume === "claim", sourceDeleted }),
             container.name,
           );
         }
@@ -64,13 +81,16 @@ export const VOLUME_INVARIANTS: NodeInvariant[] = [
     id: "volume-follows-its-source",
     title: "an edited ConfigMap or Secret reaches the volume",
     promise: PROMISES.volumeUpdates,
+    symptoms: { "stale-content": ["volume"] },
     *judge(life) {
       const edits = life.acts("edit the source").length;
       for (const { sightings, container } of edits > 0 && life.shouldRun ? life.instances.filter(isAlive) : []) {
         const source = sightings.at(-1)?.source;
         yield owes(
           source === String(edits),
-          `a ${life.plan.volume} volume keeps an earlier content`,
+          symptom("stale-content", `a ${life.plan.volume} volume keeps an earlier content`, {
+            volume: life.plan.volume ?? "none",
+          }),
           `${container.name}: edit ${source} of ${edits}`,
         );
       }

@@ -1,8 +1,20 @@
 // What the statuses of containers promise, judged by the watch alone.
 import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import type { WatchedPod } from "../history.js";
-import { must, PROMISES, type WatchInvariant } from "../invariant.js";
-import { changesIn, containersIn, isFinal, isMirror, kindIn, stateName, statusesIn, statusIn } from "../statuses.js";
+import { must, PROMISES, symptom, type WatchInvariant } from "../invariant.js";
+import {
+  changesIn,
+  containersIn,
+  isFinal,
+  isMirror,
+  kindIn,
+  ROLES,
+  stateName,
+  stateOf,
+  stateReasonOf,
+  statusesIn,
+  statusIn,
+} from "../statuses.js";
 
 interface Change {
   at: number;
@@ -50,10 +62,21 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
     id: "terminated-stays-terminated",
     title: "a container that may not restart stays terminated",
     promise: PROMISES.restartPolicy,
+    symptoms: { "leaves-terminated": ["container", "state", "reason", "restartPolicy"] },
     *judge(watched) {
       for (const { at, pod, after } of changesOfContainers(watched).filter(mayNotRestart)) {
         const observed = `${kindIn(pod, after.name)} is ${stateName(after)} again under ${pod.spec?.restartPolicy}`;
-        yield must(Boolean(after.state?.terminated), at, observed, after.name);
+        yield must(
+          Boolean(after.state?.terminated),
+          at,
+          symptom("leaves-terminated", observed, {
+            container: ROLES[kindIn(pod, after.name)],
+            state: stateOf(after),
+            reason: stateReasonOf(after),
+            restartPolicy: pod.spec?.restartPolicy ?? "Always",
+          }),
+          after.name,
+        );
       }
     },
   },
@@ -61,6 +84,7 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
     id: "restart-count-never-falls",
     title: "a container's restartCount never falls",
     promise: PROMISES.status,
+    symptoms: { "count-falls": ["container", "state", "reason"] },
     *judge(watched) {
       for (const change of changesOfContainers(watched)) {
         const { at, pod, before, after } = change;
@@ -68,7 +92,11 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
           // It may begin anew when the runtime's state is lost with the sandbox, as at a restart of the node.
           after.restartCount >= before.restartCount || (after.restartCount === 0 && !hasSameSandbox(watched, change)),
           at,
-          `it falls for ${kindIn(pod, after.name)} that is ${stateName(after)}`,
+          symptom("count-falls", `it falls for ${kindIn(pod, after.name)} that is ${stateName(after)}`, {
+            container: ROLES[kindIn(pod, after.name)],
+            state: stateOf(after),
+            reason: stateReasonOf(after),
+          }),
           `${after.name}: from ${before.restartCount} to ${after.restartCount}`,
         );
       }
@@ -78,21 +106,39 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
     id: "ready-needs-started",
     title: "a ready container has started, and a started one runs",
     promise: PROMISES.status,
+    symptoms: {
+      "wrongly-ready": ["container", "state", "started", "startupProbe"],
+      "started-not-running": ["container", "state", "reason"],
+    },
     *judge({ states }) {
       for (const { state: pod, at } of states) {
         for (const status of statusesIn(pod)) {
           const { name, ready, started, state } = status;
           const kind = kindIn(pod, name);
+          const startupProbe = containersIn(pod).some((it) => it.name === name && it.startupProbe);
           // An init container is shown as ready once it has succeeded.
           if (ready && kind !== "an init container")
             yield must(
               started !== false && Boolean(state?.running),
               at,
-              `${kind} is ready, ${stateName(status)} and ${started === false ? "not " : ""}started`,
+              symptom(
+                "wrongly-ready",
+                `${kind} is ready, ${stateName(status)} and ${started === false ? "not " : ""}started`,
+                { container: ROLES[kind], state: stateOf(status), started: started !== false, startupProbe },
+              ),
               name,
             );
           else if (started)
-            yield must(Boolean(state?.running), at, `${kind} is started and ${stateName(status)}`, name);
+            yield must(
+              Boolean(state?.running),
+              at,
+              symptom("started-not-running", `${kind} is started and ${stateName(status)}`, {
+                container: ROLES[kind],
+                state: stateOf(status),
+                reason: stateReasonOf(status),
+              }),
+              name,
+            );
         }
       }
     },
@@ -101,6 +147,7 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
     id: "one-status-a-container",
     title: "each status belongs to a container of the pod, which has no other",
     promise: PROMISES.status,
+    symptoms: { "foreign-status": ["mirror"], "two-statuses": [] },
     *judge({ states }) {
       for (const { state, at } of states) {
         const lists = [
@@ -113,10 +160,17 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
             yield must(
               isDeclared,
               at,
-              `a status belongs to no container${isMirror(state) ? " of a mirror" : ""}`,
+              symptom("foreign-status", `a status belongs to no container${isMirror(state) ? " of a mirror" : ""}`, {
+                mirror: isMirror(state),
+              }),
               name,
             );
-            yield must(statuses.filter((other) => other.name === name).length === 1, at, "a container has two", name);
+            yield must(
+              statuses.filter((other) => other.name === name).length === 1,
+              at,
+              symptom("two-statuses", "a container has two"),
+              name,
+            );
           }
         }
       }

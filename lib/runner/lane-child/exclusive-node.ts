@@ -33,7 +33,7 @@ export class ExclusiveNode implements NodeUse {
   restartedAt: string | undefined;
   private readonly node: OwnNode;
   private readonly namespace: string;
-  private current: { key: string; periods: KubeletPeriods } | undefined;
+  private current: { key: string; periods: KubeletPeriods; processes: string } | undefined;
 
   constructor(node: OwnNode, namespace: string) {
     this.node = node;
@@ -80,7 +80,7 @@ export class ExclusiveNode implements NodeUse {
       const { control } = this.node;
       const effective = await control.apply(settings).finally(() => (this.restartedAt = control.starts.at(-1)?.at));
       const periods = periodsOf(effective, settings.flags ?? []);
-      this.current = { key, periods };
+      this.current = { key, periods, processes: await control.service.processes() };
     }
     await patiently(() => this.assertNoPressure());
     return {
@@ -96,9 +96,12 @@ export class ExclusiveNode implements NodeUse {
   }
 
   async cleanUp(scope: SpecScope | undefined, hadErrors: boolean): Promise<void> {
-    await this.removePods(this.namespace, scope?.podUids ?? [], {
-      restart: hadErrors || scope?.touchedKubelet === true,
-    });
+    // A spec's own commands may have stopped or restarted a unit too.
+    const restart =
+      hadErrors ||
+      scope?.touchedKubelet === true ||
+      this.current?.processes !== (await this.node.control.service.processes());
+    await this.removePods(this.namespace, scope?.podUids ?? [], { restart });
     if (scope?.hasScratch) await removeScratchFolders(this.node.shell, this.namespace);
   }
 

@@ -1,6 +1,6 @@
 import { HostError, KubeletError, messageOf } from "../../base/errors.js";
 import type { OwnNode } from "../../providers/provider.js";
-import { CRASH_CHECKS, findCrash, type AskedFor } from "../../kubelet/crashes.js";
+import { checkOfCrash, readEndings, type AskedFor, type Crash } from "../../kubelet/crashes.js";
 import type { FailedCheck } from "../../model/results.js";
 import { isFailure, isTransportError } from "../../sdk/declare/failures.js";
 import { wasRestarted } from "./exclusive-node.js";
@@ -10,21 +10,31 @@ export interface SpecPeriod {
   /** By the node's clock. */
   since: string;
   askedFor: AskedFor;
+  /** Whether other specs had it too, so that none may stop a unit. */
+  isShared: boolean;
 }
 
 class CrashError extends KubeletError {
   override readonly name = "KubeletError";
   readonly checks: FailedCheck[];
 
-  constructor(of: string, trace: string) {
-    super(`${of} crashed: ${trace}`);
-    this.checks = [{ name: CRASH_CHECKS[of] ?? of, observed: trace }];
+  constructor(crash: Crash) {
+    super(`${crash.of} crashed: ${crash.trace}`);
+    this.checks = [checkOfCrash(crash)];
   }
 }
 
-export async function crashDuring({ since, askedFor }: SpecPeriod, { shell }: OwnNode): Promise<Error | undefined> {
-  const crash = await findCrash(shell, since, askedFor);
-  return crash && new CrashError(crash.of, crash.trace);
+export async function crashDuring(
+  { since, askedFor, isShared }: SpecPeriod,
+  { shell }: OwnNode,
+): Promise<Error | undefined> {
+  const { crash, stopped } = await readEndings(shell, since, askedFor);
+  if (crash) return new CrashError(crash);
+  if (!stopped || !isShared) return undefined;
+  return new Error(
+    `${stopped} was stopped on a node that specs share, by this spec or by one beside it. ` +
+      'That needs `access: "exclusive"` in useNode()',
+  );
 }
 
 /** What a spec saw may be a symptom: a kubelet that crashed is at fault for its silence, one on a broken cluster is not. */

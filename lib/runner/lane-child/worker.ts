@@ -7,12 +7,14 @@ import { InputError, messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
 import { breachesIn } from "../../invariants/timeline.js";
+import type { AskedFor } from "../../kubelet/crashes.js";
 import { KubernetesVersion } from "../../model/version.js";
 import { openCluster } from "../../providers/open.js";
 import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
 import { describeProblem, isFailure, obstacleIn } from "../../sdk/declare/failures.js";
 import { Grant } from "../../sdk/declare/grant.js";
 import { requestGuard } from "../../sdk/declare/request-guard.js";
+import { innermost, killedUnits } from "../../sdk/declare/requirements.js";
 import { TestNode, type NodeFacts, type Preparation } from "../../sdk/handles/test-node.js";
 import { Player } from "../../sdk/scenario/player.js";
 import { recordSurface } from "../../surface/record.js";
@@ -132,7 +134,10 @@ export class Worker {
       if (hasPassed) send({ type: "late-error", ticket: job.ticket, problem: describeProblem(uncaught(error)) });
     });
 
-    const period = (): SpecPeriod => this.period(since, access, scope.sentSignals);
+    const requirements = spec?.requirements ?? [];
+    const period = (): SpecPeriod =>
+      this.period(since, access, { signals: killedUnits(requirements), kills: scope.kills });
+    const isJudged = !innermost(requirements, "writesPodStatus");
     const watch = spec && this.watchPods(namespace, supervisor);
     const report = (type: "provisional" | "result", result: JobResult): void => {
       const { waits, plots, notes } = scope;
@@ -140,7 +145,13 @@ export class Worker {
         notes.push(`The invariants were not checked to the end: ${messageOf(watch.failure)}`);
       send({
         type,
-        result: reportSafe({ ...result, waits, plots, notes, breaches: watch && breachesIn(watch.pods()) }),
+        result: reportSafe({
+          ...result,
+          waits,
+          plots,
+          notes,
+          breaches: watch && isJudged ? breachesIn(watch.pods()) : undefined,
+        }),
       });
     };
     let isReported = false;
@@ -197,12 +208,17 @@ export class Worker {
   }
 
   /** It begins with the kubelet that the spec was given: the one before may be an earlier spec's, which crash-loops. */
-  private period(since: string, spec?: NodeAccess, signals = false): SpecPeriod {
+  private period(
+    since: string,
+    spec?: NodeAccess,
+    ends: Omit<AskedFor, "starts"> = { signals: [], kills: [] },
+  ): SpecPeriod {
     const starts = [this.lane.node, spec]
       .flatMap((node) => (node && isOwn(node) ? node.control.starts : []))
       .filter(({ at }) => Number(at) >= Number(since))
       .sort((a, b) => Number(a.at) - Number(b.at));
-    return { since: this.lane.use.restartedAt ?? since, askedFor: { signals, starts } };
+    const { use } = this.lane;
+    return { since: use.restartedAt ?? since, askedFor: { ...ends, starts }, isShared: use instanceof SharedNode };
   }
 
   private briefAccess(): NodeAccess {

@@ -8,6 +8,7 @@ import { resolveNodeImage } from "../../providers/kind/image/node-image.js";
 import { namedTargets } from "../../providers/kind/target.js";
 import { accessOf } from "../../sdk/declare/requirements.js";
 import type { DeclaredSpec } from "../lane-child/protocol.js";
+import { titleWarnings } from "../schedule/known-bugs-warnings.js";
 import { discoverSpecs, emptyFileWarnings } from "../lane-host/lane-process.js";
 import type { RunOptions } from "../options.js";
 import { makePlan, type Plan } from "./plan.js";
@@ -41,6 +42,17 @@ export function versionOfImage(image: string, { mirror }: RunOptions, signal: Ab
   );
 }
 
+/** A file of known bugs may serve runs of the built-in specs too, so those are loaded before a title is called wrong. */
+async function unmatchedTitles(
+  { knownBugs, specFiles }: RunOptions,
+  declared: DeclaredSpec[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const warnings = titleWarnings(knownBugs, declared);
+  if (warnings.length === 0 || !specFiles) return warnings;
+  return titleWarnings(knownBugs, [...declared, ...(await discoverSpecs(undefined, afterGrace(signal)))]);
+}
+
 /** Checks the options and plans the run. It creates nothing, and needs an engine only to read the version of --image. */
 export async function planRun(
   options: RunOptions,
@@ -60,6 +72,11 @@ export async function planRun(
   return {
     ...plan,
     notes,
-    warnings: [...warnings, ...emptyFileWarnings(specFiles, declared), ...(unproven ? [unproven] : [])],
+    warnings: [
+      ...warnings,
+      ...emptyFileWarnings(specFiles, declared),
+      ...(await unmatchedTitles(options, declared, signal)),
+      ...(unproven ? [unproven] : []),
+    ],
   };
 }

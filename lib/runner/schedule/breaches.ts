@@ -1,12 +1,13 @@
 // Turns breaches of invariants into cases.
 import { shortHash, someOf } from "../../base/text.js";
-import { INVARIANTS, type Breach } from "../../invariants/judge.js";
+import { INVARIANTS, INVARIANTS_SUITE, keyOf, type Breach } from "../../invariants/judge.js";
 import type { SeenBreach } from "../../invariants/timeline.js";
 import type { Emit } from "../../model/events.js";
 import type { CaseResult, PlannedCase } from "../../model/results.js";
+import { describeFacts } from "../../model/symptom.js";
 import { entryFor, type BugRules } from "./known-bugs.js";
 
-export const INVARIANTS_SUITE = "Invariants";
+const OWN_WRITE = "If a spec has itself written this status, declare `writesPodStatus: true` in its useNode().";
 
 export function invariantCase(target: string, id: string, title: string): PlannedCase {
   return {
@@ -20,22 +21,25 @@ export function invariantCase(target: string, id: string, title: string): Planne
 
 /** The case of a breach: a failure, unless a known bug excuses it. `account` says where and how often it was seen. */
 export function breachCase(
-  { invariant, observed, detail }: Pick<Breach, "invariant" | "observed" | "detail">,
+  breach: Pick<Breach, "invariant" | "symptom" | "facts" | "observed" | "detail">,
   account: string[],
   { target, bugs }: { target: string; bugs: BugRules },
 ): CaseResult {
+  const { invariant, symptom, facts, observed, detail } = breach;
   const { title = invariant, promise } = INVARIANTS.find(({ id }) => id === invariant) ?? {};
   const [summary = ""] = observed.split("\n");
   const lines = [
     `${summary}${detail ? ` (${detail})` : ""}`,
-    ...(promise ? [`Promised by ${promise}`] : []),
+    ...(promise
+      ? [`Promised by ${promise}`, `Symptom ${[symptom, describeFacts(facts)].filter(Boolean).join(", with ")}`]
+      : []),
     ...account,
   ];
   const result: CaseResult = {
-    ...invariantCase(target, `${shortHash([invariant, observed], 8)}`, `${title}: ${summary}`),
+    ...invariantCase(target, shortHash(keyOf(breach), 8), `${title}: ${summary}`),
     outcome: "failed",
     seconds: 0,
-    problem: { message: lines.join("\n"), checks: [{ name: invariant, observed }] },
+    problem: { message: lines.join("\n"), checks: [{ name: invariant, observed, ...(promise && { symptom, facts }) }] },
   };
   const bug = bugs.match(result, result.title);
   if (bug && bugs.excuses(bug))
@@ -49,7 +53,7 @@ export function breachCase(
 /** Folds what the specs of a run meet into one case for each kind of breach. */
 export class SpecBreaches {
   private readonly emit: Emit;
-  private readonly cases: Map<string, { result: CaseResult; specs: Set<string> }> = new Map();
+  private readonly cases: Map<string, { result: CaseResult; specs: Map<string, string> }> = new Map();
 
   constructor(emit: Emit) {
     this.emit = emit;
@@ -61,18 +65,18 @@ export class SpecBreaches {
 
   add(
     breach: SeenBreach,
-    { target, title, rerun }: Pick<CaseResult, "target" | "title" | "rerun">,
+    { id, target, title, rerun }: Pick<CaseResult, "id" | "target" | "title" | "rerun">,
     bugs: BugRules,
   ): void {
-    const key = JSON.stringify([target, breach.invariant, breach.observed]);
+    const key = JSON.stringify([target, keyOf(breach)]);
     const earlier = this.cases.get(key);
-    if (earlier?.specs.has(title)) return;
-    const specs = new Set(earlier?.specs).add(title);
+    if (earlier?.specs.has(id)) return;
+    const specs = new Map(earlier?.specs).set(id, title);
     const found = breachCase(
       breach,
       [
         `Met by ${someOf(
-          [...specs].map((it) => `"${it}"`),
+          [...new Set(specs.values())].map((it) => `"${it}"`),
           10,
         )}.`,
       ],
@@ -80,8 +84,12 @@ export class SpecBreaches {
     );
     const result: CaseResult = {
       ...found,
-      outcome: found.outcome === "failed" ? "warning" : found.outcome,
-      notes: [`The timeline is that of the pod ${breach.pod} in the last of these specs.`, ...(found.notes ?? [])],
+      metBy: [...specs.keys()],
+      notes: [
+        `The timeline is that of the pod ${breach.pod} in the last of these specs.`,
+        ...(found.outcome === "failed" ? [OWN_WRITE] : []),
+        ...(found.notes ?? []),
+      ],
       timeline: breach.timeline,
       rerun,
     };

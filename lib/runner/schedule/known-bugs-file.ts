@@ -2,21 +2,37 @@ import { z } from "zod";
 import { versionRange } from "../../model/requirements.js";
 import { readTextFile, unreadable } from "../../parse/text-file.js";
 import { lineOfPath, parseYamlFile } from "../../parse/yaml-file.js";
-import { knownBugSchema, readKnownBugs, sighting, type KnownBug } from "./known-bugs.js";
+import { breachFields, checkFields, knownBugSchema, type KnownBug } from "./known-bugs-schema.js";
+import { entryWarnings } from "./known-bugs-warnings.js";
+import { readKnownBugs } from "./known-bugs.js";
 
 export const BUILT_IN = "built-in";
 const FORM =
   "Write a list of { reason, specs: [{ title, check, observed }] }, as a failure prints it. docs/reference.md has every field.";
 
 const text = z.string({ error: "is needed, as text" }).trim().min(1, "is empty");
-const symptomSchema = z
-  .strictObject({ title: text, suite: text, ...sighting }, { error: "must each be { title, check, observed }" })
+const failureSchema = z
+  .strictObject(
+    { title: text, suite: text, ...checkFields, ...breachFields },
+    { error: "must each be { title, check, observed }" },
+  )
   .partial()
-  .refine(({ observed }) => typeof observed !== "object" || Array.isArray(observed) || observed.min <= observed.max, {
+  .refine(({ observed }) => typeof observed !== "object" || !("min" in observed) || observed.min <= observed.max, {
     path: ["observed"],
     error: "has a min above its max",
   })
-  .refine(({ title, suite }) => (title === undefined) !== (suite === undefined), "needs either a title or a suite")
+  .refine(
+    ({ title, suite, invariant }) => [title, suite, invariant].filter((it) => it !== undefined).length === 1,
+    "needs either a title, a suite or an invariant",
+  )
+  .refine(
+    ({ invariant, symptom, check }) => invariant === undefined || (symptom !== undefined && check === undefined),
+    "needs a symptom and no check, because it names an invariant",
+  )
+  .refine(
+    ({ invariant, symptom, facts }) => invariant !== undefined || (symptom ?? facts) === undefined,
+    "needs an invariant, because it has a symptom or facts",
+  )
   .refine(
     ({ check, observed }) => (check === undefined) === (observed === undefined),
     "needs both check and observed, or neither",
@@ -38,7 +54,7 @@ const fileSchema = z.array(
         .default("*"),
       cgroup: z.literal([1, 2], { error: "must be 1 or 2" }).optional(),
       expires: z.iso.date({ error: "must be a date such as 2027-03-31" }).optional(),
-      specs: z.array(symptomSchema, { error: "is needed, as a list" }).min(1, "is empty"),
+      specs: z.array(failureSchema, { error: "is needed, as a list" }).min(1, "is empty"),
     })
     .refine(({ reason, summary }) => reason ?? summary, "needs a reason"),
   { error: "is not a list" },
@@ -49,7 +65,7 @@ function wrongType(issue: z.core.$ZodRawIssue): string | undefined {
   return issue.expected === "boolean" ? "must be true or false" : "must be a mapping";
 }
 
-/** The entries that --known-bugs names, and a warning for each that has expired. */
+/** The entries that --known-bugs names, and a warning for each that has expired or can never match. */
 export async function readNamedBugs(
   sources: string[],
   today: Date = new Date(),
@@ -73,12 +89,14 @@ export async function readNamedBugs(
       else
         bugs.push({
           ...rest,
+          place,
           link: link ?? place,
           summary: reason ?? summary ?? "",
           specs: specs as KnownBug["specs"],
         });
     }
   }
+  warnings.push(...bugs.flatMap(entryWarnings));
   if (sources.includes(BUILT_IN)) bugs.push(...readKnownBugs());
   return { bugs: bugs.map((bug) => ({ ...bug, isNamed: true })), warnings };
 }

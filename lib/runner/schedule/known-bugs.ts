@@ -1,67 +1,66 @@
 import { readFileSync } from "node:fs";
+import semver from "semver";
 import { parse } from "yaml";
 import { z } from "zod";
 import { fixturePath } from "../../base/paths.js";
-import { CRASH_CHECKS } from "../../kubelet/crashes.js";
-import { versionRange } from "../../model/requirements.js";
+import { isLike, steady } from "../../base/volatile.js";
+import { isCrash } from "../../kubelet/crashes.js";
 import type { CaseResult, FailedCheck } from "../../model/results.js";
 import type { KubernetesVersion } from "../../model/version.js";
+import { knownBugSchema, parseRuntime, type KnownBug, type KnownFailure, type Observed } from "./known-bugs-schema.js";
 
-export const sighting = {
-  /** The name of a check, or of several that each show the bug. */
-  check: z.union([z.string(), z.array(z.string())], { error: "must be a name, or a list of names" }),
-  /** The exact value, one of several texts, or the range of a number. */
-  observed: z.union(
-    [z.string(), z.number(), z.boolean(), z.array(z.string()), z.strictObject({ min: z.number(), max: z.number() })],
-    { error: "must be a value, a list of texts, or { min, max }" },
-  ),
-};
+export type { KnownBug };
 
-/** A spec by its full title, or all specs of a suite, with what a check of it sees. */
-const symptomSchema = z.union([
-  z.strictObject({ title: z.string(), ...sighting }),
-  z.strictObject({ suite: z.string(), ...sighting }),
-]);
-/** A user may also name a spec alone, whatever it fails with. */
-type Symptom = z.infer<typeof symptomSchema> | { title: string; check?: undefined; observed?: undefined };
+/** A printed entry allows a measurement to be this many times smaller or larger. */
+const SPREAD = 2;
+const LONGEST_PRINTED_TEXT = 200;
 
-export const knownBugSchema = z.strictObject({
-  link: z.string(),
-  summary: z.string(),
-  versions: versionRange,
-  /** Only on hosts with this cgroup version. */
-  cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
-  /** A race that a spec seldom meets. It excuses a failure only if the spec passes on a rerun. */
-  intermittent: z.boolean().optional(),
-  /** It depends on the kernel, so a spec that passes does not show that it is fixed. */
-  someKernels: z.boolean().optional(),
-  specs: z.array(symptomSchema),
-});
-export type KnownBug = Omit<z.infer<typeof knownBugSchema>, "specs"> & {
-  specs: Symptom[];
-  /** The user has named it with --known-bugs, so it also excuses a kubelet of their own. */
-  isNamed?: boolean;
-};
-
-export function covers(symptom: Symptom, title: string): boolean {
-  return "title" in symptom ? symptom.title === title : title.startsWith(`${symptom.suite} `);
+/** Whether an entry's item is about the spec of this title. */
+export function covers(failure: KnownFailure, title: string): boolean {
+  if ("invariant" in failure) return false;
+  return "title" in failure ? failure.title === title : title.startsWith(`${failure.suite} `);
 }
 
-function shows({ check, observed }: Symptom, failed: FailedCheck | undefined): boolean {
-  if (check === undefined) return !Object.values(CRASH_CHECKS).includes(failed?.name ?? "");
-  if (!failed || ![check].flat().includes(failed.name)) return false;
-  if (Array.isArray(observed)) return observed.includes(failed.observed);
-  if (typeof observed !== "object") return String(observed) === failed.observed;
-  const value = failed.observed.trim() === "" ? NaN : Number(failed.observed);
+function isAmong(value: unknown, allowed: unknown): boolean {
+  return [allowed].flat().includes(value);
+}
+
+function fits(text: string, observed: Observed): boolean {
+  if (Array.isArray(observed)) return observed.includes(text);
+  if (typeof observed !== "object") return String(observed) === text;
+  if ("like" in observed) return isLike(text, observed.like);
+  const value = text.trim() === "" ? NaN : Number(text);
   return value >= observed.min && value <= observed.max;
+}
+
+function shows(known: KnownFailure, titles: string[], failed: FailedCheck | undefined): boolean {
+  if ("invariant" in known) {
+    const hasFacts = Object.entries(known.facts ?? {}).every(([name, value]) => isAmong(failed?.facts?.[name], value));
+    return isAmong(failed?.name, known.invariant) && isAmong(failed?.symptom, known.symptom) && hasFacts;
+  }
+  if (!titles.some((title) => covers(known, title))) return false;
+  if (known.check === undefined) return !failed || !isCrash(failed);
+  return failed !== undefined && isAmong(failed.name, known.check) && fits(failed.observed, known.observed);
 }
 
 export function readKnownBugs(): KnownBug[] {
   return z.array(knownBugSchema).parse(parse(readFileSync(fixturePath("known-bugs.yaml"), "utf8"), { merge: true }));
 }
 
-export function bugsOf(catalogue: KnownBug[], version: KubernetesVersion, cgroup: 1 | 2): KnownBug[] {
-  return catalogue.filter((bug) => version.is(bug.versions) && (bug.cgroup ?? cgroup) === cgroup);
+function isRuntime(limit: string, runtime = ""): boolean {
+  const [wanted, present] = [parseRuntime(limit), parseRuntime(runtime)];
+  if (wanted.name !== present.name) return false;
+  return !wanted.versions || semver.satisfies(semver.coerce(present.versions) ?? "", wanted.versions);
+}
+
+/** `runtime` is such as "containerd 2.1.9". Where it is not known, no entry that is limited to one applies. */
+export function bugsOf(catalogue: KnownBug[], version: KubernetesVersion, cgroup: 1 | 2, runtime?: string): KnownBug[] {
+  return catalogue.filter(
+    (bug) =>
+      version.is(bug.versions) &&
+      (bug.cgroup ?? cgroup) === cgroup &&
+      (bug.runtime === undefined || isRuntime(bug.runtime, runtime)),
+  );
 }
 
 /** The bugs that are stale if this spec passes. */
@@ -71,12 +70,12 @@ export function bugsThatMustFail(bugs: KnownBug[], title: string): KnownBug[] {
 
 /**
  * The bug that explains a failure, if every failed check is a symptom of one. Where that takes several bugs, an
- * intermittent one is returned first, since it asks for more proof.
+ * intermittent one is returned first, since it asks for more proof. A spec may have a former title too.
  */
-export function matchingBug(result: CaseResult, title: string, bugs: KnownBug[]): KnownBug | undefined {
+export function matchingBug(result: CaseResult, titles: string | string[], bugs: KnownBug[]): KnownBug | undefined {
   if (result.outcome !== "failed") return undefined;
   const matches = (result.problem?.checks ?? [undefined]).map((failed) =>
-    bugs.find(({ specs }) => specs.some((spec) => covers(spec, title) && shows(spec, failed))),
+    bugs.find(({ specs }) => specs.some((known) => shows(known, [titles].flat(), failed))),
   );
   return matches.includes(undefined) ? undefined : (matches.find((bug) => bug?.intermittent) ?? matches[0]);
 }
@@ -92,18 +91,19 @@ export class BugRules {
 
   constructor(
     options: { knownBugs: KnownBug[]; kubelet?: string },
-    { version, cgroup }: { version: KubernetesVersion; cgroup: 1 | 2 },
+    { version, cgroup, runtime }: { version: KubernetesVersion; cgroup: 1 | 2; runtime?: string },
   ) {
     this.version = version;
-    this.named = bugsOf(options.knownBugs, version, cgroup);
-    const builtIn = bugsOf(readKnownBugs(), version, cgroup);
+    this.named = bugsOf(options.knownBugs, version, cgroup, runtime);
+    const builtIn = bugsOf(readKnownBugs(), version, cgroup, runtime);
     this.all = [...this.named, ...builtIn.filter(({ link }) => !this.named.some((bug) => bug.link === link))];
     this.isUsersKubelet = options.kubelet !== undefined;
   }
 
-  match(result: CaseResult, title: string): KnownBug | undefined {
-    const ofCatalogue = matchingBug(result, title, this.all);
-    return matchingBug(result, title, this.named) ?? (ofCatalogue && { ...ofCatalogue, isNamed: false });
+  match(result: CaseResult, title: string, formerTitle: string = title): KnownBug | undefined {
+    const titles = [title, formerTitle];
+    const ofCatalogue = matchingBug(result, titles, this.all);
+    return matchingBug(result, titles, this.named) ?? (ofCatalogue && { ...ofCatalogue, isNamed: false });
   }
 
   excuses({ isNamed }: KnownBug): boolean {
@@ -111,8 +111,27 @@ export class BugRules {
   }
 }
 
-/** The entry for a file of --known-bugs that would excuse this failure, on one line. */
-export function entryFor({ problem }: CaseResult, title: string, version: KubernetesVersion): string {
-  const specs = problem?.checks?.map(({ name, observed }) => ({ title, check: name, observed })) ?? [{ title }];
-  return `- ${JSON.stringify({ reason: "WHY", versions: `${version.series}.${version.patch}`, specs })}`;
+/** What the same failure will show in another run: a range for a measurement, and a `*` for what is generated. */
+function repeatable({ observed, measured }: FailedCheck): Observed {
+  const value = Number(observed);
+  if (measured && Number.isFinite(value)) {
+    const [min = 0, max = 0] = [value / SPREAD, value * SPREAD]
+      .map((end) => Number(end.toPrecision(3)))
+      .sort((a, b) => a - b);
+    return { min, max };
+  }
+  const pattern = steady(observed);
+  if (pattern.length > LONGEST_PRINTED_TEXT) return { like: `${pattern.slice(0, LONGEST_PRINTED_TEXT / 2)}*` };
+  // A text that is one address or one version, and nothing else, is what tells this failure from others.
+  return pattern === observed || /^v?\*$/.test(pattern) ? observed : { like: pattern };
+}
+
+/** The entry for a file of --known-bugs that would excuse this failure and no other, on one line. */
+export function entryFor({ kind, problem }: CaseResult, title: string, version: KubernetesVersion): string | undefined {
+  const specs = problem?.checks?.map((failed): KnownFailure => {
+    const { name, symptom, facts } = failed;
+    if (kind === "invariant" && symptom) return { invariant: name, symptom, facts };
+    return { title, check: name, observed: repeatable(failed) };
+  });
+  return specs && `- ${JSON.stringify({ reason: "WHY", versions: `${version.series}.${version.patch}`, specs })}`;
 }

@@ -1,3 +1,4 @@
+import type { Unit } from "../../kubelet/service.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
 import type { NodeFeatures } from "../../model/node-features.js";
@@ -57,6 +58,10 @@ export interface Requirements extends NodeSetup {
   /** The version to run on when the user names none. */
   prefer?: string;
   needs?: HostNeeds;
+  /** The spec ends these with signals of its own, so an end that leaves no trace is no crash. `kill()` needs none. */
+  kills?: ("kubelet" | "runtime")[];
+  /** The spec writes a pod's status in a way that the kubelet may not, so no invariant is judged on its pods. */
+  writesPodStatus?: boolean;
   /** No other spec runs meanwhile. For signals that are host-wide. */
   alone?: boolean;
   /**
@@ -102,15 +107,21 @@ export function labelsOf(layers: Requirements[]): string[] {
   return [...new Set(layers.flatMap(({ labels }) => labels ?? []))];
 }
 
+/** The units to which a spec declares that it sends signals. */
+export function killedUnits(layers: Requirements[]): Unit[] {
+  return layers.flatMap(({ kills = [] }) => kills).map((name) => (name === "runtime" ? "containerd" : name));
+}
+
 /** A requirement that only a node of the spec's own can meet, if it has one. */
 export function exclusiveRequirement(layers: Requirements[]): string | undefined {
   const isGiven = (value: unknown): boolean =>
     typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
-  const given = layers.flatMap(({ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, alone, needs }) =>
-    Object.entries({
-      ...{ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, alone },
-      ...{ "needs.registry": needs?.registry, "needs.freeCpus": needs?.freeCpus },
-    }),
+  const given = layers.flatMap(
+    ({ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, kills, alone, needs }) =>
+      Object.entries({
+        ...{ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, kills, alone },
+        ...{ "needs.registry": needs?.registry, "needs.freeCpus": needs?.freeCpus },
+      }),
   );
   return given.find(([, value]) => isGiven(value))?.[0];
 }

@@ -1,7 +1,6 @@
+import type { AskedFor } from "../../kubelet/crashes.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
 import { type SpecClock } from "../waits/spec-clock.js";
-
-export const CONTROLS_A_UNIT = /\bsystemctl\b.*(stop|start|kill)\b/;
 
 /** What belongs to one execution of one spec: its signal, what it recorded, and what must be undone after it. */
 export class SpecScope {
@@ -17,8 +16,7 @@ export class SpecScope {
   readonly podUids: Set<string> = new Set();
   /** Whether the kubelet was restarted or reconfigured, so that the next spec needs a fresh one. */
   touchedKubelet = false;
-  /** Whether the spec has given the node a command that sends signals, which excuses a kubelet that was killed. */
-  sentSignals = false;
+  readonly kills: AskedFor["kills"] = [];
   /** Whether the spec has a folder on the node. */
   hasScratch = false;
   private readonly startedAt: number = Date.now();
@@ -27,12 +25,6 @@ export class SpecScope {
     this.signal = signal;
     this.clock = clock;
     this.showActivity = showActivity;
-  }
-
-  /** Is shown each script, file or manifest that the spec has the node run. */
-  noticeCommand(...texts: string[]): void {
-    this.sentSignals ||= texts.some((text) => /kill/i.test(text));
-    this.touchedKubelet ||= this.sentSignals || texts.some((text) => CONTROLS_A_UNIT.test(text));
   }
 
   elapsedSeconds(): number {

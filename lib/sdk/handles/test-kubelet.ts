@@ -43,8 +43,8 @@ export class TestKubelet {
   /** Ends it by SIGKILL, which leaves it no time to finish anything, and starts it again. */
   async kill(): Promise<void> {
     const { shell } = this.touch("kill", "the kubelet is killed");
-    this.scope.sentSignals = true;
-    await signalUnit(shell, "kubelet", "KILL");
+    const at = await signalUnit(shell, "kubelet", "KILL");
+    if (at) this.scope.kills.push({ unit: "kubelet", at });
     await this.restart();
   }
 

@@ -17,8 +17,8 @@ import type { HostFacts } from "../../providers/host-facts.js";
 import type { Registry, RegistryOptions } from "../../providers/kind/registry.js";
 import { present } from "../checks/present.js";
 import { assertArguments } from "../declare/arguments.js";
-import { assertAccess, type Grant } from "../declare/grant.js";
-import { CONTROLS_A_UNIT, type SpecScope } from "../declare/scope.js";
+import type { Grant } from "../declare/grant.js";
+import type { SpecScope } from "../declare/scope.js";
 import { proxyPath, type Component } from "./component.js";
 import { History } from "./history.js";
 import { preparePod, type SubmitOptions } from "./prepare-pod.js";
@@ -101,7 +101,6 @@ export class TestNode {
   /** Creates a pod on this node, and does not wait. With `nodeName: ""` it is left to the scheduler. */
   async submit(manifest: Pod, options?: SubmitOptions): Promise<TestPod> {
     const { grant, scope, kubelet, version } = this;
-    if (manifest.spec?.hostPID) scope.noticeCommand(JSON.stringify(manifest.spec));
     const created = await createPod(this.api, this.namespace, this.prepare(manifest, options));
     const pod = new TestPod(created, { grant, scope, kubelet, version });
     scope.podUids.add(pod.uid);
@@ -184,11 +183,7 @@ export class TestNode {
   /** Runs a script as root on the node and returns its output. It reads `args` as $1, $2 and so on. */
   sh(script: string, ...args: string[]): Promise<string> {
     assertArguments("node.sh()", "text", script, ...args);
-    const shell = this.grant.shell("node.sh()");
-    if (CONTROLS_A_UNIT.test([script, ...args].join(" ")))
-      assertAccess(this.grant.access, "exclusive", "stopping or starting a unit");
-    this.scope.noticeCommand(script, ...args);
-    return shell.sh(script, ...args);
+    return this.grant.shell("node.sh()").sh(script, ...args);
   }
 
   readFile(path: string): Promise<string> {
@@ -212,7 +207,6 @@ export class TestNode {
   writeFile(path: string, content: string | Uint8Array): Promise<void> {
     assertArguments("node.writeFile()", "text", path);
     const { shell } = this.grant.ownNode("node.writeFile()");
-    if (typeof content === "string") this.scope.noticeCommand(content);
     this.defer(() => this.sh('rm -f "$1"', path));
     return shell.writeFile(path, content);
   }
@@ -220,7 +214,6 @@ export class TestNode {
   /** The standard input and output of a command that runs as root on the node. Its input ends with the spec. */
   async pipe(command: string[]): Promise<Duplex> {
     assertArguments("node.pipe()", "text", ...command);
-    this.scope.noticeCommand(...command);
     const pipe = await this.grant.ownNode("node.pipe()").pipe(command);
     this.defer(() => pipe.destroy());
     return pipe;

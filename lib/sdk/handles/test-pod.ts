@@ -236,7 +236,6 @@ export class TestPod {
   }
 
   exec(command: string[], container: string = this.firstContainer): Promise<ExecResult> {
-    if (this.created.spec?.hostPID) this.scope.noticeCommand(...command);
     return this.api.exec({ namespace: this.namespace, pod: this.name, container }, command);
   }
 

@@ -38,8 +38,8 @@ export class TestRuntime {
   /** Ends it by SIGKILL, and starts it again. */
   async kill(): Promise<void> {
     const { shell } = this.touch("kill", "the runtime is killed");
-    this.scope.sentSignals = true;
-    await signalUnit(shell, "containerd", "KILL");
+    const at = await signalUnit(shell, "containerd", "KILL");
+    if (at) this.scope.kills.push({ unit: "containerd", at });
     await this.restart();
   }
 

@@ -25,8 +25,8 @@ const LONGEST_WAIT = 4;
 
 export interface Playing {
   steps: Step[];
-  /** The key of a breach at whose sight the scenario ends. */
-  goal?: string;
+  /** The key of a breach at whose sight the scenario ends, or a test for one. */
+  goal?: string | ((breach: Breach) => boolean);
   /** The keys of debts that are not worth waiting for, because they have been found already. */
   ignored?: string[];
 }
@@ -185,7 +185,7 @@ export class Player {
       const idOf = (breach: Breach): string => `${breach.pod} ${keyOf(breach)}`;
       for (const breach of breaches)
         if (breach.isOverdue && !overdue.has(idOf(breach))) overdue.set(idOf(breach), breach);
-      this.hasMetGoal = breaches.some((breach) => keyOf(breach) === goal);
+      this.hasMetGoal = breaches.some(typeof goal === "function" ? goal : (breach) => keyOf(breach) === goal);
       const now = witnesses.now();
       const signs = signsOf(history);
       if (signs !== change.signs) change = { at: now, signs };

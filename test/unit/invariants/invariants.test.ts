@@ -160,11 +160,13 @@ describe("the invariant", () => {
   const broken = (story: Story, until?: number) =>
     judgeHistory(story.history(until)).breaches.map(({ invariant }) => invariant);
 
-  for (const { id, promise } of INVARIANTS) {
+  for (const { id, promise, symptoms } of INVARIANTS) {
     it(`${id} tells a history that breaks it from one that keeps it`, () => {
       expect(broken(STORIES[id](true))).to.include(id);
       expect(broken(STORIES[id](false))).to.not.include(id);
       expect(judgeHistory(STORIES[id](false).history()).judged).to.include(id);
+      for (const { invariant, symptom, facts } of judgeHistory(STORIES[id](true).history()).breaches)
+        if (invariant === id) expect(symptoms[symptom], symptom).to.include.members(Object.keys(facts));
       expect(promise).to.match(/^https:\/\/(kubernetes\.io|github\.com\/kubernetes)\//);
     });
   }

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect } from "chai";
-import { INVARIANTS } from "../../../lib/invariants/judge.js";
 import { fixturePath } from "../../../lib/base/paths.js";
 import { Scrape } from "../../../lib/kubelet/scrape.js";
 import type { CaseResult } from "../../../lib/model/results.js";
 import { KubernetesVersion } from "../../../lib/model/version.js";
 import {
+  BugRules,
   bugsOf,
   bugsThatMustFail,
   covers,
@@ -13,6 +13,7 @@ import {
   readKnownBugs,
   type KnownBug,
 } from "../../../lib/runner/schedule/known-bugs.js";
+import { entryWarnings } from "../../../lib/runner/schedule/known-bugs-warnings.js";
 import { discoverSpecs } from "../../../lib/runner/lane-host/lane-process.js";
 import { readContract } from "../../../lib/sdk/checks/contract.js";
 import { describeProblem } from "../../../lib/sdk/declare/failures.js";
@@ -104,6 +105,24 @@ describe("known bugs", () => {
     expect([count("1.30.3", 1), count("1.31.0", 1), count("1.30.3", 2)]).to.eql([1, 0, 0]);
   });
 
+  it("may be limited to a runtime, and to its versions", () => {
+    const applies = (runtime: string, present?: string) =>
+      bugsOf([{ ...bug, runtime }], KubernetesVersion.of("1.30.3"), 1, present).length > 0;
+
+    expect(applies("containerd", "containerd 2.1.9")).to.equal(true);
+    expect(applies("containerd >=1.7 <2", "containerd 1.7.11-k3s2")).to.equal(true);
+    expect(applies("CRI-O://1.30.1", "cri-o 1.30.1")).to.equal(true);
+    expect(applies("containerd <2", "containerd 2.1.9")).to.equal(false);
+    expect(applies("cri-o", "containerd 2.1.9")).to.equal(false);
+    expect(applies("containerd")).to.equal(false);
+  });
+
+  it("follow a spec whose title has changed", () => {
+    const rules = new BugRules({ knownBugs: [bug] }, { version: KubernetesVersion.of("1.30.3"), cgroup: 1 });
+
+    expect(rules.match(failed(["count", "0"]), "A new title", "A spec")?.link).to.equal("link");
+  });
+
   it("in the catalogue each have an upstream link or a finding, and specs or invariants that exist", async () => {
     const titles = (await discoverSpecs(undefined, new AbortController().signal)).map(({ title }) => title);
     const findings = [...readFileSync("docs/findings.md", "utf8").matchAll(/^## (.*)/gm)].map(
@@ -114,15 +133,15 @@ describe("known bugs", () => {
           .replaceAll(" ", "-")}`,
     );
 
+    expect(readKnownBugs().flatMap(entryWarnings)).to.eql([]);
     for (const { link, specs } of readKnownBugs()) {
       if (link.startsWith("docs/")) expect(findings).to.include(link);
       else expect(link).to.match(/^https:\/\/github\.com\/[\w-]+\/[\w-]+\/(issues|pull)\/\d+$/);
-      for (const symptom of specs) {
-        const exists = covers(symptom, "Invariants ")
-          ? [symptom.check].flat().every((check) => INVARIANTS.some(({ id }) => id === check))
-          : titles.some((title) => covers(symptom, title));
-        expect(exists, JSON.stringify(symptom)).to.equal(true);
-      }
+      for (const known of specs.filter((each) => !("invariant" in each)))
+        expect(
+          titles.some((title) => covers(known, title)),
+          JSON.stringify(known),
+        ).to.equal(true);
     }
   });
 
