@@ -148,5 +148,5 @@ areas:
   - area: Image volumes
     gap: They need containerd 2.1, and the node images that are built from packages have 1.6.
   - area: Recursive read-only mounts
-    by: "^Volumes with a mount below them make it read-only"
+    by: "^Volumes with a mount below them (make it read-only|leave it writable)"
     gap: The mode Enabled is not checked. IfPossible has run only on containerd 1.6, where it falls back to Disabled.

@@ -1,47 +1,63 @@
 import { expect, pods, requiring, useNode } from "nodeproof";
-import { checkSeen, readingScript, readingsOf } from "../support/inspect.js";
+import { checkSeen, inspect } from "../support/inspect.js";
 import { expectRefused, startOf, untilWarning } from "../support/starts.js";
+
+const STRICT_GROUPS = { versions: ">=1.33", labels: ["SupplementalGroupsPolicy"] };
+const USER_NAMESPACES = { versions: ">=1.33", labels: ["UserNamespacesSupport"] };
+
+const STRICT = { securityContext: { runAsUser: 1001, runAsGroup: 2001, supplementalGroupsPolicy: "Strict" } };
 
 // A node that lacks one of these protections must say so, and never run the pod without it.
 describe("SecurityContext", () => {
   const node = useNode({ access: "pods" });
 
-  requiring({ versions: ">=1.30", labels: ["AppArmorFields"] }).it(
-    "does not start a container whose AppArmor profile the node has not loaded",
-    async () => {
-      const securityContext = { appArmorProfile: { type: "Localhost", localhostProfile: "nodeproof-absent" } };
-      const pod = await node.submit(pods.idle({ container: { securityContext } }));
+  requiring({
+    versions: ">=1.30",
+    labels: ["AppArmorFields"],
+    formerTitle: "SecurityContext does not start a container whose AppArmor profile the node has not loaded",
+  }).it("does not start a container whose AppArmor profile the node cannot enforce", async () => {
+    const securityContext = { appArmorProfile: { type: "Localhost", localhostProfile: "nodeproof-absent" } };
+    const pod = await node.submit(pods.idle({ container: { securityContext } }));
 
-      expect(await startOf(pod)).to.match(/^(AppArmor|CreateContainerError): .*apparmor/is);
+    expect(await startOf(pod)).to.match(/^(AppArmor|CreateContainerError): .*apparmor/is);
+  });
+
+  requiring({
+    ...STRICT_GROUPS,
+    needs: { features: { supplementalGroupsPolicy: true } },
+    formerTitle:
+      "SecurityContext runs a pod with the Strict supplementalGroupsPolicy only if the node declares the feature",
+  }).it("runs a pod with the Strict supplementalGroupsPolicy in its own group alone", async () => {
+    checkSeen((await inspect(node, { groups: "id -G" }, { spec: STRICT })).seen, { groups: "2001" });
+  });
+
+  requiring({ ...STRICT_GROUPS, needs: { features: { supplementalGroupsPolicy: false } } }).it(
+    "rejects a pod with the Strict supplementalGroupsPolicy where the runtime lacks it",
+    async () => {
+      const pod = await node.submit(pods.idle({ spec: STRICT }));
+
+      await expectRefused(pod, "main", "SupplementalGroupsPolicyNotSupported", /Strict/);
     },
   );
 
-  requiring({ versions: ">=1.33", labels: ["SupplementalGroupsPolicy"] }).it(
-    "runs a pod with the Strict supplementalGroupsPolicy only if the node declares the feature",
+  requiring({
+    ...USER_NAMESPACES,
+    needs: { features: { userNamespaces: true } },
+    formerTitle: "SecurityContext runs a pod with hostUsers false only in a user namespace of its own",
+  }).it("runs a pod with hostUsers false in a user namespace of its own", async () => {
+    const commands = { "the host's id of root": "awk '$1 == 0 { print $2 }' /proc/self/uid_map" };
+    const { seen } = await inspect(node, commands, { spec: { hostUsers: false } });
+
+    checkSeen(seen, { "the host's id of root": /^[1-9]\d{4,}$/ });
+  });
+
+  requiring({ ...USER_NAMESPACES, needs: { features: { userNamespaces: false } } }).it(
+    "leaves a pod with hostUsers false Pending, with a warning, where the runtime has no user namespaces",
     async () => {
-      const securityContext = { runAsUser: 1001, runAsGroup: 2001, supplementalGroupsPolicy: "Strict" };
-      const first = readingScript({ groups: "id -G" });
-      const pod = await node.submit(pods.idle({ first, spec: { securityContext } }));
+      const pod = await node.submit(pods.idle({ spec: { hostUsers: false } }));
+      await untilWarning(pod, "FailedCreatePodSandBox", /user ?namespace|runtime handler/i);
 
-      if ((await node.object()).status?.features?.supplementalGroupsPolicy)
-        checkSeen({ main: await readingsOf(pod) }, { groups: "2001" });
-      else await expectRefused(pod, "main", "SupplementalGroupsPolicyNotSupported", /Strict/);
-    },
-  );
-
-  requiring({ versions: ">=1.33", labels: ["UserNamespacesSupport"] }).it(
-    "runs a pod with hostUsers false only in a user namespace of its own",
-    async () => {
-      const first = readingScript({ "the host's id of root": "awk '$1 == 0 { print $2 }' /proc/self/uid_map" });
-      const pod = await node.submit(pods.idle({ first, spec: { hostUsers: false } }));
-      const { runtimeHandlers = [] } = (await node.object()).status ?? {};
-
-      if (runtimeHandlers.some(({ name, features }) => !name && features?.userNamespaces)) {
-        checkSeen({ main: await readingsOf(pod) }, { "the host's id of root": /^[1-9]\d{4,}$/ });
-      } else {
-        await untilWarning(pod, "FailedCreatePodSandBox", /user ?namespace|runtime handler/i);
-        expect((await pod.status()).phase).to.equal("Pending");
-      }
+      expect((await pod.status()).phase).to.equal("Pending");
     },
   );
 });

@@ -47,8 +47,7 @@ describe("Volumes", () => {
       expect(onNode, "the files that the node sees").to.equal(`${paths.Bidirectional}/below/file`);
     });
 
-    const recursive = requiring({ versions: ">=1.31", labels: ["RecursiveReadOnlyMounts"] });
-    recursive.it("make it read-only too where the runtime can, and say so in the status", async () => {
+    async function checkIfPossible(isPossible: boolean): Promise<void> {
       const path = await folderWithMountPoint();
       await node.sh(MOUNT_BELOW, path);
       const volumeMounts = [
@@ -56,9 +55,6 @@ describe("Volumes", () => {
         { name: "host", mountPath: "/if-possible", readOnly: true, recursiveReadOnly: "IfPossible" },
       ];
       const pod = await node.run(pods.idle({ volumes: { host: { hostPath: { path } } }, container: { volumeMounts } }));
-      const handler = (await node.object()).status?.runtimeHandlers?.find(({ name }) => !name);
-      const isPossible = handler?.features?.recursiveReadOnlyMounts ?? false;
-      node.note(`The runtime ${isPossible ? "supports" : "does not support"} recursive read-only mounts.`);
 
       const wanted = {
         "/disabled/new": READ_ONLY,
@@ -71,6 +67,20 @@ describe("Volumes", () => {
         const modes = (await pod.containerStatus()).volumeMounts?.map((mount) => mount.recursiveReadOnly);
         expect(modes).to.deep.equal(["Disabled", isPossible ? "Enabled" : "Disabled"]);
       });
-    });
+    }
+
+    const recursive = { versions: ">=1.31", labels: ["RecursiveReadOnlyMounts"] };
+
+    requiring({
+      ...recursive,
+      needs: { features: { recursiveReadOnlyMounts: true } },
+      formerTitle:
+        "Volumes with a mount below them make it read-only too where the runtime can, and say so in the status",
+    }).it("make it read-only too under IfPossible, and say so in the status", () => checkIfPossible(true));
+
+    requiring({ ...recursive, needs: { features: { recursiveReadOnlyMounts: false } } }).it(
+      "leave it writable under IfPossible where the runtime cannot do otherwise, and say so in the status",
+      () => checkIfPossible(false),
+    );
   });
 });
