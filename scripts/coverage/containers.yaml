@@ -37,7 +37,7 @@ behaviours:
     by: ^Containers prefers the file to the log
   - file: common/node/runtime.go
     behaviour: The exit code and the restart policy decide the phase, the state and the restart count
-    by: ^Containers gives the phase, state and restart count
+    by: ^ContainerLifecycle judges each container by its own exit code
   - file: common/node/containers.go
     behaviour: The image's command runs when the container gives none
     by: ^Containers (runs the image's own command|keeps the entrypoint)
@@ -190,5 +190,5 @@ areas:
     by: ^SecurityContext .*(seccomp|AppArmor)
     gap: No AppArmor profile is enforced, since that means loading one into the host's kernel. The annotations from before 1.19 are left out.
   - area: User namespaces and procMount
-    by: ^SecurityContext (runs a pod with hostUsers|masks the kernel's)
+    by: ^SecurityContext (.* with hostUsers|masks the kernel's)
     gap: With containerd 1.6, a pod with hostUsers false is only seen to be refused. ID ranges, the owners of volumes and the Unmasked procMount are left out.

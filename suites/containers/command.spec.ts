@@ -1,8 +1,8 @@
 import { checkEach, check, expect, pods, requiring, useNode, type Container } from "nodeproof";
+import { EVERY_KIND } from "../support/container-kinds.js";
+import { checkByContainer, checkSeen, inspect, readingScript, readingsOf } from "../support/inspect.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { loadImages } from "../support/own-images.js";
-import { checkByContainer, checkSeen, inspect, readingScript, readingsOf } from "../support/inspect.js";
-import { EVERY_KIND } from "../support/container-kinds.js";
 import { argumentsIn, PROCESS } from "./support/process.js";
 
 const SCRIPT = readingScript(PROCESS);
@@ -83,6 +83,7 @@ describe("Containers", () => {
   });
 
   it("gives a container an open input or a terminal only when it asks with stdin or tty", async () => {
+    // An input that is closed is so from the start, and the time-out is only for the one that is open.
     const commands = {
       input: "exec 2>/dev/null; timeout 3 cat && echo ended || echo open",
       terminal: "[ -t 0 ] && echo yes || echo no",

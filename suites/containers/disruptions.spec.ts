@@ -1,9 +1,9 @@
-import { awaitFile, eventually, expect, pods, present, requiring, untilRestarted, useNode } from "nodeproof";
+import { awaitFile, eventually, expect, firstExit, pods, present, requiring, useNode } from "nodeproof";
 import type { TestNode, TestPod } from "nodeproof";
-import { checkSeen, inspect, readingsOf } from "../support/inspect.js";
 import { addEphemeral, kindsOn } from "../support/container-kinds.js";
+import { checkSeen, inspect, readingsOf } from "../support/inspect.js";
+import { STARTED, startOf } from "../support/starts.js";
 import { fromFields } from "./support/process.js";
-import { endOf, STARTED, startOf } from "../support/starts.js";
 
 const SERVICES: Record<string, (node: TestNode) => { stop: () => Promise<void>; start: () => Promise<void> }> = {
   kubelet: (node) => node.kubelet,
@@ -47,7 +47,7 @@ describe("Containers", () => {
       await serviceOf(node).start();
       await node.sh('touch "$1/started"', path);
 
-      expect(await endOf(pod, "ending")).to.include({ exitCode: 3, message: "farewell" });
+      expect(await firstExit(pod, "ending")).to.include({ exitCode: 3, message: "farewell" });
       for (const kind of kinds) {
         await untilLog(pod, kind, "before\nduring\nafter\n");
         expect(await pod.sh("echo here", kind), `an exec in ${kind}`).to.equal("here");
@@ -56,49 +56,52 @@ describe("Containers", () => {
     });
   }
 
-  it("gives the containers of a new sandbox its address, and the same names and DNS config", async () => {
-    const commands = {
-      variable: 'echo "$POD_IP"',
-      addresses: "ip -o addr show scope global | awk '{ print $4 }' | cut -d/ -f1",
-      own: "awk '$2 == \"fixed\" { print $1; exit }' /etc/hosts",
-      aliases: "grep -c alias.test /etc/hosts",
-      host: "hostname",
-      search: "grep ^search /etc/resolv.conf",
-    };
-    const { pod, main: before } = await inspect(node, commands, {
-      container: { env: fromFields({ POD_IP: "status.podIP" }) },
-      spec: {
-        restartPolicy: "Always",
-        hostname: "fixed",
-        hostAliases: [{ ip: "192.0.2.1", hostnames: ["alias.test"] }],
-        dnsPolicy: "None",
-        dnsConfig: { nameservers: ["192.0.2.53"], searches: ["own.test"] },
-      },
-    });
-    await pod.loseSandbox();
-    await untilRestarted(pod);
-    const after = await readingsOf(pod);
-    const address = present(after.variable, "the variable");
-    node.note(`The pod's address was ${before.variable}, and is ${address}.`);
-
-    expect(after.addresses?.split("\n"), "the addresses of its interfaces").to.include(address);
-    checkSeen({ after }, { own: address, aliases: "1", host: "fixed", search: "search own.test" });
-    await eventually("the status has the address", async () => expect((await pod.status()).podIP).to.equal(address));
-  });
-
-  requiring({ versions: ">=1.23", labels: ["EphemeralContainers"] }).it(
-    "does not start an ephemeral container again in a new sandbox",
+  requiring({
+    labels: ["EphemeralContainers"],
+    formerTitle: "Containers gives the containers of a new sandbox its address, and the same names and DNS config",
+  }).it(
+    "gives the containers of a new sandbox its address and the same names, and starts no ephemeral one again",
     async () => {
-      const { pod } = await inspect(node, {}, { kinds: ["main", "ephemeral"], spec: { restartPolicy: "Always" } });
-      const { containerID } = await pod.containerStatus("ephemeral");
+      const commands = {
+        variable: 'echo "$POD_IP"',
+        addresses: "ip -o addr show scope global | awk '{ print $4 }' | cut -d/ -f1",
+        own: "awk '$2 == \"fixed\" { print $1; exit }' /etc/hosts",
+        aliases: "grep -c alias.test /etc/hosts",
+        host: "hostname",
+        search: "grep ^search /etc/resolv.conf",
+      };
+      const {
+        pod,
+        seen,
+        main: before,
+      } = await inspect(node, commands, {
+        kinds: ["main", "ephemeral"],
+        container: { env: fromFields({ POD_IP: "status.podIP" }) },
+        spec: {
+          restartPolicy: "Always",
+          hostname: "fixed",
+          hostAliases: [{ ip: "192.0.2.1", hostnames: ["alias.test"] }],
+          dnsPolicy: "None",
+          dnsConfig: { nameservers: ["192.0.2.53"], searches: ["own.test"] },
+        },
+      });
+      const ephemeral = seen.ephemeral && (await pod.containerStatus("ephemeral"));
       await pod.loseSandbox();
-      await untilRestarted(pod);
+      await pod.untilRestarted();
+      const after = await readingsOf(pod);
+      const address = present(after.variable, "the variable");
+      node.note(`The pod's address was ${before.variable}, and is ${address}.`);
+
+      expect(after.addresses?.split("\n"), "the addresses of its interfaces").to.include(address);
+      checkSeen({ after }, { own: address, aliases: "1", host: "fixed", search: "search own.test" });
+      await eventually("the status has the address", async () => expect((await pod.status()).podIP).to.equal(address));
+      if (!ephemeral) return;
+
       // Ephemeral containers are started in their order, so the kubelet has passed the first when this one runs.
       await addEphemeral(node, pod, pods.container("later"));
       expect(await startOf(pod, "later")).to.equal(STARTED);
-
       const status = await pod.containerStatus("ephemeral");
-      expect(status).to.include({ containerID, restartCount: 0 });
+      expect(status).to.include({ containerID: ephemeral.containerID, restartCount: 0 });
       expect(status.state, "its state").to.have.property("terminated");
     },
   );

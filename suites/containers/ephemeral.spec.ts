@@ -1,10 +1,11 @@
-import { awaitFile, check, endContainer, expect, isReady, pods, restartContainer } from "nodeproof";
+import { awaitFile, check, endContainer, expect, firstExit, isReady, pods, restartContainer } from "nodeproof";
 import { restartingPod, requiring, useNode, type TestPod } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
-import { checkByContainer, checkSeen, readingScript, readingsOf, type Readings } from "../support/inspect.js";
 import { addEphemeral, idleContainer } from "../support/container-kinds.js";
+import { checkByContainer, checkSeen, inspect, readingScript, readingsOf, type Readings } from "../support/inspect.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { untilLogged } from "../support/logs.js";
+import { STARTED, startOf } from "../support/starts.js";
 import { CONFIG_MAP, SECRET } from "./support/sources.js";
-import { endOf, STARTED, startOf } from "../support/starts.js";
 
 type Fields = Partial<Parameters<typeof addEphemeral>[2]>;
 
@@ -45,10 +46,10 @@ describe("Containers", () => {
   it("never restarts an ephemeral container, whose failure leaves the pod ready", async () => {
     const pod = await node.run(restartingPod());
     await addEphemeral(node, pod, pods.container("debug", { script: "exit 3" }));
-    const ending = await endOf(pod, "debug");
-    // Each of these takes a sync of the pod after the failure, which would have restarted any other container.
-    await debug(pod, "later", {});
+    const ending = await firstExit(pod, "debug");
+    await pod.resync();
     expect(isReady(await pod.object()), "whether the pod is ready").to.equal(true);
+    // The sync that restarts this container would restart the other too.
     await restartContainer(pod);
 
     expect(ending).to.include({ exitCode: 3, reason: "Error" });
@@ -56,10 +57,10 @@ describe("Containers", () => {
   });
 
   it("puts an ephemeral container among the processes of targetContainerName, and of no other", async () => {
-    const other = pods.container("other");
-    const pod = await node.run(pods.idle({ spec: { containers: [pods.container("main"), other] } }));
     const commands = { namespace: "readlink /proc/self/ns/pid" };
-    const [ofMain, ofOther] = [await pod.sh(commands.namespace), await pod.sh(commands.namespace, "other")];
+    const { pod, seen: apps } = await inspect(node, commands, { others: { other: {} } });
+    checkSeen(apps, { namespace: /^pid:/ });
+    const [ofMain, ofOther] = [apps.main?.namespace, apps.other?.namespace];
     const seen = {
       targeted: await debug(pod, "targeted", commands, { targetContainerName: "other" }),
       free: await debug(pod, "free", commands),
@@ -73,8 +74,9 @@ describe("Containers", () => {
     const name = await CONFIG_MAP.create(node, { key: "v1" });
     const mount = (volume: string): { name: string; mountPath: string } => ({ name: volume, mountPath: `/${volume}` });
     const volumes = { shared: {}, unused: CONFIG_MAP.volume(name) };
-    const pod = await node.run(pods.idle({ volumes, container: { volumeMounts: [mount("shared")] } }));
-    await pod.sh("echo written >/shared/file");
+    const first = "echo written >/shared/file; echo ready";
+    const pod = await node.run(pods.idle({ first, volumes, container: { volumeMounts: [mount("shared")] } }));
+    await untilLogged(pod, "ready");
     const commands = { shared: "cat /shared/file", unused: "cat /unused/key" };
     const seen = { debug: await debug(pod, "debug", commands, { volumeMounts: Object.keys(volumes).map(mount) }) };
 
@@ -108,6 +110,6 @@ describe("Containers", () => {
     await endContainer(pod);
 
     await pod.untilPhase("Succeeded");
-    await endOf(pod, "debug");
+    await firstExit(pod, "debug");
   });
 });

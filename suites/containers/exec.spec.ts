@@ -1,8 +1,8 @@
-import { awaitFile, eventually, expect, pods, sidecar, requiring, useNode, type TestPod } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { awaitFile, eventually, expect, firstExit, pods, requiring, sidecar, useNode, type TestPod } from "nodeproof";
 import { addEphemeral, kindsOn } from "../support/container-kinds.js";
+import { CONFORMANCE_SMOKE } from "../support/labels.js";
+import { refusalOf, STARTED, startOf } from "../support/starts.js";
 import { literals } from "./support/process.js";
-import { endOf, refusalOf, STARTED, startOf } from "../support/starts.js";
 import { CHANNEL, openStream, type Stream } from "./support/stream.js";
 
 describe("Containers", () => {
@@ -18,13 +18,16 @@ describe("Containers", () => {
     );
   }
 
-  requiring(CONFORMANCE).it("runs an exec over WebSocket, with its two outputs and its exit code apart", async () => {
-    const pod = await node.run(pods.idle());
-    const words = ["", "a b", "é&x=1", "$(HOME)"];
-    const result = await pod.exec(["sh", "-c", `printf '<%s>' "$@"; echo problem >&2; exit 42`, "sh", ...words]);
+  requiring(CONFORMANCE_SMOKE).it(
+    "runs an exec over WebSocket, with its two outputs and its exit code apart",
+    async () => {
+      const pod = await node.run(pods.idle());
+      const words = ["", "a b", "é&x=1", "$(HOME)"];
+      const result = await pod.exec(["sh", "-c", `printf '<%s>' "$@"; echo problem >&2; exit 42`, "sh", ...words]);
 
-    expect(result).to.deep.equal({ exitCode: 42, stdout: "<><a b><é&x=1><$(HOME)>", stderr: "problem\n" });
-  });
+      expect(result).to.deep.equal({ exitCode: 42, stdout: "<><a b><é&x=1><$(HOME)>", stderr: "problem\n" });
+    },
+  );
 
   it("runs an exec in every kind of container, with that container's user, variables and folder", async () => {
     const kinds = kindsOn(node);
@@ -64,7 +67,7 @@ describe("Containers", () => {
   it("refuses an exec in a container that has ended, and logs of one that has not started", async () => {
     const initContainers = [pods.container("ended", { script: "true" }), pods.container("running")];
     const pod = await node.submit(pods.idle({ spec: { initContainers } }));
-    await endOf(pod, "ended");
+    await firstExit(pod, "ended");
     await startOf(pod, "running");
     expect(await pod.sh("echo here", "running"), "an exec in the running container").to.equal("here");
 
@@ -83,6 +86,6 @@ describe("Containers", () => {
     });
     stream.close();
 
-    expect(await endOf(pod)).to.include({ exitCode: 7 });
+    expect(await firstExit(pod)).to.include({ exitCode: 7 });
   });
 });

@@ -1,15 +1,12 @@
-import { AWAIT_IDLE, eventually, expect, isReady, pods, present, requiring, useNode } from "nodeproof";
+import { check, eventually, expect, pods, present, requiring, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
-import { endOf, startOf } from "../support/starts.js";
+import { untilLogged } from "../support/logs.js";
+import { startOf } from "../support/starts.js";
 
-/** It exits with 3 the first time, with 0 the second, and then stays. */
-const THREE_LIVES = "echo >>/state/runs; case $(wc -l </state/runs) in 1) exit 3;; 2) exit 0;; esac";
-
-const POLICIES = {
-  Never: { phase: "Failed", ready: false, restartCount: 0, now: 3 },
-  OnFailure: { phase: "Succeeded", ready: false, restartCount: 1, now: 0 },
-  Always: { phase: "Running", ready: true, restartCount: 2, now: "running" },
-};
+/** More than the slack on both sides, so that neither time can pass for the other. */
+const RUN_SECONDS = 5;
+/** The status has whole seconds, and the runtime notes a start only once the process is under way. */
+const CLOCK_SLACK = 2;
 
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
@@ -18,40 +15,24 @@ describe("Containers", () => {
     "reports each container's exit code, with the reason Completed or Error, and its times",
     async () => {
       const codes = [0, 1, 137, 255];
-      const containers = codes.map((code) => pods.container(`code-${code}`, { script: `sleep 2; exit ${code}` }));
-      const pod = await node.submit(pods.idle({ spec: { containers } }));
-      await pod.untilPhase("Failed");
+      const times = `began=$(date +%s); sleep ${RUN_SECONDS}; echo $began $(date +%s) >/dev/termination-log`;
+      const containers = codes.map((code) => pods.container(`code-${code}`, { script: `${times}; exit ${code}` }));
+      const { status } = await (await node.submit(pods.idle({ spec: { containers } }))).untilPhase("Failed");
 
       for (const exitCode of codes) {
-        const { startedAt = "", finishedAt = "", ...ending } = await endOf(pod, `code-${exitCode}`);
+        const { state } = status?.containerStatuses?.find(({ name }) => name === `code-${exitCode}`) ?? {};
+        const { startedAt = "", finishedAt = "", message = "", ...ending } = present(state?.terminated, "its end");
+        const [began = NaN, ended = NaN] = message.split(" ").map(Number);
         expect(ending).to.include({ exitCode, reason: exitCode === 0 ? "Completed" : "Error" });
-        expect(Date.parse(finishedAt) - Date.parse(startedAt), "the milliseconds that it ran").to.be.within(0, 120_000);
+        check("seconds from its own start to startedAt", Date.parse(startedAt) / 1000 - began, (it) =>
+          it.to.be.within(-CLOCK_SLACK, CLOCK_SLACK),
+        );
+        check("seconds from its own end to finishedAt", Date.parse(finishedAt) / 1000 - ended, (it) =>
+          it.to.be.within(0, CLOCK_SLACK),
+        );
       }
     },
   );
-
-  for (const [restartPolicy, expected] of Object.entries(POLICIES)) {
-    requiring(CONFORMANCE).it(
-      `gives the phase, state and restart count that fit the exit codes under ${restartPolicy}`,
-      async () => {
-        const pod = await node.submit(
-          pods.idle({ first: THREE_LIVES, volumes: { state: {} }, spec: { restartPolicy } }),
-        );
-
-        const settled = async (): Promise<void> => {
-          const object = await pod.object();
-          const { restartCount, state } = present(object.status?.containerStatuses?.[0], "its status");
-          expect({
-            phase: object.status?.phase,
-            ready: isReady(object),
-            restartCount,
-            now: state?.running ? "running" : state?.terminated?.exitCode,
-          }).to.deep.equal(expected);
-        };
-        await eventually("the container has settled", settled);
-      },
-    );
-  }
 
   it("says why a command that does not exist did not start", async () => {
     const pod = await node.submit(pods.script("", { container: { command: ["/no/such/program"] } }));
@@ -62,8 +43,7 @@ describe("Containers", () => {
 
   requiring(CONFORMANCE).it("deletes a pod whose command always fails", async () => {
     const pod = await node.submit(pods.script("exit 1", { spec: { restartPolicy: "Always" } }));
-    const restarted = async (): Promise<unknown> => expect((await pod.containerStatus()).restartCount).to.be.above(0);
-    await eventually("it has been restarted", restarted);
+    await pod.until("has been restarted", ({ status }) => Boolean(status?.containerStatuses?.[0]?.restartCount));
     await pod.delete();
 
     await pod.untilGone();
@@ -72,9 +52,11 @@ describe("Containers", () => {
   requiring({ ...CONFORMANCE, versions: ">=1.27" }).it(
     "reports 137 and Error for a container that is killed after its grace period",
     async () => {
-      const pod = await node.run(pods.idle({ first: "trap '' TERM", spec: { terminationGracePeriodSeconds: 3 } }));
+      const pod = await node.run(
+        pods.idle({ first: "trap '' TERM; echo deaf", spec: { terminationGracePeriodSeconds: 3 } }),
+      );
       const history = pod.history();
-      await pod.sh(AWAIT_IDLE);
+      await untilLogged(pod, "deaf");
       await pod.delete();
       await pod.untilGone();
 

@@ -1,7 +1,6 @@
-import { check, expect, OUTLIVE_START, pods, sidecar, requiring, useNode, type Container } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { check, expect, firstExit, OUTLIVE_START, pods, requiring, sidecar, useNode, type Container } from "nodeproof";
 import { addEphemeral, kindsOn } from "../support/container-kinds.js";
-import { endOf } from "../support/starts.js";
+import { CONFORMANCE } from "../support/labels.js";
 
 const FILE = "/dev/termination-log";
 const FALLBACK = { terminationMessagePolicy: "FallbackToLogsOnError" };
@@ -46,7 +45,7 @@ describe("Containers", () => {
     );
     const pod = await node.submit(pods.idle({ spec: { containers } }));
     for (const { name, message } of split) {
-      const ending = await endOf(pod, name);
+      const ending = await firstExit(pod, name);
       expect(ending.reason, `why ${name} ended`).to.be.oneOf(["Completed", "Error"]);
       check(`the message of ${name}`, ending.message, (it) => it.to.equal(message));
     }
@@ -94,6 +93,6 @@ describe("Containers", () => {
       await addEphemeral(node, pod, pods.container("ephemeral", { script: script("ephemeral") }));
 
     for (const kind of kinds)
-      check(`the message of ${kind}`, (await endOf(pod, kind)).message, (it) => it.to.equal(`from ${kind}`));
+      check(`the message of ${kind}`, (await firstExit(pod, kind)).message, (it) => it.to.equal(`from ${kind}`));
   });
 });

@@ -1,34 +1,54 @@
 import { endContainer, expect, requiring, restartContainer, useNode } from "nodeproof";
+import { idleContainer } from "../support/container-kinds.js";
 import { DevicePlugin, widgets } from "../support/devices/plugin.js";
 import { expectNoneLeft, expectUndisturbed, verdictOn } from "../support/devices/widget-pods.js";
 import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
+import { checkByContainer, readingScript, readingsOf } from "../support/inspect.js";
+import { SMOKE } from "../support/labels.js";
 
 describe("Devices", () => {
   const node = useNode({ labels: ["DevicePlugins"] });
 
-  it("gives the variables, mounts and device files of an allocation to its container alone", async () => {
-    const folder = await node.scratchFolder();
-    await node.sh('echo from-the-node >"$1/driver"', folder);
-    const allocate = (): object => ({
-      mounts: [
-        { hostPath: folder, containerPath: "/widget/fixed", readOnly: true },
-        { hostPath: folder, containerPath: "/widget/open" },
-      ],
-      devices: [{ hostPath: "/dev/zero", containerPath: "/dev/widget0", permissions: "rw" }],
-    });
-    await new DevicePlugin(node, widgets("a"), { allocate }).start();
-    const manifest = widgetPod(1);
-    manifest.spec?.containers.push(widgetContainer("other", 0));
-    const pod = await node.run(manifest);
+  requiring(SMOKE).it(
+    "gives the variables, mounts and device files of an allocation to its container alone",
+    async () => {
+      const folder = await node.scratchFolder();
+      await node.sh('echo from-the-node >"$1/driver"', folder);
+      const allocate = (): object => ({
+        mounts: [
+          { hostPath: folder, containerPath: "/widget/fixed", readOnly: true },
+          { hostPath: folder, containerPath: "/widget/open" },
+        ],
+        devices: [{ hostPath: "/dev/zero", containerPath: "/dev/widget0", permissions: "rw" }],
+      });
+      await new DevicePlugin(node, widgets("a"), { allocate }).start();
+      const first = readingScript({
+        widgets: 'echo "$WIDGETS"',
+        files: "find / /dev -maxdepth 1 -name 'widget*' | xargs",
+        driver: "cat /widget/fixed/driver",
+        device: "stat -c '%F %t:%T' /dev/widget0",
+        writing: "echo from-the-pod >/widget/open/answer; touch /widget/fixed/answer",
+      });
+      const manifest = widgetPod(1, { first });
+      manifest.spec?.containers.push(idleContainer("other", first));
+      const pod = await node.submit(manifest);
 
-    expect(await widgetsOf(pod)).to.deep.equal(["a"]);
-    const seen = await pod.sh(`cat /widget/fixed/driver; stat -c '%F %t:%T' /dev/widget0
-      echo from-the-pod >/widget/open/answer; touch /widget/fixed/answer 2>&1 || true`);
-    expect(seen).to.match(/^from-the-node\ncharacter special file 1:5\n.*Read-only file system$/);
-    expect(await node.readFile(`${folder}/answer`)).to.equal("from-the-pod");
-    expect(await widgetsOf(pod, "other"), "the other container's widgets").to.deep.equal([]);
-    expect(await pod.sh("find / /dev -maxdepth 1 -name 'widget*'", "other"), "its files").to.equal("");
-  });
+      checkByContainer(
+        { main: await readingsOf(pod), other: await readingsOf(pod, "other") },
+        {
+          main: {
+            widgets: "a",
+            files: "/widget /dev/widget0",
+            driver: "from-the-node",
+            device: "character special file 1:5",
+            writing: /^touch.*Read-only file system$/,
+          },
+          other: { widgets: "", files: "" },
+        },
+      );
+      expect(await node.readFile(`${folder}/answer`)).to.equal("from-the-pod");
+    },
+  );
 
   it("gives a device to one container at a time, until its pod ends or is deleted", async () => {
     await new DevicePlugin(node, widgets("a", "b", "c")).start();
@@ -52,6 +72,7 @@ describe("Devices", () => {
     await plugin.offer([...broken, { id: "a", unhealthy: true }, { id: "b" }]);
 
     await expectNoneLeft(node);
+    await pod.resync();
     await expectUndisturbed(pod);
   });
 
@@ -113,18 +134,21 @@ describe("Devices", () => {
     expect(plugin.allocations, "the calls of Allocate").to.deep.equal([given]);
   });
 
-  it("rejects a pod whose Allocate call fails, in the plugin's words, and loses no device by it", async () => {
-    let isJammed = true;
-    const allocate = (): object => {
-      if (isJammed) throw new Error("the widget is jammed");
-      return {};
-    };
-    await new DevicePlugin(node, widgets("a"), { allocate }).start();
-    const { verdict, message } = await verdictOn(await node.submit(widgetPod(1)));
-    expect(verdict).to.equal("UnexpectedAdmissionError");
-    expect(message).to.include("the widget is jammed");
+  requiring(SMOKE).it(
+    "rejects a pod whose Allocate call fails, in the plugin's words, and loses no device by it",
+    async () => {
+      let isJammed = true;
+      const allocate = (): object => {
+        if (isJammed) throw new Error("the widget is jammed");
+        return {};
+      };
+      await new DevicePlugin(node, widgets("a"), { allocate }).start();
+      const { verdict, message } = await verdictOn(await node.submit(widgetPod(1)));
+      expect(verdict).to.equal("UnexpectedAdmissionError");
+      expect(message).to.include("the widget is jammed");
 
-    isJammed = false;
-    expect(await widgetsOf(await node.run(widgetPod(1)))).to.deep.equal(["a"]);
-  });
+      isJammed = false;
+      expect(await widgetsOf(await node.run(widgetPod(1)))).to.deep.equal(["a"]);
+    },
+  );
 });

@@ -52,7 +52,8 @@ describe("Devices", () => {
   });
 
   it("counts each registration and each allocation in the kubelet's metrics", async () => {
-    const once = { scrape: () => node.metrics(), labels: { resource_name: RESOURCE }, by: 1 };
+    // The kubelet counts before the Node shows the devices and before the pod runs, so no later count is to come.
+    const once = { scrape: () => node.metrics(), labels: { resource_name: RESOURCE }, by: 1, holdSeconds: 0 };
 
     await expectIncrease({ ...once, metric: "kubelet_device_plugin_registration_total" }, () =>
       new DevicePlugin(node, widgets("a", "b")).start(),

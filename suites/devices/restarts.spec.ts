@@ -25,6 +25,7 @@ describe("Devices", () => {
     const rejection = (await pod.events()).find(({ reason = "" }) => /Admission|^OutOf/.test(reason));
     check("the rejection of the pod that had devices", rejection?.reason ?? "none", (it) => it.to.equal("none"));
 
+    await pod.resync();
     await expectUndisturbed(pod);
     expect(await widgetsOf(newcomer), "the new pod's widgets").to.deep.equal(others);
     await restartContainer(pod);

@@ -1,40 +1,40 @@
-import { consistently, expect, present, requiring, useNode, type TestPod } from "nodeproof";
-import { podOf, reasonsOf, untilPulling } from "./pulls.js";
-
-/** Several times what a pull of the small image takes. */
-const HELD_SECONDS = 4;
+import { consistently, expect, requiring, uniqueName, useNode, type Registry, type TestPod } from "nodeproof";
+import { fetchImage } from "../support/fetch-image.js";
+import { podOf, reasonsOf } from "./pulls.js";
 
 describe("ImagePull", () => {
   const node = useNode({ needs: { registry: true } });
 
-  /** Each call of `pullBehind` starts one more pull that hangs on one registry, and then a pull from another. */
-  async function twoRegistries(): Promise<{ pullBehind: () => Promise<TestPod>; release: () => Promise<void> }> {
+  /** A pull from `stuck` hangs until it is resumed, and then fails, since it has no image. */
+  async function twoRegistries(): Promise<{ stuck: Registry; free: Registry }> {
     const [stuck, free] = [await node.startRegistry(), await node.startRegistry()];
-    const pairs = await Promise.all(
-      [1, 2].map((tag) => Promise.all([stuck.push(`slow:${tag}`), free.push(`quick:${tag}`)])),
-    );
     await stuck.pause();
-    const pull = async (reference: string): Promise<TestPod> => {
-      const pod = await node.submit(podOf(reference, "Always"));
-      await untilPulling(pod);
-      return pod;
-    };
-    const pullBehind = async (): Promise<TestPod> => {
-      const [slow, quick] = present(pairs.shift(), "another pair of images");
-      await pull(slow.reference);
-      return pull(quick.reference);
-    };
-    return { pullBehind, release: () => stuck.resume() };
+    return { stuck, free };
+  }
+
+  async function pull(reference: string): Promise<TestPod> {
+    const pod = await node.submit(podOf(reference, "Always"));
+    await pod.untilEvent("Pulling");
+    return pod;
+  }
+
+  /** Starts one more pull that hangs, and then one from the other registry. */
+  async function pullBehind({ stuck, free }: { stuck: Registry; free: Registry }): Promise<TestPod> {
+    const name = `app:${uniqueName("tag")}`;
+    const [{ reference }] = await Promise.all([free.push(name), pull(stuck.reference(name))]);
+    return pull(reference);
   }
 
   /** Shows that pulls go on until this many hang, and no further. */
   async function expectQueuedBehind(hanging: 1 | 2): Promise<void> {
-    const { pullBehind, release } = await twoRegistries();
-    if (hanging === 2) await (await pullBehind()).untilRunning();
-    const pod = await pullBehind();
+    const { stuck, free } = await twoRegistries();
+    if (hanging === 2) await (await pullBehind({ stuck, free })).untilEvent("Pulled");
+    const pod = await pullBehind({ stuck, free });
     const waits = async (): Promise<unknown> => expect(reasonsOf(await pod.events())).to.not.include("Pulled");
-    await consistently("the last pull waits", waits, { seconds: HELD_SECONDS });
-    await release();
+    // A pull that did not wait would be over before a later one of the same size, and its event a moment after.
+    const laterPull = async (): Promise<void> => fetchImage(node, free, (await free.push("app:later")).reference);
+    await consistently("the last pull waits", waits, { until: laterPull, seconds: 2 });
+    await stuck.resume();
     await pod.untilRunning();
   }
 
@@ -46,9 +46,9 @@ describe("ImagePull", () => {
   requiring({ kubelet: { serializeImagePulls: false, maxParallelImagePulls: null } }).it(
     "a parallel pull overtakes one that hangs",
     async () => {
-      const { pullBehind, release } = await twoRegistries();
-      await (await pullBehind()).untilRunning();
-      await release();
+      const registries = await twoRegistries();
+      await (await pullBehind(registries)).untilRunning();
+      await registries.stuck.resume();
     },
   );
 

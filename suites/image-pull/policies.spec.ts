@@ -1,7 +1,8 @@
 import { consistently, eventually, expect, expectIncrease, requiring, useNode } from "nodeproof";
 import type { Pod, TestPod } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
-import { markerOf, podOf, reasonsOf, startEvents, untilPulling } from "./pulls.js";
+import { fetchImage } from "../support/fetch-image.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE, SMOKE } from "../support/labels.js";
+import { markerOf, podOf, reasonsOf, startEvents } from "./pulls.js";
 
 describe("ImagePull", () => {
   const node = useNode({ needs: { registry: true } });
@@ -14,16 +15,18 @@ describe("ImagePull", () => {
     return pod;
   }
 
-  function untilWaiting(pod: TestPod, reason: string): Promise<unknown> {
+  /** `prompt` runs before each look. */
+  function untilWaiting(pod: TestPod, reason: string, prompt?: () => Promise<void>): Promise<unknown> {
     const history = pod.history();
-    const hasWaited = (): void => {
+    const hasWaited = async (): Promise<void> => {
+      await prompt?.();
       const reasons = history.states().map(({ status }) => status?.containerStatuses?.[0]?.state?.waiting?.reason);
       expect(reasons).to.include(reason);
     };
     return eventually(`the container waits with ${reason}`, hasWaited);
   }
 
-  requiring(CONFORMANCE).it("a cold pull gives Pulling, Pulled, Created and Started, in that order", async () => {
+  requiring(CONFORMANCE_SMOKE).it("a cold pull gives Pulling, Pulled, Created and Started, in that order", async () => {
     const { reference } = await (await node.startRegistry()).push("app:1");
     const pod = await node.run(podOf(reference, "IfNotPresent"));
 
@@ -40,19 +43,23 @@ describe("ImagePull", () => {
       const { reference } = await registry.push("app:1");
       const total = async (): Promise<number> => (await node.metrics()).total(`${metric}_sum`, labels);
       const before = await total();
-      const { held, whole } = await expectIncrease({ ...PULLS, metric: `${metric}_count`, labels, by: 1 }, async () => {
+      const once = { ...PULLS, metric: `${metric}_count`, labels, by: 1, holdSeconds: 0 };
+      const { held, whole } = await expectIncrease(once, async () => {
         await registry.pause();
         const began = Date.now();
         const pod = await node.submit(podOf(reference, "IfNotPresent"));
-        await untilPulling(pod);
+        await pod.untilEvent("Pulling");
         const pulling = Date.now();
         // The hold is most of the whole, on a slow host too, so that twice the duration does not fit.
         const seconds = 4 + (2 * (pulling - began)) / 1000;
         const hangs = async (): Promise<unknown> => expect(reasonsOf(await pod.events())).to.not.include("Pulled");
         await consistently("the pull hangs", hangs, { seconds });
         await registry.resume();
-        await eventually("the pull ends", async () => expect(reasonsOf(await pod.events())).to.include("Pulled"));
-        return { held: seconds, whole: (Date.now() - began) / 1000 };
+        await pod.untilEvent("Pulled");
+        const whole = (Date.now() - began) / 1000;
+        // By then the kubelet has counted all that it will for this pull.
+        await pod.untilRunning();
+        return { held: seconds, whole };
       });
 
       // The event comes just before the pull begins.
@@ -67,7 +74,7 @@ describe("ImagePull", () => {
     await expectIncrease({ ...pulls, by: 1, holdSeconds: 0 }, () => timedRun("Cold", podOf(reference, "IfNotPresent")));
     await registry.pause();
 
-    await expectIncrease({ ...pulls, by: 0 }, async () => {
+    await expectIncrease({ ...pulls, by: 0, holdSeconds: 0 }, async () => {
       const events = await startEvents(await timedRun("Pre-pulled", podOf(reference, "IfNotPresent")));
       expect(reasonsOf(events)).to.deep.equal(["Pulled", "Created", "Started"]);
       expect(events[0]?.message).to.include("already present on machine");
@@ -82,14 +89,14 @@ describe("ImagePull", () => {
     it(`${policy} runs the ${expected} image after its tag has moved`, async () => {
       const registry = await node.startRegistry();
       const { reference } = await registry.push("app:1", "old");
-      await node.run(podOf(reference, "IfNotPresent"));
+      await fetchImage(node, registry, reference);
       await registry.push("app:1", "new");
 
       expect(await markerOf(await node.run(podOf(reference, policy)))).to.equal(expected);
     });
   }
 
-  it("a digest runs exactly that image, and the status names it", async () => {
+  requiring(SMOKE).it("a digest runs exactly that image, and the status names it", async () => {
     const registry = await node.startRegistry();
     const { digest } = await registry.push("app:1", "old");
     await registry.push("app:1", "new");
@@ -115,7 +122,8 @@ describe("ImagePull", () => {
     const pod = await node.submit(podOf((await node.startRegistry()).reference("missing:1"), "Always"));
 
     await untilWaiting(pod, "ErrImagePull");
-    await untilWaiting(pod, "ImagePullBackOff");
+    // The status shows the back-off only after another sync.
+    await untilWaiting(pod, "ImagePullBackOff", () => pod.resync());
     expect((await pod.status()).phase).to.equal("Pending");
   });
 

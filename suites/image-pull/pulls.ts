@@ -1,7 +1,9 @@
 import { eventually, expect, pods, type KubeEvent, type Pod, type TestPod } from "nodeproof";
+import { untilLogged } from "../support/logs.js";
 
+/** An idle pod that logs its image's marker. */
 export function podOf(image: string, imagePullPolicy: "Always" | "IfNotPresent" | "Never"): Pod {
-  return pods.idle({ container: { image, imagePullPolicy } });
+  return pods.idle({ first: 'echo "marker: $(cat /marker)"', container: { image, imagePullPolicy } });
 }
 
 /** The events of a container's start, once the last of them is there. */
@@ -17,11 +19,6 @@ export function reasonsOf(events: KubeEvent[]): (string | undefined)[] {
   return events.map(({ reason }) => reason);
 }
 
-export function untilPulling(pod: TestPod): Promise<unknown> {
-  const isPulling = async (): Promise<unknown> => expect(reasonsOf(await pod.events())).to.include("Pulling");
-  return eventually(`${pod.name} is pulling`, isPulling);
-}
-
-export function markerOf(pod: TestPod): Promise<string> {
-  return pod.sh("cat /marker");
+export async function markerOf(pod: TestPod): Promise<string> {
+  return (await untilLogged(pod, "marker: ")).replace("marker: ", "").trimEnd();
 }

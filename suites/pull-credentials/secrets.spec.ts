@@ -1,6 +1,7 @@
 import {
   eventually,
   expect,
+  firstExit,
   loggingPod,
   OUTLIVE_START,
   pods,
@@ -10,7 +11,8 @@ import {
   useNode,
   type Pod,
 } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { addEphemeral } from "../support/container-kinds.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE, SMOKE } from "../support/labels.js";
 import {
   expectOutcome,
   loginOf,
@@ -26,7 +28,7 @@ describe("PullCredentials", () => {
   // With the policy Always, each pod asks the registry itself, whoever has pulled the image before.
   const node = useNode({ needs: { registry: true } });
 
-  requiring(CONFORMANCE).it(
+  requiring(CONFORMANCE_SMOKE).it(
     "pulls a private image with a pull secret, and not for the next pod without one",
     async () => {
       const { registry, image } = await privateImage(node);
@@ -51,7 +53,7 @@ describe("PullCredentials", () => {
     await pod.untilPhase("Succeeded");
   });
 
-  it("takes each form of a pull secret, and tries one after another", async () => {
+  requiring(SMOKE).it("takes each form of a pull secret, and tries one after another", async () => {
     const { registry, image } = await privateImage(node);
     const [{ host, credentials }, login] = [registry, loginOf(registry)];
     const auth = btoa(`${credentials.username}:${credentials.password}`);
@@ -111,11 +113,8 @@ describe("PullCredentials", () => {
       ];
       const imagePullSecrets = [{ name: await pullSecret(node, { [registry.host]: loginOf(registry) }) }];
       const pod = await node.run(pods.idle({ spec: { initContainers, imagePullSecrets } }));
-      const spec = { ephemeralContainers: [pods.container("ephemeral", fields)] };
-      await pod.patch({ spec }, { type: "strategic", subresource: "ephemeralcontainers" });
-      const hasEnded = async (): Promise<unknown> =>
-        expect((await pod.containerStatus("ephemeral")).state).to.have.property("terminated");
-      await eventually("the ephemeral container has run", hasEnded);
+      await addEphemeral(node, pod, pods.container("ephemeral", fields));
+      await firstExit(pod, "ephemeral");
 
       for (const container of ["init", "sidecar", "ephemeral"])
         expect((await pod.logs(container)).trim(), `the marker in ${container}`).to.equal("private");

@@ -1,8 +1,8 @@
 import { expect, pods, requiring, restartContainer, sidecar, useNode } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
-import { loadImages } from "../support/own-images.js";
-import { checkByContainer, checkSeen, inspect, readingsOf } from "../support/inspect.js";
 import { addEphemeral, EVERY_KIND, kindsOn } from "../support/container-kinds.js";
+import { checkByContainer, checkSeen, inspect, readingsOf } from "../support/inspect.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
+import { loadImages } from "../support/own-images.js";
 import { expectRefused, STARTED, startOf } from "../support/starts.js";
 
 const IDS = { user: "id -u", group: "id -g", groups: "id -G | tr ' ' '\\n' | sort -nu | xargs" };
@@ -21,7 +21,7 @@ describe("SecurityContext", () => {
     checkSeen({ ...seen, restarted: await readingsOf(pod) }, { user: "65534" });
   });
 
-  requiring(CONFORMANCE).it("runs a container as runAsUser 0 and runAsGroup 0, over the pod's", async () => {
+  requiring(CONFORMANCE_SMOKE).it("runs a container as runAsUser 0 and runAsGroup 0, over the pod's", async () => {
     const { seen } = await inspect(node, IDS, {
       container: { securityContext: { runAsUser: 0, runAsGroup: 0 } },
       spec: { securityContext: { runAsUser: 1001, runAsGroup: 2001 } },

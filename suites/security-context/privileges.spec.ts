@@ -1,7 +1,7 @@
 import { pods, requiring, useNode } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
-import { checkByContainer, checkSeen, inspect } from "../support/inspect.js";
 import { EVERY_KIND } from "../support/container-kinds.js";
+import { checkByContainer, checkSeen, inspect } from "../support/inspect.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE, SMOKE } from "../support/labels.js";
 
 const DENIED = /Operation not permitted|[Pp]ermission denied/;
 const UNRESTRICTED = { restricted: false };
@@ -80,7 +80,7 @@ describe("SecurityContext", () => {
     });
   }
 
-  requiring(CONFORMANCE).it("denies root the privileged operations when privileged is false", async () => {
+  requiring(CONFORMANCE_SMOKE).it("denies root the privileged operations when privileged is false", async () => {
     const container = { securityContext: { privileged: false } };
     const { seen } = await inspect(node, OPERATIONS, { container, ...UNRESTRICTED });
 
@@ -114,14 +114,17 @@ describe("SecurityContext", () => {
     checkSeen((await inspect(node, OPERATIONS, { container })).seen, { mount: DENIED, network: "done", chown: DENIED });
   });
 
-  it("masks the kernel's sensitive files in /proc and /sys, and makes its settings read-only", async () => {
-    const masked = "/proc/acpi /proc/kcore /proc/keys /proc/timer_list /proc/sched_debug /proc/scsi /sys/firmware";
-    const readOnly = "/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger";
-    // Which of them exist depends on the kernel.
-    const states = (paths: string, mount: string): string =>
-      `for path in ${paths}; do [ ! -e $path ] || { grep -q " $path ${mount}" /proc/mounts && echo safe || echo $path; }; done | sort -u`;
-    const commands = { masked: states(masked, ""), "read-only": states(readOnly, "proc ro") };
+  requiring(SMOKE).it(
+    "masks the kernel's sensitive files in /proc and /sys, and makes its settings read-only",
+    async () => {
+      const masked = "/proc/acpi /proc/kcore /proc/keys /proc/timer_list /proc/sched_debug /proc/scsi /sys/firmware";
+      const readOnly = "/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger";
+      // Which of them exist depends on the kernel.
+      const states = (paths: string, mount: string): string =>
+        `for path in ${paths}; do [ ! -e $path ] || { grep -q " $path ${mount}" /proc/mounts && echo safe || echo $path; }; done | sort -u`;
+      const commands = { masked: states(masked, ""), "read-only": states(readOnly, "proc ro") };
 
-    checkSeen((await inspect(node, commands)).seen, { masked: "safe", "read-only": "safe" });
-  });
+      checkSeen((await inspect(node, commands)).seen, { masked: "safe", "read-only": "safe" });
+    },
+  );
 });

@@ -1,13 +1,4 @@
-import {
-  eventually,
-  expect,
-  occurrences,
-  present,
-  type ContainerStatus,
-  type KubeEvent,
-  type Pod,
-  type TestPod,
-} from "nodeproof";
+import { eventually, expect, occurrences, present, type ContainerStatus, type Pod, type TestPod } from "nodeproof";
 
 export const STARTED = "started";
 
@@ -26,23 +17,29 @@ async function failedTries(pod: TestPod, container: string): Promise<number> {
   return occurrences(failures.filter(({ involvedObject }) => involvedObject.fieldPath?.endsWith(`{${container}}`)));
 }
 
+/** STARTED, or "REASON: MESSAGE", or undefined while the container is on its way. */
+function outcomeIn(pod: Pod, container: string): string | undefined {
+  if (pod.status?.reason) return `${pod.status.reason}: ${pod.status.message}`;
+  const { running, terminated, waiting } = statusIn(pod, container)?.state ?? {};
+  if (terminated?.reason === "StartError") return `StartError: ${terminated.message}`;
+  if ((running ?? terminated) || waiting?.reason === "CrashLoopBackOff") return STARTED;
+  return waiting?.reason?.endsWith("Error") ? `${waiting.reason}: ${waiting.message}` : undefined;
+}
+
 /** Waits until a container has started or is refused. Returns STARTED, or "REASON: MESSAGE". */
-export function startOf(pod: TestPod, container = "main", expectedCause?: RegExp): Promise<string> {
-  const outcome = async (): Promise<string> => {
-    const object = await pod.object();
-    if (object.status?.reason) return `${object.status.reason}: ${object.status.message}`;
-    const { state = {} } = present(statusIn(object, container), "its status");
-    if (state.terminated?.reason === "StartError") return `StartError: ${state.terminated.message}`;
-    if (state.running ?? state.terminated) return STARTED;
-    const { reason = "", message = "" } = state.waiting ?? {};
-    if (reason === "CrashLoopBackOff") return STARTED;
-    const waiting = `${reason}: ${message}`;
-    expect(reason, "the reason for which it waits").to.match(/Error$/);
-    if (reason === "CreateContainerConfigError" && !expectedCause?.test(message))
-      expect(await failedTries(pod, container), `its tries that ended in ${waiting}`).to.be.at.least(TRIES);
-    return waiting;
-  };
-  return eventually(`container ${container} starts or is refused`, outcome);
+export async function startOf(pod: TestPod, container = "main", expectedCause?: RegExp): Promise<string> {
+  const outcomeOf = (object: Pod): string => present(outcomeIn(object, container), `the start of ${container}`);
+  const mayPass = (outcome: string): boolean =>
+    outcome.startsWith("CreateContainerConfigError") && !expectedCause?.test(outcome);
+  const isDecided = (object: Pod): boolean => outcomeIn(object, container) !== undefined;
+  const first = outcomeOf(await pod.until(`starts or refuses ${container}`, isDecided));
+  if (!mayPass(first)) return first;
+  return eventually(`container ${container} starts or is refused again`, async () => {
+    const outcome = outcomeOf(await pod.object());
+    if (mayPass(outcome))
+      expect(await failedTries(pod, container), `its tries that ended in ${outcome}`).to.be.at.least(TRIES);
+    return outcome;
+  });
 }
 
 /** Asserts that a container does not start, for this reason and with a message that gives this cause. */
@@ -52,27 +49,9 @@ export async function expectRefused(pod: TestPod, container: string, reason: str
     .and.to.match(cause);
 }
 
-export type Termination = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
-
-/** Waits until a container has ended, and returns how it first did, also if it has been restarted since. */
-export function endOf(pod: TestPod, container = "main"): Promise<Termination> {
-  const history = pod.history();
-  const termination = (): Termination => {
-    const statuses = history.states().map((state) => statusIn(state, container));
-    const endings = statuses.map((status) => status?.lastState?.terminated ?? status?.state?.terminated);
-    return present(endings.find(Boolean), `in ${JSON.stringify(statuses.at(-1)?.state)} its end`);
-  };
-  return eventually(`container ${container} has ended`, termination);
-}
-
-/** Waits for a warning about a pod. */
-export function untilWarning(pod: TestPod, reason: string, message: RegExp): Promise<KubeEvent> {
-  const warning = async (): Promise<KubeEvent> => {
-    const warnings = (await pod.events()).filter(({ type }) => type === "Warning");
-    const found = warnings.find((event) => event.reason === reason && message.test(event.message ?? ""));
-    return present(found, `among [${warnings.map((event) => `${event.reason}: ${event.message}`).join("; ")}] it`);
-  };
-  return eventually(`there is the warning ${reason}`, warning);
+/** Waits for an event about a pod, and asserts that it is a warning. */
+export async function untilWarning(pod: TestPod, reason: string, message: RegExp): Promise<void> {
+  expect((await pod.untilEvent(reason, message)).type, `the type of ${reason}`).to.equal("Warning");
 }
 
 /** What the API server or the kubelet says when it refuses a request, or "accepted". */

@@ -10,6 +10,7 @@ import {
   type PodOptions,
   type TestPod,
 } from "nodeproof";
+import { untilWarning } from "../support/starts.js";
 import { filesIn, FS_GROUP, listFiles, parseFacts, parseFiles, READ_ONLY } from "./support/files.js";
 import { textsOf, tryWriting } from "./support/files.js";
 import { mountsOf, untilVolumesReconciled } from "./support/on-node.js";
@@ -87,6 +88,7 @@ describe("Volumes", () => {
       const volumeClaimTemplate = { spec: { ...shared, resources: { requests: { storage: "1Mi" } } } };
       const volumes = { data: { ephemeral: { volumeClaimTemplate } } };
       const pod = await submitBlocked(node, loggingPod("cat /data/file", { volumes }));
+      await untilWarning(pod, "FailedMount", /\bdata\b/);
       await untilWaiting(pod, "ContainerCreating");
       const here = { key: "kubernetes.io/hostname", operator: "In", values: [node.name] };
       const nodeAffinity = { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } };

@@ -1,5 +1,6 @@
-import { AWAIT_IDLE, awaitFile, eventually, expect, pods, requiring, useNode } from "nodeproof";
+import { awaitFile, expect, pods, requiring, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
+import { untilLogged } from "../support/logs.js";
 import { runEveryKind } from "./support/every-kind.js";
 import { folderOf, mountsOf, untilFolderRemoved, untilVolumesRemoved } from "./support/on-node.js";
 import { FIRST, keyVolumes, MEMORY } from "./support/sources.js";
@@ -33,24 +34,20 @@ describe("Volumes", () => {
       const keys = keyVolumes(node);
       await keys.create({ key: FIRST });
       const files = ["/disk", "/memory", ...keys.folders].map((folder) => `${folder}/key`);
-      // Each waits first, in which time a kubelet that unmounts on deletion would have done so.
+      // Each waits first for twenty passes of the kubelet's volume loops, in which it could wrongly unmount.
       const read = (who: string): string => `sleep 2; echo "${who}: $(cat ${files.join(" ")})" >>/tmp/read`;
       const pod = await node.run(
         pods.idle({
           volumes: { disk: {}, memory: MEMORY, ...keys.volumes },
           first: `printf ${FIRST} | tee /disk/key >/memory/key
-          report() { ${read("handler")}; cat /tmp/read; ${awaitFile("/tmp/end")}; exit; }; trap report TERM`,
+          report() { ${read("handler")}; cat /tmp/read; ${awaitFile("/tmp/end")}; exit; }; trap report TERM; echo trapped`,
           container: { lifecycle: { preStop: { exec: { command: ["sh", "-c", read("hook")] } } } },
           spec: { terminationGracePeriodSeconds: 120 },
         }),
       );
-      await pod.sh(AWAIT_IDLE);
+      await untilLogged(pod, "trapped");
       await pod.delete();
-      const log = await eventually("the handler has reported", async () => {
-        const text = await pod.logs();
-        expect(text, "its log").to.include("handler:");
-        return text;
-      });
+      const log = await untilLogged(pod, "handler:");
       await pod.exec(["touch", "/tmp/end"]);
 
       const all = FIRST.repeat(files.length);

@@ -1,8 +1,9 @@
 import { eventually, expect, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
+import { KeyObject } from "../support/key-object.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { filesAtStart, FS_GROUP, inFolders, lister, mapValues, modesOf, outputOf, ownersOf } from "./support/files.js";
 import { parseFiles, textsOf, UNREADABLE } from "./support/files.js";
-import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND, THIRD } from "./support/sources.js";
+import { FIRST, KEY_SOURCES, keyVolumes, SECOND, THIRD } from "./support/sources.js";
 
 const AWKWARD_VALUES = {
   "plain.txt": FIRST,

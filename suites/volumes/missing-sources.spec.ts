@@ -1,8 +1,9 @@
 import { eventually, expect, pods, promptly, requiring, useNode } from "nodeproof";
+import { KeyObject } from "../support/key-object.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { filesIn, inFolders, lister, parseFiles, textsOf } from "./support/files.js";
-import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND } from "./support/sources.js";
-import { refresh, submitBlocked, untilMountFails, untilRefreshed, untilWaiting } from "./support/waits.js";
+import { FIRST, KEY_SOURCES, keyVolumes, SECOND } from "./support/sources.js";
+import { submitBlocked, untilMountFails, untilRefreshed, untilWaiting } from "./support/waits.js";
 
 describe("Volumes", () => {
   const node = useNode({ access: "pods" });
@@ -57,7 +58,7 @@ describe("Volumes", () => {
       const pod = await node.run(pods.idle({ volumes: keys.volumes }));
       await keys.delete();
       await eventually("a refresh of each volume has failed", async () => {
-        await refresh(pod);
+        await pod.resync();
         const messages = (await pod.events()).map(({ message = "" }) => message).join("\n");
         for (const { id } of KEY_SOURCES) expect(messages).to.match(new RegExp(`volume "${id}".* not found`));
       });

@@ -1,7 +1,10 @@
-import { awaitFile, eventually, expect, loggingPod, pods, present, requiring, sidecar, useNode } from "nodeproof";
+import { awaitFile, expect, loggingPod, pods, present, requiring, sidecar, useNode } from "nodeproof";
 import type { Container, Pod, Requirements, TestPod } from "nodeproof";
-import { filesIn, foldersOf, inFolders, listFiles, outputOf, parseFacts, parseFiles } from "./support/files.js";
-import { READ_ONLY, textsOf, tryWriting } from "./support/files.js";
+import { addEphemeral } from "../support/container-kinds.js";
+import { SMOKE } from "../support/labels.js";
+import { untilLogged } from "../support/logs.js";
+import { foldersOf, inFolders, listFiles, outputOf, parseFacts, parseFiles } from "./support/files.js";
+import { READ_ONLY, tryWriting } from "./support/files.js";
 import { fieldItem, FIRST, keyVolumes, MEMORY, SECOND } from "./support/sources.js";
 import { untilRefreshed } from "./support/waits.js";
 
@@ -45,8 +48,7 @@ describe("Volumes", () => {
       requirements: { versions: ">=1.23", labels: ["EphemeralContainers"] },
       async start(manifest, guest) {
         const pod = await node.run(manifest);
-        const ephemeralContainers = node.prepare(withSpec(manifest, { containers: [guest] })).spec?.containers;
-        await pod.patch({ spec: { ephemeralContainers } }, { type: "strategic", subresource: "ephemeralcontainers" });
+        await addEphemeral(node, pod, guest);
         return pod;
       },
     },
@@ -89,7 +91,7 @@ describe("Volumes", () => {
     expect(parseFacts(await outputOf(node, manifest))).to.deep.equal(wanted);
   });
 
-  it("of API objects and of the downward API are read-only, whatever the mount says", async () => {
+  requiring(SMOKE).it("of API objects and of the downward API are read-only, whatever the mount says", async () => {
     const keys = keyVolumes(node, { defaultMode: 0o666 });
     await keys.create({ key: FIRST });
     const volumes = { ...keys.volumes, downward: { downwardAPI: { ...DOWNWARD.downwardAPI, defaultMode: 0o666 } } };
@@ -100,7 +102,7 @@ describe("Volumes", () => {
     expect(parseFacts(await outputOf(node, manifest))).to.deep.equal(wanted);
   });
 
-  it("stay writable under a read-only root file system", async () => {
+  requiring(SMOKE).it("stay writable under a read-only root file system", async () => {
     const wanted = { "/disk/file": "written", "/memory/file": "written", "/tmp/file": READ_ONLY };
     const manifest = loggingPod(tryWriting(...Object.keys(wanted)), {
       volumes: { disk: {}, memory: MEMORY },
@@ -133,12 +135,8 @@ describe("Volumes", () => {
 
   it("of one name in two pods have nothing in common", async () => {
     const volumes = { disk: {}, memory: MEMORY };
-    const writer = await node.run(pods.idle({ volumes, first: "printf mine | tee /disk/note >/memory/note" }));
-    const written = async (): Promise<unknown> =>
-      expect(textsOf(await filesIn(writer, foldersOf(volumes)))).to.deep.equal(
-        inFolders(foldersOf(volumes), { note: "mine" }),
-      );
-    await eventually("the first pod has written its files", written);
+    const first = "printf mine | tee /disk/note >/memory/note; cat /disk/note /memory/note; echo";
+    await untilLogged(await node.run(pods.idle({ volumes, first })), "minemine");
 
     const output = await outputOf(node, loggingPod(listFiles(...foldersOf(volumes)), { volumes }));
     expect(parseFiles(output), "the files of the second pod").to.deep.equal({});

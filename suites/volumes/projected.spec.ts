@@ -1,7 +1,8 @@
 import { expect, loggingPod, pods, requiring, uniqueName, useNode, type PodSpec } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { KeyObject } from "../support/key-object.js";
+import { CONFORMANCE_SMOKE } from "../support/labels.js";
 import { filesIn, FS_GROUP, inFolders, outputOf, parseFacts, textsOf } from "./support/files.js";
-import { fieldItem, FIRST, KeyObject, SECOND, THIRD } from "./support/sources.js";
+import { fieldItem, FIRST, SECOND, THIRD } from "./support/sources.js";
 import { untilRefreshed } from "./support/waits.js";
 
 interface Claims {
@@ -32,27 +33,29 @@ describe("Volumes", () => {
   const node = useNode({ access: "pods" });
 
   describe("that are projected", () => {
-    const conformance = requiring(CONFORMANCE);
-    conformance.it("hold a ConfigMap, a Secret and the pod's fields together, and follow each", async () => {
-      const configMap = await new KeyObject(node, "ConfigMap").create({ config: FIRST });
-      const secret = await new KeyObject(node, "Secret").create({ key: SECOND });
-      const sources = [
-        { configMap: { name: configMap.name } },
-        { secret: { name: uniqueName("absent"), optional: true } },
-        { secret: { name: secret.name, items: [{ key: "key", path: "shared/secret" }] } },
-        { downwardAPI: { items: [fieldItem("shared/label", "metadata.labels['edition']")] } },
-      ];
-      const pod = await node.run(
-        pods.idle({ volumes: { all: { projected: { sources } } }, labels: { edition: THIRD } }),
-      );
-      const texts = (config: string, key: string, label: string): Record<string, string> =>
-        inFolders(["/all"], { config, "shared/secret": key, "shared/label": label });
+    requiring(CONFORMANCE_SMOKE).it(
+      "hold a ConfigMap, a Secret and the pod's fields together, and follow each",
+      async () => {
+        const configMap = await new KeyObject(node, "ConfigMap").create({ config: FIRST });
+        const secret = await new KeyObject(node, "Secret").create({ key: SECOND });
+        const sources = [
+          { configMap: { name: configMap.name } },
+          { secret: { name: uniqueName("absent"), optional: true } },
+          { secret: { name: secret.name, items: [{ key: "key", path: "shared/secret" }] } },
+          { downwardAPI: { items: [fieldItem("shared/label", "metadata.labels['edition']")] } },
+        ];
+        const pod = await node.run(
+          pods.idle({ volumes: { all: { projected: { sources } } }, labels: { edition: THIRD } }),
+        );
+        const texts = (config: string, key: string, label: string): Record<string, string> =>
+          inFolders(["/all"], { config, "shared/secret": key, "shared/label": label });
 
-      expect(textsOf(await filesIn(pod, ["/all"]))).to.deep.equal(texts(FIRST, SECOND, THIRD));
-      await Promise.all([configMap.edit({ config: SECOND }), secret.edit({ key: THIRD })]);
-      await pod.patch({ metadata: { labels: { edition: FIRST } } });
-      await untilRefreshed(pod, ["/all"], texts(SECOND, THIRD, FIRST));
-    });
+        expect(textsOf(await filesIn(pod, ["/all"]))).to.deep.equal(texts(FIRST, SECOND, THIRD));
+        await Promise.all([configMap.edit({ config: SECOND }), secret.edit({ key: THIRD })]);
+        await pod.patch({ metadata: { labels: { edition: FIRST } } });
+        await untilRefreshed(pod, ["/all"], texts(SECOND, THIRD, FIRST));
+      },
+    );
   });
 
   describe("of a service account token", () => {

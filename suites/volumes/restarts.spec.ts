@@ -1,19 +1,8 @@
-import {
-  check,
-  eventually,
-  expect,
-  pods,
-  promptly,
-  requiring,
-  restartContainer,
-  untilRestarted,
-  useNode,
-  type Pod,
-} from "nodeproof";
+import { check, eventually, expect, pods, promptly, requiring, restartContainer, useNode, type Pod } from "nodeproof";
+import { KeyObject } from "../support/key-object.js";
 import { runEveryKind } from "./support/every-kind.js";
 import { folderOf, mountsOf, untilVolumesReconciled, untilVolumesRemoved } from "./support/on-node.js";
-import { FIRST, KeyObject } from "./support/sources.js";
-import { refresh } from "./support/waits.js";
+import { FIRST } from "./support/sources.js";
 
 const RESTARTING = { spec: { restartPolicy: "Always" } };
 
@@ -32,7 +21,7 @@ describe("Volumes", () => {
   disruptive.it("keep their files and follow edits in a new sandbox", async () => {
     const { pod, expectIntact, expectFollowsEdits } = await runEveryKind(node, RESTARTING);
     await pod.loseSandbox();
-    await untilRestarted(pod);
+    await pod.untilRestarted();
 
     await expectIntact();
     await expectFollowsEdits();
@@ -107,7 +96,7 @@ describe("Volumes", () => {
       await untilVolumesReconciled(node);
 
       const isLinked = async (): Promise<void> => {
-        await refresh(pod);
+        await pod.resync();
         const state = await node.sh('if [ -e "$1" ]; then echo present; else echo absent; fi', link);
         check("the key's file", state, (it) => it.to.equal("present"));
       };

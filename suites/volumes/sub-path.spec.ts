@@ -1,7 +1,8 @@
 import { check, endContainer, eventually, expect, loggingPod, pods, restartingPod, useNode } from "nodeproof";
 import type { Container } from "nodeproof";
+import { KeyObject } from "../support/key-object.js";
 import { filesIn, inFolders, listFiles, outputOf, parseFiles, textsOf } from "./support/files.js";
-import { FIRST, KeyObject, keyVolumes, MEMORY, SECOND, type KeyVolumes } from "./support/sources.js";
+import { FIRST, keyVolumes, MEMORY, SECOND, type KeyVolumes } from "./support/sources.js";
 import { untilRefreshed, untilWaiting } from "./support/waits.js";
 
 type Mounts = NonNullable<Container["volumeMounts"]>;

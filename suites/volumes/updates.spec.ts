@@ -1,8 +1,21 @@
-import { AWAIT_IDLE, check, eventually, expect, pods, present, requiring, useNode } from "nodeproof";
+import {
+  check,
+  eventually,
+  expect,
+  pods,
+  present,
+  promptly,
+  requiring,
+  uniqueName,
+  useNode,
+  type TestNode,
+} from "nodeproof";
+import { KeyObject } from "../support/key-object.js";
 import { CONFORMANCE } from "../support/labels.js";
-import { filesAtStart, FS_GROUP, inFolders, modesOf, ownersOf, parseFacts, textsOf } from "./support/files.js";
-import { FIRST, KEY_SOURCES, KeyObject, keyVolumes, SECOND, THIRD } from "./support/sources.js";
-import { refresh, untilRefreshed } from "./support/waits.js";
+import { untilLogged } from "../support/logs.js";
+import { filesAtStart, filesIn, FS_GROUP, inFolders, modesOf, ownersOf, parseFacts, textsOf } from "./support/files.js";
+import { FIRST, KEY_SOURCES, keyVolumes, SECOND, THIRD } from "./support/sources.js";
+import { untilRefreshed } from "./support/waits.js";
 
 /** Reads a file 200 times a second without a fork, and logs each new content. The shell logs each failure itself. */
 const REREAD = `mkfifo /tmp/never; exec 3<>/tmp/never
@@ -12,6 +25,11 @@ const REREAD = `mkfifo /tmp/never; exec 3<>/tmp/never
     last=$now
     read -r -t 0.005 <&3
   done &`;
+
+/** A kubelet may keep an object for as long as its Node says, or else for a minute. */
+async function cacheSecondsOf(node: TestNode): Promise<number> {
+  return Number((await node.object()).metadata?.annotations?.["node.alpha.kubernetes.io/ttl"] ?? 60);
+}
 
 describe("Volumes", () => {
   const node = useNode({ access: "pods" });
@@ -40,6 +58,7 @@ describe("Volumes", () => {
       await keys.create({ key: FIRST });
       const pod = await node.run(pods.idle({ volumes: keys.volumes }));
       const files = keys.folders.map((folder) => `${folder}/key`).join(" ");
+      const cacheSeconds = await cacheSecondsOf(node);
 
       // One of the syncs that follow a pod's start may bring an edit, so a quick one proves too little.
       for (const edition of [SECOND, THIRD, FIRST]) {
@@ -49,10 +68,11 @@ describe("Volumes", () => {
           until [ "$(cat ${files})" = ${edition.repeat(keys.folders.length)} ]; do sleep 1; seconds=$((seconds + 1)); done
           echo "${edition}: $seconds") &`);
         const followed = async (): Promise<string> => present(parseFacts(await pod.logs())[edition], "its report");
-        const seconds = await eventually("every volume has the edit", followed, {
-          within: 1.5 * node.periods.sync + 60,
-        });
-        node.note(`An edit took ${seconds} s.`);
+        // What is documented is the sync period, to which the kubelet adds a jitter, and the delay of its cache.
+        const bound = 1.5 * node.periods.sync + cacheSeconds + 15;
+        const seconds = await promptly("seconds until every volume has the edit", bound, () =>
+          eventually("every volume has the edit", followed),
+        );
         if (Number(seconds) >= 10) break;
       }
     });
@@ -68,7 +88,11 @@ describe("Volumes", () => {
         // The syncs that follow a pod's start may bring the first edits, but not all.
         for (const key of [SECOND, THIRD, FIRST, SECOND]) {
           await keys.edit({ key });
-          await untilRefreshed(pod, keys.folders, inFolders(keys.folders, { key }));
+          await eventually("the volumes have the edit", async () => {
+            await pod.patch({ metadata: { annotations: { asked: uniqueName("at") } } });
+            const texts = textsOf(await filesIn(pod, keys.folders));
+            expect(texts, "their files").to.deep.equal(inFolders(keys.folders, { key }));
+          });
         }
       });
     }
@@ -97,11 +121,11 @@ describe("Volumes", () => {
           spec: { securityContext: { fsGroup: FS_GROUP } },
         }),
       );
-      await pod.sh(AWAIT_IDLE);
+      await untilLogged(pod, "0\n");
       for (const edition of ["1", "2", "3"]) {
         await secret.edit({ watched: edition });
         await eventually(`the pod has read edition ${edition}`, async () => {
-          await refresh(pod);
+          await pod.resync();
           expect((await pod.logs()).split("\n"), "its log").to.include(edition);
         });
       }

@@ -55,6 +55,8 @@ export class Registry {
   private readonly source: RegistrySource;
   private readonly signal: AbortSignal;
   private lastPush: Promise<unknown> = Promise.resolve();
+  /** Each as "REPOSITORY@DIGEST". */
+  private readonly blobs: Set<string> = new Set();
 
   private constructor(container: StartedTestContainer, source: RegistrySource, signal: AbortSignal) {
     this.container = container;
@@ -94,7 +96,7 @@ export class Registry {
         .withEntrypoint([source.program])
         .withCommand(["serve", "/registry.yaml"])
         .withExposedPorts(PORT)
-        .withWaitStrategy(Wait.forHttp("/v2/", PORT).withBasicCredentials(ACCOUNT.username, ACCOUNT.password))
+        .withWaitStrategy(Wait.forLogMessage("listening on"))
         .start();
       return new Registry(container, source, signal);
     } catch (error) {
@@ -155,8 +157,11 @@ export class Registry {
 
   private async pushBlob(repository: string, type: string, blob: Buffer): Promise<object> {
     const digest = `sha256:${sha256(blob)}`;
-    const upload = await this.send("POST", `/v2/${repository}/blobs/uploads/`);
-    await this.send("PUT", `${upload.headers.get("location")}&digest=${digest}`, blob, "application/octet-stream");
+    if (!this.blobs.has(`${repository}@${digest}`)) {
+      const upload = await this.send("POST", `/v2/${repository}/blobs/uploads/`);
+      await this.send("PUT", `${upload.headers.get("location")}&digest=${digest}`, blob, "application/octet-stream");
+      this.blobs.add(`${repository}@${digest}`);
+    }
     return { mediaType: `application/vnd.oci.image.${type}`, digest, size: blob.length };
   }
 

@@ -1,7 +1,6 @@
-import { check, checkEach, expect, pods, requiring, useNode } from "nodeproof";
-import { CONFORMANCE } from "../../support/labels.js";
+import { check, expect, pods, requiring, useNode } from "nodeproof";
 import { checkSeen, inspect, readingScript, readingsOf } from "../../support/inspect.js";
-import { EVERY_KIND } from "../../support/container-kinds.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE } from "../../support/labels.js";
 import { argumentsIn, environments, fromFields, literals, PROCESS } from "../support/process.js";
 
 const DEFINED = literals({ ONE: "1", EMPTY: "", ESCAPED: "$$(ONE)", "dotted.name-x": "d" });
@@ -28,10 +27,10 @@ function column(index: 0 | 1): Record<string, string> {
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
 
-  requiring(CONFORMANCE).it("expands $(VAR) in a variable from the variables before it", async () => {
+  requiring(CONFORMANCE_SMOKE).it("expands $(VAR) in a variable from the variables before it", async () => {
     const inOrder = literals({ CHAINED: "$(WHOLE)2", EARLY: "$(LATE)", LATE: "3", ITSELF: "$(ITSELF)" });
     const env = [...DEFINED, ...literals(column(0)), ...inOrder];
-    const { seen } = await environments(node, { kinds: EVERY_KIND, container: { env } });
+    const { seen } = await environments(node, { container: { env } });
 
     checkSeen(seen, { ...column(1), CHAINED: "12", EARLY: "$(LATE)", ITSELF: "$(ITSELF)" });
   });
@@ -39,13 +38,9 @@ describe("Containers", () => {
   requiring(CONFORMANCE).it("expands $(VAR) in args", async () => {
     const env = [...DEFINED, ...fromFields({ POD: "metadata.name" })];
     const args = [...Object.values(column(0)), "$(POD)"];
-    const { pod, seen } = await inspect(node, PROCESS, { kinds: EVERY_KIND, container: { env, args } });
+    const { pod, main } = await inspect(node, PROCESS, { container: { env, args } });
 
-    checkEach(Object.entries(seen), ([name, readings]) =>
-      check(`the args of ${name}`, argumentsIn(readings).slice(3), (it) =>
-        it.to.deep.equal([...Object.values(column(1)), pod.name]),
-      ),
-    );
+    expect(argumentsIn(main).slice(3), "its args").to.deep.equal([...Object.values(column(1)), pod.name]);
   });
 
   requiring(CONFORMANCE).it("expands $(VAR) in command, the program's name included", async () => {

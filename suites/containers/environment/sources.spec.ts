@@ -1,10 +1,10 @@
 import { eventually, expect, pods, requiring, restartContainer, uniqueName, useNode } from "nodeproof";
-import { CONFORMANCE } from "../../support/labels.js";
-import { checkSeen, readingScript, readingsOf } from "../../support/inspect.js";
 import { EVERY_KIND, idleContainer } from "../../support/container-kinds.js";
+import { checkSeen, readingScript, readingsOf } from "../../support/inspect.js";
+import { CONFORMANCE } from "../../support/labels.js";
+import { expectRefused } from "../../support/starts.js";
 import { environments, literals, PROCESS, variablesIn } from "../support/process.js";
 import { CONFIG_MAP, SECRET, SOURCES } from "../support/sources.js";
-import { expectRefused } from "../../support/starts.js";
 
 describe("Containers", () => {
   const node = useNode({ access: "pods" });
@@ -77,13 +77,15 @@ describe("Containers", () => {
         checkSeen(seen, { CHOSEN: "v1", KEY: "v1" });
         await update(node, name, { KEY: "v2" });
 
-        // The volume shows when the kubelet has the change. It is renewed when the pod is synced, as on each change of it.
-        const inVolume = async (): Promise<void> => {
-          await pod.patch({ metadata: { annotations: { asked: String(Date.now()) } } });
-          expect(await pod.sh("cat /source/KEY"), "the file").to.equal("v2");
+        // The volume shows when the kubelet has the change.
+        const inVolume = async (): Promise<string | undefined> => {
+          await pod.resync();
+          const [file, variables] = (await pod.sh('echo "$(cat /source/KEY)|$CHOSEN $KEY"')).split("|");
+          expect(file, "the file").to.equal("v2");
+          return variables;
         };
-        await eventually("the kubelet has the new value", inVolume, { within: 60 + 2 * node.periods.sync });
-        expect(await pod.sh('echo "$CHOSEN $KEY"'), "the variables before the restart").to.equal("v1 v1");
+        const variables = await eventually("the kubelet has the new value", inVolume);
+        expect(variables, "the variables before the restart").to.equal("v1 v1");
         await restartContainer(pod);
 
         checkSeen({ main: variablesIn(await readingsOf(pod)) }, { CHOSEN: "v2", KEY: "v2" });

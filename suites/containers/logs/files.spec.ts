@@ -1,11 +1,16 @@
 import { eventually, expect, pods, present, requiring, restartContainer, restartingPod, uniqueName } from "nodeproof";
 import { useNode, type TestPod } from "nodeproof";
-import { CONFORMANCE } from "../../support/labels.js";
-import { inspect } from "../../support/inspect.js";
 import { EVERY_KIND } from "../../support/container-kinds.js";
+import { inspect } from "../../support/inspect.js";
+import { CONFORMANCE } from "../../support/labels.js";
 
 /** The kubelet collects dead containers and their logs once a minute. */
 const TWO_COLLECTIONS = { within: 150 };
+
+/** It waits a little on the node, where a look costs far less than a command does. */
+const STILL_THERE = `
+  for look in 1 2 3; do [ -e "$1" ] || [ -L "$2" ] || exit 0; sleep 1; done
+  ls -d "$@" 2>/dev/null || true`;
 
 describe("Containers", () => {
   const node = useNode({ access: "host" });
@@ -61,7 +66,7 @@ describe("Containers", () => {
 
     await eventually(
       "both are gone",
-      async () => expect(await existing(), "what is left").to.equal(""),
+      async () => expect(await node.sh(STILL_THERE, ...paths), "what is left").to.equal(""),
       TWO_COLLECTIONS,
     );
   });

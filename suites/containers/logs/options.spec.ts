@@ -1,8 +1,9 @@
 import { awaitFile, check, endContainer, eventually, expect, loggingPod, pods, restartingPod } from "nodeproof";
-import { AWAIT_IDLE, requiring, useNode, type TestPod } from "nodeproof";
-import { CONFORMANCE } from "../../support/labels.js";
-import { inspect } from "../../support/inspect.js";
+import { requiring, useNode, type TestPod } from "nodeproof";
 import { EVERY_KIND } from "../../support/container-kinds.js";
+import { inspect } from "../../support/inspect.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE } from "../../support/labels.js";
+import { untilLogged } from "../../support/logs.js";
 import { openStream } from "../support/stream.js";
 
 const STAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d) /g;
@@ -18,10 +19,6 @@ describe("Containers", () => {
     return pod;
   }
 
-  function untilLogged(pod: TestPod, text: string): Promise<unknown> {
-    return eventually(`the log has ${text}`, async () => expect(await pod.logs(), "the log").to.include(text));
-  }
-
   requiring(CONFORMANCE).it("serves both outputs of every kind of container as its log", async () => {
     const { pod, seen } = await inspect(
       node,
@@ -35,7 +32,7 @@ describe("Containers", () => {
       );
   });
 
-  requiring(CONFORMANCE).it("serves a log over WebSocket", async () => {
+  requiring(CONFORMANCE_SMOKE).it("serves a log over WebSocket", async () => {
     const pod = await finished("echo first; echo second");
     const stream = await openStream(node, `${pod.path}/log`, "binary.k8s.io");
     await stream.untilClosed();
@@ -76,21 +73,16 @@ describe("Containers", () => {
     const lines = (await pod.logs("main", { timestamps: true })).split("\n").slice(0, -1);
     const stamps = lines.map((line) => Date.parse(line.split(" ")[0] ?? "") / 1000);
     const texts = lines.map((line) => line.replace(STAMP, ""));
-    const { finishedAt = "" } = (await pod.containerStatus()).state?.terminated ?? {};
 
     expect(`${texts.join("\n")}\n`, "the log without its timestamps").to.equal(await pod.logs());
-    // The runtime stamps a line when it reads it, which on a busy host is a while after it was written.
-    for (const stamp of stamps)
-      expect(stamp, "a timestamp").to.be.within(Number(texts[0]), Date.parse(finishedAt) / 1000 + 30);
+    // The container's own times are cut to whole seconds, and the runtime stamps a line when it reads it.
+    for (const stamp of stamps) expect(stamp, "a timestamp").to.be.within(Number(texts[0]), Number(texts.at(-1)) + 3);
     expect(stamps, "the timestamps").to.deep.equal(stamps.toSorted((a, b) => a - b));
     check("the timestamps in a line of 40,000 bytes", lines[2]?.match(STAMP)?.length, (it) => it.to.equal(1));
   });
 
   it("leaves the older lines out of a log under sinceTime and sinceSeconds", async () => {
-    const first = `echo old; ${awaitFile("/tmp/go")}; sleep 6; echo new`;
-    const pod = await node.run(pods.idle({ first }));
-    await untilLogged(pod, "old");
-    await pod.sh("touch /tmp/go");
+    const pod = await node.run(pods.idle({ first: "echo old; sleep 6; echo new" }));
     await untilLogged(pod, "new");
     const stamps = (await pod.logs("main", { timestamps: true })).match(STAMP) ?? [];
     const [old = NaN, recent = NaN] = stamps.map((stamp) => Math.floor(Date.parse(stamp.trim()) / 1000));
@@ -118,11 +110,7 @@ describe("Containers", () => {
 
     const afterRun = async (run: number): Promise<string> => {
       await endContainer(pod);
-      const runsAgain = async (): Promise<void> => {
-        const { restartCount, state } = await pod.containerStatus();
-        expect([restartCount, Boolean(state?.running)], "its restarts, and whether it runs").to.deep.equal([run, true]);
-      };
-      await eventually(`run ${run + 1} has begun`, runsAgain);
+      await pod.untilContainerRunning("main", run);
       await untilLogged(pod, `run ${run + 1}\n`);
       return previous();
     };
@@ -145,9 +133,9 @@ describe("Containers", () => {
   });
 
   it("serves logs and exec while a pod terminates", async () => {
-    const first = `trap 'echo leaving; ${awaitFile("/tmp/go")}; exit' TERM`;
+    const first = `trap 'echo leaving; ${awaitFile("/tmp/go")}; exit' TERM; echo trapped`;
     const pod = await node.run(pods.idle({ first, spec: { terminationGracePeriodSeconds: 120 } }));
-    await pod.sh(AWAIT_IDLE);
+    await untilLogged(pod, "trapped");
     await pod.delete();
 
     await untilLogged(pod, "leaving");

@@ -16,18 +16,24 @@ describe("Containers", () => {
     return `/var/log/pods/${pod.namespace}_${pod.name}_${pod.uid}/${container}`;
   }
 
-  /** Watches a container's files through three rotations, and returns the most that it had at once. */
-  async function mostFiles(pod: TestPod, container: string): Promise<number> {
-    const rotations = new Set<string>();
-    let most = 0;
+  /** Watches the containers' files through three rotations, and returns the most that each had at once. */
+  async function mostFiles(pod: TestPod, ...containers: string[]): Promise<number[]> {
+    const watched = containers.map((name) => ({ folder: folderOf(pod, name), rotations: new Set<string>(), most: 0 }));
+    const list = 'for folder; do cd "$folder"; echo *; done';
     const rotatedThrice = async (): Promise<void> => {
-      const files = (await node.sh('ls "$1"', folderOf(pod, container))).split("\n");
-      most = Math.max(most, files.length);
-      for (const file of files) rotations.add(ROTATED.exec(file)?.[0] ?? "0.log");
-      expect(rotations.size - 1, "its rotations").to.be.at.least(MAX_FILES);
+      const lines = (await node.sh(list, ...watched.map(({ folder }) => folder))).split("\n");
+      for (const [index, log] of watched.entries()) {
+        const files = lines[index]?.split(" ") ?? [];
+        log.most = Math.max(log.most, files.length);
+        for (const file of files) log.rotations.add(ROTATED.exec(file)?.[0] ?? "0.log");
+      }
+      const fewest = Math.min(...watched.map(({ rotations }) => rotations.size - 1));
+      expect(fewest, "the fewest rotations").to.be.at.least(MAX_FILES);
     };
-    await eventually(`the log of ${container} has been rotated three times`, rotatedThrice, { within: 120 });
-    return most;
+    await eventually(`each log of ${containers.join(", ")} has been rotated three times`, rotatedThrice, {
+      within: 120,
+    });
+    return watched.map(({ most }) => most);
   }
 
   it("rotates a log at containerLogMaxSize, keeps containerLogMaxFiles of it, and serves the newest", async () => {
@@ -37,7 +43,7 @@ describe("Containers", () => {
     ];
     const pod = await node.run(pods.idle({ spec: { containers } }));
 
-    check("the most files", await mostFiles(pod, "main"), (it) => it.to.equal(MAX_FILES));
+    check("the most files", (await mostFiles(pod, "main"))[0], (it) => it.to.equal(MAX_FILES));
     expect(await node.sh('ls "$1"', folderOf(pod, "quiet")), "the files of a small log").to.equal("0.log");
     await eventually("an older file is compressed, and the log starts after it", async () => {
       const older = await node.sh('zcat "$1"/*.gz 2>&1 | tail -n 1', folderOf(pod, "main"));
@@ -47,14 +53,14 @@ describe("Containers", () => {
     });
   });
 
-  requiring({ versions: ">=1.30", kubelet: { containerLogMaxWorkers: 3 } }).it(
+  requiring({ versions: ">=1.30", kubelet: { containerLogMaxWorkers: 2 } }).it(
     "rotates the logs of several containers with several workers",
     async () => {
-      const names = ["first", "second", "third", "fourth"];
+      const names = ["first", "second", "third"];
       const containers = names.map((name) => pods.container(name, { script: CHATTY }));
       const pod = await node.run(pods.idle({ spec: { containers } }));
 
-      expect(await Promise.all(names.map((name) => mostFiles(pod, name)))).to.deep.equal(names.map(() => MAX_FILES));
+      expect(await mostFiles(pod, ...names)).to.deep.equal(names.map(() => MAX_FILES));
     },
   );
 

@@ -114,14 +114,15 @@ describe("Containers", () => {
       },
     );
 
-    requiring({ files: { [NODE_FILE]: `${OF_NODE}search last.test. .\noptions attempts:4\n` } }).it(
-      "takes the last search line of the file, and the options of all its lines",
-      async () => {
-        const { search, options } = await resolverOf({ dnsPolicy: "Default" });
+    it("takes the last search line of the file, and the options of all its lines", async () => {
+      // The kubelet reads the file for each new pod, so this needs no restart.
+      const write = (text: string): Promise<string> => node.sh('printf %s "$2" >"$1"', NODE_FILE, text);
+      node.defer(() => write(OF_NODE));
+      await write(`${OF_NODE}search last.test. .\noptions attempts:4\n`);
+      const { search, options } = await resolverOf({ dnsPolicy: "Default" });
 
-        expect(search, "the search domains").to.deep.equal(["last.test"]);
-        check("the options", options.join(" "), (it) => it.to.equal("attempts:4 rotate timeout:2"));
-      },
-    );
+      expect(search, "the search domains").to.deep.equal(["last.test"]);
+      check("the options", options.join(" "), (it) => it.to.equal("attempts:4 rotate timeout:2"));
+    });
   });
 });

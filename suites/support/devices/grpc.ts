@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type { ServiceDefinition, ServiceError, UntypedServiceImplementation } from "@grpc/grpc-js";
+import type { PackageDefinition } from "@grpc/proto-loader";
 import { eventually, expect, forwardSocket, present, serveSocket, type OpenSocket, type TestNode } from "nodeproof";
 import { withValidAuthority } from "./authority.js";
 
@@ -20,10 +21,14 @@ export interface KubeletClient {
   refusal: (method: string, request: object) => Promise<string>;
 }
 
+const definitions: Map<string, Promise<PackageDefinition>> = new Map();
+
 // The libraries are imported on first use, because loading them would slow down every `list`.
 async function define({ file, name }: Service): Promise<ServiceDefinition> {
   const { load } = await import("@grpc/proto-loader");
-  return (await load(join(PROTOS, file), { defaults: true, longs: Number }))[name] as ServiceDefinition;
+  const definition = definitions.get(file) ?? load(join(PROTOS, file), { defaults: true, longs: Number });
+  definitions.set(file, definition);
+  return (await definition)[name] as ServiceDefinition;
 }
 
 export async function kubeletClient(node: TestNode, pathOnNode: string, service: Service): Promise<KubeletClient> {

@@ -32,13 +32,9 @@ export function widgetsOf(pod: TestPod, container?: string): Promise<string[]> {
 }
 
 /** Waits until the kubelet has admitted and started a pod or has ended it, and returns "Running" or the reason. */
-export function verdictOn(pod: TestPod): Promise<{ verdict: string; message: string }> {
-  const decided = async (): Promise<{ verdict: string; message: string }> => {
-    const { phase = "", reason, message = "" } = await pod.status();
-    expect(phase, "its phase").to.not.equal("Pending");
-    return { verdict: reason ?? phase, message };
-  };
-  return eventually(`the kubelet has decided on ${pod.name}`, decided, { within: 120 });
+export async function verdictOn(pod: TestPod): Promise<{ verdict: string; message: string }> {
+  const { status = {} } = await pod.until("is started or rejected", (now) => now.status?.phase !== "Pending");
+  return { verdict: status.reason ?? status.phase ?? "", message: status.message ?? "" };
 }
 
 /** Asserts that a pod is rejected for want of widgets. Releases differ in which of their two checks comes first. */

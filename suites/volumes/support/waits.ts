@@ -1,15 +1,10 @@
-import { eventually, expect, uniqueName, type Pod, type TestNode, type TestPod } from "nodeproof";
+import { eventually, expect, type Pod, type TestNode, type TestPod } from "nodeproof";
 import { filesIn, textsOf, type Files } from "./files.js";
-
-/** Any change of a pod's annotations makes the kubelet refresh its volumes at once. */
-export async function refresh(pod: TestPod): Promise<void> {
-  await pod.patch({ metadata: { annotations: { "nodeproof.test/refresh": uniqueName("at") } } });
-}
 
 /** It asks for a refresh each time, because one may come before the kubelet has heard of the object's change. */
 export function untilRefreshed(pod: TestPod, paths: string[], texts: Record<string, string>): Promise<Files> {
   return eventually(`the volumes of ${pod.name} are refreshed`, async () => {
-    await refresh(pod);
+    await pod.resync();
     const files = await filesIn(pod, paths);
     expect(textsOf(files), "their files").to.deep.equal(texts);
     return files;
