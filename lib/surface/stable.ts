@@ -1,4 +1,5 @@
 import type { Surface } from "../model/results.js";
+import type { Family } from "../model/surface.js";
 import type { MetricFamily } from "../parse/prometheus.js";
 
 /** Families that say more about the build or the moment than about the kubelet. */
@@ -11,16 +12,18 @@ const UNSTABLE_FAMILIES = [
   /^kubelet_eviction_stats_age_/,
   /^kubelet_(evictions|preemptions|admission_rejections_total|image_garbage_collected_total)$/,
   /^storage_operation_errors_total$/,
-  /^rest_client_(request_retries|exec_plugin_call)_total$/,
-  /^rest_client_dns_resolution_duration_seconds$/,
-  // These wait for a caller that we cannot be: a client with a token, a plugin, a driver or a reader of pod resources.
-  /^(authentication_token_cache|apiserver_delegated_authn)_/,
+  /^rest_client_request_retries_total$/,
+];
+
+/**
+ * Gauges with labels that have no series until somebody else acts, and none again after a restart: a client with a token,
+ * a plugin, a DRA driver, a resize that must wait, or a volume with an SELinux label. withoutHistory() keeps all gauges.
+ */
+const GAUGES_OF_OTHERS = [
+  /^authentication_token_cache_/,
   /^plugin_manager_total_plugins$/,
-  /^kubelet_(device_plugin|pod_resources_endpoint|credential_provider_plugin)_/,
-  /^(csi_operations_seconds|dra_(grpc_)?operations_duration_seconds|dra_resource_claims_in_use)$/,
-  // These wait for somebody's pod to be pulled for, resized or given a volume with an SELinux label.
-  /^kubelet_image_pull_duration_seconds$/,
-  /^kubelet_(pod|container)_\w*resizes?(_|$)/,
+  /^dra_resource_claims_in_use$/,
+  /^kubelet_pod_pending_resizes$/,
   /^volume_manager_selinux_/,
 ];
 
@@ -35,8 +38,8 @@ export function isUnasked(family: string, { asked = [] }: Surface): boolean {
 /** Fields of /configz that name the node, or that are no setting: from 1.36 it names its own type. */
 const OTHER_FIELDS = ["providerID", "podCIDR", "apiVersion", "kind"];
 
-function without<T>(record: Record<string, T>, isDropped: (key: string) => boolean): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).filter(([key]) => !isDropped(key)));
+function without<T>(record: Record<string, T>, isDropped: (key: string, value: T) => boolean): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key, value]) => !isDropped(key, value)));
 }
 
 /**
@@ -55,7 +58,8 @@ export function withoutHistory(families: MetricFamily[], namespace: string): Met
 
 /** Leaves out what can differ between two runs of one kubelet. */
 export function stableSurface({ metrics, summary, config, asked }: Surface): Surface {
-  const isUnstable = (name: string): boolean => UNSTABLE_FAMILIES.some((pattern) => pattern.test(name));
+  const isUnstable = (name: string, { labels }: Family): boolean =>
+    [...UNSTABLE_FAMILIES, ...(labels.length > 0 ? GAUGES_OF_OTHERS : [])].some((pattern) => pattern.test(name));
   return {
     metrics: Object.fromEntries(
       Object.entries(metrics).map(([endpoint, families]) => [endpoint, without(families, isUnstable)]),

@@ -20,10 +20,13 @@ function selectionOf(run: Run): string {
 
 /** The baseline's built-in specs that this release no longer has, so that the candidate could not have run them. */
 export async function retiredSpecs(baseline: Side, candidate: Side, titles: BuiltInTitles): Promise<Set<string>> {
-  // Beside a user's own specs, only the same selection shows that the candidate did not leave one of those out.
-  const isOfBuiltIn = (run: Run): boolean =>
-    askedFor(run, "spec").every((glob) => glob === BUILT_IN) ||
-    (askedFor(run, "spec").includes(BUILT_IN) && candidate.runs.some((one) => selectionOf(one) === selectionOf(run)));
+  // A candidate with another selection may have left out a spec of the user's, or one that its own release still had.
+  const isOfBuiltIn = (run: Run): boolean => {
+    const globs = askedFor(run, "spec");
+    if (candidate.runs.some((one) => selectionOf(one) === selectionOf(run)))
+      return globs.length === 0 || globs.includes(BUILT_IN);
+    return globs.every((glob) => glob === BUILT_IN) && baseline.release !== candidate.release;
+  };
   const ran = new Set(specIdsOf(candidate.runs));
   const absent = specIdsOf(baseline.runs.filter(isOfBuiltIn)).filter((id) => !ran.has(id));
   if (absent.length === 0 || candidate.runs.length === 0) return new Set();

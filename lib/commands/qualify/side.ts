@@ -11,6 +11,8 @@ export interface Side {
   runs: Run[];
   /** The shards that are missing or doubled. */
   gaps: string[];
+  /** Of a stored side: the release of nodeproof that wrote it. */
+  release?: string;
 }
 
 export function labelOf(runs: Run[]): string {
@@ -43,7 +45,7 @@ function isSpec({ kind }: CaseResult): boolean {
 
 /** Reads a report folder as one side, keeping the selected specs with all their rounds, and the breaches that they met. */
 export async function storedSide(folder: string, select: Selector): Promise<Side> {
-  const { runs, merge, qualification } = await readResults(folder);
+  const { runs, merge, qualification, tool } = await readResults(folder);
   if (qualification || runs.some(({ command }) => command !== "run")) {
     throw new InputError(
       `${folder} holds a report of ${qualification ? "qualify" : "verify"}, not of a run`,
@@ -66,6 +68,7 @@ export async function storedSide(folder: string, select: Selector): Promise<Side
   return {
     label: labelOf(runs) || folder,
     runs: selected,
+    release: tool.version,
     gaps: [...new Set([...shardGaps(runs), ...(merge?.gaps ?? [])])],
   };
 }

@@ -1,6 +1,7 @@
 import { dirname, join } from "node:path";
 import { groupBy } from "../../base/objects.js";
 import { effectOf, type Qualification } from "../../model/qualification.js";
+import { withoutRound } from "../../model/rounds.js";
 import { DIFFERENCES_TITLE, findingDetail, findingGroups, NO_DIFFERENCE } from "../view/findings.js";
 import { newsOf, placeOf } from "../nights/news.js";
 import { PASSED } from "../view/headline.js";
@@ -77,11 +78,11 @@ function regressionBlocks(
   const failed = entries.filter(
     ({ run, result }) =>
       candidate.runs.includes(run.id) &&
-      specs.has(result.id) &&
+      specs.has(withoutRound(result).id) &&
       result.outcome !== "passed" &&
       result.outcome !== "skipped",
   );
-  return [...groupBy(failed, ({ column, result }) => `${column}\n${result.id}`).values()].map((same) =>
+  return [...groupBy(failed, ({ column, result }) => `${column}\n${withoutRound(result).id}`).values()].map((same) =>
     failureBlock(same.slice(-1), folder, output),
   );
 }

@@ -1,5 +1,6 @@
 import { effectOf, type Qualification } from "../../model/qualification.js";
 import type { Location } from "../../model/results.js";
+import { withoutRound } from "../../model/rounds.js";
 import { entriesIn } from "../nights/history.js";
 import { placeOf } from "../nights/news.js";
 import { findingDetail } from "../view/findings.js";
@@ -70,7 +71,7 @@ function ofFindings({ entries }: View, { findings, candidate }: Qualification, f
     .map((finding) => {
       const failure = entries.findLast(
         ({ run, result }) =>
-          candidate.runs.includes(run.id) && result.id === finding.spec && result.outcome === "failed",
+          candidate.runs.includes(run.id) && withoutRound(result).id === finding.spec && result.outcome === "failed",
       );
       const location = failure && locateResult(failure.result, find);
       return { level: "error", title: `${finding.kind}: ${finding.name}`, message: findingDetail(finding), location };

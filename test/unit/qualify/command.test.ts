@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect } from "chai";
 import type { Outcome, Run } from "../../../lib/model/results.js";
+import { inRound } from "../../../lib/model/rounds.js";
 import { readResults } from "../../../lib/report/store/stored.js";
 import { runCli } from "../../support/cli.js";
 import { result, run, store, surface, useScratch } from "../report/samples.js";
@@ -49,9 +50,9 @@ describe("nodeproof qualify", () => {
     writeFileSync(path("a.spec.mjs"), 'describe("Suite", () => void it("a", () => undefined));');
     expect((await against(run([result("a"), result("b", "failed")]), "--spec", "a.spec.mjs")).exitCode).to.equal(0);
 
-    const twice = (second: Outcome) => [run([result("a"), result("a (repeat 2)", second)])];
+    const twice = (second: Outcome) => [run([result("a"), inRound(result("a", second), 2)])];
     const sides = [store(path("old"), twice("passed")), store(path("new"), twice("failed"))] as const;
-    expect((await qualify(...sides, "--grep", "a$")).exitCode).to.equal(1);
+    expect((await qualify(...sides, "--grep", "a$")).stdout).to.include("failed in 1 of 2 rounds");
   });
 
   it("says how the sides differ in every format, and why a spec rejects", async () => {

@@ -105,6 +105,7 @@ describe("qualifying what only one side ran", () => {
   it("lets a retired spec go, but none that the candidate could have run", async () => {
     expect(await judged("gone")).to.match(/^qualified\nremark spec Suite gone: is retired/);
     expect(await judged("kept")).to.match(/^inconclusive/);
+    expect(await judged("gone", ["run", "--grep", "more"])).to.match(/^inconclusive/);
     expect(await judged("mine", ["run", "--spec", "built-in", "mine.ts"])).to.match(/^inconclusive/);
   });
 

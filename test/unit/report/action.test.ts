@@ -44,14 +44,14 @@ describe("the action's step, in a project without nodeproof", () => {
   const path = useScratch();
   beforeEach(() => mkdirSync(path("repo/app"), { recursive: true }));
 
-  async function act(args: string): Promise<{ exitCode: number; log: string; summary: string; report?: string }> {
+  async function act(args: string) {
     const files = { GITHUB_OUTPUT: path("output"), GITHUB_STEP_SUMMARY: path("summary") };
     for (const file of Object.values(files)) writeFileSync(file, "");
     const env = { ...files, INPUT_ARGS: args, GITHUB_WORKSPACE: path("repo"), RUNNER_TEMP: path() };
     const step = join(packageRoot, "dist/lib/cli/action/main.js");
-    const { exitCode, stdout } = await tryExec(process.execPath, [step], { cwd: path("repo/app"), env });
+    const { exitCode, stdout, stderr } = await tryExec(process.execPath, [step], { cwd: path("repo/app"), env });
     const report = [...readFileSync(path("output"), "utf8").matchAll(/^report-dir<<.*\n(.*)/gm)].at(-1)?.[1];
-    return { exitCode, log: stdout, summary: readFileSync(path("summary"), "utf8"), report };
+    return { exitCode, log: stdout, errors: stderr, summary: readFileSync(path("summary"), "utf8"), report };
   }
 
   it("lists the project's own spec, and leaves nothing behind", async () => {
@@ -61,6 +61,21 @@ describe("the action's step, in a project without nodeproof", () => {
     const { exitCode, summary, report } = await act(String.raw`list --spec *.spec.mjs --grep "has \d|$(touch x)"`);
     expect([exitCode, report, readdirSync(path("repo/app"))]).to.eql([0, "", ["my.spec.mjs"]]);
     expect(summary).to.include("My has 2 pods");
+  });
+
+  it("lets no title or load error give a workflow command", async () => {
+    const spec = 'describe("My", () => void it("x\\n::warning::mine ##[error]mine", () => {}));';
+    writeFileSync(path("repo/app/title.spec.mjs"), spec);
+    writeFileSync(path("repo/app/load.spec.mjs"), 'throw new Error("no\\r::add-mask::mine");');
+    for (const name of ["title", "load"]) {
+      const { log, errors } = await act(`list --spec ${name}.spec.mjs`);
+      expect(log + errors).to.include("mine").and.not.match(/^\s*::(warning|add-mask)|##\[/m);
+    }
+  });
+
+  it("annotates a file that cannot be read at its line", async () => {
+    writeFileSync(path("repo/app/k.yaml"), "kind: KubeletConfiguration\nmaxPods: 1\nmaxPods: 2\n");
+    expect((await act("verify --offline k.yaml")).log).to.match(/^::error file=app\/k\.yaml,line=3,/m);
   });
 
   it("annotates a wrong setting at its line, by its path in the repository", async () => {

@@ -30,6 +30,13 @@ describe("summary.md", () => {
     );
   });
 
+  it("tells one failed set-up once, however many specs it kept from running", () => {
+    const problem = { message: "the node did not boot" };
+    const markdown = markdownOf(run(Array.from({ length: 40 }, (_, index) => result(`${index}`, "error", { problem }))));
+    expect(markdown.match(/did not boot/g)).to.have.length(1);
+    expect(markdown).to.include("and 39 more with the same cause");
+  });
+
   it("stays below GitHub's limit of 1 MiB", () => {
     const cases = Array.from({ length: 2000 }, (_, index) =>
       result(`${index}${"€".repeat(2000)}`, index % 2 ? "failed" : "skipped"),

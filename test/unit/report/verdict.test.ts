@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import type { CaseResult, Run } from "../../../lib/model/results.js";
+import { junitFiles } from "../../../lib/report/junit.js";
 import { resultsOf } from "../../../lib/report/store/stored.js";
 import { countsLine, viewOf } from "../../../lib/report/view/view.js";
 import { result, run, target } from "./samples.js";
@@ -56,6 +57,13 @@ describe("the verdict of runs", () => {
     ["a failure beside a target that never ran", [run([result("a", "failed"), skip("host", "1.17.0")])], /^wrong/],
   ];
   for (const [what, runs, words] of table) it(`judges ${what}`, () => expect(said(runs)).to.match(words));
+
+  it("gives JUnit an error whenever there is no answer", () => {
+    for (const [what, runs, words] of table) {
+      const hasError = junitFiles(resultsOf(runs)).some(([, xml]) => xml.includes("<error"));
+      expect(hasError, what).to.equal(words.source.startsWith("^no-answer"));
+    }
+  });
 });
 
 describe("the verdict of verify", () => {
