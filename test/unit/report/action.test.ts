@@ -69,7 +69,9 @@ describe("the action's step, in a project without nodeproof", () => {
     writeFileSync(path("repo/app/load.spec.mjs"), 'throw new Error("no\\r::add-mask::mine");');
     for (const name of ["title", "load"]) {
       const { log, errors } = await act(`list --spec ${name}.spec.mjs`);
-      expect(log + errors).to.include("mine").and.not.match(/^\s*::(warning|add-mask)|##\[/m);
+      expect(log + errors)
+        .to.include("mine")
+        .and.not.match(/^\s*::(warning|add-mask)|##\[/m);
     }
   });
 

@@ -32,7 +32,9 @@ describe("summary.md", () => {
 
   it("tells one failed set-up once, however many specs it kept from running", () => {
     const problem = { message: "the node did not boot" };
-    const markdown = markdownOf(run(Array.from({ length: 40 }, (_, index) => result(`${index}`, "error", { problem }))));
+    const markdown = markdownOf(
+      run(Array.from({ length: 40 }, (_, index) => result(`${index}`, "error", { problem }))),
+    );
     expect(markdown.match(/did not boot/g)).to.have.length(1);
     expect(markdown).to.include("and 39 more with the same cause");
   });
