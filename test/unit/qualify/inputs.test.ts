@@ -20,7 +20,7 @@ describe("the inputs of qualify", () => {
   for (const [text, cause] of [
     ["- { change: spec A }", "entry 1: reason is needed"],
     ["- { change: spec A, reason: ' ' }", "entry 1: reason is empty"],
-    ["- { change: '*', reason: all }", "must begin with spec, metric, label or field"],
+    ["- { change: '*', reason: all }", "must begin with spec, metric, label, field"],
     ["- { change: spec A, reason: r, until: 1 }", "until"],
     ["change: spec A", "not a list"],
     ["- [", "cannot be read"],
@@ -35,13 +35,13 @@ describe("the inputs of qualify", () => {
 
   it("selects among a stored side's specs, and finds its missing shards", async () => {
     const folder = store(path("in"), [run([result("a"), result("b")], { shard: { index: 1, total: 2 } })]);
-    const { label, runs, gaps } = await storedSide(folder, (title) => title.endsWith("b"));
+    const { label, runs, gaps } = await storedSide(folder, async () => new Set(["b"]));
     expect([label, runs[0]?.cases.map(({ id }) => id), gaps.length]).to.eql(["1.34.3", ["b"], 1]);
-    expect(await rejection(storedSide(folder, () => false))).to.be.instanceOf(InputError);
+    expect(await rejection(storedSide(folder, async () => new Set()))).to.be.instanceOf(InputError);
   });
 
   it("refuses a report of verify", async () => {
     const folder = store(path("in"), [run([], { command: "verify" })]);
-    expect((await rejection(storedSide(folder, () => true))).message).to.include("report of verify");
+    expect((await rejection(storedSide(folder, async () => new Set()))).message).to.include("report of verify");
   });
 });
