@@ -97,8 +97,9 @@ function selectorOf(options: RunOptions, declared: () => Promise<DeclaredSpec[]>
     if (!isByDeclaration && grep.length + skip.length === 0) return new Set(stored.keys());
     // A stored spec may have had another title or no labels, so it is selected as this release declares it.
     const today = titlesById(await select(await declared(), { grep: [], skip: [], labels }, signal));
+    const declaredTitles = new Set(today.values());
     const titles = [...stored]
-      .filter(([id]) => !isByDeclaration || today.has(id))
+      .filter(([id, title]) => !isByDeclaration || today.has(id) || declaredTitles.has(title))
       .map(([id, title]) => ({ id, title: today.get(id) ?? title }));
     const chosen = await selectTitles(
       titles.map(({ title }) => title),
