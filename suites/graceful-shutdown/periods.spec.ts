@@ -6,10 +6,10 @@ import {
   useNode,
   uniqueName,
   witness,
+  type Journal,
   type PodOptions,
   type Witness,
 } from "nodeproof";
-import { timelineOf, type Timeline } from "../static-pods/timeline.js";
 import { announceShutdown, watchForShutdown, WITH_LOGIND } from "./logind.js";
 
 const [REGULAR_SECONDS, CRITICAL_SECONDS] = [11, 6];
@@ -18,15 +18,18 @@ const PERIODS = {
   shutdownGracePeriodCriticalPods: `${CRITICAL_SECONDS}s`,
 };
 const LONG_GRACE = 200;
+const SIGTERM = "main gets SIGTERM";
 
 /** The record of SIGTERM may be a little late, and the runtime's SIGKILL more so. Any other period is 5 s or more away. */
-function checkPeriod(whose: string, { signalled, lastAlive }: Timeline, seconds: number): void {
-  check(`seconds of grace of ${whose}`, lastAlive - signalled, (it) => it.to.be.within(seconds - 1, seconds + 3));
+function checkPeriod(whose: string, journal: Journal, seconds: number): void {
+  check(`seconds of grace of ${whose}`, journal.secondsLived("main", SIGTERM), (it) =>
+    it.to.be.within(seconds - 1, seconds + 3),
+  );
 }
 
 /** The next group's turn comes when the period has passed, which may be just before the last SIGKILL. */
-function checkOrder(earlier: Timeline, later: Timeline, seconds: number): void {
-  check("seconds between two groups' SIGTERM", later.signalled - earlier.signalled, (it) =>
+function checkOrder(earlier: Journal, later: Journal, seconds: number): void {
+  check("seconds between two groups' SIGTERM", later.at(SIGTERM) - earlier.at(SIGTERM), (it) =>
     it.to.be.within(seconds - 2, seconds + 4),
   );
 }
@@ -41,9 +44,9 @@ describe("GracefulShutdown", () => {
     return made;
   }
 
-  async function lifeOf(each: Witness): Promise<Timeline> {
+  async function lifeOf(each: Witness): Promise<Journal> {
     await eventually("the witness is dead", each.expectDead);
-    return timelineOf(node, each);
+    return each.journal();
   }
 
   it("ends regular pods and then critical ones, each within its share of the period", async () => {

@@ -4,6 +4,8 @@ import {
   eventually,
   expect,
   GRACE_SECONDS,
+  journaled,
+  journaledPod,
   requiring,
   restartingPod,
   uniqueName,
@@ -11,13 +13,13 @@ import {
   useNode,
   witness,
   writeStaticPod,
+  type Journal,
   type Pod,
   type StaticPod,
   type Witness,
 } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
 import { QUICK_SYNC } from "./requirements.js";
-import { recordFolder, timelineOf } from "./timeline.js";
 
 describe("StaticPods", () => {
   const node = useNode({ ...QUICK_SYNC, ...CONFORMANCE });
@@ -30,21 +32,18 @@ describe("StaticPods", () => {
     return { old, file };
   }
 
-  /** A version of the pod that records its start beside the witness's log. */
-  function successor(old: Witness, marker: string): Pod {
-    return restartingPod({
-      first: `read -r uptime rest </proc/uptime; echo "${marker} $uptime" >>/record/starts`,
-      volumes: { record: { hostPath: { path: recordFolder(old) } } },
-    });
+  /** A version of the pod whose container has this name, and writes into the witness's journal. */
+  function successor({ manifest }: Witness, name: string): Pod {
+    return journaledPod({ containers: [journaled(name)], volumes: manifest.spec?.volumes });
   }
 
-  function untilStarted(old: Witness, marker: string): Promise<{ marker?: string; at: number }[]> {
-    const hasStarted = async (): Promise<{ marker?: string; at: number }[]> => {
-      const text = await node.sh('cat "$1/starts" 2>/dev/null || true', recordFolder(old));
-      expect(text).to.include(marker);
-      return text.split("\n").map((line) => ({ marker: line.split(" ")[0], at: Number(line.split(" ")[1]) }));
+  function untilStarted(old: Witness, name: string): Promise<Journal> {
+    const hasStarted = async (): Promise<Journal> => {
+      const journal = await old.journal();
+      expect(journal.starts(), "the starts").to.include(name);
+      return journal;
     };
-    return eventually(`${marker} has started`, hasStarted);
+    return eventually(`${name} has started`, hasStarted);
   }
 
   function untilUnmirrored({ path }: StaticPod): Promise<unknown> {
@@ -70,8 +69,7 @@ describe("StaticPods", () => {
       await file.write(successor(old, next));
 
       checkGrace(await old.secondsOfGrace());
-      const [start] = await untilStarted(old, next);
-      const overlaps = (start?.at ?? 0) < (await timelineOf(node, old)).lastAlive;
+      const overlaps = (await untilStarted(old, next)).secondsLived("main", `${next} starts`) > 0;
       check("whether both versions ran at once", overlaps, (it) => it.to.equal(false));
     },
   );
@@ -90,7 +88,7 @@ describe("StaticPods", () => {
       const last = edits.at(-1) ?? "";
 
       await file.untilMirrored(({ spec }) => expect(spec?.containers[0]?.command?.join()).to.include(last));
-      expect((await untilStarted(old, last)).map(({ marker }) => marker)).to.deep.equal([last]);
+      expect((await untilStarted(old, last)).starts()).to.deep.equal(["main", last]);
     },
   );
 

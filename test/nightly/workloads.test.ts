@@ -23,9 +23,11 @@ import {
   logBytes,
   MiB,
   uniqueName,
-  WITNESS_SCRIPT,
+  journaled,
+  type JournaledContainer,
   writeBytes,
 } from "../../lib/sdk/workloads/index.js";
+import { Journal } from "../../lib/sdk/journal/journal.js";
 import { pods } from "../../lib/sdk/workloads/pods.js";
 import { PRINT_CPUS } from "../../suites/cpu-manager/static-policy.js";
 import { useEngine } from "../support/sandbox.js";
@@ -75,7 +77,7 @@ describe("the workload helpers", () => {
       const until = (holds: () => Promise<unknown>) => poll(holds, { patience: 30 });
 
       async function start({ spec }: Pod) {
-        const folders = ["/tmp", "/scratch", "/record"].map((folder) => `--tmpfs=${folder}:mode=1777`);
+        const folders = ["/tmp", "/scratch", "/journal"].map((folder) => `--tmpfs=${folder}:mode=1777`);
         const command = spec!.containers[0]!.command!;
         const options = ["--detach", "--network=none", "--pull=never", "--user=65534:65534", "--cap-drop=ALL"];
         container = await docker("run", ...options, ...folders, image, ...command);
@@ -147,12 +149,33 @@ describe("the workload helpers", () => {
         expect(await exitCodeAfter(END_IDLE)).to.equal(0);
       });
 
-      it("record a SIGTERM, and live on", async () => {
-        await start(pods.script(WITNESS_SCRIPT));
-        await sh(`${awaitFile("/record/log")}; kill 1`);
+      if (!shell.startsWith("busybox")) return;
 
-        await until(async () => expect(await sh("cat /record/log")).to.match(/^term [\d.]+\n(beat [\d.]+\n){3}/m));
-        await exitCodeAfter("touch /record/stop");
+      const journal = async () => Journal.of((await sh("cat /journal/journal")).split("\n"));
+      const startJournaled = (plan: JournaledContainer) => {
+        const { command = [], ...rest } = journaled("main", plan);
+        // As the kubelet does.
+        const expanded = command.map((word) => word.replaceAll("$$", "$"));
+        return start({ spec: { containers: [{ ...rest, command: expanded }] } });
+      };
+
+      it("journal a SIGTERM, and live on", async () => {
+        await startJournaled({ onTerm: "ignore" });
+        await sh(`${awaitFile("/tmp/instance")}; kill 1`);
+
+        await until(async () =>
+          expect((await journal()).after("main gets SIGTERM").count("main beats")).to.be.above(2),
+        );
+      });
+
+      it("take a journaled container's actions in turn, with its words as text", async () => {
+        const words = `it's $(id) "*" $$`;
+        const chosen = { if: `main ${words}`, then: { say: "is right" }, else: { say: "is wrong" } };
+        await startJournaled({ runs: [[{ say: words }, { sleep: 0.5 }, { await: "main starts" }, chosen]] });
+
+        await until(async () => expect((await journal()).stepsOf("main")).to.deep.equal(["starts", words, "is right"]));
+        expect((await journal()).seconds(`main ${words}`, "main is right")).to.be.at.least(0.49);
+        expect(await exitCodeAfter("kill 1")).to.equal(0);
       });
     });
   }

@@ -4,50 +4,57 @@ import type { Pod } from "../../kube/objects.js";
 import { check } from "../checks/check.js";
 import type { TestNode } from "../handles/test-node.js";
 import type { TestPod } from "../handles/test-pod.js";
+import { journaled } from "../journal/containers.js";
+import { Journal } from "../journal/journal.js";
+import { JOURNAL_VOLUME } from "../journal/script.js";
 import { eventually } from "../waits/waits.js";
-import { followLog } from "./followed-log.js";
 import { uniqueName } from "./manifests.js";
 import { containersWith, untilContainersWith } from "./node-readings.js";
 import { pods, type PodOptions } from "./pods.js";
 
-/** A pod that ignores SIGTERM and records, on the node, when that came and how long it lived on. */
+/** A pod that ignores SIGTERM, and whose journal is in a folder of the node, where it outlasts the pod. */
 export interface Witness {
   manifest: Pod;
+  /** Its container is "main". Another pod with the manifest's volumes writes into the same journal. */
+  journal: () => Promise<Journal>;
+  /** Whether its process can be seen on the node. */
   lives: () => Promise<boolean>;
   expectDead: () => Promise<unknown>;
   /** Waits until its trap is set and its process can be seen. */
   untilListening: () => Promise<void>;
   untilSignalled: () => Promise<void>;
+  /** Makes it exit with 0. */
   stop: () => Promise<unknown>;
   /** Waits for its death, and returns the seconds since its first SIGTERM: 0 if it had none. */
   secondsOfGrace: () => Promise<number>;
 }
 
-/** A grace period so long that the delays of a busy host stay well short of doubling it. */
+/** The grace period that `checkGrace` expects. */
 export const GRACE_SECONDS = 10;
 
-/** A busy host delays the record of SIGTERM a little, and the runtime's SIGKILL by more. */
+/**
+ * Checks a measured grace period. The runtime starts its timer a moment before the container records SIGTERM, whose last
+ * sign of life comes up to 0.2 s before SIGKILL. The kubelet's smallest error, its two extra seconds, is out of bounds.
+ */
 export function checkGrace(seconds: number): void {
-  check("seconds of grace", seconds, (it) => it.to.be.within(0.8 * GRACE_SECONDS, 1.7 * GRACE_SECONDS));
+  check("seconds of grace", seconds, (it) => it.to.be.within(GRACE_SECONDS - 1, GRACE_SECONDS + 1.5));
 }
 
-function witnessScript(redirection: string): string {
-  return `
-  record() { read -r uptime rest </proc/uptime; echo "$1 $uptime" ${redirection}; }
-  trap 'record term' TERM
-  until [ -e /record/stop ]; do record beat; sleep 0.25 & wait $!; done`;
+/** The marker is in its command line. */
+function manifestOf(marker: string, volume: object, gracePeriod: number, options: PodOptions): Pod {
+  const untilStopped = `: ${marker}; until [ -e $FOLDER/stop ]; do tick; done`;
+  const { command } = journaled("main", { runs: [[{ sh: untilStopped }, { exit: 0 }]], onTerm: "ignore" });
+  return pods.idle({
+    name: "witness",
+    ...options,
+    container: { command, ...options.container },
+    volumes: { [JOURNAL_VOLUME]: volume, ...options.volumes },
+    spec: { terminationGracePeriodSeconds: gracePeriod, ...options.spec },
+  });
 }
 
-/** Appends the node's uptime to /record/log four times a second and at each SIGTERM, until /record/stop exists. */
-export const WITNESS_SCRIPT: string = witnessScript(">>/record/log");
-
-function timesOf(kind: "beat" | "term", lines: string[]): number[] {
-  return lines.filter((line) => line.startsWith(`${kind} `)).map((line) => Number(line.split(" ")[1]));
-}
-
-function graceIn(node: TestNode, lines: string[]): number {
-  const [term] = timesOf("term", lines);
-  const seconds = term === undefined ? 0 : Math.max(term, ...timesOf("beat", lines)) - term;
+function graceIn(node: TestNode, journal: Journal): number {
+  const seconds = journal.count("main gets SIGTERM") > 0 ? journal.secondsLived("main", "main gets SIGTERM") : 0;
   node.note(`The process lived ${seconds.toFixed(1)} s after SIGTERM.`);
   return seconds;
 }
@@ -61,17 +68,16 @@ export async function runWitness(
   gracePeriod: number,
   options: PodOptions = {},
 ): Promise<Pick<Witness, "secondsOfGrace"> & { pod: TestPod }> {
-  const spec = { terminationGracePeriodSeconds: gracePeriod, ...options.spec };
-  const pod = await node.run(pods.script(witnessScript(""), { name: "witness", ...options, spec }));
-  const log = await followLog(pod);
+  const pod = await node.run(manifestOf("", {}, gracePeriod, options));
+  const untilEnded = await pod.journal.follow();
   const secondsOfGrace = async (): Promise<number> => {
-    const lines = await log.untilEnded({ within: 120 + gracePeriod });
+    const journal = await untilEnded({ within: 120 + gracePeriod });
     if ((await pod.events()).some(({ reason }) => reason === "Evicted" || reason === "Preempting"))
       throw new InputError(
         "runWitness() cannot measure the grace period of an evicted pod, whose log the kubelet may remove while it runs",
         "Use witness(), which writes to the node.",
       );
-    return graceIn(node, lines);
+    return graceIn(node, journal);
   };
   return { pod, secondsOfGrace };
 }
@@ -82,27 +88,24 @@ export async function witness(node: TestNode, gracePeriod: number, options: PodO
   const path = await node.scratchFolder();
   const lives = async (): Promise<boolean> => (await containersWith(node, marker)) > 0;
   const expectDead = async (): Promise<unknown> => expect(await lives(), "whether the process lives").to.equal(false);
-  const lines = async (): Promise<string[]> => (await node.readFile(`${path}/log`)).split("\n");
-  const untilRecorded = (kind: "beat" | "term", what: string): Promise<void> =>
-    eventually(what, async () => void expect(timesOf(kind, await lines())).to.not.have.lengthOf(0));
+  const journal = async (): Promise<Journal> =>
+    Journal.of((await node.sh('[ ! -e "$1" ] || cat "$1"', `${path}/journal`)).split("\n"));
+  const untilStep = (step: string, what: string): Promise<void> =>
+    eventually(what, async () => void (await journal()).at(step));
   return {
-    manifest: pods.script(`# ${marker}${WITNESS_SCRIPT}`, {
-      name: "witness",
-      ...options,
-      volumes: { record: { hostPath: { path } }, ...options.volumes },
-      spec: { terminationGracePeriodSeconds: gracePeriod, ...options.spec },
-    }),
+    manifest: manifestOf(marker, { hostPath: { path } }, gracePeriod, options),
+    journal,
     lives,
     expectDead,
     async untilListening(): Promise<void> {
-      await untilRecorded("beat", "the witness runs");
+      await untilStep("main starts", "the witness runs");
       await untilContainersWith(node, marker, 1);
     },
-    untilSignalled: () => untilRecorded("term", "the witness has had SIGTERM"),
-    stop: () => node.sh(`touch ${path}/stop`),
+    untilSignalled: () => untilStep("main gets SIGTERM", "the witness has had SIGTERM"),
+    stop: () => node.sh('touch "$1/stop"', path),
     async secondsOfGrace(): Promise<number> {
       await eventually("the witness is dead", expectDead, { within: 60 + gracePeriod });
-      return graceIn(node, await lines());
+      return graceIn(node, await journal());
     },
   };
 }
