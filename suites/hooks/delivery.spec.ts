@@ -5,13 +5,12 @@ import {
   journaledPod,
   present,
   requiring,
-  secondsOf,
   useNode,
   type Actions,
   type Container,
 } from "nodeproof";
 import { forEachKind } from "../support/journaled.js";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { headerValues, PORT } from "../support/requests.js";
 
 type HttpGet = NonNullable<NonNullable<Container["livenessProbe"]>["httpGet"]>;
@@ -19,7 +18,7 @@ type HttpGet = NonNullable<NonNullable<Container["livenessProbe"]>["httpGet"]>;
 /** It listens before the next container starts, is slow to answer a preStop hook, and outlives the hooked container. */
 function server(onTerm: Actions = [{ await: "hooked exits" }, { exit: 0 }]): Container {
   return journaled("server", {
-    routes: { "/started": [], "/stopping": [{ sleep: 2 }, { say: "answers" }] },
+    routes: { "/started": [], "/stopping": [{ sleep: 1 }, { say: "answers" }] },
     onTerm,
   });
 }
@@ -36,12 +35,14 @@ describe("Hooks", () => {
   const node = useNode({ access: "pods" });
 
   forEachKind((kind) => {
-    requiring(CONFORMANCE).it("runs exec hooks inside it, and sends SIGTERM once preStop has ended", async () => {
+    const quick = kind.isSidecar ? CONFORMANCE : CONFORMANCE_SMOKE;
+
+    requiring(quick).it("runs exec hooks inside it, and sends SIGTERM once preStop has ended", async () => {
       const container = journaled("hooked", {
         env: [{ name: "GREETING", value: "good-morning" }],
         workingDir: "/tmp",
         postStart: { sh: "say postStart sees $GREETING in $PWD" },
-        preStop: [{ say: "preStop begins" }, { sleep: 2 }, { say: "preStop ends" }],
+        preStop: [{ say: "preStop begins" }, { sleep: 1 }, { say: "preStop ends" }],
       });
       const journal = await (await node.run(kind.pod([container]))).journal.throughDeletion();
 
@@ -55,7 +56,7 @@ describe("Hooks", () => {
       ]);
     });
 
-    requiring(CONFORMANCE).it("sends HTTP hooks to a named port, and SIGTERM once preStop is answered", async () => {
+    requiring(quick).it("sends HTTP hooks to a named port, and SIGTERM once preStop is answered", async () => {
       // Before 1.26 the kubelet puts a slash of its own before the path.
       const pod = await node.run(kind.pod([server(), hooked({}, "")]));
       expect(
@@ -95,20 +96,23 @@ describe("Hooks", () => {
       },
     );
 
+    // The kubelet sleeps in the same way for each kind.
+    if (kind.isSidecar) return;
+
     requiring({ versions: ">=1.30", labels: ["PodLifecycleSleepAction"] }).it(
       "sleeps in postStart before the next container starts, and in preStop before SIGTERM",
       async () => {
-        const sleep = { sleep: { seconds: 8 } };
+        const sleep = { sleep: { seconds: 5 } };
         const container = journaled("hooked", { lifecycle: { postStart: sleep, preStop: sleep } });
         const pod = await node.run(
           kind.pod([container], { containers: [journaled("main")], terminationGracePeriodSeconds: 60 }),
         );
-        const started = secondsOf((await pod.untilContainerRunning("hooked")).state?.running?.startedAt);
         const journal = await pod.journal.throughDeletion();
 
-        check("seconds until the next start", journal.at("main starts") - started, (it) => it.to.be.at.least(8));
+        // The first of these also holds the time that the runtime takes to start a container.
+        check("seconds until the next start", journal.seconds("hooked starts", "main starts"), (it) => it.to.be.within(4.5, 9));
         check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
-          it.to.be.within(5, 15),
+          it.to.be.within(4, 6.5),
         );
       },
     );
@@ -125,7 +129,7 @@ describe("Hooks", () => {
 
       expect(journal.stepsOf("hooked")).to.deep.equal(["starts", "gets SIGTERM", "exits 0"]);
       check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
-        it.to.be.below(5),
+        it.to.be.within(-1.5, 1.5),
       );
     },
   );

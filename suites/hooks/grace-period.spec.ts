@@ -2,8 +2,9 @@ import { check, checkEach, journaled, journaledPod, requiring, sidecar, useNode,
 import { forEachKind, SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
 
-/** So long that a busy host's delays stay well short of doubling it. */
-const GRACE = 14;
+const GRACE = 10;
+/** What the kubelet grants after SIGTERM when no grace is left. */
+const LEAST_GRACE = 2;
 
 /** A container that ignores SIGTERM, and whose preStop hook takes this long. */
 function slow(name: string, seconds: number): Container {
@@ -16,13 +17,15 @@ describe("Hooks", () => {
 
   forEachKind((kind) => {
     it("counts the time of preStop against the grace period", async () => {
-      const journal = await (await node.run(kind.pod([slow("hooked", 11)], spec))).journal.throughDeletion();
+      const hook = GRACE / 2;
+      const journal = await (await node.run(kind.pod([slow("hooked", hook)], spec))).journal.throughDeletion();
 
       check("seconds until SIGTERM", journal.seconds("hooked preStop begins", "hooked gets SIGTERM"), (it) =>
-        it.to.be.within(10, 18),
+        it.to.be.within(hook, hook + 2),
       );
+      // The kubelet's count begins before the hook's process does, and is in whole seconds.
       check("seconds from preStop to the kill", journal.secondsLived("hooked", "hooked preStop begins"), (it) =>
-        it.to.be.within(11, 21),
+        it.to.be.within(GRACE - 2, GRACE + 2),
       );
     });
   });
@@ -35,10 +38,10 @@ describe("Hooks", () => {
       ).journal.throughDeletion();
 
       check("seconds until SIGTERM", journal.seconds("main preStop begins", "main gets SIGTERM"), (it) =>
-        it.to.be.within(9, 20),
+        it.to.be.within(GRACE - 2, GRACE + 1.5),
       );
       check("seconds from SIGTERM to the kill", journal.secondsLived("main", "main gets SIGTERM"), (it) =>
-        it.to.be.within(0.3, 9),
+        it.to.be.within(LEAST_GRACE - 0.8, LEAST_GRACE + 1.5),
       );
     },
   );
@@ -52,10 +55,10 @@ describe("Hooks", () => {
       ];
       const journal = await (
         await node.run(journaledPod({ containers, terminationGracePeriodSeconds: 60 }))
-      ).journal.throughDeletion(8);
+      ).journal.throughDeletion(5);
 
       check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
-        it.to.be.within(5, 15),
+        it.to.be.within(4, 6.5),
       );
     },
   );
@@ -71,7 +74,7 @@ describe("Hooks", () => {
 
       checkEach(names, (name) =>
         check(`seconds until ${name} is killed`, journal.secondsLived(name, "main gets SIGTERM"), (it) =>
-          it.to.be.within(11, 24),
+          it.to.be.within(GRACE + LEAST_GRACE - 1.5, GRACE + LEAST_GRACE + 2.5),
         ),
       );
     });

@@ -11,7 +11,7 @@ describe("Hooks", () => {
       "runs postStart after the init containers, and holds back probes and the next container until it ends",
       async () => {
         const hooked = journaled("hooked", {
-          postStart: [{ say: "postStart begins" }, { sleep: 4 }, { say: "postStart ends" }],
+          postStart: [{ say: "postStart begins" }, { sleep: 3 }, { say: "postStart ends" }],
           probes: { liveness: {} },
         });
         const initContainers = [journaled("init", { runs: [[{ sleep: 1 }, { exit: 0 }]] })];
@@ -54,11 +54,8 @@ describe("Hooks", () => {
   });
 
   it("fails a pod that may not restart when its HTTP postStart hook finds no server", async () => {
-    // Without its trap, the first process of a container ignores SIGTERM, and is killed after the grace period.
-    const main = journaled("main", {
-      onTerm: { exit: 7 },
-      lifecycle: { postStart: { httpGet: { port: PORT, path: "started" } } },
-    });
+    const main = journaled("main", { lifecycle: { postStart: { httpGet: { port: PORT, path: "started" } } }, onTerm: { exit: 7 } });
+    // A SIGTERM that comes before the trap is lost, and the container is then killed after the grace period.
     const pod = await node.submit(
       journaledPod({ containers: [main], restartPolicy: "Never", terminationGracePeriodSeconds: 2 }),
     );

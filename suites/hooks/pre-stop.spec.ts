@@ -2,6 +2,7 @@ import {
   check,
   eventually,
   expect,
+  firstExit,
   isReady,
   journaled,
   journaledPod,
@@ -12,7 +13,7 @@ import {
   type Container,
 } from "nodeproof";
 import { forEachKind, SIDECARS } from "../support/journaled.js";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, SMOKE } from "../support/labels.js";
 import { PORT } from "../support/requests.js";
 
 describe("Hooks", () => {
@@ -25,16 +26,14 @@ describe("Hooks", () => {
     ] as const) {
       // Before 1.21 the kubelet acts on a failed startup probe only at the pod's next periodic sync.
       requiring({ ...CONFORMANCE, versions }).it(`runs preStop before its ${type} probe has it killed`, async () => {
-        const hooked = journaled("hooked", {
-          preStop: { say: "preStop runs" },
-          probes: { [type]: { results: "-+" } },
-        });
-        const journal = await (await node.submit(kind.pod([hooked]))).journal.until("hooked starts", 2);
+        // Nothing listens on the port.
+        const failing = { tcpSocket: { port: PORT }, periodSeconds: 1, failureThreshold: 1 };
+        const hooked = journaled("hooked", { preStop: { say: "preStop runs" }, [`${type}Probe`]: failing });
+        const pod = await node.submit(kind.pod([hooked], { restartPolicy: "Never" }));
+        const journal = await pod.journal.until("hooked exits");
 
-        journal.expectOrder(`hooked ${type} probe fails`, "hooked preStop runs", "hooked gets SIGTERM", [
-          "hooked starts",
-          2,
-        ]);
+        expect(journal.stepsOf("hooked").slice(0, 4)).to.deep.equal(["starts", "preStop runs", "gets SIGTERM", "exits 0"]);
+        await pod.untilEvent("Unhealthy", new RegExp(`^${type} probe failed`, "i"));
       });
     }
 
@@ -64,7 +63,7 @@ describe("Hooks", () => {
               (await pod.journal.read("hooked")).count("hooked readiness probe fails"),
               (it) => it.to.be.at.least(4),
             );
-          await eventually("readiness is still probed", isProbed, { within: 30 });
+          await eventually("readiness is still probed", isProbed);
           await eventually("the container is not ready", () =>
             expect([pod.history().status("hooked").ready, isReady(pod.history().latest())]).to.deep.equal([
               false,
@@ -89,7 +88,7 @@ describe("Hooks", () => {
     );
   });
 
-  it("reports a failed preStop hook, and still sends SIGTERM", async () => {
+  requiring(SMOKE).it("reports a failed preStop hook, and still sends SIGTERM", async () => {
     const pod = await node.run(
       journaledPod({ containers: [journaled("main", { preStop: [{ say: "preStop fails" }, { exit: 1 }] })] }),
     );
@@ -104,16 +103,18 @@ describe("Hooks", () => {
     const calling = (name: string, actions: Actions): Container =>
       journaled(name, { runs: [actions], lifecycle: { preStop: { httpGet: { port: PORT, path: name } } } });
     const server = journaled("server", {
-      routes: { "/done": { say: "hears of done" }, "/idle": { say: "hears of idle" } },
-      onTerm: [{ await: "idle exits" }, { sleep: 2 }, { exit: 0 }],
+      routes: { "/done": [], "/idle": [] },
+      // The kubelet stops all containers at once, so the other hook is due when this one is.
+      onTerm: [{ await: "idle exits" }, { sleep: 1 }, { exit: 0 }],
     });
     const pod = await node.submit(
       journaledPod({ containers: [server, calling("done", { exit: 0 }), calling("idle", [])], restartPolicy: "Never" }),
     );
     await pod.untilContainerRunning("idle");
-    await eventually("one has exited", () => expect(pod.history().status("done").state).to.have.property("terminated"));
+    await firstExit(pod, "done");
+    const journal = await pod.journal.throughDeletion();
 
-    expect((await pod.journal.throughDeletion()).steps(/^server hears/)).to.deep.equal(["server hears of idle"]);
+    expect([journal.count("server gets /done"), journal.count("server gets /idle")], "their hooks").to.deep.equal([0, 1]);
   });
 
   describe("with several sidecars", () => {

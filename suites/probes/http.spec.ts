@@ -12,7 +12,7 @@ import {
   type TestPod,
 } from "nodeproof";
 import { forEachKind } from "../support/journaled.js";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, SMOKE } from "../support/labels.js";
 import { headerValues, PORT } from "../support/requests.js";
 
 type Headers = Record<string, string[]>;
@@ -44,7 +44,7 @@ describe("Probes", () => {
     return [journal.steps(/gets \/first/)[0] ?? "", journal.steps(/gets \/second/)[0] ?? ""];
   }
 
-  it("sends the path, query and headers of an HTTP probe to its named port", async () => {
+  requiring(SMOKE).it("sends the path, query and headers of an HTTP probe to its named port", async () => {
     const custom = {
       Host: ["example.test"],
       "User-Agent": ["mine/1"],
@@ -107,7 +107,7 @@ describe("Probes", () => {
     const journal = await pod.journal.until("main is greeted with TLS", 3);
 
     expect(journal.count("main readiness probe"), "the requests without TLS").to.equal(0);
-    expect(pod.history().status("main").ready, "whether it is ready").to.equal(false);
+    expect((await pod.containerStatus()).ready, "whether it is ready").to.equal(false);
   });
 
   it("sends HTTP and TCP probes to the host that they name", async () => {

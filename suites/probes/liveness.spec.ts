@@ -1,8 +1,8 @@
 import {
   check,
   checkGrace,
-  eventually,
   expect,
+  firstExit,
   GRACE_SECONDS,
   journaled,
   requiring,
@@ -11,7 +11,7 @@ import {
   type Requirements,
 } from "nodeproof";
 import { forEachKind } from "../support/journaled.js";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { PORT } from "../support/requests.js";
 
 const TRANSPORTS: [ProbePlan["by"], Requirements][] = [
@@ -25,7 +25,7 @@ describe("Probes", () => {
 
   forEachKind((kind) => {
     for (const [by, requirements] of TRANSPORTS) {
-      requiring(requirements).it(
+      requiring(by === "HTTP" && !kind.isSidecar ? CONFORMANCE_SMOKE : requirements).it(
         `leaves it alone while its ${by} liveness probe passes, and restarts it after two failures in a row`,
         async () => {
           const probed = journaled("probed", {
@@ -60,18 +60,18 @@ describe("Probes", () => {
       },
     );
 
-    requiring({ ...CONFORMANCE }).it("counts each restart for a liveness probe, and never counts down", async () => {
-      const pod = await node.submit(kind.pod([journaled("probed", { probes: { liveness: { results: "---+" } } })]));
-      await pod.journal.until("probed starts", 4);
+    requiring(CONFORMANCE).it("counts each restart for a liveness probe, and never counts down", async () => {
+      const pod = await node.submit(kind.pod([journaled("probed", { probes: { liveness: { results: "--+" } } })]));
+      await pod.journal.until("probed starts", 3);
       await pod.journal.until("probed liveness probe passes");
-      await pod.untilContainerRunning("probed", 3);
+      await pod.untilContainerRunning("probed", 2);
 
       const counts = pod
         .history()
         .statuses("probed")
         .map(({ restartCount }) => restartCount);
       expect(counts, "the restart counts").to.deep.equal(counts.toSorted((a, b) => a - b));
-      expect((await pod.journal.read("probed")).count("probed starts"), "its starts").to.equal(4);
+      expect((await pod.journal.read("probed")).count("probed starts"), "its starts").to.equal(3);
     });
 
     for (const [type, ofPod] of [
@@ -88,9 +88,9 @@ describe("Probes", () => {
             probes: { [type]: { results: "-+", terminationGracePeriodSeconds: GRACE_SECONDS } },
           });
           const pod = await node.submit(kind.pod([probed], { terminationGracePeriodSeconds: ofPod }));
-          const journal = await pod.journal.until("probed starts", 2);
-
+          // Its second instance ignores SIGTERM too.
           node.defer(() => pod.delete(1));
+          const journal = await pod.journal.until("probed starts", 2);
 
           checkGrace(journal.before(["probed starts", 2]).secondsLived("probed", "probed gets SIGTERM"));
         },
@@ -107,9 +107,8 @@ describe("Probes", () => {
       await pod.untilPhase("Failed");
 
       checkGrace((await pod.journal.read("probed")).secondsLived("probed", "probed gets SIGTERM"));
-      await eventually("it was killed", () =>
-        check("its exit code", pod.history().status("probed").state?.terminated?.exitCode, (it) => it.to.equal(137)),
-      );
+      const { exitCode } = await firstExit(pod, "probed");
+      check("its exit code", exitCode, (it) => it.to.equal(137));
     });
   });
 });

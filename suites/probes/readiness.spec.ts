@@ -5,7 +5,7 @@ import {
   isReady,
   journaled,
   journaledPod,
-  present,
+  PATIENT,
   requiring,
   secondsOf,
   sidecar,
@@ -23,27 +23,22 @@ describe("Probes", () => {
   const node = useNode({ access: "pods" });
 
   it("makes a pod ready only after successThreshold passes in a row", async () => {
-    const probes = { readiness: { results: "++-++-+", successThreshold: 3 } };
+    // It never passes four times in a row.
+    const probes = { readiness: { ...PATIENT, results: "++-++-+++-", successThreshold: 3 } };
     const pod = await node.run(journaledPod({ containers: [journaled("main", { probes })] }));
-    const ready = await eventually("it is ready", () => present(pod.history().states().find(isReady), "a ready state"));
+    const ready = await pod.untilReady();
     const ninth = (await pod.journal.until("main readiness probe", 9)).at(["main readiness probe", 9]);
 
     check("seconds from the ninth run to Ready", readySince(ready) - Math.floor(ninth), (it) => it.to.be.at.least(0));
   });
 
   it("makes a pod unready only after failureThreshold failures in a row", async () => {
-    const pod = await node.run(
-      journaledPod({ containers: [journaled("main", { probes: { readiness: { failureThreshold: 3 } } })] }),
-    );
+    const probes = { readiness: { failureThreshold: 3, successThreshold: 2 } };
+    const pod = await node.run(journaledPod({ containers: [journaled("main", { probes })] }));
     await pod.untilReady();
-    await pod.journal.switchProbe("main", "readiness", "--+--+-");
-    const unready = await eventually("it is unready again", () => {
-      const states = pod.history().states();
-      return present(
-        states.find((state, index) => !isReady(state) && states.slice(0, index).some(isReady)),
-        "an unready state",
-      );
-    });
+    // It never fails four times in a row, and the single passes after that keep it unready for a while.
+    await pod.journal.switchProbe("main", "readiness", `--+--+---${"+-".repeat(15)}+`);
+    const unready = await pod.untilReady(false);
     const seventh = (await pod.journal.until("main readiness probe fails", 7)).at(["main readiness probe fails", 7]);
 
     check("seconds from the seventh failure to not Ready", readySince(unready) - Math.floor(seventh), (it) =>

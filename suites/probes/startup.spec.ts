@@ -25,19 +25,11 @@ describe("Probes", () => {
         // second is a whole period away from the next regular run.
         const probed = journaled("probed", {
           runs: [[{ await: "probed readiness probe" }, { exit: 0 }], []],
-          probes: { startup: { ...PATIENT, results: "+--+" }, readiness: { periodSeconds: 60 } },
+          probes: { startup: { ...PATIENT, results: "+--+" }, readiness: { periodSeconds: 30 } },
         });
         const pod = await node.submit(kind.pod([probed]));
-        await pod.journal.until("probed starts", 2);
-        const second = await eventually(
-          "the second instance is probed",
-          async () => {
-            const journal = (await pod.journal.read("probed")).after(["probed starts", 2]);
-            expect(journal.count("probed readiness probe"), "the runs of its readiness probe").to.be.above(0);
-            return journal;
-          },
-          { within: 90 },
-        );
+        const early = (await pod.journal.until("probed starts", 2)).before(["probed starts", 2]).count("probed readiness probe");
+        const second = (await pod.journal.until("probed readiness probe", early + 1)).after(["probed starts", 2]);
 
         check("the runs of the startup probe after the restart", second.count("probed startup probe"), (it) =>
           it.to.be.above(0),
@@ -45,7 +37,7 @@ describe("Probes", () => {
         check(
           "seconds until readiness is probed",
           second.seconds("probed startup probe passes", "probed readiness probe"),
-          (it) => it.to.be.within(0, 15),
+          (it) => it.to.be.within(0, 5),
         );
         await eventually("it is ready", () =>
           expect(pod.history().status("probed")).to.include({ ready: true, restartCount: 1 }),
@@ -103,16 +95,9 @@ describe("Probes", () => {
             probes: { startup: { ...PATIENT, results: "-" } },
           });
           const pod = await node.submit(journaledPod({ initContainers: [sidecar(side)], restartPolicy }));
-          await pod.untilContainerRunning("side", 1);
+          await pod.journal.until("side startup probe passes");
 
-          const isProbed = async (): Promise<void> =>
-            check(
-              "the passes of the second instance",
-              (await pod.journal.read("side")).count("side startup probe passes"),
-              (it) => it.to.be.above(0),
-            );
-          await eventually("the second instance is probed", isProbed, { within: 25 });
-          (await pod.journal.until("main starts")).expectOrder("side startup probe passes", "main starts");
+          (await pod.journal.until("main starts")).expectOrder(["side starts", 2], "side startup probe passes", "main starts");
         },
       );
     }

@@ -18,11 +18,17 @@ import { CONFORMANCE } from "../support/labels.js";
 
 type Transport = NonNullable<ProbePlan["by"]>;
 
+const TIMEOUT = 2;
+
 /** It would pass, if it were given the time. */
 function slowProbe(by: Transport, timeoutSeconds: number): ProbePlan {
-  // The runtime times an exec only once it has heard of its start, which a busy shim may tell after a short one has ended.
-  const seconds = by === "exec" && timeoutSeconds < 5 ? 45 : 5;
-  return { by, timeoutSeconds, first: [{ say: "is slow" }, { sleep: seconds }] };
+  return { by, timeoutSeconds, first: [{ say: "is slow" }, { sleep: 4 * TIMEOUT }] };
+}
+
+/** The median of the gaps between some times, which one late run does not move. */
+function usualGap(times: number[]): number | undefined {
+  const gaps = times.slice(1).map((time, index) => time - (times[index] ?? NaN));
+  return gaps.toSorted((a, b) => a - b)[Math.floor(gaps.length / 2)];
 }
 
 /** The kubelet ignored the time-out of an exec probe before 1.20. */
@@ -37,7 +43,7 @@ describe("Probes", () => {
 
   forEachKind((kind) => {
     requiring(CONFORMANCE).it("waits out the initial delay of each probe, and is not ready before", async () => {
-      const delays = { readiness: 8, liveness: 11 };
+      const delays = { readiness: 6, liveness: 11 };
       const probes = {
         readiness: { initialDelaySeconds: delays.readiness },
         liveness: { initialDelaySeconds: delays.liveness },
@@ -47,9 +53,10 @@ describe("Probes", () => {
       await pod.untilReady();
       const journal = await pod.journal.until("probed liveness probe");
 
+      // The start is rounded down to a second, and the first run may be a period away.
       checkEach(Object.entries(delays), ([type, delay]) =>
         check(`seconds until the ${type} probe`, journal.at(`probed ${type} probe`) - started, (it) =>
-          it.to.be.at.least(delay),
+          it.to.be.within(delay, delay + 4),
         ),
       );
       const ready = present(pod.history().states().find(isReady), "a ready state").status?.conditions?.find(
@@ -62,13 +69,13 @@ describe("Probes", () => {
 
     for (const by of kind.isSidecar ? (["exec"] as const) : (["exec", "HTTP", "gRPC"] as const)) {
       requiring(SINCE[by]).it(`keeps it unready while its ${by} readiness probe outlasts the timeout`, async () => {
-        const hasty = journaled("hasty", { probes: { readiness: slowProbe(by, 2) } });
+        const hasty = journaled("hasty", { probes: { readiness: slowProbe(by, TIMEOUT) } });
         const patient = journaled("patient", { port: 8081, probes: { readiness: slowProbe(by, 60) } });
         const pod = await node.run(kind.pod([hasty, patient]));
         await eventually("the same probe passes when it is given the time", () =>
           expect(pod.history().status("patient").ready).to.equal(true),
         );
-        await pod.journal.until("hasty is slow", 3);
+        const journal = await pod.journal.until("hasty is slow", 4);
 
         expect(
           pod
@@ -77,15 +84,19 @@ describe("Probes", () => {
             .some(({ ready }) => ready),
           "whether it was ever ready",
         ).to.equal(false);
+        // Its period is shorter than its timeout, so each run begins when the kubelet has given up on the one before.
+        check("seconds until a run is given up", usualGap(journal.times("hasty is slow")), (it) =>
+          it.to.be.within(TIMEOUT - 0.5, TIMEOUT + 1.7),
+        );
         await pod.untilContainerRunning("hasty");
       });
     }
 
-    // PodLifecycle has the exec probe of an app container.
+    // An exec probe of an app container has a spec of its own.
     const by = kind.isSidecar ? "exec" : "HTTP";
 
     requiring(SINCE[by]).it(`restarts it when its ${by} liveness probe outlasts the timeout`, async () => {
-      const pod = await node.submit(kind.pod([journaled("probed", { probes: { liveness: slowProbe(by, 2) } })]));
+      const pod = await node.submit(kind.pod([journaled("probed", { probes: { liveness: slowProbe(by, TIMEOUT) } })]));
 
       expect((await pod.journal.until("probed starts", 2)).steps(/^probed (starts|gets)/).slice(0, 3)).to.deep.equal([
         "probed starts",
@@ -97,7 +108,7 @@ describe("Probes", () => {
   });
 
   it("runs each probe at its own period", async () => {
-    const periods = { liveness: 2, readiness: 5 };
+    const periods = { liveness: 2, readiness: 3 };
     const probes = { liveness: { periodSeconds: periods.liveness }, readiness: { periodSeconds: periods.readiness } };
     const pod = await node.run(journaledPod({ containers: [journaled("main", { probes })] }));
     await pod.untilReady();
@@ -105,12 +116,10 @@ describe("Probes", () => {
     const early = (await pod.journal.read("main")).count("main readiness probe");
     const journal = (await pod.journal.until("main readiness probe", early + 4)).after(["main readiness probe", early]);
 
-    checkEach(Object.entries(periods), ([type, period]) => {
-      const step = `main ${type} probe`;
-      const runs = journal.count(step);
-      check(`the period of the ${type} probe`, journal.seconds(step, [step, runs]) / (runs - 1), (it) =>
-        it.to.be.within(0.7 * period, 1.5 * period),
-      );
-    });
+    checkEach(Object.entries(periods), ([type, period]) =>
+      check(`the period of the ${type} probe`, usualGap(journal.times(`main ${type} probe`)), (it) =>
+        it.to.be.within(period - 0.4, period + 0.4),
+      ),
+    );
   });
 });
