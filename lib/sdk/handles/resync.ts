@@ -3,7 +3,13 @@ import { isFinal } from "../../invariants/statuses.js";
 import type { Pod } from "../../kube/objects.js";
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { eventually } from "../waits/waits.js";
-import type { TestPod } from "./test-pod.js";
+
+interface SyncedPod {
+  name: string;
+  uid: string;
+  object: () => Promise<Pod>;
+  patch: (body: object) => Promise<Pod>;
+}
 
 const KEY = "nodeproof.test/resync";
 
@@ -13,7 +19,7 @@ function isPastSyncs(pod: Pod): boolean {
 }
 
 /** Of the few fields that raise a pod's generation, a toleration of a taint that no node has changes nothing else. */
-async function untilNextSyncBegins(pod: TestPod, { metadata, spec }: Pod): Promise<Pod> {
+async function untilNextSyncBegins(pod: SyncedPod, { metadata, spec }: Pod): Promise<Pod> {
   const toleration = { key: KEY, operator: "Exists", effect: "NoExecute", tolerationSeconds: metadata?.generation };
   const tolerations = [...(spec?.tolerations ?? []).filter(({ key }) => key !== KEY), toleration];
   const generation = (await pod.patch({ spec: { tolerations } })).metadata?.generation ?? 0;
@@ -24,7 +30,7 @@ async function untilNextSyncBegins(pod: TestPod, { metadata, spec }: Pod): Promi
   });
 }
 
-async function untilChangeIsReceived(pod: TestPod, kubelet: KubeletEndpoints): Promise<void> {
+async function untilChangeIsReceived(pod: SyncedPod, kubelet: KubeletEndpoints): Promise<void> {
   const mark = new Date().toISOString();
   await pod.patch({ metadata: { annotations: { [KEY]: mark } } });
   await eventually(`the kubelet has the change of ${pod.name}`, async () => {
@@ -36,7 +42,7 @@ async function untilChangeIsReceived(pod: TestPod, kubelet: KubeletEndpoints): P
 }
 
 /** Makes the kubelet sync a pod, and waits for the best evidence of it that this kubelet gives. */
-export async function resync(pod: TestPod, kubelet: KubeletEndpoints): Promise<void> {
+export async function resync(pod: SyncedPod, kubelet: KubeletEndpoints): Promise<void> {
   const before = await pod.object();
   if (isPastSyncs(before)) return;
   if (!before.status?.observedGeneration) return untilChangeIsReceived(pod, kubelet);

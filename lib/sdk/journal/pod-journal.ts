@@ -1,25 +1,36 @@
 import { expect } from "chai";
 import { statusesIn } from "../../invariants/statuses.js";
+import type { Pod } from "../../kube/objects.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import { present } from "../checks/present.js";
 import { assertArguments } from "../declare/arguments.js";
-import type { TestPod } from "../handles/test-pod.js";
+import type { PodHistory } from "../handles/pod-history.js";
 import { eventually, type Patience } from "../waits/waits.js";
-import { LogStream } from "../workloads/followed-log.js";
+import { LogStream, type LoggingPod } from "../workloads/followed-log.js";
 import { switching, TOLD, type ProbeType } from "./actions.js";
 import { Journal } from "./journal.js";
 import { commandInside, JOURNAL_VOLUME } from "./script.js";
 
+interface JournaledPod extends LoggingPod {
+  uid: string;
+  object: () => Promise<Pod>;
+  history: () => PodHistory;
+  logs: (container: string) => Promise<string>;
+  exec: (command: string[], container: string) => Promise<unknown>;
+  sh: (script: string, container: string) => Promise<string>;
+  delete: (gracePeriodSeconds?: number) => Promise<void>;
+}
+
 /** The journal of a pod of `journaled` containers. It is read from their logs, so it needs only `pods` access. */
 export class PodJournal {
-  private readonly pod: TestPod;
+  private readonly pod: JournaledPod;
   private readonly shell: (what: string) => NodeShell;
   /** Every line that any reading has given. A log holds all earlier steps of the pod, so together they have no gap. */
   private readonly lines: Set<string> = new Set();
   /** By the id of the container's instance. */
   private readonly streams: Map<string, LogStream> = new Map();
 
-  constructor(pod: TestPod, shell: (what: string) => NodeShell) {
+  constructor(pod: JournaledPod, shell: (what: string) => NodeShell) {
     this.pod = pod;
     this.shell = shell;
   }

@@ -1,6 +1,11 @@
 import { expect } from "chai";
-import type { TestPod } from "../handles/test-pod.js";
 import { eventually } from "../waits/waits.js";
+
+/** What is needed of a pod to follow a log. */
+export interface LoggingPod {
+  name: string;
+  followLogs: (container?: string) => AsyncIterable<string>;
+}
 
 /** A container's log as it has arrived so far. Unlike `pod.logs()`, it can be read after the pod is gone. */
 export interface FollowedLog {
@@ -17,7 +22,7 @@ export class LogStream {
   private readonly seen: string[] = [];
   private failure: Error | undefined;
 
-  constructor(pod: TestPod, container: string | undefined, onLine?: (line: string) => void) {
+  constructor(pod: LoggingPod, container: string | undefined, onLine?: (line: string) => void) {
     const collect = async (): Promise<void> => {
       for await (const line of pod.followLogs(container)) {
         this.seen.push(line);
@@ -42,7 +47,7 @@ export class LogStream {
 }
 
 /** Follows the log of a running container, and waits for its first line, which shows that the stream is open. */
-export async function followLog(pod: TestPod, container?: string): Promise<FollowedLog> {
+export async function followLog(pod: LoggingPod, container?: string): Promise<FollowedLog> {
   const stream = new LogStream(pod, container);
   const lines = (): string[] => stream.lines();
   await eventually(`${pod.name} has logged a line`, () => expect(lines().length, "its lines").to.be.above(0));
