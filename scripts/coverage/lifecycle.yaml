@@ -54,7 +54,7 @@ behaviours:
     by: "^Probes for an app container, leaves it alone while its (HTTP|gRPC)"
   - file: common/node/container_probe.go
     behaviour: A container is restarted when its exec liveness probe is too slow
-    by: "^Probes counts an exec probe that outlasts"
+    by: "^Probes for an app container, restarts it when its exec liveness probe outlasts"
   - file: common/node/container_probe.go
     behaviour: A container's restart count never falls
     by: "^Probes for an app container, counts each restart"

@@ -110,7 +110,9 @@ describe("Hooks", () => {
         const journal = await pod.journal.throughDeletion();
 
         // The first of these also holds the time that the runtime takes to start a container.
-        check("seconds until the next start", journal.seconds("hooked starts", "main starts"), (it) => it.to.be.within(4.5, 9));
+        check("seconds until the next start", journal.seconds("hooked starts", "main starts"), (it) =>
+          it.to.be.within(4.5, 9),
+        );
         check("seconds until SIGTERM", journal.seconds("main gets SIGTERM", "hooked gets SIGTERM"), (it) =>
           it.to.be.within(4, 6.5),
         );

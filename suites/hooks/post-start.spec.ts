@@ -54,7 +54,10 @@ describe("Hooks", () => {
   });
 
   it("fails a pod that may not restart when its HTTP postStart hook finds no server", async () => {
-    const main = journaled("main", { lifecycle: { postStart: { httpGet: { port: PORT, path: "started" } } }, onTerm: { exit: 7 } });
+    const main = journaled("main", {
+      lifecycle: { postStart: { httpGet: { port: PORT, path: "started" } } },
+      onTerm: { exit: 7 },
+    });
     // A SIGTERM that comes before the trap is lost, and the container is then killed after the grace period.
     const pod = await node.submit(
       journaledPod({ containers: [main], restartPolicy: "Never", terminationGracePeriodSeconds: 2 }),

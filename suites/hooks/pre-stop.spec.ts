@@ -32,7 +32,12 @@ describe("Hooks", () => {
         const pod = await node.submit(kind.pod([hooked], { restartPolicy: "Never" }));
         const journal = await pod.journal.until("hooked exits");
 
-        expect(journal.stepsOf("hooked").slice(0, 4)).to.deep.equal(["starts", "preStop runs", "gets SIGTERM", "exits 0"]);
+        expect(journal.stepsOf("hooked").slice(0, 4)).to.deep.equal([
+          "starts",
+          "preStop runs",
+          "gets SIGTERM",
+          "exits 0",
+        ]);
         await pod.untilEvent("Unhealthy", new RegExp(`^${type} probe failed`, "i"));
       });
     }
@@ -114,7 +119,9 @@ describe("Hooks", () => {
     await firstExit(pod, "done");
     const journal = await pod.journal.throughDeletion();
 
-    expect([journal.count("server gets /done"), journal.count("server gets /idle")], "their hooks").to.deep.equal([0, 1]);
+    expect([journal.count("server gets /done"), journal.count("server gets /idle")], "their hooks").to.deep.equal([
+      0, 1,
+    ]);
   });
 
   describe("with several sidecars", () => {

@@ -8,7 +8,6 @@ import {
   PATIENT,
   pods,
   requiring,
-  restartingPod,
   useNode,
 } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
@@ -72,25 +71,4 @@ describe("Probes", () => {
       });
     },
   );
-
-  requiring({
-    versions: ">=1.20",
-    labels: [...CONFORMANCE.labels, "ExecProbeTimeout"],
-    formerTitle: "PodLifecycle counts an exec probe that outlasts its timeout as failed",
-  }).it("counts an exec probe that outlasts its timeout as failed", async () => {
-    const slow = { exec: { command: ["sh", "-c", "sleep 4"] }, periodSeconds: 1, failureThreshold: 1 };
-    const containers = [
-      pods.container("hasty", { livenessProbe: { ...slow, timeoutSeconds: 1 } }),
-      pods.container("patient", { readinessProbe: { ...slow, timeoutSeconds: 60 } }),
-    ];
-    const pod = await node.submit(restartingPod({ spec: { containers } }));
-    await pod.untilPhase("Running");
-    await eventually("the same probe passes when it is given the time", async () =>
-      expect((await pod.containerStatus("patient")).ready).to.equal(true),
-    );
-
-    await eventually("the container is restarted", async () => {
-      expect((await pod.containerStatus("hasty")).restartCount, "its restarts").to.be.above(0);
-    });
-  });
 });

@@ -28,7 +28,9 @@ describe("Probes", () => {
           probes: { startup: { ...PATIENT, results: "+--+" }, readiness: { periodSeconds: 30 } },
         });
         const pod = await node.submit(kind.pod([probed]));
-        const early = (await pod.journal.until("probed starts", 2)).before(["probed starts", 2]).count("probed readiness probe");
+        const early = (await pod.journal.until("probed starts", 2))
+          .before(["probed starts", 2])
+          .count("probed readiness probe");
         const second = (await pod.journal.until("probed readiness probe", early + 1)).after(["probed starts", 2]);
 
         check("the runs of the startup probe after the restart", second.count("probed startup probe"), (it) =>
@@ -97,7 +99,11 @@ describe("Probes", () => {
           const pod = await node.submit(journaledPod({ initContainers: [sidecar(side)], restartPolicy }));
           await pod.journal.until("side startup probe passes");
 
-          (await pod.journal.until("main starts")).expectOrder(["side starts", 2], "side startup probe passes", "main starts");
+          (await pod.journal.until("main starts")).expectOrder(
+            ["side starts", 2],
+            "side startup probe passes",
+            "main starts",
+          );
         },
       );
     }

@@ -92,19 +92,28 @@ describe("Probes", () => {
       });
     }
 
-    // An exec probe of an app container has a spec of its own.
-    const by = kind.isSidecar ? "exec" : "HTTP";
+    const formerly = { formerTitle: "PodLifecycle counts an exec probe that outlasts its timeout as failed" };
+    const rows: [Transport, Requirements][] = kind.isSidecar
+      ? [["exec", SINCE.exec]]
+      : [
+          ["exec", { ...SINCE.exec, ...formerly, labels: [...CONFORMANCE.labels, "ExecProbeTimeout"] }],
+          ["HTTP", SINCE.HTTP],
+        ];
 
-    requiring(SINCE[by]).it(`restarts it when its ${by} liveness probe outlasts the timeout`, async () => {
-      const pod = await node.submit(kind.pod([journaled("probed", { probes: { liveness: slowProbe(by, TIMEOUT) } })]));
+    for (const [by, requirements] of rows) {
+      requiring(requirements).it(`restarts it when its ${by} liveness probe outlasts the timeout`, async () => {
+        const pod = await node.submit(
+          kind.pod([journaled("probed", { probes: { liveness: slowProbe(by, TIMEOUT) } })]),
+        );
 
-      expect((await pod.journal.until("probed starts", 2)).steps(/^probed (starts|gets)/).slice(0, 3)).to.deep.equal([
-        "probed starts",
-        "probed gets SIGTERM",
-        "probed starts",
-      ]);
-      expect((await pod.untilEvent("Unhealthy")).message).to.match(/^Liveness probe failed/);
-    });
+        expect((await pod.journal.until("probed starts", 2)).steps(/^probed (starts|gets)/).slice(0, 3)).to.deep.equal([
+          "probed starts",
+          "probed gets SIGTERM",
+          "probed starts",
+        ]);
+        expect((await pod.untilEvent("Unhealthy")).message).to.match(/^Liveness probe failed/);
+      });
+    }
   });
 
   it("runs each probe at its own period", async () => {
