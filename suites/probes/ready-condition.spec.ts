@@ -1,15 +1,4 @@
-import {
-  check,
-  eventually,
-  expect,
-  isReady,
-  journaled,
-  journaledPod,
-  PATIENT,
-  pods,
-  requiring,
-  useNode,
-} from "nodeproof";
+import { check, eventually, expect, isReady, journaled, journaledPod, PATIENT, requiring, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
 
 describe("Probes", () => {
