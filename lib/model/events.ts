@@ -1,7 +1,8 @@
 import type { CaseResult, HostSummary, Notice, PlannedCase, Run, RunHeader, Target } from "./results.js";
 
 export type RunEvent =
-  | { type: "run-started"; header: RunHeader; targets: Target[]; planned: PlannedCase[] }
+  /** `estimates` are the usual seconds of the planned cases, in their order. */
+  | { type: "run-started"; header: RunHeader; targets: Target[]; planned: PlannedCase[]; estimates?: number[] }
   | { type: "host-known"; host: HostSummary }
   /** More is known of a target: its image, its surface. Fields merge into the target of the same id. */
   | { type: "target-updated"; target: Pick<Target, "id"> & Partial<Target> }

@@ -1,4 +1,4 @@
-// What the runner needs of a cluster, whoever made it. kind/ boots its own, and existing/ visits the user's.
+// What a lane needs of a cluster and its nodes, whoever provides them.
 import type { Duplex } from "node:stream";
 import type { KubeApi, RequestGuard } from "../kube/api.js";
 import type { KubeletControl } from "../kubelet/control.js";

@@ -1,4 +1,5 @@
 import { explain, InterruptError, KubeletError } from "../base/errors.js";
+import type { Steps, Teardown } from "../providers/life.js";
 import type { EvidenceFolder } from "../base/evidence-folder.js";
 import { redact } from "../base/redact.js";
 import type { Emit } from "../model/events.js";
@@ -9,9 +10,6 @@ interface Step {
   target: string;
   title: string;
 }
-
-/** Is told whether a step went wrong. */
-type Teardown = (ending: { hasFailed: boolean }) => unknown;
 
 const reported: WeakSet<object> = new WeakSet();
 
@@ -31,9 +29,10 @@ export function reportUnlessReported(emit: Emit, step: Step, error: unknown): vo
 }
 
 /** The ordered steps that give one target a cluster, and their teardowns, which run in the reverse order. */
-export class LifeCycle {
-  /** Gathers evidence after a step has failed, and returns its paths. */
-  evidence: ((folder: EvidenceFolder) => Promise<string[]>) | undefined;
+export class LifeCycle implements Steps {
+  evidence: Steps["evidence"];
+  /** Does the work of each step, and may do it again. */
+  shield = <T>(work: () => Promise<T>): Promise<T> => work();
   private readonly session: { emit: Emit; reportFolder: string };
   private readonly target: string;
   private readonly number: number;
@@ -79,7 +78,7 @@ export class LifeCycle {
     });
     emit({ type: "case-started", case: caseOf(step) });
     try {
-      const value = await work();
+      const value = await this.shield(work);
       emit({ type: "case-finished", result: { ...caseOf(step), ...timing(), outcome: "passed" } });
       return value;
     } catch (error) {

@@ -18,6 +18,7 @@ export interface SessionPlan {
   header: Omit<RunHeader, "id" | "startedAt">;
   targets: Target[];
   planned: PlannedCase[];
+  estimates?: number[];
   /** The step that is blamed for an error which no step has reported. */
   fallbackStep: { id: string; title: string };
   work: (session: Session) => Promise<void>;
@@ -28,7 +29,7 @@ export interface SessionPlan {
 /** Trouble with the host is in the result, not thrown. Bad input is thrown, after the reports have been written. */
 export async function runSession(plan: SessionPlan, reporter: Reporter, signal: AbortSignal): Promise<Run> {
   const { emit, folder } = reporter;
-  const { header, targets, planned } = plan;
+  const { header, targets, planned, estimates } = plan;
   const session: Session = {
     signal,
     emit,
@@ -37,7 +38,7 @@ export async function runSession(plan: SessionPlan, reporter: Reporter, signal: 
     reportFolder: folder,
   };
   const start = { id: randomUUID(), startedAt: new Date().toISOString() };
-  emit({ type: "run-started", header: { ...start, ...header }, targets, planned });
+  emit({ type: "run-started", header: { ...start, ...header }, targets, planned, estimates });
   await reporter.begun().catch(() => reporter.close());
   const error = await plan.work(session).then(
     () => undefined,

@@ -1,7 +1,8 @@
 import { expect } from "chai";
 import { parse } from "yaml";
 import type { PlainObject } from "../../lib/base/objects.js";
-import { KindAccess, type KindNodeAccess } from "../../lib/providers/kind/access.js";
+import type { KindNodeAccess } from "../../lib/providers/kind/node/node-container.js";
+import { KindAccess } from "../../lib/providers/kind/access.js";
 import { containersOf, removeCluster } from "../../lib/providers/kind/ownership.js";
 import { withEngine } from "../../lib/providers/kind/engine/engine.js";
 import { CONFIG_FILE } from "../../lib/kubelet/node-files.js";

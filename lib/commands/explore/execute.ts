@@ -1,4 +1,5 @@
 import { InputError, messageOf } from "../../base/errors.js";
+import { Queue } from "../../runner/schedule/queue.js";
 import { shortHash } from "../../base/text.js";
 import { userFields } from "../../config/user-settings.js";
 import type { CaseResult, Run } from "../../model/results.js";
@@ -7,7 +8,7 @@ import type { KubernetesVersion } from "../../model/version.js";
 import { bootObstacle } from "../../providers/kind/engine/capabilities.js";
 import type { KindTarget } from "../../providers/kind/target.js";
 import type { Reporter } from "../../report/record/reporter.js";
-import { ENGINE_STEP, obtainNodeImage, onEngine } from "../../runner/kind-steps.js";
+import { ENGINE_STEP, obtainNodeImage, onEngine } from "../run/kind-steps.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { RunOptions } from "../../runner/options.js";
 import { breachCase } from "../../runner/schedule/breaches.js";
@@ -15,14 +16,14 @@ import { BugRules } from "../../runner/schedule/known-bugs.js";
 import { SpecResults } from "../../runner/schedule/spec-results.js";
 import { runSession, type Session } from "../../runner/session.js";
 import { configHashes, recordOf } from "../run/execute.js";
-import { runKindCluster, type KindContext, type Visitor } from "../run/kind-cluster.js";
+import { runKindCluster, type ClusterPlan, type KindContext } from "../run/kind-cluster.js";
 import { lanesFor } from "../run/kind-targets.js";
 import { findingResult, searchCase, searchResult, unbrokenResults } from "./cases.js";
 import { Explorer } from "./explorer.js";
 import type { Finding } from "./finding.js";
 import type { Abilities } from "./generate/pods.js";
 import { generateScenario } from "./generate/scenario.js";
-import { Lanes } from "./lanes.js";
+import { scenarioLanes } from "./lanes.js";
 
 export interface Exploration {
   targets: KindTarget[];
@@ -31,6 +32,8 @@ export interface Exploration {
   seed: string;
   warnings: string[];
 }
+
+type Visitor = Pick<ClusterPlan, "work" | "isWrong">;
 
 function abilitiesOf(version: KubernetesVersion, { kindConfig }: RunOptions): Abilities {
   const has = (gate: string, onByDefault: string): boolean =>
@@ -52,15 +55,16 @@ function visitorOf(
   let isWrong = false;
   return {
     isWrong: () => isWrong,
-    async visit(assignment, own): Promise<void> {
-      const { target, version } = assignment;
-      const where = { target, bugs: new BugRules(options, assignment) };
+    async work(clusterLanes): Promise<void> {
+      const { rules } = clusterLanes;
+      const { target, version } = rules;
+      const where = { target, bugs: new BugRules(options, rules) };
       const report = async (finding: Finding): Promise<CaseResult> => {
         const result = await findingResult(context, finding, where);
         settle(result);
         return result;
       };
-      const lanes = new Lanes(context, assignment, own);
+      const lanes = scenarioLanes(context, clusterLanes);
       const began = Date.now();
       const explorer = new Explorer(lanes, {
         minutes,
@@ -69,7 +73,7 @@ function visitorOf(
         onFinding: async (finding) => void (await report(finding)),
       });
       say(`exploring ${target} for ${minutes} min on ${lanes.count} lanes, with --seed ${seed}`);
-      await explorer.run().finally(() => lanes.close());
+      await explorer.run();
       const found = await Promise.all([...explorer.findings.values()].map(report));
       isWrong = found.some((result) => countsAsFailure(result, options.strict));
       unbrokenResults(target, explorer).forEach(settle);
@@ -85,13 +89,11 @@ async function exploreTarget(context: KindContext, target: KindTarget, visitor: 
   const obstacle = bootObstacle(target.version, context.facts);
   if (obstacle) throw obstacle;
   const image = await obtainNodeImage(new LifeCycle(context, target.id), context, target);
-  await runKindCluster(context, {
-    target,
-    image,
-    number: 1,
-    specs: [],
-    lanes: await lanesFor(context, image),
-    visitor,
+  const workers = await lanesFor(context, image);
+  await runKindCluster(context, new Queue(() => context.signal.aborted), {
+    ...{ target, image, number: 1, clusterGates: {}, hasRegistry: false },
+    ...{ workers, lanes: workers, sharedNodes: 0, isSmall: false },
+    ...visitor,
   });
 }
 

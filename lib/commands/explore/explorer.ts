@@ -1,4 +1,3 @@
-import PQueue from "p-queue";
 import { keyOf, type Breach } from "../../invariants/judge.js";
 import type { Moment, Step } from "../../model/scenario.js";
 import type { JobResult } from "../../runner/lane-child/protocol.js";
@@ -31,13 +30,12 @@ export interface Search {
   onFinding: (finding: Finding) => Promise<void>;
 }
 
-/** Plays generated scenarios for a time, and looks into what they show on up to half of the lanes meanwhile. */
+/** Plays generated scenarios for a time, and looks into what they show meanwhile. */
 export class Explorer {
   readonly findings: Map<string, Finding> = new Map();
   readonly tally: Tally = { scenarios: 0, steps: 0, moments: new Map(), judged: new Map(), errors: [] };
   private readonly lanes: Lanes;
   private readonly search: Search;
-  private readonly replays: PQueue;
   private readonly investigations: Promise<void>[] = [];
   private readonly ends: { search: number; shrinking: number; replays: number };
   private generated = 0;
@@ -46,7 +44,6 @@ export class Explorer {
   constructor(lanes: Lanes, search: Search) {
     this.lanes = lanes;
     this.search = search;
-    this.replays = new PQueue({ concurrency: Math.ceil(lanes.count / 2) });
     const ms = search.minutes * 60_000;
     const overtime = Math.min(Math.max(ms / 2, OVERTIME_MS.least), OVERTIME_MS.most);
     const end = Date.now() + ms;
@@ -56,7 +53,6 @@ export class Explorer {
   async run(): Promise<void> {
     const serve = async (): Promise<void> => {
       while (await this.playNext());
-      this.replays.concurrency = this.lanes.count;
     };
     await Promise.all(Array.from({ length: this.lanes.count }, serve));
     await Promise.all(this.investigations);
@@ -68,7 +64,7 @@ export class Explorer {
       if (Date.now() > this.ends.search || this.errorsInARow >= MOST_ERRORS) return undefined;
       steps = this.search.generate(this.generated++);
       return { steps, ignored: [...this.findings.values()].filter((it) => it.isConfirmed).map(({ key }) => key) };
-    }, 0);
+    });
     if (!result) return false;
     this.count(steps, result);
     const distinct = new Map(sightingsIn(steps, result).map((sighting) => [keyOf(sighting.breach), sighting]));
@@ -103,10 +99,7 @@ export class Explorer {
       // A cut that has waited for a lane beyond its time is not tried.
       const end = finding.isShrinking ? ends.shrinking : ends.replays;
       const ignored = [...this.findings.keys()].filter((key) => key !== goal);
-      const play = (): Promise<JobResult | undefined> =>
-        this.lanes.play(() => (Date.now() > end ? undefined : { steps, goal, ignored }), 1);
-      // The finding that has had the fewest turns comes first.
-      const result = await this.replays.add(play, { priority: -turns++ });
+      const result = await this.lanes.play(() => (Date.now() > end ? undefined : { steps, goal, ignored }), turns++);
       if (!result || (!result.trial && result.outcome !== "failed")) return undefined;
       return { sighting: sightingsIn(steps, result).find(({ breach }) => keyOf(breach) === goal) };
     };

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import type { KindNodeAccess } from "../../providers/kind/access.js";
 import { swapKubelet } from "../../providers/kind/node/provision.js";
+import type { KindNodeAccess } from "../../providers/kind/node/node-container.js";
 import { swapRuntime } from "../../providers/kind/node/runtime.js";
 import { readSoftware } from "../../providers/kind/node/software.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
@@ -11,13 +11,13 @@ import type { RunContext } from "../../runner/context.js";
 import type { KindTarget } from "../../providers/kind/target.js";
 import { baseSettings } from "../../config/user-settings.js";
 
-/** Puts what is under test on the workers, records what they then run, and returns the settings under every spec's. */
+/** Puts what is under test on the workers, records what they then run, and returns the settings under every spec's, with the runtime. */
 export async function equipWorkers(
   life: LifeCycle,
   { options, userFields, emit, say }: RunContext,
   { target, image }: { target: KindTarget; image: NodeImage },
   nodes: KindNodeAccess[],
-): Promise<KubeletSettings> {
+): Promise<{ baseSettings: KubeletSettings; runtime: string }> {
   const { runtime } = options;
   const { kubelet } = target;
   const [first] = nodes;
@@ -41,5 +41,5 @@ export async function equipWorkers(
   const settings = layerSettings(baseSettings(userFields, options.realTime, flags), { flags: verbosity });
   if (Object.keys(userFields).length > 0)
     await life.step("kubelet-config", "runs with the given kubelet configuration", () => first.control.apply(settings));
-  return settings;
+  return { baseSettings: settings, runtime: software.runtime };
 }

@@ -68,9 +68,19 @@ export async function executePlan(
   };
   return runSession(
     {
-      header: { command: "run", args, planHash: plan.hash, shard, strict, configs, existingCluster: existing && true },
+      header: {
+        command: "run",
+        args,
+        planHash: plan.hash,
+        shard,
+        strict,
+        configs,
+        existingCluster: existing && true,
+        allowsSkips: existing?.allowSkips,
+      },
       targets: plan.targets.map((target) => recordOf(target, options)),
       planned: plan.specs.map((spec) => spec.case),
+      estimates: plan.specs.map(({ requirements }) => requirements.estimate),
       fallbackStep: provider.FIRST_STEP,
       work,
       conclude,

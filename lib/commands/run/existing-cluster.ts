@@ -1,13 +1,14 @@
 import { allows } from "../../model/access.js";
-import type { ExistingAddress } from "../../providers/existing/access.js";
+import { ExistingProvider } from "../../providers/existing/provider.js";
 import { ExistingRun } from "../../providers/existing/run.js";
 import { grantedAccess, whyBeyondAccess, type ExistingTarget } from "../../providers/existing/target.js";
 import { hasStopped, type RunContext } from "../../runner/context.js";
-import { ProcessPool } from "../../runner/lane-host/process-pool.js";
+import { useCluster } from "../../runner/cluster-life.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { Plan, PlannedSpec } from "../../runner/plan/plan.js";
-import { Dispatch } from "../../runner/schedule/dispatch.js";
-import { lanesOnANode } from "../../runner/schedule/lanes.js";
+import { Queue } from "../../runner/schedule/queue.js";
+import { lanesOnANode } from "../../runner/schedule/sizing.js";
+import { SpecRunner } from "../../runner/schedule/spec-runner.js";
 import { obstacleIn } from "../../sdk/declare/failures.js";
 
 export const FIRST_STEP = { id: "namespace-create", title: "has a namespace for the run" };
@@ -27,13 +28,12 @@ async function unlessForbidden<T>(
   } catch (error) {
     const message = obstacleIn(error);
     if (message === undefined) throw error;
-    results.settleRest(specs, { outcome: "skipped", skippedFor: "host", problem: { message } });
+    results.settleRest(specs, { outcome: "skipped", skippedFor: "cluster", problem: { message } });
     return undefined;
   }
 }
 
-async function runOnNode(
-  life: LifeCycle,
+function runOnNode(
   context: RunContext,
   run: ExistingRun,
   target: ExistingTarget,
@@ -41,49 +41,32 @@ async function runOnNode(
 ): Promise<void> {
   const { options, results, emit, reportFolder } = context;
   const { id, node, software, version } = target;
-  const processes = new ProcessPool(options, "existing");
-  life.onEnd(() => processes.close());
-  processes.startAhead(1);
-  const probed = await life.step("workload", "can run the workload", () =>
-    unlessForbidden(context, planned, () => run.probe(target)),
-  );
-  if (!probed) return;
-  const { host, workload, cgroupDriver } = probed;
-  const seen = {
-    node: { ...node, cgroupVersion: host.cgroup, cpus: host.cpus.length },
-    software: { ...software, cgroupDriver },
-  };
-  emit({ type: "target-updated", target: { id, ...seen } });
-
-  let cluster: ExistingAddress = run.address;
   const onHost = planned.filter(({ requirements }) => requirements.access === "host");
-  if (onHost.length > 0) {
-    const start = (): Promise<ExistingAddress> => run.startHostShell(target, workload);
-    const withShell = await life.step("host-shell", "gives a shell on the node", () =>
-      unlessForbidden(context, onHost, start),
-    );
-    if (withShell) life.onEnd(() => run.stopHostShell(withShell, target));
-    cluster = withShell ?? cluster;
-  }
-
-  await new Dispatch(context, {
-    target: id,
-    specs: planned.filter((spec) => !results.resultOf(spec)),
-    recordSurface: options.surface,
-    version,
-    cgroup: host.cgroup,
-    baseSettings: {},
-    lanes: lanesOn(target, options),
-    processes,
-  }).runOnSharedNode({
-    cluster,
-    node: id,
-    namespacePrefix: run.namespacePrefixOf(target),
-    version: version.toString(),
-    host,
-    workload,
-    realTime: true,
-    reportFolder,
+  const lanes = lanesOn(target, options);
+  // Each node is a host of its own, with its own pressure.
+  return useCluster(context, new Queue(() => hasStopped(context)), new LifeCycle(context, id), {
+    provider: new ExistingProvider(run, {
+      target,
+      needsShell: onHost.length > 0,
+      unlessForbidden: (access, work) => unlessForbidden(context, access === "host" ? onHost : planned, work),
+    }),
+    shape: { size: 1, isSmall: false, lanes, lanesOnANode: lanes, sharedNodes: 1 },
+    equip: ({ host, workload, cgroupDriver }) => {
+      const seen = {
+        node: { ...node, cgroupVersion: host.cgroup, cpus: host.cpus.length },
+        software: { ...software, cgroupDriver },
+      };
+      emit({ type: "target-updated", target: { id, ...seen } });
+      const rules = { target: id, version, cgroup: host.cgroup, runtime: software.runtime, baseSettings: {} };
+      const namespacePrefix = run.namespacePrefixOf(target);
+      const setup = { namespacePrefix, host, workload, realTime: true, reportFolder };
+      return Promise.resolve({ rules, setup });
+    },
+    work: (lanes) =>
+      new SpecRunner(context, lanes).run(
+        planned.filter((spec) => !results.resultOf(spec)),
+        options.surface ? "pods" : undefined,
+      ),
   });
 }
 
@@ -109,9 +92,9 @@ export async function runTargets(context: RunContext, plan: Plan): Promise<void>
     for (const target of targets) {
       const specs = due.filter((spec) => spec.case.target === target.id);
       if (hasStopped(context) || specs.length === 0) continue;
-      await new LifeCycle(context, target.id)
-        .run((life) => runOnNode(life, context, run, target, specs))
-        .catch((error: unknown) => signal.aborted || results.settleNotRun(specs, error));
+      await runOnNode(context, run, target, specs).catch(
+        (error: unknown) => signal.aborted || results.settleNotRun(specs, error),
+      );
     }
   });
 }

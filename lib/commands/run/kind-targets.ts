@@ -6,20 +6,29 @@ import { freeEngineBytes } from "../../providers/kind/engine/engine-disk.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import type { KindTarget } from "../../providers/kind/target.js";
 import { hasStopped, type RunContext } from "../../runner/context.js";
-import { obtainNodeImage, onEngine } from "../../runner/kind-steps.js";
+import { obtainNodeImage, onEngine } from "./kind-steps.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import { specsWithoutGates } from "../../runner/plan/gates.js";
 import type { Plan, PlannedSpec } from "../../runner/plan/plan.js";
-import { workersBeside } from "../../runner/schedule/lanes.js";
+import { Queue } from "../../runner/schedule/queue.js";
+import { sizeClusters, workersBeside, type Demand } from "../../runner/schedule/sizing.js";
+import { SpecRunner } from "../../runner/schedule/spec-runner.js";
 import { runKindCluster, type ClusterPlan, type KindContext } from "./kind-cluster.js";
-import { groupClusters, mayRunSideBySide, runSideBySide } from "./side-by-side.js";
 
-export { ENGINE_STEP as FIRST_STEP } from "../../runner/kind-steps.js";
+export { ENGINE_STEP as FIRST_STEP } from "./kind-steps.js";
 
 /** A target, and the specs that apply to its version. */
 interface TargetWork {
   target: KindTarget;
   specs: PlannedSpec[];
+}
+
+/** The specs of one target that ask for the same gates of the control plane. */
+type ClusterWork = Demand & Pick<ClusterPlan, "target" | "image" | "number">;
+
+/** --lanes bounds the whole run, and a user's kind config may name ports of the host. */
+function mayRunSideBySide({ lanes, kindConfig }: RunContext["options"]): boolean {
+  return lanes === undefined && kindConfig === undefined;
 }
 
 /** A cluster has exactly the gates that its specs ask for. The one with none comes first, and there is always one. */
@@ -47,7 +56,7 @@ async function sparingOthers(context: RunContext, specs: PlannedSpec[], work: ()
 }
 
 /** Gets a target's image, settles the specs that it cannot run, and plans a cluster for each set of gates. */
-async function clustersOf(context: KindContext, { target, specs: applicable }: TargetWork): Promise<ClusterPlan[]> {
+async function clustersOf(context: KindContext, { target, specs: applicable }: TargetWork): Promise<ClusterWork[]> {
   const { results, facts, options, say } = context;
   const obstacle = bootObstacle(target.version, facts);
   if (obstacle) {
@@ -68,22 +77,40 @@ async function clustersOf(context: KindContext, { target, specs: applicable }: T
   const runnable = applicable.filter((spec) => !gateless.has(spec));
   if (runnable.length === 0 && !options.surface) return [];
 
-  const lanes = await lanesFor(context, image);
-  return groupByGates(runnable).map((specs, index) => ({ target, image, number: index + 1, specs, lanes }));
+  const mostNodes = await lanesFor(context, image);
+  return groupByGates(runnable).map((specs, index) => ({
+    ...{ target, image, specs, mostNodes },
+    number: index + 1,
+    recordSurface: options.surface && index === 0,
+  }));
 }
 
-async function runClusters(context: KindContext, plans: ClusterPlan[]): Promise<void> {
-  const run = async (plan: ClusterPlan): Promise<void> => {
-    if (!hasStopped(context)) await sparingOthers(context, plan.specs, () => runKindCluster(context, plan));
-  };
-  const [main, other] = plans;
-  const mayShare = main && other && mayRunSideBySide(context.options) && !hasStopped(context);
-  const room = mayShare ? roomForNodes(context.facts, await diskUseOf(context, main.image)) : 0;
-  for (const group of groupClusters(plans, room)) await runSideBySide(group, run);
+async function runClusters(context: KindContext, works: ClusterWork[]): Promise<void> {
+  const { options, facts, results } = context;
+  const queue = new Queue(() => hasStopped(context));
+  const [main, other] = works;
+  if (main && other && mayRunSideBySide(options) && !hasStopped(context))
+    queue.roomForNodes = roomForNodes(facts, await diskUseOf(context, main.image)) + 1;
+  const sizes = sizeClusters(works, queue.roomForNodes, options.lanes);
+  const runs = works.map(({ specs, recordSurface, ...cluster }, index) =>
+    sparingOthers(context, specs, () =>
+      runKindCluster(context, queue, {
+        ...cluster,
+        ...sizes[index]!,
+        clusterGates: specs[0]?.requirements.clusterGates ?? {},
+        hasRegistry: specs.some(({ requirements }) => requirements.needs.registry),
+        work: (lanes) => new SpecRunner(context, lanes).run(specs, recordSurface ? "exclusive" : undefined),
+        isWrong: () => results.anyWrong(specs),
+      }),
+    ),
+  );
+  // Every cluster is removed before an error ends the run.
+  await Promise.allSettled(runs);
+  await Promise.all(runs);
 }
 
 async function runTogether(context: KindContext, works: TargetWork[]): Promise<void> {
-  const plans: ClusterPlan[] = [];
+  const plans: ClusterWork[] = [];
   try {
     for (const work of works) {
       if (hasStopped(context)) return;

@@ -8,7 +8,7 @@ import { unprovenNotice } from "../../model/catalogue.js";
 import type { Notice, Run } from "../../model/results.js";
 import type { TargetOptions } from "../../providers/kind/target.js";
 import { openReporter } from "../../report/record/reporter.js";
-import { ENGINE_STEP, onEngine } from "../../runner/kind-steps.js";
+import { ENGINE_STEP, onEngine } from "../run/kind-steps.js";
 import type { RunOptions } from "../../runner/options.js";
 import { runSession, type Session } from "../../runner/session.js";
 import { Cases } from "./cases.js";

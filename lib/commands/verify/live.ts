@@ -1,4 +1,5 @@
 import { HostError } from "../../base/errors.js";
+import { holdCluster } from "../../providers/kind/fate.js";
 import { Cluster } from "../../providers/kind/cluster.js";
 import { ContainerdConfig } from "../../providers/kind/node/containerd-config.js";
 import { withCgroupDriver, type KindConfig } from "../../providers/kind/kind-config.js";
@@ -7,7 +8,7 @@ import { readSoftware } from "../../providers/kind/node/software.js";
 import { needsCgroupV1Consent } from "../../providers/kind/engine/capabilities.js";
 import { resolveNodeImage, type NodeImage } from "../../providers/kind/image/node-image.js";
 import type { RunOptions } from "../../runner/options.js";
-import { holdCluster, obtainNodeImage, type KindSession } from "../../runner/kind-steps.js";
+import { obtainNodeImage, type KindSession } from "../run/kind-steps.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { Diagnostic } from "../../config/diagnostic.js";
 import { judgeFile } from "./judge/judge.js";
@@ -70,7 +71,7 @@ export class LiveProof {
       );
     }
     const cluster = await Cluster.claim(context);
-    holdCluster(life, context, cluster, { keep: options.keep, isWrong });
+    holdCluster(life, context.signal, () => cluster, { keep: options.keep, isWrong });
     const work = (): Promise<void> => this.bootAndObserve(cluster, image, config);
     if (!needsApprovals(plan)) return work();
     context.say("nodeproof approves the kubelets' serving certificates, which kind leaves to you");

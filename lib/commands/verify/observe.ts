@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import type { PlainObject } from "../../base/objects.js";
-import type { KindNodeAccess } from "../../providers/kind/access.js";
+import type { KindNodeAccess } from "../../providers/kind/node/node-container.js";
 import { saveEvidence, type EvidenceFolder } from "../../base/evidence-folder.js";
 import { CONFIG_FILE } from "../../kubelet/node-files.js";
 import type { KubernetesVersion } from "../../model/version.js";

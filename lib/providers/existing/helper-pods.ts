@@ -1,5 +1,6 @@
 import { HostError } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
+import { pulseScript } from "../pulse.js";
 import { poll } from "../../base/poll.js";
 import { isTransient } from "../../kube/api-error.js";
 import type { KubeApi } from "../../kube/api.js";
@@ -25,6 +26,9 @@ const SHELL_SCRIPT = `
     silent=$((silent + 5))
   done
   rm -rf "/proc/1/root$2"*`;
+
+/** The pulse of a run that was killed ends by itself. A run that is alive then starts another. */
+const PULSE_SECONDS = 900;
 
 export class NoImageError extends HostError {}
 
@@ -55,12 +59,24 @@ function podOf(
   };
 }
 
+const UNPRIVILEGED_POD = {
+  securityContext: { runAsUser: 65534, runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } },
+};
+
+function unprivileged(script: string): Partial<Container> {
+  const securityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
+  return { command: ["sh", "-c", script], securityContext };
+}
+
 /** It shows that the workload runs, and gives the host's facts as its termination message, which takes no further right to read. */
 export function probePod(node: string, workload: Workload): Pod {
   const script = `exec >/dev/termination-log; cat /sys/devices/system/cpu/online${HOST_FACTS_SCRIPT}`;
-  const securityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
-  const user = { runAsUser: 65534, runAsNonRoot: true, seccompProfile: { type: "RuntimeDefault" } };
-  return podOf("probe", node, workload, { command: ["sh", "-c", script], securityContext }, { securityContext: user });
+  return podOf("probe", node, workload, unprivileged(script), UNPRIVILEGED_POD);
+}
+
+export function pulsePod(node: string, workload: Workload): Pod {
+  const spec = { ...UNPRIVILEGED_POD, activeDeadlineSeconds: PULSE_SECONDS };
+  return podOf("pulse", node, workload, unprivileged(pulseScript("sleep")), spec);
 }
 
 export function shellPod(node: string, workload: Workload, run: string): Pod {

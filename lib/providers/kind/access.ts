@@ -8,14 +8,14 @@ import { Connection } from "../../kube/connection.js";
 import { KubeletControl } from "../../kubelet/control.js";
 import { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { untilBooted } from "../../kubelet/patience.js";
-import type { ClusterAccess, OwnNode } from "../provider.js";
+import type { ClusterAccess } from "../provider.js";
 import { controlPlaneFault } from "./control-plane.js";
 import { Engine } from "./engine/engine.js";
 import { withScratch } from "./engine/scratch.js";
 import { connectEngine } from "./engine/testcontainers.js";
 import type { EngineEnv } from "./engine/user-engine.js";
 import { KeptShells } from "./node/kept-shell.js";
-import { NodeContainer } from "./node/node-container.js";
+import { NodeContainer, type KindNodeAccess } from "./node/node-container.js";
 import { importImages } from "./node/provision.js";
 import { Registry, type RegistrySource } from "./registry.js";
 
@@ -25,10 +25,6 @@ export interface KindAddress {
   kubeconfig: string;
   engine: EngineEnv;
   registry?: RegistrySource;
-}
-
-export interface KindNodeAccess extends OwnNode {
-  shell: NodeContainer;
 }
 
 /** A running kind cluster, through its API server and its engine. */

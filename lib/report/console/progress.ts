@@ -1,11 +1,15 @@
 import { createLogUpdate } from "log-update";
 import type { RunEvent } from "../../model/events.js";
+import { TimeLeft } from "./time-left.js";
 import type { CaseResult, Outcome, Run } from "../../model/results.js";
 import { kubeletName, targetOf } from "../view/kubelet-name.js";
 import { caseKey } from "../record/recorder.js";
 import { defuse, isInteractive, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
-import { duration, oneLine, plural, printable } from "../view/text.js";
+import { duration, indent, oneLine, plural, printable } from "../view/text.js";
 import { outcomeName } from "../view/view.js";
+
+const COUNT_MS = 20_000;
+const CAUSE_LINES = 3;
 
 interface Running {
   title: string;
@@ -13,7 +17,15 @@ interface Running {
   since: number;
 }
 
-/** Prints a line for each result. In a terminal it also keeps a block below them that shows what each lane is doing. */
+function isTrouble({ outcome }: CaseResult): boolean {
+  return outcome === "failed" || outcome === "error";
+}
+
+function roughly(seconds: number): string {
+  return seconds < 90 ? `${Math.ceil(seconds / 10) * 10} s` : `${Math.round(seconds / 60)} min`;
+}
+
+/** Prints a line for each result, with the cause of one that went wrong. In a terminal it also keeps a block below them that shows what each lane is doing. */
 export class Progress {
   private readonly pending = new Set<string>();
   private readonly running = new Map<string, Running>();
@@ -22,6 +34,10 @@ export class Progress {
   private readonly since = Date.now();
   private readonly live: ReturnType<typeof createLogUpdate> | undefined;
   private timer: NodeJS.Timeout | undefined;
+  private timeLeft: TimeLeft = new TimeLeft([]);
+  /** The specs that have just ended without having begun, by their outcome and cause. */
+  private readonly notRun = new Map<string, CaseResult[]>();
+  private readonly causes = new Set<string>();
   private total = 0;
   private isOffline = false;
 
@@ -42,7 +58,12 @@ export class Progress {
         this.isOffline = command === "verify" && args.includes("--offline");
         const targets = oneLine(event.targets.map((target) => kubeletName(target)).join(", "));
         const where = (targets && ` on Kubernetes ${targets}`) + (shard ? `, shard ${shard.index}/${shard.total}` : "");
+        this.timeLeft = new TimeLeft(
+          event.estimates?.map((seconds, at) => [caseKey(event.planned[at]!), seconds]) ?? [],
+        );
         if (this.live) this.timer = setInterval(() => this.draw(), 250).unref();
+        else if (command === "run")
+          this.timer = setInterval(() => this.print(`progress  ${this.count()}`), COUNT_MS).unref();
         // The checks of an existing cluster follow from what its nodes answer.
         if (command === "verify" && event.header.existingCluster) return;
         return this.print(`${plural(this.total, command === "run" ? "spec" : "check")}${where}`);
@@ -50,6 +71,7 @@ export class Progress {
       case "case-started": {
         const title = `${oneLine(event.case.title)} [${this.nameOf(event.case.target)}]`;
         this.running.set(caseKey(event.case), { title, lane: event.lane, since: Date.now() });
+        this.timeLeft.start(caseKey(event.case), Date.now() / 1000);
         this.activities.delete(event.lane);
         if (!this.live && event.case.kind === "step") this.print(`${"started".padEnd(9)} ${title}`);
         return;
@@ -71,6 +93,7 @@ export class Progress {
   }
 
   stop(): void {
+    this.printNotRun();
     clearInterval(this.timer);
     this.live?.clear();
   }
@@ -85,13 +108,41 @@ export class Progress {
     if (running) this.activities.delete(running.lane);
     this.running.delete(key);
     this.pending.delete(key);
+    this.timeLeft.finish(key);
     // These come by the hundred, and the closing report sums them up.
-    if (skippedFor !== undefined && skippedFor !== "host") return;
+    if (skippedFor !== undefined && skippedFor !== "host" && skippedFor !== "cluster") return;
+    if (result.kind !== "spec" || result.startedAt || !isTrouble(result)) return this.printResult(result);
+    const cause = `${outcome} ${result.target} ${problem?.message}`;
+    if (this.notRun.size === 0) setImmediate(() => this.printNotRun());
+    if (!this.notRun.get(cause)?.push(result)) this.notRun.set(cause, [result]);
+  }
+
+  /** One failed set-up is one line, however many specs it has cost. */
+  private printNotRun(): void {
+    const groups = [...this.notRun.values()];
+    this.notRun.clear();
+    for (const [first, ...others] of groups)
+      if (first) this.printResult(others.length > 0 ? { ...first, title: plural(others.length + 1, "spec") } : first);
+  }
+
+  private printResult(result: CaseResult): void {
+    const { outcome, problem } = result;
     const name = this.isOffline && outcome === "passed" ? "checked" : outcomeName(outcome);
     const label = paint(this.output, OUTCOME_STYLES[outcome], name.padEnd(9));
     const remark = outcome === "skipped" ? oneLine(problem?.message ?? "") : duration(result.seconds);
     const suffix = paint(this.output, "dim", `[${this.nameOf(result.target)}] (${remark})`);
     this.print(`${label} ${oneLine(result.title)} ${suffix}`);
+    // The cases of `verify` end together, just before the closing words.
+    if (!problem || !isTrouble(result) || result.kind === "setting") return;
+    const cause = printable(problem.message, 1000).split("\n").slice(0, CAUSE_LINES).join("\n");
+    if (!this.causes.has(cause)) this.print(indent(cause, "          | "));
+    this.causes.add(cause);
+  }
+
+  private count(): string {
+    const left = this.timeLeft.seconds(Date.now() / 1000);
+    const rest = left === undefined ? "" : `, about ${roughly(left)} left`;
+    return `${this.total - this.pending.size} of ${this.total} done in ${duration((Date.now() - this.since) / 1000)}${rest}`;
   }
 
   private nameOf(target: string): string {
@@ -111,7 +162,7 @@ export class Progress {
     };
     const busy = new Set([...this.running.values()].map(({ lane }) => lane));
     const lines = [
-      `${this.total - this.pending.size} of ${this.total} done, ${elapsed(this.since)}`,
+      this.count(),
       ...waiting(undefined),
       ...[...this.running.values()].flatMap(({ title, lane, since }) => [
         `  ${lane ? `${lane}  ` : ""}${elapsed(since)}  ${title}`,

@@ -59,6 +59,11 @@ function serve(specs: LoadedSpec[]): void {
       );
       return void workers.delete(lane);
     }
+    if (message.type === "stalled")
+      return void workers.get(lane)?.then(
+        (worker) => worker.lose(message.seconds),
+        () => undefined,
+      );
     if (message.type === "attach") workers.set(lane, attach(lane, message.setup));
     (message.type === "job" ? run(lane, message.job) : workers.get(lane)!.then(() => false)).then(
       (tainted) => send({ lane, type: "idle", tainted }),

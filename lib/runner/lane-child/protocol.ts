@@ -60,7 +60,7 @@ export interface Job {
 
 export type JobResult = Pick<
   CaseResult,
-  "problem" | "skippedFor" | "waits" | "plots" | "notes" | "clues" | "artifacts"
+  "problem" | "skippedFor" | "waits" | "plots" | "notes" | "clues" | "artifacts" | "podStartSeconds"
 > & {
   outcome: "passed" | "failed" | "error" | "skipped";
   surface?: Surface;
@@ -70,12 +70,20 @@ export type JobResult = Pick<
   trial?: Omit<Trial, "history"> & Partial<Trial>;
 };
 
-export type ToLane = { type: "attach"; setup: LaneSetup } | { type: "job"; job: Job } | { type: "detach" };
+export type ToLane =
+  | { type: "attach"; setup: LaneSetup }
+  | { type: "job"; job: Job }
+  /** The node has stood still for this long, which the spec's clock is not to count. */
+  | { type: "stalled"; seconds: number }
+  | { type: "detach" };
 
 export type FromLane =
   | { type: "activity"; text: string }
   /** Code of the spec begins, and has this much patience. */
   | { type: "began"; seconds: number }
+  /** Answers a stall: the process is alive, and its job will take longer. */
+  | { type: "waits-on" }
+  | { type: "pod-started"; seconds: number }
   /** The spec's code has ended. This is its result, unless another follows while the node is cleaned. */
   | { type: "provisional"; result: JobResult }
   | { type: "result"; result: JobResult }

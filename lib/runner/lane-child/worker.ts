@@ -1,5 +1,5 @@
 import { sharedController } from "../../base/abort.js";
-import { type Pod } from "../../kube/objects.js";
+import type { Pod } from "../../kube/objects.js";
 import { noteRequest } from "../../sdk/waits/readings.js";
 import { SpecClock } from "../../sdk/waits/spec-clock.js";
 import { pace } from "../../base/pace.js";
@@ -80,6 +80,11 @@ export class Worker {
     this.lane.cluster.close();
   }
 
+  lose(seconds: number): void {
+    this.running?.scope.clock.lose(seconds);
+    this.lane.send({ type: "waits-on" });
+  }
+
   /** Sends the job's result, cleans the node, and returns whether this process is unfit for another job. */
   async run(job: Job, spec: LoadedSpec | undefined): Promise<boolean> {
     const { setup, node, use, facts, send } = this.lane;
@@ -122,6 +127,7 @@ export class Worker {
       (seconds) => send({ type: "began", seconds }),
     ));
     const { scope, errors } = supervisor;
+    scope.clock.starts.onStarted = (seconds) => send({ type: "pod-started", seconds });
     const guard = requestGuard(job.access, { namespace, node: setup.node });
     const access = cluster.node(setup.node, supervisor.nodeSignal, (request) => {
       noteRequest(request.path);
@@ -137,11 +143,12 @@ export class Worker {
     const requirements = spec?.requirements ?? [];
     const period = (): SpecPeriod =>
       this.period(since, access, { signals: killedUnits(requirements), kills: scope.kills });
-    const isJudged = !innermost(requirements, "writesPodStatus");
-    const watch = spec && this.watchPods(namespace, supervisor);
+    // A scenario has witnesses of its own.
+    const isJudged = spec && !innermost(requirements, "writesPodStatus");
+    const watch = this.watchPods(namespace, supervisor);
     const report = (type: "provisional" | "result", result: JobResult): void => {
-      const { waits, plots, notes } = scope;
-      if (watch?.failure && watch.failure !== supervisor.nodeSignal.reason)
+      const { waits, plots, notes, clock } = scope;
+      if (isJudged && watch.failure && watch.failure !== supervisor.nodeSignal.reason)
         notes.push(`The invariants were not checked to the end: ${messageOf(watch.failure)}`);
       send({
         type,
@@ -150,7 +157,8 @@ export class Worker {
           waits,
           plots,
           notes,
-          breaches: watch && isJudged ? breachesIn(watch.pods()) : undefined,
+          podStartSeconds: clock.starts.seconds.map((seconds) => Number(seconds.toFixed(1))),
+          breaches: isJudged ? breachesIn(watch.pods()) : undefined,
         }),
       });
     };

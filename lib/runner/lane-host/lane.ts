@@ -2,7 +2,7 @@ import { messageOf } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { redact } from "../../base/redact.js";
 import type { Problem } from "../../model/results.js";
-import type { Job, JobResult, LaneSetup } from "../lane-child/protocol.js";
+import type { FromLane, Job, JobResult, LaneSetup } from "../lane-child/protocol.js";
 import { SilenceError } from "./lane-process.js";
 import type { LaneChannel, ProcessPool } from "./process-pool.js";
 
@@ -12,12 +12,20 @@ const HOUSEKEEPING_SECONDS = 400;
 const AFTERMATH_SECONDS = 40;
 const MOST_NODE_RESTARTS = 2;
 const MOST_FAILED_STARTS = 2;
+const MOST_EXCUSES = 3;
+const AWAITED = ["began", "waits-on", "provisional", "result", "idle", "broken"] satisfies FromLane["type"][];
+const STALL_LOOK_MS = 250;
 
 export interface LaneHost {
   signal: AbortSignal;
   processes: ProcessPool;
   onActivity: (text: string) => void;
   onLateError: (ticket: number, problem: Problem) => void;
+  onPodStarted: (seconds: number) => void;
+  /** For how long the node has stood still so far. */
+  lostSeconds: () => number;
+  /** Whether the node was starved just now, and has since become calm. */
+  outwait: () => Promise<boolean>;
   /** Restarts the node, which broke for this reason. Only a lane that has its node to itself may. */
   repair?: (reason: string) => Promise<void>;
 }
@@ -33,6 +41,7 @@ export class Lane {
   private nodeIsBroken = false;
   private nodeRestarts = 0;
   private failedStarts = 0;
+  private excuses = 0;
 
   constructor(name: string, setup: LaneSetup, host: LaneHost) {
     this.name = name;
@@ -43,7 +52,8 @@ export class Lane {
   /** Readies the lane for a job, and returns false when it is beyond repair. */
   async ready(): Promise<boolean> {
     while (!this.channel && !this.host.signal.aborted) {
-      if (this.nodeIsBroken && !(await this.restartNode())) return false;
+      if (this.nodeIsBroken && this.excuses < MOST_EXCUSES && (await this.host.outwait())) this.excuses++;
+      else if (this.nodeIsBroken && !(await this.restartNode())) return false;
       if (this.failedStarts >= MOST_FAILED_STARTS) return false;
       // A process that does not load or that ends is the fault of the spec files. It reports a broken node itself.
       await this.start().catch((error: unknown) => {
@@ -71,9 +81,11 @@ export class Lane {
       onResult({ ...result, notes: [...(result.notes ?? []), ...(printed ? [printed] : [])] }, endedAt ?? Date.now());
     };
     child.send({ type: "job", job });
+    const stalls = this.reportStalls(child);
     try {
       for (;;) {
-        const message = await child.next(["began", "provisional", "result", "idle", "broken"], seconds, signal);
+        const message = await child.next(AWAITED, seconds, signal);
+        if (message.type === "waits-on") continue;
         allowed = message.type === "began" ? message.seconds : undefined;
         seconds = allowed === undefined ? HOUSEKEEPING_SECONDS : allowed + AFTERMATH_SECONDS;
         if (message.type === "provisional") [provisional, endedAt] = [message.result, Date.now()];
@@ -90,12 +102,28 @@ export class Lane {
       this.abandon(message, false);
       // An interruption takes nothing from a spec that has ended, but a process that ends by itself does.
       answer(provisional && signal.aborted ? provisional : { outcome: "error", problem: { message } });
+    } finally {
+      clearInterval(stalls);
     }
+  }
+
+  forgetRestarts(): void {
+    this.nodeRestarts = 0;
   }
 
   stop(isSpoilt = false): void {
     this.channel?.close({ isSpoilt });
     this.channel = undefined;
+  }
+
+  private reportStalls(child: LaneChannel): NodeJS.Timeout {
+    let reported = this.host.lostSeconds();
+    return setInterval(() => {
+      const seconds = this.host.lostSeconds() - reported;
+      if (seconds <= 0) return;
+      reported += seconds;
+      child.send({ type: "stalled", seconds });
+    }, STALL_LOOK_MS);
   }
 
   private abandon(reason: string, nodeIsBroken: boolean): void {
@@ -105,10 +133,11 @@ export class Lane {
   }
 
   private async start(): Promise<void> {
-    const { signal, processes, onActivity, onLateError } = this.host;
+    const { signal, processes, onActivity, onLateError, onPodStarted } = this.host;
     const child = (this.channel = processes.take());
     child.overhear((message) => {
       if (message.type === "activity") onActivity(message.text);
+      if (message.type === "pod-started") onPodStarted(message.seconds);
       if (message.type === "late-error") onLateError(message.ticket, message.problem);
     });
     await child.process.loaded(signal);
@@ -116,6 +145,7 @@ export class Lane {
     child.send({ type: "attach", setup: this.setup });
     const answer = await child.next(["idle", "broken"], HOUSEKEEPING_SECONDS, signal);
     if (answer.type === "broken") this.abandon(answer.reason, true);
+    else this.nodeIsBroken = false;
   }
 
   private async restartNode(): Promise<boolean> {

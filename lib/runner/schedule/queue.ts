@@ -1,101 +1,130 @@
-import { EventEmitter, once } from "node:events";
+import { pace } from "../../base/pace.js";
+import { CALM_PATIENCE } from "../pressure/starvation.js";
+import { Monitor, now } from "../pressure/monitor.js";
+import type { ClusterState, Job, NodeJob, NodeState, Step } from "./jobs.js";
+import { nextStep, UNSEEN_SECONDS } from "./next-step.js";
 
-export interface Queued {
-  /** Items with equal keys share a kubelet restart. */
-  key: string;
-  estimate: number;
-  alone: boolean;
-  early?: boolean;
+const TICK_MS = 250;
+
+/** What a job is told when its turn has come, or never will. */
+export type Turn = Extract<Step, { job: Job }> | { do: "withdraw" };
+
+/** What carries out the steps that concern a cluster's nodes. */
+export interface Steward {
+  /** The nodes whose stalls are also this one's: itself, and its control plane. */
+  dependsOn: (node: NodeState) => string[];
+  /** Lends or reclaims a node, and returns its new role. */
+  change: (node: NodeState, step: "lend" | "reclaim") => Promise<NodeState["role"]>;
 }
 
-/** A saved restart is worth more than exact order, until the end is so near that only its own duration counts. */
-const SAME_KEY_BONUS_SECONDS = 15;
-const RESTART_SECONDS = 2;
+/** The jobs that wait for one host. It takes the steps that `nextStep` chooses, and decides nothing itself. */
+export class Queue {
+  readonly monitor: Monitor = new Monitor();
+  /** How many nodes the host can hold at once. */
+  roomForNodes = 0;
+  private readonly hasStopped: () => boolean;
+  private readonly waiting: Map<Job, (turn: Turn) => void> = new Map();
+  private readonly clusters: Map<ClusterState, Steward | undefined> = new Map();
+  private admittedAt: number[] = [];
+  private timer: NodeJS.Timeout | undefined;
+  private lanes = 0;
 
-/** Whether the longest item may be put off without ending the run late, even if it takes twice its estimate. */
-function hasSlack(waiting: Pick<Queued, "estimate">[], busyLanes: number): boolean {
-  const estimates = waiting.map(({ estimate }) => estimate);
-  const secondsLeft = estimates.reduce((sum, estimate) => sum + estimate, 0) / (busyLanes + 1);
-  return estimates.every((estimate) => 2 * estimate < secondsLeft);
-}
-
-/** Hands items to lanes: the longest first, preferring the lane's current settings, and last those that run alone. */
-export class Queue<Item extends Queued> {
-  private readonly waiting: Item[];
-  private readonly taken: Set<Item> = new Set();
-  private readonly changes: EventEmitter = new EventEmitter().setMaxListeners(0);
-
-  constructor(items: Item[]) {
-    this.waiting = [...items];
+  constructor(hasStopped: () => boolean) {
+    this.hasStopped = hasStopped;
   }
 
-  /** Waits for an item. Undefined means that none is left, and that none can come back. */
-  async take(currentKey: string | undefined): Promise<Item | undefined> {
-    while (this.waiting.length + this.taken.size > 0) {
-      const item = this.choose(currentKey);
-      if (item) {
-        this.waiting.splice(this.waiting.indexOf(item), 1);
-        this.taken.add(item);
-        return item;
+  /** The lanes of all clusters are numbered together, so that no two have one name. */
+  nameLane(): string {
+    return `lane ${++this.lanes}`;
+  }
+
+  turn(job: Job): Promise<Turn> {
+    return new Promise((resolve) => {
+      this.waiting.set(job, resolve);
+      this.wake();
+    });
+  }
+
+  /** Ends a job that was started. */
+  release(job: NodeJob, node: NodeState): void {
+    node.running = node.running.filter((other) => other !== job);
+    this.wake();
+  }
+
+  withdraw(isConcerned: (job: Job) => boolean): void {
+    for (const job of [...this.waiting.keys()].filter(isConcerned)) this.tell(job, { do: "withdraw" });
+  }
+
+  /** Ends a cluster's boot. */
+  open(cluster: ClusterState, steward: Steward): void {
+    cluster.phase = "up";
+    this.clusters.set(cluster, steward);
+    this.wake();
+  }
+
+  /** Is called once a cluster is gone, however far it came. */
+  leave(cluster: ClusterState): void {
+    this.clusters.delete(cluster);
+    this.wake();
+  }
+
+  /** Not at once, so that jobs which are queued together are all seen. */
+  private wake(afterMs = 0): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.advance(), afterMs);
+  }
+
+  private advance(): void {
+    if (this.hasStopped()) this.withdraw(() => true);
+    if (this.waiting.size === 0) return;
+    const { monitor, roomForNodes } = this;
+    const moment = now();
+    for (const [{ nodes }, steward] of this.clusters)
+      for (const node of nodes) {
+        const names = steward?.dependsOn(node) ?? [];
+        node.silentSeconds = monitor.silentSeconds(names);
+        if (monitor.isCalm(names)) node.calmAt = moment;
       }
-      await once(this.changes, "change");
+    this.admittedAt = this.admittedAt.filter((at) => at > moment - UNSEEN_SECONDS);
+    const { admittedAt } = this;
+    const measured = { now: moment, pressure: monitor.pressure(), calmPatience: pace.seconds(CALM_PATIENCE) };
+    const next = (): Step | undefined =>
+      nextStep({
+        ...measured,
+        roomForNodes,
+        admittedAt,
+        waiting: [...this.waiting.keys()],
+        clusters: [...this.clusters.keys()],
+      });
+    for (let step = next(); step; step = next()) {
+      if (step.do !== "give up") admittedAt.push(moment);
+      this.take(step);
     }
-    return undefined;
+    this.wake(TICK_MS);
   }
 
-  release(item: Item, { again }: { again: boolean }): void {
-    this.taken.delete(item);
-    if (again) this.waiting.push(item);
-    this.changes.emit("change");
+  private take(step: Step): void {
+    if (step.do === "boot") {
+      step.job.cluster.phase = "booting";
+      this.clusters.set(step.job.cluster, undefined);
+    } else if (step.do === "start") {
+      step.node.running.push(step.job);
+      step.node.key = step.job.type === "spec" && step.job.isDisruptive ? undefined : step.job.key;
+    }
+    if ("job" in step) return this.tell(step.job, step);
+    const { cluster, node } = step;
+    node.role = "changing";
+    void this.clusters
+      .get(cluster)
+      ?.change(node, step.do)
+      .then((role) => {
+        node.role = role;
+        this.wake();
+      });
   }
 
-  /** Removes and returns all that wait. */
-  drain(): Item[] {
-    const items = this.waiting.splice(0);
-    this.changes.emit("change");
-    return items;
-  }
-
-  private choose(currentKey: string | undefined): Item | undefined {
-    if ([...this.taken].some(({ alone }) => alone)) return undefined;
-    const sociable = this.waiting.filter(({ alone }) => !alone);
-    const candidates = sociable.length > 0 || this.taken.size > 0 ? sociable : this.waiting;
-    const bonus = hasSlack(candidates, this.taken.size) ? SAME_KEY_BONUS_SECONDS : RESTART_SECONDS;
-    const worth = ({ key, estimate }: Item): number => estimate + (key === currentKey ? bonus : 0);
-    return candidates.toSorted((a, b) => worth(b) - worth(a))[0];
-  }
-}
-
-/**
- * Hands out the specs that share nodes. Long specs mostly wait and short ones mostly compute, so half of the lanes work
- * from each end, which keeps the processor evenly busy.
- */
-export class MixingQueue<Item extends Pick<Queued, "estimate" | "early">> {
-  /** The early ones, and then the longest first. */
-  readonly waiting: Item[];
-  private readonly long: Set<Item> = new Set();
-  private readonly short: Set<Item> = new Set();
-
-  constructor(items: Item[]) {
-    this.waiting = items.toSorted(
-      (a, b) => Number(b.early ?? false) - Number(a.early ?? false) || b.estimate - a.estimate,
-    );
-  }
-
-  take(): Item | undefined {
-    const { waiting, long, short } = this;
-    const [longest, shortest] = [waiting[0], waiting.at(-1)];
-    if (!longest || !shortest) return undefined;
-    const canWait = !longest.early && longest.estimate > shortest.estimate && hasSlack(waiting, long.size + short.size);
-    const isShort = canWait && short.size < long.size;
-    const item = isShort ? waiting.pop()! : waiting.shift()!;
-    (isShort ? short : long).add(item);
-    return item;
-  }
-
-  release(item: Item, { again }: { again: boolean }): void {
-    this.long.delete(item);
-    this.short.delete(item);
-    if (again) this.waiting.unshift(item);
+  private tell(job: Job, turn: Turn): void {
+    this.waiting.get(job)?.(turn);
+    this.waiting.delete(job);
   }
 }

@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { pack } from "tar-stream";
 import type { ContainerRuntimeClient } from "testcontainers";
 import { withDeadline } from "../../../base/abort.js";
+import type { OwnNode } from "../../provider.js";
 import { HostError, messageOf } from "../../../base/errors.js";
 import type { ExecResult } from "../../../base/exec.js";
 import { NodeShell } from "../../../kubelet/node-shell.js";
@@ -13,6 +14,10 @@ import { attachCommand, type KeptShells } from "./kept-shell.js";
 
 const CALL_SECONDS = 120;
 const FAVOURED_SHARES = 8 * SHARES_OF_A_LANE;
+
+export interface KindNodeAccess extends OwnNode {
+  shell: NodeContainer;
+}
 
 /** A kind node, as the container that it is. */
 export class NodeContainer extends NodeShell {

@@ -3,8 +3,7 @@ import { withScratch } from "../engine/scratch.js";
 import { writeImageArchive } from "../image/archive.js";
 import { listedFlags } from "../../../kubelet/help.js";
 import { OTHER_WORKLOAD_IMAGE, WORKLOAD_IMAGE } from "../../../model/workload.js";
-import type { KindNodeAccess } from "../access.js";
-import type { NodeContainer } from "./node-container.js";
+import type { KindNodeAccess, NodeContainer } from "./node-container.js";
 import { readRuntimeConfig } from "./runtime.js";
 
 const NEW_KUBELET = "/kind/kubelet";

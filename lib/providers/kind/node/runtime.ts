@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { HostError, KubeletError } from "../../../base/errors.js";
+import type { KindNodeAccess } from "./node-container.js";
 import { lastLines } from "../../../base/text.js";
 import { CONTAINERD_CONFIG } from "../image/contents.js";
 import type { NodeShell } from "../../../kubelet/node-shell.js";
-import type { KindNodeAccess } from "../access.js";
 import { ContainerdConfig } from "./containerd-config.js";
 
 /** It starts without a plugin that fails to load, and says so only in its log. */

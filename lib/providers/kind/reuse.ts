@@ -1,22 +1,21 @@
 import { withDeadline } from "../../base/abort.js";
 import { HostError, messageOf } from "../../base/errors.js";
 import { shortHash } from "../../base/text.js";
-import { Cluster, type BootedCluster, type BootRequest } from "../../providers/kind/cluster.js";
+import { Cluster, type BootedCluster, type BootRequest } from "./cluster.js";
 import { hasStaleAddress } from "../../kubelet/node-address.js";
-import type { RunContext } from "../../runner/context.js";
-import type { KindSession } from "../../runner/kind-steps.js";
+import type { ImageContext } from "./image/store.js";
 
 const CHECK_SECONDS = 30;
 
 /** Equal for clusters that differ at most in their number of workers. */
-export function reuseKeyOf({ image, config }: BootRequest, hasOwnKubelet: boolean): string {
+export function reuseKeyOf({ image, config }: Pick<BootRequest, "image" | "config">, hasOwnKubelet: boolean): string {
   const kinds = new Set(config.nodes?.map((node) => JSON.stringify(node)));
   return shortHash([image.digest, image.bootable, { ...config, nodes: [...kinds] }, hasOwnKubelet]);
 }
 
 /** Takes over the cluster that an earlier run kept under this key. One that is unfit is removed. */
 export async function findReusable(
-  context: RunContext & KindSession,
+  context: ImageContext,
   key: string,
   workers: number,
 ): Promise<{ cluster: Cluster; booted: BootedCluster } | undefined> {

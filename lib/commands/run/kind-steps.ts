@@ -1,16 +1,14 @@
-// The steps of a kind cluster's life that `run` and `verify` share.
-import { messageOf } from "../base/errors.js";
-import type { Cluster } from "../providers/kind/cluster.js";
-import { withEngine, type EngineFacts } from "../providers/kind/engine/engine.js";
-import { ensureKind } from "../providers/kind/engine/kind-install.js";
-import { sweepScratch } from "../providers/kind/engine/scratch.js";
-import { resolveNodeImage, type NodeImage } from "../providers/kind/image/node-image.js";
-import type { ImageContext } from "../providers/kind/image/store.js";
-import { sweepClusters } from "../providers/kind/ownership.js";
-import type { KindTarget } from "../providers/kind/target.js";
-import type { LifeCycle } from "./life-cycle.js";
-import type { RunOptions } from "./options.js";
-import type { Session } from "./session.js";
+// The steps of a run on kind that come before a cluster, which `run`, `explore` and `verify` share.
+import { messageOf } from "../../base/errors.js";
+import { withEngine, type EngineFacts } from "../../providers/kind/engine/engine.js";
+import { ensureKind } from "../../providers/kind/engine/kind-install.js";
+import { sweepScratch } from "../../providers/kind/engine/scratch.js";
+import { resolveNodeImage, type NodeImage } from "../../providers/kind/image/node-image.js";
+import type { ImageContext } from "../../providers/kind/image/store.js";
+import { sweepClusters } from "../../providers/kind/ownership.js";
+import type { KindTarget } from "../../providers/kind/target.js";
+import type { LifeCycle } from "../../runner/life-cycle.js";
+import type { Session } from "../../runner/session.js";
 
 export const ENGINE_STEP = { id: "engine", title: "has an engine" };
 
@@ -57,23 +55,4 @@ export async function obtainNodeImage(
     target: { id: target.id, version, image: image.reference, imageDigest: image.digest },
   });
   return image;
-}
-
-export interface ClusterFate {
-  keep: RunOptions["keep"];
-  /** Whether what was tested on it went wrong. */
-  isWrong: () => boolean;
-  /** Keeps a sound cluster for a later run. */
-  reuseKey?: string;
-}
-
-/** Makes a cluster the source of the steps' evidence, and removes or keeps it at the end. */
-export function holdCluster(life: LifeCycle, { signal }: Session, cluster: Cluster, fate: ClusterFate): void {
-  life.evidence = (folder) => cluster.saveBootEvidence(folder);
-  life.onEnd(({ hasFailed }) => {
-    const reuseKey = hasFailed ? undefined : fate.reuseKey;
-    const isWanted = fate.keep === "always" || (fate.keep === "failed" && (hasFailed || fate.isWrong()));
-    if (!signal.aborted && (isWanted || reuseKey)) return cluster.keep(reuseKey);
-    return life.step("cluster-delete", "is removed", () => cluster.remove());
-  });
 }

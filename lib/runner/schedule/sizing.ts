@@ -46,11 +46,21 @@ export function workersBeside(specs: PlannedSpec[], main: PlannedSpec[], mainNod
   return isSmall && !specs.some(({ requirements }) => requirements.alone) ? workers : undefined;
 }
 
+export interface Sizing {
+  workers: number;
+  /** How many of them are shared at first. */
+  sharedNodes: number;
+  /** The most jobs that run at once, however idle the host is. */
+  lanes: number;
+  /** Whether it may run beside another cluster. */
+  isSmall: boolean;
+}
+
 /** Divides the lanes between the nodes of single specs and those that are shared, so that both kinds end together. */
 export function nodesFor(
   specs: PlannedSpec[],
   { lanes, mostNodes = lanes, recordSurface }: { lanes: number; mostNodes?: number; recordSurface: boolean },
-): { workers: number; sharedNodes: number } {
+): Pick<Sizing, "workers" | "sharedNodes"> {
   const [sharing, alone] = [specs.filter(sharesNode), specs.filter((spec) => !sharesNode(spec))];
   const share = Math.ceil((lanes * totalSecondsOf(alone)) / (totalSecondsOf(specs) || 1));
   // No run ends before its longest spec does, so a node beyond these would only cost its boot.
@@ -60,4 +70,24 @@ export function nodesFor(
   const wanted = Math.ceil(Math.min(Math.max(lanes - exclusive, 1), sharing.length) / MOST_LANES_ON_A_NODE);
   const sharedNodes = Math.min(wanted, Math.max(mostNodes - exclusive, 1));
   return { workers: Math.max(1, Math.min(mostNodes, exclusive + sharedNodes)), sharedNodes };
+}
+
+/** The specs of one cluster, and the most nodes that the host allows for them. */
+export interface Demand {
+  specs: PlannedSpec[];
+  mostNodes: number;
+  recordSurface: boolean;
+}
+
+/** Sizes the clusters of a run, of which the first is the main one. `room` is the nodes that the host can hold at once. */
+export function sizeClusters(demands: Demand[], room: number, givenLanes: number | undefined): Sizing[] {
+  let spare = room - (demands[0]?.mostNodes ?? 0) - 1;
+  return demands.map(({ specs, recordSurface, ...demand }, index) => {
+    const beside = index === 0 ? undefined : workersBeside(specs, demands[0]!.specs, demands[0]!.mostNodes);
+    const isSmall = beside !== undefined && beside + 1 <= spare;
+    if (isSmall) spare -= beside + 1;
+    const mostNodes = isSmall ? beside : demand.mostNodes;
+    const lanes = givenLanes ?? lanesBeside(mostNodes);
+    return { ...nodesFor(specs, { lanes, mostNodes, recordSurface }), lanes, isSmall };
+  });
 }

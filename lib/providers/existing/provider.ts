@@ -1,0 +1,82 @@
+import { once } from "node:events";
+import { sharedController } from "../../base/abort.js";
+import { FORBIDDEN } from "../../kube/api-error.js";
+import { withQuery } from "../../kube/api.js";
+import type { Pod } from "../../kube/objects.js";
+import type { Workload } from "../../model/workload.js";
+import type { HostFacts } from "../host-facts.js";
+import type { LiveCluster, Provider, Pulses, Steps } from "../life.js";
+import { ExistingAccess, type ExistingAddress } from "./access.js";
+import { pulsePod, runHelperPod } from "./helper-pods.js";
+import type { ExistingRun } from "./run.js";
+import type { ExistingTarget } from "./target.js";
+
+export interface ExistingNode extends LiveCluster {
+  host: HostFacts;
+  workload: Workload;
+  cgroupDriver: string;
+}
+
+export interface NodeRequest {
+  target: ExistingTarget;
+  needsShell: boolean;
+  /** Does work without which specs of this access cannot run, and gives nothing if the cluster forbids it. */
+  unlessForbidden: <T>(access: "pods" | "host", work: () => Promise<T>) => Promise<T | undefined>;
+}
+
+/** Readies one node of the user's cluster for specs, with pods that are removed afterwards. */
+export class ExistingProvider implements Provider<ExistingNode> {
+  readonly name = "existing";
+  /** The beats come through the kubelet, whose silence is no stall of the node. */
+  readonly pulses: Pulses = { isDirect: false, of: (node, signal) => this.pulse(node, signal) };
+  private readonly run: ExistingRun;
+  private readonly request: NodeRequest;
+  private workload: Workload | undefined;
+  private pulsePath: string | undefined;
+
+  constructor(run: ExistingRun, request: NodeRequest) {
+    this.run = run;
+    this.request = request;
+  }
+
+  async provision(steps: Steps, onNodesUp: (nodes: string[]) => void): Promise<ExistingNode | undefined> {
+    const { run } = this;
+    const { target, needsShell, unlessForbidden } = this.request;
+    const probed = await steps.step("workload", "can run the workload", () =>
+      unlessForbidden("pods", () => run.probe(target)),
+    );
+    if (!probed) return undefined;
+    this.workload = probed.workload;
+    steps.onEnd(() => this.stopPulse());
+    onNodesUp([target.id]);
+    const start = (): Promise<ExistingAddress> => run.startHostShell(target, probed.workload);
+    const withShell = needsShell
+      ? await steps.step("host-shell", "gives a shell on the node", () => unlessForbidden("host", start))
+      : undefined;
+    if (withShell) steps.onEnd(() => run.stopHostShell(withShell, target));
+    return { ...probed, address: withShell ?? run.address, controlPlanes: [], workers: [target.id] };
+  }
+
+  /** A node that cannot have a pulse is paced by its pods' starts alone. */
+  private async *pulse(node: string, signal: AbortSignal): AsyncGenerator<string> {
+    const { api } = (await ExistingAccess.open(this.run.address)).node(node, signal);
+    const { name: namespace } = this.run.address.run;
+    const giveUp = (): Promise<unknown> => (signal.aborted ? Promise.resolve() : once(signal, "abort"));
+    if (!this.pulsePath || (await api.find<Pod>(this.pulsePath))?.status?.phase !== "Running") {
+      const pod = await runHelperPod(api, namespace, pulsePod(node, this.workload!), "Running").catch(() => undefined);
+      if (!pod) return void (await giveUp());
+      this.pulsePath = `/api/v1/namespaces/${namespace}/pods/${pod.metadata?.name}`;
+    }
+    try {
+      yield* api.lines(withQuery(`${this.pulsePath}/log`, { follow: true, tailLines: 1 }));
+    } catch (error) {
+      if (Reflect.get(Object(error) as object, "status") === FORBIDDEN) await giveUp();
+    }
+  }
+
+  /** The end of the run removes it in any case, with its namespace. */
+  private async stopPulse(): Promise<void> {
+    const { api } = (await ExistingAccess.open(this.run.address)).node("", sharedController().signal);
+    if (this.pulsePath) await api.delete(this.pulsePath, 1).catch(() => undefined);
+  }
+}

@@ -1,0 +1,50 @@
+// Whether the host can take one more job. It is a pure function of what was measured.
+
+export interface Pressure {
+  /** Absent while no node has a pulse. */
+  host?: {
+    cpus: number;
+    /** The tasks that are ready to run, for each CPU. */
+    runQueue: number;
+    /** The part of its time that an idle process on a node loses. */
+    lag: number;
+    /** The part of the time in which some task waits for a CPU. */
+    cpuPressure?: number;
+  };
+  /** Of the pods that have started lately. */
+  podStartSeconds?: number;
+}
+
+export interface Demand {
+  running: number;
+  /** Those that began so lately that no measure shows them yet. */
+  unseen: number;
+  /** Whether some job is to have a calm host. */
+  wantsCalm: boolean;
+}
+
+/** Jobs compute in bursts, so a shorter queue would leave a CPU idle between them. A longer one only delays all. */
+const RUN_QUEUE = 8;
+const LEAST_RUN_QUEUE = 1.5;
+const TASKS_OF_A_NEW_JOB = 3;
+const MOST_LAG = 0.15;
+/** On a slower host the same queue means slower starts, so it is kept shorter in proportion. */
+const POD_START_SECONDS = 5;
+const QUICK_START_SECONDS = 2;
+const LOW_CPU_PRESSURE = 0.5;
+/** So many jobs may run while pods start in good time, and so many while nothing at all is known. */
+const JOBS_WITHOUT_A_PULSE = 8;
+const BLIND_JOBS = 4;
+
+export function hasRoom({ host, podStartSeconds }: Pressure, { running, unseen, wantsCalm }: Demand): boolean {
+  if (running === 0) return true;
+  const share = Math.min(1, POD_START_SECONDS / (podStartSeconds ?? 0)) / (wantsCalm ? 2 : 1);
+  if (!host) return running < (podStartSeconds === undefined ? BLIND_JOBS : JOBS_WITHOUT_A_PULSE) * share;
+  const { cpus, runQueue, lag, cpuPressure = 1 } = host;
+  if (lag > MOST_LAG) return false;
+  // Where hardly any task waits, those that are counted run on CPUs of their own.
+  const queue = cpuPressure < LOW_CPU_PRESSURE ? Math.min(runQueue, 1) : runQueue;
+  if (queue + (unseen * TASKS_OF_A_NEW_JOB) / cpus < Math.max(RUN_QUEUE * share, LEAST_RUN_QUEUE)) return true;
+  // A long queue in which pods start quickly is other people's, and does not hold up the nodes.
+  return !wantsCalm && unseen === 0 && (podStartSeconds ?? Infinity) < QUICK_START_SECONDS;
+}
