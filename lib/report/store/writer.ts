@@ -1,5 +1,5 @@
 // Two commands that wrote one folder at once would replace each other's reports. Each marks the folder while it writes.
-import { rmSync } from "node:fs";
+import { rmdirSync } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { identify, isAlive } from "../../base/process.js";
@@ -13,8 +13,12 @@ function ownMark(folder: string): string {
 }
 
 function remove(mark: string): void {
-  rmSync(mark, { recursive: true, force: true });
   marks.delete(mark);
+  try {
+    rmdirSync(mark);
+  } catch {
+    // The mark of a process that has ended stands in nobody's way.
+  }
 }
 
 process.once("exit", () => marks.forEach(remove));

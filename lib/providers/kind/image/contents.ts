@@ -1,6 +1,5 @@
-import { mkdir, readFile } from "node:fs/promises";
+import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { InputError } from "../../../base/errors.js";
 import { withLock } from "../../../base/lock.js";
 import { homePath } from "../../../base/paths.js";
@@ -55,7 +54,8 @@ export async function contentsOf(context: ImageContext, image: LocalImage): Prom
     if (known) return JSON.parse(known) as Stored;
     const found = await inspect(context, image, purpose);
     await mkdir(homePath("images"), { recursive: true });
-    await writeFileAtomic(file, JSON.stringify(found));
+    await writeFile(`${file}.draft`, JSON.stringify(found));
+    await rename(`${file}.draft`, file);
     return found;
   });
   return { ...stored, version: KubernetesVersion.of(stored.version) };
