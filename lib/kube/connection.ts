@@ -2,8 +2,9 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { request as plainRequest, type IncomingMessage } from "node:http";
 import { request as secureRequest, type RequestOptions } from "node:https";
 import type * as Client from "@kubernetes/client-node";
-import { errorCode } from "../base/errors.js";
+import { errorCode, messageOf } from "../base/errors.js";
 import { UNAUTHORIZED } from "./api-error.js";
+import { SignInError } from "./credential.js";
 import type { KeptAliveConfig } from "./kept-alive-config.js";
 import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig.js";
 
@@ -50,6 +51,14 @@ export class Connection {
     return this.config.getCurrentCluster()!.server;
   }
 
+  /** Adds the credentials, and the agent that keeps the connections. */
+  async authorize(options: RequestOptions): Promise<void> {
+    await this.config.applyToHTTPSOptions(options).catch((error: unknown) => {
+      if (error instanceof SignInError) throw error;
+      throw new SignInError(`the kubeconfig gives no credentials: ${messageOf(error)}`, "Mend it, or sign in again.");
+    });
+  }
+
   /** The client's typed calls escape the query of a proxied path and cannot stream, so this sends a request as it is. */
   send(request: HttpRequest, signal: AbortSignal): Promise<IncomingMessage> {
     return this.shared(async () => {
@@ -69,7 +78,7 @@ export class Connection {
       ...(payload !== undefined && { "content-type": contentType, "content-length": Buffer.byteLength(payload) }),
     };
     const options: RequestOptions = { method, headers, signal };
-    await this.config.applyToHTTPSOptions(options);
+    await this.authorize(options);
     return new Promise((resolve, reject) => {
       const start = this.server.startsWith("https:") ? secureRequest : plainRequest;
       const sent = start(this.server + path, options, resolve);

@@ -5,24 +5,25 @@ import { text } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import { pace } from "../base/pace.js";
-import { killGroup } from "../base/process.js";
 import { redact } from "../base/redact.js";
 import { lastLines, nonEmptyLines } from "../base/text.js";
 import { statusIn } from "./api-error.js";
 import { SignInError, type Credential } from "./credential.js";
 
 /** Less than the patience of the request that waits for it. */
-const PLUGIN_SECONDS = 25;
+const PLUGIN_SECONDS = 20;
 /** What a plugin says while it goes on for longer than this may be a prompt, such as a code to type into a browser. */
 const PROMPT_MS = 2000;
 const MOST_WORDS = 4000;
 const NOT_INSTALLED = 127;
 /** Descriptor 3 closes when nodeproof ends, however it does, and that ends the plugin with all that it has started. */
 const TETHERED = `
+  told=
   command -v "$1" >/dev/null || exit ${NOT_INSTALLED}
-  (read -r _ <&3; kill -s KILL 0) >/dev/null 2>&1 &
+  (trap '' TERM; read -r _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0) >/dev/null 2>&1 &
+  trap 'told=yes' TERM
   "$@" 3<&-; status=$?
-  kill $!; exit $status`;
+  [ "$told" ] || kill -s KILL $!; exit $status`;
 
 const answerSchema = z.object({
   status: z.object({
@@ -64,7 +65,7 @@ async function run(plugin: Plugin): Promise<{ exitCode: number | null; stdout: s
   };
   const teller = setInterval(tell, PROMPT_MS);
   let wasEnded = false;
-  const deadline = setTimeout(() => ((wasEnded = true), killGroup(child.pid)), pace.ms(PLUGIN_SECONDS));
+  const deadline = setTimeout(() => ((wasEnded = true), child.stdio[3]?.destroy()), pace.ms(PLUGIN_SECONDS));
   try {
     const [stdout] = await Promise.all([text(child.stdout!), once(child, "exit")]);
     // A browser that the plugin has opened may hold the pipe for good.

@@ -1,9 +1,8 @@
 import type { Agent, RequestOptions } from "node:https";
 import { isDeepStrictEqual } from "node:util";
 import { KubeConfig, type RequestContext, type User } from "@kubernetes/client-node";
-import { messageOf } from "../base/errors.js";
 import { rememberSecret } from "../base/redact.js";
-import { SignInError, type Credential } from "./credential.js";
+import type { Credential } from "./credential.js";
 import type { LoadedKubeconfig } from "./kubeconfig.js";
 
 /** The client would read each certificate for every request. */
@@ -61,12 +60,7 @@ export class KeptAliveConfig extends KubeConfig {
   private current(): Promise<Credentials> {
     const { kept } = this;
     if (kept.last && Date.now() < kept.goodUntil) return Promise.resolve(kept.last);
-    return (kept.renewal ??= this.renew()
-      .catch((error: unknown) => {
-        if (error instanceof SignInError) throw error;
-        throw new SignInError(`the kubeconfig gives no credentials: ${messageOf(error)}`, "Mend it, or sign in again.");
-      })
-      .finally(() => (kept.renewal = undefined)));
+    return (kept.renewal ??= this.renew().finally(() => (kept.renewal = undefined)));
   }
 
   private async renew(): Promise<Credentials> {

@@ -7,7 +7,7 @@ import type { Connection } from "./connection.js";
 
 /** The official client drops the answer to a handshake that is refused, and with it who refused and why. */
 export function openSocket(
-  { config, server }: Connection,
+  connection: Connection,
   path: string,
   protocols: string[],
   listen: (socket: WebSocket) => void,
@@ -16,8 +16,8 @@ export function openSocket(
   const attempt = async (): Promise<WebSocket> => {
     const { WebSocket } = await import("ws");
     const options: RequestOptions = {};
-    await config.applyToHTTPSOptions(options);
-    const socket = new WebSocket(server.replace(/^http/, "ws") + path, protocols, options);
+    await connection.authorize(options);
+    const socket = new WebSocket(connection.server.replace(/^http/, "ws") + path, protocols, options);
     // An error after the handshake closes the socket, and shows as that.
     listen(socket.on("error", () => undefined));
     const refused = new Promise<never>((_resolve, reject) =>
@@ -36,7 +36,7 @@ export function openSocket(
   };
   return attempt().catch((error: unknown) => {
     if (!isUnauthorized(error)) throw error;
-    config.forgetCredentials();
+    connection.config.forgetCredentials();
     return attempt();
   });
 }

@@ -4,6 +4,7 @@ import { writeFileSync } from "node:fs";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 
 export type Handler = (url: URL, response: ServerResponse, request: IncomingMessage) => unknown;
 
@@ -12,12 +13,19 @@ export interface MockNode {
   labels?: Record<string, string>;
   info?: Record<string, string>;
   isReady?: boolean;
+  /** When its kubelet started, as its metrics tell. */
+  startedAt?: number;
   /** Its /configz, or the status with which the proxy fails. */
   config?: object | number;
 }
 
 export function answer(response: ServerResponse, status: number, body: object, headers = {}): void {
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
+}
+
+/** An error as the API server gives its own. */
+export function refuse(response: ServerResponse, code: number, message: string, more = {}): void {
+  answer(response, code, { kind: "Status", status: "Failure", code, message, ...more });
 }
 
 export async function listen(server: Server): Promise<{ port: number; close: () => void }> {
@@ -90,5 +98,36 @@ export function nodesHandler(nodes: MockNode[]): Handler {
     const end = start + Number(searchParams.get("limit") ?? Infinity);
     const metadata = { continue: end < selected.length ? String(end) : "" };
     return answer(response, 200, { metadata, items: selected.slice(start, end).map(nodeObject) });
+  };
+}
+
+/** Besides its nodes, it keeps namespaces and lets the probe's pod succeed. It forbids every other pod. */
+export function clusterHandler(nodes: MockNode[]): Handler {
+  const ofNodes = nodesHandler(nodes);
+  const namespaces = new Map<string, object>();
+  const probed = { phase: "Succeeded", containerStatuses: [{ state: { terminated: { message: "0-1\n0\n2\n" } } }] };
+  return async (url, response, request) => {
+    const [, name, path] = /^\/api\/v1\/nodes\/([^/]+)(.*)/.exec(url.pathname) ?? [];
+    const node = nodes.find((each) => each.name === name);
+    if (node && path === "") return answer(response, 200, nodeObject(node));
+    if (node && path?.startsWith("/proxy/metrics"))
+      return response.end(`process_start_time_seconds ${node.startedAt ?? 1e9}\n`);
+    const [isOwn, namespace, rest] = /^\/api\/v1\/namespaces(?:\/([^/]+))?(.*)/.exec(url.pathname) ?? [];
+    if (!isOwn) return ofNodes(url, response, request);
+    if (url.searchParams.has("watch")) return response.writeHead(200).flushHeaders();
+    if (request.method === "POST") {
+      const made = JSON.parse(await text(request)) as { metadata: { name: string; generateName?: string } };
+      if (!namespace) namespaces.set(made.metadata.name, made);
+      const isForbidden = rest === "/pods" && made.metadata.generateName !== "probe-";
+      return isForbidden
+        ? refuse(response, 403, "no pods here")
+        : answer(response, 201, { metadata: { name: "probe" } });
+    }
+    if (request.method === "DELETE" && !rest) namespaces.delete(namespace!);
+    if (rest === "/pods/probe") return answer(response, 200, { status: probed });
+    return answer(response, 200, {
+      metadata: { resourceVersion: "1" },
+      items: namespace ? [] : [...namespaces.values()],
+    });
   };
 }

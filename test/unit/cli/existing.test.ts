@@ -48,7 +48,11 @@ describe("--kubeconfig, on a mock API server", () => {
     it("takes the nodes that --nodes selects, by label, by name or all", async () => {
       expect(await targetsOf("--nodes", "pool=batch")).to.eql(["b-worker", "c-worker"]);
       expect(await targetsOf("--nodes", "c-worker,arm")).to.have.members(["arm", "c-worker"]);
-      expect(await targetsOf("--nodes", "all")).to.have.lengthOf(4);
+      expect(await targetsOf("--nodes", "all"))
+        .to.include("down")
+        .and.not.include("windows")
+        .and.have.lengthOf(5);
+      expect(await targetsOf("--nodes", "windows,arm")).to.have.members(["arm", "windows"]);
     });
 
     it("takes one node of each kind, names those left out, and skips what RBAC forbids", async () => {
@@ -58,7 +62,12 @@ describe("--kubeconfig, on a mock API server", () => {
         .to.match(/left out windows: the OS is windows/)
         .and.match(/left out down: not Ready/);
       expect(output).to.match(/the server is http:\/\/127\S+ \(context second\).*nodeproof will create/s);
-      expect(report().specs.map(({ skippedFor }) => skippedFor)).to.have.members(["host", "host", "access", "access"]);
+      expect(report().specs.map(({ skippedFor }) => skippedFor)).to.have.members([
+        "cluster",
+        "cluster",
+        "access",
+        "access",
+      ]);
       expect(output).to.include("the cluster forbids it: /api/v1/namespaces is forbidden");
       expect(exitCode, output).to.equal(3);
       await expectValidReports(report());
@@ -116,6 +125,65 @@ describe("--kubeconfig, on a mock API server", () => {
       expect(report().run.cases.map(({ id }) => id)).to.eql(["nodes/featureGates.NodeSwap"]);
       expect(output).to.match(/\(unset\) on n0, n1, same\n\s+false on odd/);
       expect(exitCode).to.equal(1);
+    });
+  });
+
+  describe("verify, on a mixed fleet", () => {
+    const typed = (type: string) => ({ "node.kubernetes.io/instance-type": type });
+    const pair = (name: string, rest: Partial<MockNode>): MockNode[] =>
+      [1, 2].map((number) => ({ name: `${name}-${number}`, ...rest }));
+    const fleet = [
+      { name: "small-1", labels: typed("small"), config: { maxPods: 17, tlsCipherSuites: ["A", "B"] } },
+      { name: "small-2", labels: typed("small"), config: { maxPods: 17, tlsCipherSuites: ["B", "A"] } },
+      ...pair("large", { labels: typed("large"), config: { maxPods: 234 } }),
+      ...pair("older", { info: { kubeletVersion: "v1.33.1" }, config: { maxPods: 50 } }),
+      ...pair("control", { labels: { "node-role.kubernetes.io/master": "" }, config: { maxPods: 30 } }),
+      ...pair("windows", { info: { operatingSystem: "windows" }, config: { cgroupsPerQOS: false } }),
+      ...pair("plain", { config: { cgroupsPerQOS: true } }),
+    ];
+    const odd = {
+      name: "large-3",
+      labels: typed("large"),
+      info: { kubeletVersion: "v1.34.1" },
+      config: { maxPods: 110 },
+    };
+
+    it("compares each node with its like, and sets as sets", async () => {
+      const { exitCode, output, report } = await nodeproof(nodesHandler(fleet), "verify");
+      expect(exitCode, output).to.equal(0);
+      expect(report().run.cases.map(({ outcome }) => outcome)).to.eql(Array(6).fill("passed"));
+      expect(output)
+        .to.include("2 nodes (linux, Debian, 1.34, small)")
+        .and.match(/the groups differ in .*maxPods/);
+    });
+
+    it("fails a difference within a group, unless its field is ignored", async () => {
+      const drifted = await nodeproof(nodesHandler([...fleet, odd]), "verify");
+      expect(drifted.output).to.match(/234 on large-1, large-2\n\s+110 on large-3/);
+      expect(drifted.exitCode).to.equal(1);
+      const ignored = await nodeproof(nodesHandler([...fleet, odd]), "verify", "--ignore-field", "maxPods,maxPds");
+      expect(ignored.output).to.include("--ignore-field maxPds names no field");
+      expect(ignored.exitCode).to.equal(0);
+    });
+
+    it("holds no node to a file's providerID or its order of a set, nor to a driver that /configz may hide", async () => {
+      const config = { providerID: "own", cgroupDriver: "cgroupfs", enforceNodeAllocatable: ["pods", "kube-reserved"] };
+      const nodes: MockNode[] = [
+        { name: "hides", config },
+        { name: "old-runtime", config, info: { containerRuntimeVersion: "containerd://1.7.2" } },
+        { name: "tells", config, info: { kubeletVersion: "v1.35.0" } },
+      ];
+      const file = configFile(
+        "cgroupDriver: systemd\nproviderID: other\nenforceNodeAllocatable: [kube-reserved, pods]\nkubeReservedCgroup: ''",
+      );
+      const { output, report } = await nodeproof(nodesHandler(nodes), "verify", file);
+      const others = report().run.cases.filter(({ outcome }) => outcome !== "passed");
+      expect(others.map(({ title, outcome }) => `${title} ${outcome}`)).to.eql([
+        "old-runtime, tells cgroupDriver failed",
+        "hides cgroupDriver skipped",
+      ]);
+      expect(others[0]!.problem!.location).to.eql({ file, line: 3 });
+      expect(output).to.include("providerID is not compared");
     });
   });
 

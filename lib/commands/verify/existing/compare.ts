@@ -46,6 +46,6 @@ export function casesOfFile(target: string, file: string, settings: Setting[], g
     if (holds) return { ...result, outcome: "passed" };
     const line = lineOf({ severity: "error", at, message: "" });
     const message = `${file}:${line}: ${name} is ${actual}, not ${expected}, on ${someOf(group.nodes, 20)}`;
-    return { ...result, outcome: "failed", problem: { message, expected, actual } };
+    return { ...result, outcome: "failed", problem: { message, location: { file, line }, expected, actual } };
   });
 }

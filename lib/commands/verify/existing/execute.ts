@@ -75,6 +75,15 @@ function withEachOther(target: string, ignored: string[]): Comparison {
   };
 }
 
+/** The nodes have the last word, so what the file alone shows only explains a difference. */
+function tellDiagnostics({ emit }: Session, file: string, { diagnostics }: ConfigPlan): void {
+  for (const diagnostic of distinct(diagnostics).filter(({ severity }) => severity !== "note")) {
+    const location = { file, line: lineOf(diagnostic) };
+    const text = `${file}:${location.line}: ${diagnostic.message}${diagnostic.fix ? `\nFix: ${diagnostic.fix}` : ""}`;
+    emit({ type: "notice", notice: { level: "warning", text, location } });
+  }
+}
+
 function tellGroups({ say }: Session, groups: { nodes: string[]; like?: string }[]): void {
   for (const [index, { nodes, like }] of groups.entries()) {
     const group = `group ${index + 1} of ${groups.length}, ${plural(nodes.length, "node")}${like ? ` (${like})` : ""}`;
@@ -102,11 +111,7 @@ export async function verifyNodes(request: VerifyNodesRequest, signal: AbortSign
 
   const work = async (session: Session): Promise<void> => {
     session.say(`reading /configz of ${plural(nodes.length, "node")} of ${visit.where}`);
-    // The nodes have the last word, so what the file alone shows only explains a difference.
-    for (const diagnostic of distinct(plan?.diagnostics ?? []).filter(({ severity }) => severity !== "note"))
-      session.warn(
-        `${file?.name}:${lineOf(diagnostic)}: ${diagnostic.message}${diagnostic.fix ? `\nFix: ${diagnostic.fix}` : ""}`,
-      );
+    if (file && plan) tellDiagnostics(session, file.name, plan);
     const comparison = file && plan ? withFile(target, file.name, plan, ignored) : withEachOther(target, ignored);
     const unmet = new Set(
       ignored.filter((field) => !plan?.nodes[0]?.settings.some(({ path }) => covers(field, path.join(".")))),
