@@ -8,10 +8,10 @@ rules:
   - { apiGroups: [""], resources: [nodes/proxy], verbs: [get] }
   - { apiGroups: [""], resources: [namespaces], verbs: [create, list, delete] }
   - { apiGroups: [""], resources: [pods], verbs: [create, get, list, watch, patch, delete, deletecollection] }
-  - { apiGroups: [""], resources: [pods/exec], verbs: [create, get] }
+  - { apiGroups: [""], resources: [pods/exec, pods/attach, pods/portforward], verbs: [create, get] }
   - { apiGroups: [""], resources: [pods/log], verbs: [get] }
   - { apiGroups: [""], resources: [pods/ephemeralcontainers, pods/resize, pods/status], verbs: [patch] }
-  - { apiGroups: [""], resources: [configmaps], verbs: [create, get, patch, delete] }
-  - { apiGroups: [""], resources: [secrets, services, serviceaccounts], verbs: [create, patch, delete] }
+  - { apiGroups: [""], resources: [configmaps, services], verbs: [create, get, patch, delete] }
+  - { apiGroups: [""], resources: [secrets, serviceaccounts], verbs: [create, patch, delete] }
   - { apiGroups: [""], resources: [events], verbs: [list] }
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get] }

@@ -53,7 +53,7 @@ export class Connection {
 
   /** Adds the credentials, and the agent that keeps the connections. */
   async authorize(options: RequestOptions): Promise<void> {
-    await this.config.applyToHTTPSOptions(options).catch((error: unknown) => {
+    await this.shared(() => this.config.applyToHTTPSOptions(options)).catch((error: unknown) => {
       if (error instanceof SignInError) throw error;
       throw new SignInError(`the kubeconfig gives no credentials: ${messageOf(error)}`, "Mend it, or sign in again.");
     });

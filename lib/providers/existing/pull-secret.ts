@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { InputError } from "../../base/errors.js";
 import { isPlainObject } from "../../base/objects.js";
 import { rememberSecret } from "../../base/redact.js";
+import { escapeRegExp } from "../../base/text.js";
 import type { KubeApi } from "../../kube/api.js";
 import { readTextFile } from "../../parse/text-file.js";
 
@@ -30,7 +31,9 @@ export async function readPullSecret(api: KubeApi, source: string, registry: str
   if (!isPlainObject(auths)) throw new InputError(`--pull-secret ${source} holds no Docker config`, FIX);
   const hostOf = (name: string): string =>
     name.replace(/^https?:\/\/|\/.*$/g, "").replace(/^index\.(?=docker\.io$)/, "");
-  const serves = (name: string): boolean => hostOf(name) === hostOf(registry) || hostOf(name).includes("*");
+  // For a kubelet, a wildcard stands within one label of the name.
+  const serves = (name: string): boolean =>
+    new RegExp(`^${hostOf(name).split("*").map(escapeRegExp).join("[^.]*")}$`).test(hostOf(registry));
   const own = Object.entries(auths).filter(
     ([name, entry]) => serves(name) && isPlainObject(entry) && (entry.auth ?? entry.password),
   );

@@ -1,6 +1,4 @@
-import { once } from "node:events";
-import type { RequestOptions } from "node:https";
-import { eventually, expect, present, type TestNode } from "nodeproof";
+import { eventually, expect, type TestNode } from "nodeproof";
 
 /** The first byte of each message of the protocol that exec, attach and port-forward use. */
 export const CHANNEL = { stdin: 0, stdout: 1, stderr: 2, status: 3, resize: 4 } as const;
@@ -16,16 +14,11 @@ export interface Stream {
 }
 
 export async function openStream(node: TestNode, path: string, protocol = "v4.channel.k8s.io"): Promise<Stream> {
-  const { WebSocket } = await import("ws");
-  const { server } = present(node.kubeConfig.getCurrentCluster(), "the kubeconfig's cluster");
-  const options: RequestOptions = {};
-  await node.kubeConfig.applyToHTTPSOptions(options);
-  const socket = new WebSocket(server.replace(/^http/, "ws").replace(/\/$/, "") + path, protocol, options);
-  node.defer(() => socket.terminate());
   const messages: Buffer[] = [];
-  // An error after the handshake closes the socket, and shows as missing output.
-  socket.on("message", (message: Buffer) => messages.push(message)).on("error", () => undefined);
-  await once(socket, "open", { signal: node.api.signal });
+  const socket = await node.api.socket(path, protocol, (opening) =>
+    opening.on("message", (message: Buffer) => messages.push(message)),
+  );
+  node.defer(() => socket.terminate());
   return {
     messages,
     received: (channel) =>
@@ -33,6 +26,6 @@ export async function openStream(node: TestNode, path: string, protocol = "v4.ch
     send: (channel, text) => socket.send(Buffer.concat([Buffer.of(channel), Buffer.from(text)])),
     close: () => socket.close(),
     untilClosed: () =>
-      eventually("the stream has ended", () => expect(socket.readyState, "its state").to.be.above(WebSocket.OPEN)),
+      eventually("the stream has ended", () => expect(socket.readyState, "its state").to.be.above(socket.OPEN)),
   };
 }
