@@ -32,6 +32,8 @@ export interface TimedRun {
   /** When the command was started, in milliseconds since 1970. */
   began: number;
   seconds: number;
+  /** Of the whole host, which should do nothing else. */
+  cpuSeconds: number;
   /** The resident memory of its largest process, twice a second. */
   largestMiB: number[];
 }
@@ -71,5 +73,5 @@ export async function timedRun(args: string[], options?: CliOptions): Promise<Ti
   if (!run) throw new Error(`run ${args.join(" ")} ended with ${exitCode}:\n${stdout.slice(-2000)}${stderr}`);
   const load = (after.busy - before.busy) / (after.all - before.all);
   console.error(`exit ${exitCode} after ${seconds} s, with the processor ${Math.round(100 * load)}% busy: ${folder}`);
-  return { run, began, seconds, largestMiB };
+  return { run, began, seconds, cpuSeconds: (after.busy - before.busy) / 1000, largestMiB };
 }
