@@ -47,6 +47,10 @@ const OF_NEW_KUBELETS: typeof OF_EVERY_KUBELET = [
   ["tracing: {samplingRatePerMillion: -5}", "tracing"],
   ["registerWithTaints: [{key: a, effect: NoSchedule, timeAdded: '2020-01-01T00:00:00Z'}]", "registerWithTaints"],
   ["enforceNodeAllocatable: [pods, pods]", "enforceNodeAllocatable"],
+  [
+    "{kubeReservedCgroup: /b, enforceNodeAllocatable: [kube-reserved, kube-reserved-compressible]}",
+    "enforceNodeAllocatable",
+  ],
   ["{logging: {format: json}, shutdownGracePeriod: 30s, cpuManagerPolicy: static, reservedSystemCPUs: '0'}"],
 ];
 

@@ -97,9 +97,9 @@ describe("nodeproof verify on real clusters", function () {
   });
 
   it("quotes a kubelet that refuses a config before any cluster is created", async () => {
-    const { exitCode, output, caseOf } = await verify(["-", ...VERSION], `${KUBELET}containerLogMaxWorkers: 0`);
+    const { exitCode, output, caseOf } = await verify(["-", ...VERSION], `${KUBELET}podLogsDir: /a/../b`);
     expect(exitCode, output).to.equal(1);
-    expect(caseOf("worker/containerLogMaxWorkers")!.problem!.message).to.include("must be greater than or equal to 1");
+    expect(caseOf("worker/podLogsDir")!.problem!.message).to.include("must be normalized");
     expect(caseOf("cluster-create")).to.equal(undefined);
   });
 
