@@ -8,7 +8,7 @@ export interface Credential {
   goodUntil?: number;
 }
 
-/** The kubeconfig gives no credentials, so no request was sent. */
+/** The kubeconfig gives no credentials, or none that the cluster accepts. */
 export class SignInError extends ApiError {
   override readonly name = "ApiError";
   override readonly fix: string;

@@ -1,3 +1,7 @@
+import { firstOf, sharedController } from "../../base/abort.js";
+import { messageOf } from "../../base/errors.js";
+import { redact } from "../../base/redact.js";
+import { isUnauthorized } from "../../kube/api-error.js";
 import { allows } from "../../model/access.js";
 import { ExistingProvider } from "../../providers/existing/provider.js";
 import { ExistingRun } from "../../providers/existing/run.js";
@@ -33,20 +37,25 @@ async function unlessForbidden<T>(
   }
 }
 
-function runOnNode(
-  context: RunContext,
+/** It throws if the node cannot be set up, or is lost. */
+async function runOnNode(
+  ofRun: RunContext,
   run: ExistingRun,
   target: ExistingTarget,
   planned: PlannedSpec[],
 ): Promise<void> {
-  const { options, results, emit, reportFolder } = context;
+  const lost = sharedController();
+  const context = { ...ofRun, signal: firstOf(ofRun.signal, lost.signal) };
+  const { options, results, emit, warn, reportFolder } = context;
   const { id, node, software, version } = target;
   const onHost = planned.filter(({ requirements }) => requirements.access === "host");
   const lanes = lanesOn(target, options);
   // Each node is a host of its own, with its own pressure.
-  return useCluster(context, new Queue(() => hasStopped(context)), new LifeCycle(context, id), {
+  await useCluster(context, new Queue(() => hasStopped(context)), new LifeCycle(context, id), {
     provider: new ExistingProvider(run, {
       target,
+      lost,
+      warn,
       needsShell: onHost.length > 0,
       unlessForbidden: (access, work) => unlessForbidden(context, access === "host" ? onHost : planned, work),
     }),
@@ -68,6 +77,7 @@ function runOnNode(
         options.surface ? "pods" : undefined,
       ),
   });
+  lost.signal.throwIfAborted();
 }
 
 /** Runs a plan on the nodes of the user's cluster, one node after another. */
@@ -90,11 +100,13 @@ export async function runTargets(context: RunContext, plan: Plan): Promise<void>
     const begin = (): Promise<true> => run.begin().then(() => true);
     if (!(await ofRun.step(FIRST_STEP.id, FIRST_STEP.title, () => unlessForbidden(context, due, begin)))) return;
     for (const target of targets) {
-      const specs = due.filter((spec) => spec.case.target === target.id);
+      const specs = due.filter((spec) => spec.case.target === target.id && !results.resultOf(spec));
       if (hasStopped(context) || specs.length === 0) continue;
-      await runOnNode(context, run, target, specs).catch(
-        (error: unknown) => signal.aborted || results.settleNotRun(specs, error),
-      );
+      await runOnNode(context, run, target, specs).catch((error: unknown) => {
+        const problem = { message: `not run: ${redact(messageOf(error)).split("\n")[0]}` };
+        // Without credentials no other node would fare better.
+        if (!signal.aborted) results.settleRest(isUnauthorized(error) ? due : specs, { outcome: "error", problem });
+      });
     }
   });
 }

@@ -6,7 +6,7 @@ import { pace } from "../../base/pace.js";
 import { poll } from "../../base/poll.js";
 import { identify, isAlive, type ProcessIdentity } from "../../base/process.js";
 import { shellQuote, shortHash, someOf } from "../../base/text.js";
-import { FORBIDDEN, ignoring, isRefusedForGood } from "../../kube/api-error.js";
+import { FORBIDDEN, ignoring, isRefusedForGood, isTransient } from "../../kube/api-error.js";
 import { withQuery, type KubeApi } from "../../kube/api.js";
 import type { KubeconfigChoice } from "../../kube/kubeconfig.js";
 
@@ -18,7 +18,7 @@ export const PULL_SECRET = "nodeproof-pull";
 export const HEARTBEAT_SECONDS = 20;
 export const SILENT_SECONDS = 120;
 const REMOVAL_SECONDS = 300;
-/** After this, the pods that a kubelet has not confirmed as gone are removed without it. */
+/** After this, pods that a kubelet has not confirmed as gone are removed without it, and a silent server is given up. */
 const CONFIRMATION_SECONDS = 45;
 
 interface Namespace {
@@ -126,7 +126,7 @@ export async function removeNamespaces(api: KubeApi, run: string): Promise<void>
       `the namespaces ${someOf(left.map(({ metadata }) => metadata.name))} are left${why ? `: ${why}` : ""}`,
     );
   };
-  const isPending = (error: Error): boolean => !isRefusedForGood(error);
+  const isPending = (error: Error): boolean => (isTransient(error) ? Date.now() < dropAt : !isRefusedForGood(error));
   await poll(attempt, {
     patience: REMOVAL_SECONDS,
     intervalMs: 1000,

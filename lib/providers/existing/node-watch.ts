@@ -6,6 +6,7 @@ import { pace } from "../../base/pace.js";
 import { poll } from "../../base/poll.js";
 import { ApiError, FORBIDDEN, ignoring, isTransient, isUnauthorized } from "../../kube/api-error.js";
 import type { KubeApi } from "../../kube/api.js";
+import { SignInError } from "../../kube/credential.js";
 import type { NodeObject } from "../../kube/objects.js";
 import { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { isAnotherProcess, startTimeOf } from "../../kubelet/start-time.js";
@@ -62,7 +63,8 @@ export async function sight(api: KubeApi, name: string): Promise<Sighting> {
     return await poll(attempt, { patience: SILENCE_SECONDS, intervalMs: 2000, signal: api.signal, isPending });
   } catch (error) {
     api.signal.throwIfAborted();
-    if (isUnauthorized(error)) throw error;
+    if (error instanceof SignInError) throw error;
+    if (isUnauthorized(error)) throw new SignInError("the cluster no longer accepts the credentials", "Sign in again.");
     throw new HostError(`the node ${name} was lost for ${pace.seconds(SILENCE_SECONDS)} s: ${messageOf(error)}`);
   }
 }
@@ -78,26 +80,23 @@ export function upsetBetween(name: string, before: Sighting, after: Sighting): E
 export class NodeWatch {
   private readonly api: KubeApi;
   private readonly name: string;
-  private readonly lost: AbortController = sharedController();
+  private readonly lost: AbortController;
   private readonly stopped: AbortController = sharedController();
   private readonly restarts: number[] = [];
   private readonly watching: Promise<void>;
   private last: Sighting;
 
-  private constructor(api: KubeApi, name: string, first: Sighting) {
+  private constructor(api: KubeApi, name: string, first: Sighting, lost: AbortController) {
+    this.lost = lost;
     this.api = api;
     this.name = name;
     this.last = first;
     this.watching = this.watch();
   }
 
-  static async start(api: KubeApi, name: string): Promise<NodeWatch> {
-    return new NodeWatch(api, name, await sight(api, name));
-  }
-
-  /** Aborts when no spec can run on the node any more: it is dead or was rebooted, or the credentials are refused. */
-  get signal(): AbortSignal {
-    return this.lost.signal;
+  /** `lost` is aborted when the node is dead or was rebooted, or the credentials are refused. */
+  static async start(api: KubeApi, name: string, lost: AbortController): Promise<NodeWatch> {
+    return new NodeWatch(api, name, await sight(api, name), lost);
   }
 
   get seesRestarts(): boolean {
@@ -109,7 +108,7 @@ export class NodeWatch {
     this.stopped.abort();
     await this.watching;
     if (this.restarts.length > 0) throw new KubeletRestart(this.name, this.restarts);
-    this.signal.throwIfAborted();
+    this.lost.signal.throwIfAborted();
   }
 
   private async watch(): Promise<void> {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { sharedController } from "../../base/abort.js";
-import { FORBIDDEN } from "../../kube/api-error.js";
+import { isKubeletDenial, isRefusedForGood } from "../../kube/api-error.js";
 import { withQuery } from "../../kube/api.js";
 import type { Pod } from "../../kube/objects.js";
 import type { Workload } from "../../model/workload.js";
@@ -20,6 +20,9 @@ export interface ExistingNode extends LiveCluster {
 export interface NodeRequest {
   target: ExistingTarget;
   needsShell: boolean;
+  /** Is aborted when no spec can run on the node any more. */
+  lost: AbortController;
+  warn: (text: string) => void;
   /** Does work without which specs of this access cannot run, and gives nothing if the cluster forbids it. */
   unlessForbidden: <T>(access: "pods" | "host", work: () => Promise<T>) => Promise<T | undefined>;
 }
@@ -41,20 +44,30 @@ export class ExistingProvider implements Provider<ExistingNode> {
 
   async provision(steps: Steps, onNodesUp: (nodes: string[]) => void): Promise<ExistingNode | undefined> {
     const { run } = this;
-    const { target, needsShell, unlessForbidden } = this.request;
-    const probed = await steps.step("workload", "can run the workload", () =>
-      unlessForbidden("pods", () => run.probe(target)),
-    );
+    const { target, needsShell, unlessForbidden, lost } = this.request;
+    const probed = await steps.step("workload", "can run the workload", async () => {
+      await this.watch(steps);
+      return unlessForbidden("pods", () => run.probe(target, lost.signal));
+    });
     if (!probed) return undefined;
     this.workload = probed.workload;
     steps.onEnd(() => this.stopPulse());
     onNodesUp([target.id]);
-    const start = (): Promise<ExistingAddress> => run.startHostShell(target, probed.workload);
+    const start = (): Promise<ExistingAddress> => run.startHostShell(target, probed.workload, lost.signal);
     const withShell = needsShell
       ? await steps.step("host-shell", "gives a shell on the node", () => unlessForbidden("host", start))
       : undefined;
-    if (withShell) steps.onEnd(() => run.stopHostShell(withShell, target));
+    if (withShell) steps.onEnd(() => lost.signal.aborted || run.stopHostShell(withShell, target));
     return { ...probed, address: withShell ?? run.address, controlPlanes: [], workers: [target.id] };
+  }
+
+  private async watch(steps: Steps): Promise<void> {
+    const { target, lost, warn } = this.request;
+    const watch = await this.run.watch(target, lost);
+    if (!watch.seesRestarts)
+      warn(`the metrics of the kubelet on ${target.id} cannot be read, so a crash of it may go unseen`);
+    steps.onEnd(() => lost.signal.aborted && this.run.abandon(target));
+    steps.onEnd(() => steps.step("kubelet-watch", "keeps its kubelet running", () => watch.stop()));
   }
 
   /** A node that cannot have a pulse is paced by its pods' starts alone. */
@@ -70,7 +83,7 @@ export class ExistingProvider implements Provider<ExistingNode> {
     try {
       yield* api.lines(withQuery(`${this.pulsePath}/log`, { follow: true, tailLines: 1 }));
     } catch (error) {
-      if (Reflect.get(Object(error) as object, "status") === FORBIDDEN) await giveUp();
+      if (isRefusedForGood(error) || isKubeletDenial(error)) await giveUp();
     }
   }
 

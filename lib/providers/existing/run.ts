@@ -44,8 +44,8 @@ export class ExistingRun {
   private readonly api: KubeApi;
   /** For the clean-up, which goes on after an interruption. */
   private readonly lastingApi: KubeApi;
-  /** The privileged pods that are alive, each of which needs the heartbeat. */
-  private readonly shells: Set<ExecTarget> = new Set();
+  /** The privileged pods that are alive, with their nodes. Each needs the heartbeat. */
+  private readonly shells: Map<ExecTarget, string> = new Map();
   private readonly ended: AbortController = sharedController();
   private heartbeat: NodeJS.Timeout | undefined;
 
@@ -95,7 +95,10 @@ export class ExistingRun {
     await addPullSecret(this.api, run, run.name);
     const beatOnce = (): void => {
       const api = this.lastingApi.until(this.ended.signal);
-      void Promise.allSettled([beat(api, run.name), ...[...this.shells].map((shell) => api.exec(shell, SHELL_BEAT))]);
+      void Promise.allSettled([
+        beat(api, run.name),
+        ...[...this.shells.keys()].map((shell) => api.exec(shell, SHELL_BEAT)),
+      ]);
     };
     this.heartbeat = setInterval(beatOnce, HEARTBEAT_SECONDS * 1000);
     beatOnce();
@@ -107,7 +110,7 @@ export class ExistingRun {
     clearInterval(this.heartbeat);
     this.ended.abort();
     await removeNamespaces(this.lastingApi, run.name).catch((error: unknown) => {
-      const shells = [...this.shells].map(
+      const shells = [...this.shells.keys()].map(
         ({ namespace, pod }) =>
           `\nThe privileged pod ${namespace}/${pod} is left too, and ends by itself in about ${Math.ceil(pace.seconds(pace.unhurried(SILENT_SECONDS)) / 60)} minutes.`,
       );
@@ -119,37 +122,39 @@ export class ExistingRun {
   }
 
   /** It throws if the node cannot be tested. */
-  async watch({ id, unfit }: ExistingTarget): Promise<NodeWatch> {
+  async watch({ id, unfit }: ExistingTarget, lost: AbortController): Promise<NodeWatch> {
     if (unfit)
       throw new HostError(`the node ${id} cannot be tested: ${unfit}`, "Mend it, or choose others with --nodes.");
-    return await NodeWatch.start(this.api, id);
+    return await NodeWatch.start(this.api, id, lost);
   }
 
-  /** Gives up the pods on a node that is lost. */
-  abandon({ id }: ExistingTarget): Promise<void> {
-    return dropPods(this.lastingApi, this.address.run.name, id);
+  /** Gives up the pods on a node that is lost. If that fails, the end of the run tells what is left. */
+  async abandon({ id }: ExistingTarget): Promise<void> {
+    await dropPods(this.lastingApi, this.address.run.name, id).then(
+      () => this.shells.forEach((node, shell) => node === id && this.shells.delete(shell)),
+      () => undefined,
+    );
   }
 
   /** Finds the name under which a node has or gets the workload, and what a pod sees of its host. */
-  async probe(target: ExistingTarget): Promise<{ workload: Workload; host: HostFacts; cgroupDriver: string }> {
+  async probe(
+    target: ExistingTarget,
+    signal: AbortSignal,
+  ): Promise<{ workload: Workload; host: HostFacts; cgroupDriver: string }> {
     const { mirror } = this.options;
+    const api = this.api.until(signal);
     const failures: string[] = [];
     for (const workload of this.workloadsFor(target)) {
       try {
-        const { status } = await runHelperPod(
-          this.api,
-          this.address.run.name,
-          probePod(target.id, workload),
-          "Succeeded",
-        );
+        const { status } = await runHelperPod(api, this.address.run.name, probePod(target.id, workload), "Succeeded");
         const host = parseHostFacts(status?.containerStatuses?.[0]?.state?.terminated?.message ?? "");
-        const config = await new KubeletEndpoints(this.api, target.id).configz().catch(() => undefined);
+        const config = await new KubeletEndpoints(api, target.id).configz().catch(() => undefined);
         return { workload, host, cgroupDriver: (config?.cgroupDriver as string | undefined) ?? "" };
       } catch (error) {
         if (!(error instanceof NoImageError)) throw error;
         failures.push(`${workload.image} (${error.message})`);
       } finally {
-        await this.api.delete(`/api/v1/namespaces/${this.address.run.name}/pods`, 1).catch(() => undefined);
+        await api.delete(`/api/v1/namespaces/${this.address.run.name}/pods`, 1).catch(() => undefined);
       }
     }
     throw mirror
@@ -163,12 +168,13 @@ export class ExistingRun {
         );
   }
 
-  async startHostShell(target: ExistingTarget, workload: Workload): Promise<ExistingAddress> {
+  async startHostShell(target: ExistingTarget, workload: Workload, signal: AbortSignal): Promise<ExistingAddress> {
+    const api = this.api.until(signal);
     const { name: namespace } = this.address.run;
-    const { metadata } = await runHelperPod(this.api, namespace, shellPod(target.id, workload, namespace), "Running");
+    const { metadata } = await runHelperPod(api, namespace, shellPod(target.id, workload, namespace), "Running");
     const hostShell = { namespace, pod: metadata?.name ?? "", container: "shell" };
-    this.shells.add(hostShell);
-    await new PodShell(this.api, target.id, hostShell).sh("true");
+    this.shells.set(hostShell, target.id);
+    await new PodShell(api, target.id, hostShell).sh("true");
     return { ...this.address, hostShell };
   }
 
