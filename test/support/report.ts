@@ -4,6 +4,7 @@ import { expect } from "chai";
 import { validateXML } from "xmllint-wasm";
 import { packageRoot } from "../../lib/base/paths.js";
 import { resultsSchema, type CaseResult, type Results, type Run } from "../../lib/model/results.js";
+import { overallVerdict } from "../../lib/model/verdict.js";
 
 /** Not ours to ship. Without it, JUnit is checked for being well-formed and for its counts. */
 const JUNIT_SCHEMA = join(packageRoot, "../shared/formats/junit-10.xsd");
@@ -55,6 +56,8 @@ export async function expectValidReports({ folder, results }: Report): Promise<v
   // A run that was cut short gets one more case, an error that says so.
   const cutShort = results.runs.filter(({ finishedAt, interruptedBy }) => !finishedAt || interruptedBy).length;
   const errorCases = cases.filter(({ outcome }) => outcome === "error");
-  expect(count("testcase"), "JUnit's test cases").to.equal(cases.length + cutShort);
-  expect(count("error"), "JUnit's errors").to.equal(errorCases.length + cutShort);
+  // So does one that gives no answer and has no error to show for it.
+  const added = cutShort || Number(errorCases.length === 0 && overallVerdict(results) === "no-answer");
+  expect(count("testcase"), "JUnit's test cases").to.equal(cases.length + added);
+  expect(count("error"), "JUnit's errors").to.equal(errorCases.length + added);
 }
