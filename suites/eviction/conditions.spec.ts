@@ -1,18 +1,17 @@
 import {
+  check,
   DISK_BYTES,
   eventually,
   expect,
   nodeTime,
   POD_MEMORY,
   pods,
-  present,
   requiring,
   secondsOf,
   useNode,
-  type Pod,
-  type Pressure,
 } from "nodeproof";
-import { CRITICAL, holdPressure, untilCondition } from "./outcomes.js";
+import { admissionUnder } from "../support/eviction-passes.js";
+import { CRITICAL, holdPressure, PASSES_SECONDS, untilCondition } from "./outcomes.js";
 
 const REPORTS = [
   { pressure: POD_MEMORY, reason: "HasInsufficientMemory", taint: "node.kubernetes.io/memory-pressure" },
@@ -23,25 +22,13 @@ const TRANSITION_SECONDS = 35;
 describe("Eviction", () => {
   const node = useNode();
 
-  /** An admitted pod may be evicted at the next pass, so the answer is in its events. Another rejection is no answer. */
-  async function admission(manifest: Pod, { condition }: Pressure): Promise<string> {
-    const pod = await node.submit(manifest);
-    return eventually(`the kubelet decides on ${pod.name}`, async () => {
-      const events = await pod.events();
-      const answers = events.flatMap(({ reason, message = "", involvedObject }) => {
-        if (message.includes("The node had condition") && message.includes(condition)) return `rejected as ${reason}`;
-        return involvedObject.fieldPath || message.includes("The node was low on resource") ? "admitted" : [];
-      });
-      return present(answers[0], `an answer among the events [${events.map(({ reason }) => reason).join()}]`);
-    });
-  }
-
   for (const { pressure, reason, taint } of REPORTS) {
     requiring(pressure.requirements).it(
       `reports ${pressure.condition} as a condition, a taint and events`,
       async () => {
         // A kubelet sends a burst of only 25 events about its node, which earlier specs may have used up.
-        await node.kubelet.restart();
+        // A threshold for memory comes with a restart of its own.
+        if (pressure !== POD_MEMORY) await node.kubelet.restart();
         const began = Math.floor(await nodeTime(node));
         await holdPressure(node, pressure);
 
@@ -63,7 +50,7 @@ describe("Eviction", () => {
       const tolerations = [{ key: "node.kubernetes.io/memory-pressure", operator: "Exists" }];
       const manifests = [pods.idle(), pods.idle({ spec: { tolerations } }), pods.idle({ requests: { memory: "8Mi" } })];
 
-      expect(await Promise.all(manifests.map((pod) => admission(pod, POD_MEMORY)))).to.deep.equal([
+      expect(await Promise.all(manifests.map((pod) => admissionUnder(node, pod, POD_MEMORY)))).to.deep.equal([
         "rejected as Evicted",
         "admitted",
         "admitted",
@@ -75,7 +62,7 @@ describe("Eviction", () => {
     await holdPressure(node, DISK_BYTES);
     const manifests = [pods.guaranteed({ cpu: "10m" }), pods.idle({ spec: CRITICAL })];
 
-    expect(await Promise.all(manifests.map((pod) => admission(pod, DISK_BYTES)))).to.deep.equal([
+    expect(await Promise.all(manifests.map((pod) => admissionUnder(node, pod, DISK_BYTES)))).to.deep.equal([
       "rejected as Evicted",
       "admitted",
     ]);
@@ -94,9 +81,11 @@ describe("Eviction", () => {
     // The period runs from the last pass that saw pressure, and its end takes another pass and a status to show.
     const { eviction, housekeeping, nodeStatus } = node.periods;
     const recovered = secondsOf((await node.condition("DiskPressure")).lastTransitionTime);
-    expect(recovered - before, "seconds until it recovered").to.be.at.least(TRANSITION_SECONDS - eviction - 1);
-    expect(recovered - after, "seconds until it recovered").to.be.below(
-      TRANSITION_SECONDS + 2 * eviction + housekeeping + nodeStatus,
+    check("seconds until it recovered", recovered - before, (it) =>
+      it.to.be.at.least(TRANSITION_SECONDS - eviction - 1),
+    );
+    check("seconds until it recovered", recovered - after, (it) =>
+      it.to.be.below(TRANSITION_SECONDS + eviction + housekeeping + nodeStatus + PASSES_SECONDS),
     );
     await eventually("the taint is gone", async () => {
       expect((await node.object()).spec?.taints?.map(({ key }) => key) ?? []).to.not.include(

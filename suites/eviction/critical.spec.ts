@@ -15,17 +15,22 @@ import {
   writeStaticPod,
   type Pod,
 } from "nodeproof";
+import { untilRanked } from "../support/eviction-passes.js";
+import { SMOKE } from "../support/labels.js";
 import { CRITICAL, expectSurvival, holdPressure, untilCondition } from "./outcomes.js";
 
 describe("Eviction", () => {
   const node = useNode();
+
+  /** The second ranking shows that the pass of the first has ended, with no other pod left to evict. */
+  const untilPassedOver = (): Promise<void> => untilRanked(node, DISK_BYTES.signal, 2);
 
   requiring(DISK_BYTES.requirements).it("spares a critical pod that causes the pressure", async () => {
     const [ordinary] = await runMeasured(node, consumer());
     const critical = await holdPressure(node, DISK_BYTES);
     await untilEvicted(ordinary);
 
-    await expectSurvival(node, critical);
+    await expectSurvival([critical], { until: untilPassedOver });
   });
 
   requiring(DISK_BYTES.requirements).it("spares a static pod that causes the pressure", async () => {
@@ -38,10 +43,10 @@ describe("Eviction", () => {
 
     const runs = async (): Promise<unknown> =>
       expect((await node.api.get<Pod>(hog.path)).status?.phase).to.equal("Running");
-    await consistently("the static pod runs", runs, { seconds: node.periods.eviction + 1 });
+    await consistently("the static pod runs", runs, { until: untilPassedOver });
   });
 
-  it("preempts one pod to admit a critical one, and counts that", async () => {
+  requiring(SMOKE).it("preempts one pod to admit a critical one, and counts that", async () => {
     const requests = { memory: String(Math.floor(0.6 * (await allocatableOf(node, "memory")))) };
     // The kubelet counts a preemption only if the kill ends within 1.5 grace periods, or 10 s. A busy host exceeds 10 s.
     const spec = { terminationGracePeriodSeconds: 60 };

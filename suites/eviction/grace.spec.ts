@@ -9,6 +9,7 @@ import {
   GRACE_SECONDS,
   NO_THRESHOLDS,
   nodeTime,
+  promptly,
   requiring,
   runMeasured,
   secondsOf,
@@ -20,11 +21,13 @@ import {
   type Witness,
 } from "nodeproof";
 import { EMPTY_DIR_LIMIT } from "../support/storage-limits.js";
-import { evictionEvent, expectSurvival, untilCondition } from "./outcomes.js";
+import { expectSurvival, PASSES_SECONDS, untilCondition } from "./outcomes.js";
 
 const LONG_GRACE = 20;
-/** The kubelet gives every container 2 s, and the runtime takes its time on a busy host. */
-const AT_ONCE = 8;
+/** The kubelet gives every container 2 s, and the runtime then has to kill it. */
+const AT_ONCE = 5;
+/** For a look at the node's processes from outside. */
+const LOOK_SECONDS = 3;
 /** Neither the grace period that is due, nor twice that. */
 const OTHER_GRACE = 3 * GRACE_SECONDS;
 const SOFT_SECONDS = 25;
@@ -94,47 +97,46 @@ describe("Eviction", () => {
       const { pod, expectDead } = await doomed(LONG_GRACE, "limit");
       await untilEvicted(pod);
 
-      await eventually("the process dies at once", expectDead, { within: AT_ONCE });
-    },
-  );
-
-  // The shortest soft grace period is one pass of the loop.
-  requiring({ ...softThreshold(1, GRACE_SECONDS) }).it(
-    "cuts the pod's grace period to evictionMaxPodGracePeriod at a soft threshold",
-    async () => checkGrace(await graceGiven(OTHER_GRACE)),
-  );
-
-  requiring({ ...softThreshold(1, OTHER_GRACE) }).it(
-    "keeps a pod's grace period that is below evictionMaxPodGracePeriod at a soft threshold",
-    async () => checkGrace(await graceGiven(GRACE_SECONDS)),
-  );
-
-  requiring({ ...softThreshold(1) }).it(
-    "gives no grace period at a soft threshold without evictionMaxPodGracePeriod",
-    () => expectNoGrace(),
-  );
-
-  requiring({ ...softThreshold(SOFT_SECONDS) }).it(
-    "evicts at a soft threshold only after its grace period",
-    async () => {
-      const [hog] = await runMeasured(node, consumer());
-      await untilCondition(node, "DiskPressure", "False");
-      const began = Math.floor(await nodeTime(node));
-      await consume(hog, DISK_BYTES);
-      await untilCondition(node, "DiskPressure", "True");
-      const reported = secondsOf((await node.condition("DiskPressure")).lastTransitionTime);
-      await untilEvicted(hog);
-
-      // The grace period begins between these two moments, at most one status period before the second.
-      const evicted = secondsOf((await evictionEvent(hog)).firstTimestamp);
-      expect(evicted - began, "seconds from the write to the eviction").to.be.at.least(SOFT_SECONDS);
-      expect(evicted - reported, "seconds from the condition to the eviction").to.be.below(
-        2 * SOFT_SECONDS - node.periods.nodeStatus - 1,
+      await promptly("seconds until the process is dead", AT_ONCE + LOOK_SECONDS, () =>
+        eventually("the process is dead", expectDead),
       );
     },
   );
 
-  requiring({ ...softThreshold(SOFT_SECONDS) }).it(
+  // The shortest soft grace period is one pass of the loop.
+  requiring(softThreshold(1, GRACE_SECONDS)).it(
+    "cuts the pod's grace period to evictionMaxPodGracePeriod at a soft threshold",
+    async () => checkGrace(await graceGiven(OTHER_GRACE)),
+  );
+
+  requiring(softThreshold(1, OTHER_GRACE)).it(
+    "keeps a pod's grace period that is below evictionMaxPodGracePeriod at a soft threshold",
+    async () => checkGrace(await graceGiven(GRACE_SECONDS)),
+  );
+
+  requiring(softThreshold(1)).it("gives no grace period at a soft threshold without evictionMaxPodGracePeriod", () =>
+    expectNoGrace(),
+  );
+
+  requiring(softThreshold(SOFT_SECONDS)).it("evicts at a soft threshold only after its grace period", async () => {
+    const [hog] = await runMeasured(node, consumer());
+    await untilCondition(node, "DiskPressure", "False");
+    const began = Math.floor(await nodeTime(node));
+    await consume(hog, DISK_BYTES);
+    await untilCondition(node, "DiskPressure", "True");
+    const reported = secondsOf((await node.condition("DiskPressure")).lastTransitionTime);
+    await untilEvicted(hog);
+
+    // The grace period begins between these two moments, at most one status period before the second.
+    const evicted = secondsOf((await hog.untilEvent("Evicted")).firstTimestamp);
+    const { eviction, nodeStatus } = node.periods;
+    check("seconds from the write to the eviction", evicted - began, (it) => it.to.be.at.least(SOFT_SECONDS));
+    check("seconds from the condition to the eviction", evicted - reported, (it) =>
+      it.to.be.within(SOFT_SECONDS - nodeStatus - 1, SOFT_SECONDS + eviction + PASSES_SECONDS),
+    );
+  });
+
+  requiring(softThreshold(SOFT_SECONDS)).it(
     "evicts nothing for a spike that ends within the soft grace period",
     async () => {
       const [hog] = await runMeasured(node, consumer());
@@ -142,8 +144,8 @@ describe("Eviction", () => {
       await untilCondition(node, "DiskPressure", "True");
       await hog.sh("rm /scratch/file");
 
-      // Three passes take the node past the end of the grace period.
-      for (let pass = 0; pass < 3; pass++) await expectSurvival(node, hog);
+      // The grace period began before the condition showed, and the first pass after its end would evict.
+      await expectSurvival([hog], { seconds: SOFT_SECONDS + node.periods.eviction + PASSES_SECONDS });
     },
   );
 });

@@ -11,7 +11,8 @@ import {
   writeBytes,
 } from "nodeproof";
 import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, limitOf, POD_LIMIT, type StorageLimit } from "../support/storage-limits.js";
-import { CRITICAL, expectSurvival } from "./outcomes.js";
+import { SMOKE } from "../support/labels.js";
+import { CRITICAL, expectSurvival, PASSES_SECONDS } from "./outcomes.js";
 
 const EXCEEDED: Record<string, StorageLimit> = {
   "an emptyDir's size limit": EMPTY_DIR_LIMIT,
@@ -51,7 +52,9 @@ describe("Eviction", () => {
   }
 
   for (const [what, limit] of Object.entries(EXCEEDED)) {
-    it(`evicts a pod that exceeds ${what}`, () => expectEvicted(limit));
+    requiring(limit === EMPTY_DIR_LIMIT ? SMOKE : {}).it(`evicts a pod that exceeds ${what}`, () =>
+      expectEvicted(limit),
+    );
   }
 
   it("evicts a pod that exceeds its total storage limit with its hosts file", () =>
@@ -82,6 +85,7 @@ describe("Eviction", () => {
     });
     await expectEvicted(POD_LIMIT);
 
-    await expectSurvival(node, ...spared);
+    // The pass that evicted the control had their figures too, and this is for the rest of it.
+    await expectSurvival(spared, { seconds: PASSES_SECONDS });
   });
 });

@@ -4,17 +4,18 @@ import {
   consumer,
   eventually,
   expect,
-  present,
   runMeasured,
   uniqueName,
   untilEvicted,
-  type KubeEvent,
   type Pressure,
   type TestNode,
   type TestPod,
 } from "nodeproof";
 
 export const CRITICAL = { priorityClassName: "system-node-critical" } as const;
+
+/** The loop sleeps for its period between passes. This is for the work of a few, and for times in whole seconds. */
+export const PASSES_SECONDS = 4;
 
 export async function priorityClass(node: TestNode, value: number): Promise<{ priorityClassName: string }> {
   const name = uniqueName("priority");
@@ -58,8 +59,8 @@ export async function plotEviction(
   return message;
 }
 
-/** Holds for longer than one pass of the eviction loop. An event shows an eviction before the status does. */
-export function expectSurvival(node: TestNode, ...survivors: TestPod[]): Promise<void> {
+/** An event shows an eviction before the status does. */
+export function expectSurvival(survivors: TestPod[], hold: Parameters<typeof consistently>[2]): Promise<void> {
   const survive = async (): Promise<void> => {
     for (const pod of survivors) {
       const evictions = (await pod.events()).filter(({ reason }) => reason === "Evicted");
@@ -67,14 +68,5 @@ export function expectSurvival(node: TestNode, ...survivors: TestPod[]): Promise
       expect((await pod.status()).phase, `the phase of ${pod.name}`).to.equal("Running");
     }
   };
-  return consistently("no other pod is evicted", survive, { seconds: node.periods.eviction + 1 });
-}
-
-export function evictionEvent(pod: TestPod): Promise<KubeEvent> {
-  return eventually("the eviction's event arrives", async () =>
-    present(
-      (await pod.events()).find(({ reason }) => reason === "Evicted"),
-      "an Evicted event",
-    ),
-  );
+  return consistently("no other pod is evicted", survive, hold);
 }

@@ -11,6 +11,7 @@ import {
   type Pod,
   type Pressure,
 } from "nodeproof";
+import { untilRelieved } from "../support/eviction-passes.js";
 import { CRITICAL, expectSurvival, priorityClass } from "./outcomes.js";
 
 /** Usage and request are shares of the headroom. */
@@ -66,7 +67,7 @@ describe("Eviction", () => {
         await consume(critical, pressure, LAST_STRAW);
 
         await untilEvicted(victim);
-        await expectSurvival(node, survivor);
+        await expectSurvival([survivor], { until: () => untilRelieved(node, pressure) });
       });
     }
   }
@@ -92,6 +93,6 @@ describe("Eviction", () => {
 
     await untilEvicted(first);
     await untilEvicted(second);
-    await expectSurvival(node, small);
+    await expectSurvival([small], { until: () => untilRelieved(node, DISK_BYTES) });
   });
 });

@@ -9,8 +9,11 @@ import {
   sidecar,
   useNode,
   type Pod,
+  type Requirements,
   type TestPod,
 } from "nodeproof";
+import { CONFORMANCE, SMOKE } from "../support/labels.js";
+import { untilNoneLeft } from "./node-watch.js";
 
 /** The kubelet collects containers as it starts, and then at this fixed period. */
 const PERIOD_SECONDS = 60;
@@ -42,7 +45,7 @@ describe("GarbageCollection", () => {
     // A pass counts a container that has yet to start as dead, and would remove the one before it, unless it is too young.
     const node = useNode({
       flags: ["--minimum-container-ttl-duration=15s"],
-      labels: ["NodeConformance"],
+      ...CONFORMANCE,
     });
 
     /** The ids of a pod's containers in the runtime, dead or alive. Without a name, its sandboxes are among them. */
@@ -60,23 +63,17 @@ describe("GarbageCollection", () => {
     }
 
     /** Returns the ids of the running container and of the one before it. */
-    function untilSettled(pod: TestPod, container: string, restarts: number): Promise<string[]> {
-      const hasSettled = async (): Promise<string[]> => {
-        const { restartCount, state, containerID, lastState } = await pod.containerStatus(container);
-        expect(restartCount, "its restarts").to.equal(restarts);
-        expect(state).to.have.property("running");
-        return [containerID, lastState?.terminated?.containerID].map((id) =>
-          present(id, "an id").replace(/^.*\/\//, ""),
-        );
-      };
-      return eventually(`${container} runs after ${restarts} restarts`, hasSettled, { within: 180 });
+    async function untilSettled(pod: TestPod, container: string, restarts: number): Promise<string[]> {
+      // The back-offs before three restarts take half a minute.
+      const { containerID, lastState } = await pod.untilContainerRunning(container, restarts, { within: 120 });
+      return [containerID, lastState?.terminated?.containerID].map((id) => present(id, "an id").replace(/^.*\/\//, ""));
     }
 
-    for (const [what, kinds, versions] of [
-      ["each container", { app: ["first", "second"], sidecars: [] }, undefined],
-      ["a sidecar", { app: ["main"], sidecars: ["sidecar"] }, ">=1.29"],
-    ] as [string, { app: string[]; sidecars: string[] }, string | undefined][]) {
-      requiring({ versions }).it(
+    for (const [what, kinds, requirements] of [
+      ["each container", { app: ["first", "second"], sidecars: [] }, SMOKE],
+      ["a sidecar", { app: ["main"], sidecars: ["sidecar"] }, { versions: ">=1.29" }],
+    ] as [string, { app: string[]; sidecars: string[] }, Requirements][]) {
+      requiring(requirements).it(
         `keeps the last dead instance of ${what} with its log, and no earlier one`,
         async () => {
           const pod = await node.submit(crashingPod(2, kinds));
@@ -108,7 +105,7 @@ describe("GarbageCollection", () => {
       },
     );
 
-    it("removes the node's oldest dead containers above --maximum-dead-containers", async () => {
+    requiring(SMOKE).it("removes the node's oldest dead containers above --maximum-dead-containers", async () => {
       const older = await node.submit(crashingPod(1, { app: ["main"] }));
       const [running] = await untilSettled(older, "main", 1);
       const newer = await node.submit(crashingPod(1, { app: ["main"] }));
@@ -145,6 +142,12 @@ describe("GarbageCollection", () => {
         await deleted.delete();
 
         // Only the periodic pass removes the folder, so that pass has seen the finished pod too.
+        await untilNoneLeft(node, "its folder of logs is gone", {
+          list: 'find /var/log/pods -maxdepth 1 -name "*_$1"',
+          args: [deleted.uid],
+          everySeconds: 2,
+          ...PASSES,
+        });
         await eventually("nothing of it remains", async () => expect(await remains()).to.deep.equal([]), PASSES);
         expect([await finished.logs("init"), await finished.logs()]).to.deep.equal(["initialised\n", "finished\n"]);
         expect(await instancesOf(finished, "main")).to.have.lengthOf(1);

@@ -1,9 +1,23 @@
-import { check, consistently, eventually, expect, nodeTime, requiring, useNode, type Registry } from "nodeproof";
+import {
+  check,
+  consistently,
+  eventually,
+  expect,
+  nodeTime,
+  pods,
+  requiring,
+  secondsOf,
+  useNode,
+  type Registry,
+} from "nodeproof";
 import { holdImages, imageNames, type HeldImages } from "../support/held-images.js";
+import { untilRanked } from "../support/eviction-passes.js";
+import { CONFORMANCE } from "../support/labels.js";
+import { untilNoneLeft } from "./node-watch.js";
 
 /** The kubelet collects images as it starts and then at this fixed period. The first pass has no disk statistics. */
 const PERIOD_SECONDS = 300;
-const NEXT_PASS = { within: PERIOD_SECONDS + 60 };
+const NEXT_PASS = { within: PERIOD_SECONDS + 60, everySeconds: 4 };
 const SLOW = { timeout: PERIOD_SECONDS + 240 };
 
 /** Pressure without filling a disk, which is the host's. */
@@ -22,18 +36,14 @@ describe("GarbageCollection", () => {
       return reference;
     }
 
-    async function untilOnlyUnusedGoes(unused: string, held: HeldImages, deadline?: { within: number }): Promise<void> {
-      // The kubelet's counter costs less to ask for than the runtime's list, and this may go on for minutes.
-      const isGone = async (): Promise<void> => {
-        const removals = (await node.metrics()).total("kubelet_runtime_operations_total", {
-          operation_type: "remove_image",
-        });
-        expect(removals, "the kubelet's removals").to.be.above(0);
-        expect(await imageNames(node)).to.not.include(unused);
-      };
-      await eventually("the unused image is gone", isGone, deadline);
-      const stay = async (): Promise<unknown> => expect(await imageNames(node)).to.include.members(held.names);
-      await consistently("the images in use stay", stay, { seconds: 3 });
+    /** Returns the node's time. */
+    function untilRemoved(image: string, pace: { within: number; everySeconds: number }): Promise<number> {
+      const list = 'ctr --namespace k8s.io images list --quiet "name==\\"$1\\""';
+      return untilNoneLeft(node, "the unused image is gone", { list, args: [image], ...pace });
+    }
+
+    async function expectInUseKept(held: HeldImages): Promise<void> {
+      expect(await imageNames(node), "the images after the pass").to.include.members(held.names);
     }
 
     it("removes an unused image under disk pressure, once it is imageMinimumGCAge old", async () => {
@@ -45,11 +55,14 @@ describe("GarbageCollection", () => {
       );
       const before = await nodeTime(node);
       const unused = await unusedImage(registry);
-      const isGone = async (): Promise<unknown> => expect(await imageNames(node)).to.not.include(unused);
-      await eventually("it has been removed", isGone, { within: seconds + 90 });
+      const after = await nodeTime(node);
+      const removed = await untilRemoved(unused, { within: seconds + 90, everySeconds: 1 });
 
-      expect((await nodeTime(node)) - before, "its age in seconds").to.be.above(seconds);
-      await untilOnlyUnusedGoes(unused, held);
+      // Its age runs from the first pass that finds it, and the first pass after that age removes it.
+      check("the image's age in seconds", removed - before, (it) => it.to.be.above(seconds));
+      check("the image's age in seconds", removed - after, (it) => it.to.be.below(2 * seconds));
+      await untilRanked(node, "imagefs.available");
+      await expectInUseKept(held);
     });
 
     requiring({ ...SLOW, labels: ["Slow"] }).it(
@@ -61,25 +74,35 @@ describe("GarbageCollection", () => {
           imageGCLowThresholdPercent: 0,
           imageMinimumGCAge: "1s",
         });
+        const began = Math.floor(await nodeTime(node));
+        await untilRemoved(unused, NEXT_PASS);
 
-        await untilOnlyUnusedGoes(unused, held, NEXT_PASS);
+        // No pass can bring the disk down to 0%, and each says so when it has tried every image.
+        await eventually("the pass has ended", async () => {
+          const events = (await node.events()).filter(({ lastTimestamp }) => secondsOf(lastTimestamp) >= began);
+          expect(events.map(({ reason }) => reason)).to.include("FreeDiskSpaceFailed");
+        });
+        await expectInUseKept(held);
       },
     );
 
     describe("with imageMaximumGCAge", () => {
-      const labels = ["NodeConformance", "ImageMaximumGCAge"];
+      const labels = [...CONFORMANCE.labels, "ImageMaximumGCAge"];
       const maximumAge = (age: string): Record<string, unknown> => ({
         imageMaximumGCAge: age,
         imageMinimumGCAge: "1s",
         imageGCHighThresholdPercent: 100,
       });
+      /** Nothing shows the end of a pass for age. It asks less of the runtime than the start of a pod does. */
+      const untilPodStarts = (): Promise<unknown> => node.run(pods.idle());
 
       requiring({ ...SLOW, versions: ">=1.30", labels: [...labels, "Slow"] }).it(
         "removes an image that has been unused for that long, and counts it",
         async () => {
           const [unused, held] = await Promise.all([node.startRegistry().then(unusedImage), holdImages(node)]);
           await held.reconfigure(maximumAge("1m0s"));
-          await untilOnlyUnusedGoes(unused, held, NEXT_PASS);
+          await untilRemoved(unused, NEXT_PASS);
+          await consistently("the images in use stay", () => expectInUseKept(held), { until: untilPodStarts });
 
           const counted = (await node.metrics()).total("kubelet_image_garbage_collected_total", { reason: "age" });
           check("the images that were removed for their age", counted, (it) => it.to.be.above(0));
@@ -91,11 +114,13 @@ describe("GarbageCollection", () => {
         async () => {
           const [unused, held] = await Promise.all([node.startRegistry().then(unusedImage), holdImages(node)]);
           await held.reconfigure(maximumAge("1h0m0s"));
-          await node.kubelet.restart();
 
           const stays = async (): Promise<void> =>
             check("whether the image is there", (await imageNames(node)).includes(unused), (it) => it.to.equal(true));
-          await consistently("it outlasts the pass at the kubelet's start", stays, { seconds: 5 });
+          await consistently("it outlasts the pass at the kubelet's start", stays, {
+            until: untilPodStarts,
+            seconds: 2,
+          });
         },
       );
     });
