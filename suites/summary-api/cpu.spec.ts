@@ -1,6 +1,7 @@
 import {
   BUSY_CORES,
   busyPod,
+  check,
   consistently,
   END_LOAD,
   expect,
@@ -13,18 +14,17 @@ import {
   type TestPod,
 } from "nodeproof";
 import {
-  coresGranted,
   cpuReading,
   cpuSecondsInside,
   cpuSecondsOfCgroup,
   entriesOf,
-  selfMeasuringPod,
   untilMeasured,
   untilSampledByCadvisor,
 } from "./readings.js";
+import { countedDuring, selfCountingPod, type Counted } from "./counted-load.js";
 
-/** A rate spans two samples. One quota period more or less in a span of a second is a tenth. */
-const RATE_TOLERANCE = 0.3;
+/** The load runs in one burst for each quota period, and one burst more or less in a second is a tenth. */
+const RATE_TOLERANCE = 0.15;
 const IDLE_CORES = BUSY_CORES / 10;
 
 describe("SummaryAPI", () => {
@@ -38,22 +38,24 @@ describe("SummaryAPI", () => {
     };
   }
 
+  function checkRate(whose: string, cores: number, { least, most }: Counted): void {
+    check(`the cores of the ${whose}`, cores, (it) =>
+      it.to.be.within(least * (1 - RATE_TOLERANCE), most * (1 + RATE_TOLERANCE)),
+    );
+  }
+
+  /** A second in which the host gave the load nothing would let any low rate pass, so it waits for a steady load. */
   async function untilTracked(pod: TestPod): Promise<void> {
     await untilSampledByCadvisor(node, pod);
     await untilMeasured("usageNanoCores shows the load", async () => {
-      const summary = await node.summary();
-      const reported = coresOf(summary, pod);
-      // A crowded host gives the pod less than its limit.
-      const load = Math.min(BUSY_CORES, await coresGranted(pod));
-      const [least, most] = [Math.max(IDLE_CORES, load * (1 - RATE_TOLERANCE)), BUSY_CORES * (1 + RATE_TOLERANCE)];
-      for (const [whose, cores] of Object.entries(reported)) {
-        expect(cores, `the cores of the ${whose}`).to.be.within(least, most);
-      }
+      const [reported, counted] = await countedDuring(node, pod, async () => coresOf(await node.summary(), pod));
+      expect(counted.least / counted.most, "the load's slowest second against its fastest").to.be.above(0.6);
+      for (const [whose, cores] of Object.entries(reported)) checkRate(whose, cores, counted);
     });
   }
 
   it("usageNanoCores follows a known load up and down", async () => {
-    const pod = await node.run(selfMeasuringPod());
+    const pod = await node.run(selfCountingPod());
     await untilTracked(pod);
     await pod.sh(END_LOAD);
 
@@ -64,19 +66,27 @@ describe("SummaryAPI", () => {
   });
 
   it("usageNanoCores stays coherent under concurrent callers", async () => {
-    const pod = await node.run(selfMeasuringPod());
+    const pod = await node.run(selfCountingPod());
     await untilTracked(pod);
 
-    const allAgree = async (): Promise<void> => {
+    const rates: number[] = [];
+    const callTogether = async (): Promise<void> => {
       const calls = [false, true, false, true].map((onlyCpuAndMemory) => node.summary({ onlyCpuAndMemory }));
-      for (const summary of await Promise.all(calls)) {
-        // A rate over the moment between two callers would be nothing or a whole CPU.
-        expect(coresOf(summary, pod).container, "the cores").to.be.within(IDLE_CORES, BUSY_CORES * 3);
-      }
+      rates.push(...(await Promise.all(calls)).map((summary) => coresOf(summary, pod).container));
     };
     // A Summary is costly on a full node, so at the kubelet's own clocks the calls go on for one sampling period only.
     const seconds = (node.realTime ? 1 : 2) * node.periods.housekeeping;
-    await consistently("every caller sees the load", allAgree, { seconds });
+    const [, counted] = await countedDuring(node, pod, () =>
+      consistently("every caller gets a rate", callTogether, { seconds }),
+    );
+
+    const range = (values: number[]): string =>
+      `${Math.min(...values).toFixed(3)} to ${Math.max(...values).toFixed(3)}`;
+    node.note(
+      `The kubelet gave ${range(rates)} cores, and the cgroup counted ${range([counted.least, counted.most])}.`,
+    );
+    // A rate over the moment between two callers would be nothing or a whole CPU.
+    for (const cores of rates) checkRate("container", cores, counted);
   });
 
   it("usageCoreNanoSeconds is the CPU time that the container's processes used", async () => {
@@ -119,7 +129,10 @@ describe("SummaryAPI", () => {
       await untilSampledByCadvisor(node, pod);
       expectNoFall(await untilMeasured("the pod is measured", read));
       await leaver.delete();
-      await consistently("none falls", async () => expectNoFall(await read()), { seconds: node.periods.housekeeping });
+      await consistently("none falls", async () => expectNoFall(await read()), {
+        until: () => leaver.untilGone(),
+        seconds: node.periods.housekeeping,
+      });
       await node.kubelet.restart();
       await untilSampledByCadvisor(node, pod);
       expectNoFall(await untilMeasured("the pod is measured again", read));

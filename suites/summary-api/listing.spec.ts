@@ -18,7 +18,7 @@ import {
 import { entriesOf, untilMeasured } from "./readings.js";
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true });
+  const node = useNode({ access: "pods" });
 
   async function listedContainers(pod: TestPod): Promise<string> {
     const containers = entriesOf(await node.summary(), pod).flatMap((stats) => stats.containers ?? []);

@@ -7,10 +7,12 @@ import {
   parseQuantity,
   pods,
   present,
+  requiring,
   useNode,
   writeBytes,
   type MemoryStats,
 } from "nodeproof";
+import { SMOKE } from "../support/labels.js";
 import { untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
 const HELD = 32 * MiB;
@@ -31,7 +33,7 @@ describe("SummaryAPI", () => {
     return capacities.reduce((sum, [name, size]) => sum + (name.startsWith("hugepages-") ? parseQuantity(size) : 0), 0);
   }
 
-  it("gives the memory that a container holds as its working set and RSS", async () => {
+  requiring(SMOKE).it("gives the memory that a container holds as its working set and RSS", async () => {
     const pod = await node.run(pods.idle({ first: holdMemory(HELD) }));
 
     await untilMeasured("the memory is measured", async () => {

@@ -1,5 +1,5 @@
-import { BUSY_CORES, busyPod, eventually, expect, present, secondsOf } from "nodeproof";
-import type { CpuStats, Pod, PodStats, Scrape, Summary, TestNode, TestPod } from "nodeproof";
+import { eventually, expect, present, secondsOf } from "nodeproof";
+import type { CpuStats, PodStats, Scrape, Summary, TestNode, TestPod } from "nodeproof";
 import { CADVISOR, labelsOf, untilScraped } from "../support/scrapes.js";
 
 /** Polls until the check holds. That takes a few sampling periods, or a minute if cAdvisor missed the container's start. */
@@ -44,16 +44,4 @@ export async function cpuSecondsInside(pod: TestPod): Promise<number> {
 export async function cpuSecondsOfCgroup(pod: TestPod): Promise<number> {
   const v2 = `awk '$1 == "usage_usec" { print $2 "000" }' cpu.stat`;
   return Number(await pod.sh(`cd /sys/fs/cgroup; cat cpuacct/cpuacct.usage 2>/dev/null || ${v2}`)) / 1e9;
-}
-
-/** A busy pod that logs each second how many cores its load has had since its start. An exec would use too many. */
-export function selfMeasuringPod(): Pod {
-  const cores = `awk 'NR == 1 { now = $1 * 100; next } { print ($14 + $15) / (now - $22) }' /proc/uptime /proc/$load/stat`;
-  return busyPod(BUSY_CORES, `load=$!; while sleep 1 && ${cores}; do :; done &`);
-}
-
-export async function coresGranted(pod: TestPod): Promise<number> {
-  const cores = parseFloat(await pod.logs(undefined, { tailLines: 1 }));
-  expect(cores, "the cores that the load says it has had").to.be.at.least(0);
-  return cores;
 }

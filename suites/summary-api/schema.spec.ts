@@ -1,5 +1,6 @@
 import { expect, pods, podTime, present, requiring, secondsOf, useNode } from "nodeproof";
 import type { FsStats, Summary, TestPod } from "nodeproof";
+import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { entriesOf, untilMeasured } from "./readings.js";
 
 const within = (parent: string, fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);
@@ -59,7 +60,7 @@ describe("SummaryAPI", () => {
     expect(due.filter((path) => valueAt(stats, path) === undefined).join(", "), "the missing fields").to.equal("");
   }
 
-  requiring({ labels: ["NodeConformance"] }).it("has every field of the node", async () => {
+  requiring(CONFORMANCE_SMOKE).it("has every field of the node", async () => {
     await untilMeasured("the node has every field", async () => expectFields((await node.summary()).node, "node"));
   });
 
@@ -71,7 +72,7 @@ describe("SummaryAPI", () => {
     });
   }
 
-  requiring({ labels: ["NodeConformance"] }).it("has every field of a running pod and its container", async () =>
+  requiring(CONFORMANCE_SMOKE).it("has every field of a running pod and its container", async () =>
     untilEveryField(await node.run(measured)),
   );
 
@@ -113,7 +114,7 @@ describe("SummaryAPI", () => {
     expect(secondsOf(containers?.[0]?.startTime), "the container's start").to.be.within(secondsOf(startTime), now);
   });
 
-  requiring({ labels: ["NodeConformance"] }).it("keeps the times of its samples current", async () => {
+  requiring(CONFORMANCE).it("keeps the times of its samples current", async () => {
     const pod = await node.run(measured);
     const began = (await podTime(pod)) + 1;
     const samples = ["cpu", "memory"].flatMap((kind) => [`node.${kind}`, `pod.${kind}`, `pod.containers[0].${kind}`]);
@@ -163,7 +164,9 @@ describe("SummaryAPI", () => {
       });
     }
 
-    it("has the CPU and memory of the node, the pod and its container", async () => {
+    requiring({
+      formerTitle: "SummaryAPI with only_cpu_and_memory has the CPU and memory of the node, the pod and its container",
+    }).it("has the CPU and memory of the node, the pod and its container, and no other figures", async () => {
       const summary = await briefSummary();
 
       for (const level of ["node", "pods[0]", "pods[0].containers[0]"]) {
@@ -171,15 +174,10 @@ describe("SummaryAPI", () => {
           expect(valueAt(summary, `${level}.${field}`), `${level}.${field}`).to.be.above(0);
         }
       }
-    });
-
-    it("leaves out file systems, networks and process limits", async () => {
-      const summary = await briefSummary();
       const others = [
         ...within("node", ["fs", "network", "runtime", "rlimit"]),
         ...within("pods[0]", ["network", "volume", "ephemeral-storage", "containers[0].rootfs", "containers[0].logs"]),
       ];
-
       expect(others.filter((path) => valueAt(summary, path) !== undefined).join(), "the other fields").to.equal("");
     });
   });

@@ -42,7 +42,7 @@ const EPHEMERAL: Record<string, Place> = {
 };
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true });
+  const node = useNode({ access: "pods" });
   const withScratch = (options: PodOptions): PodOptions => ({
     ...options,
     volumes: { scratch: {}, ...options.volumes },

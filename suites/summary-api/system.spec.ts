@@ -1,5 +1,6 @@
 import { awaitFile, busyPod, check, expect, holdMemory, MiB, pods, present, requiring, useNode } from "nodeproof";
 import type { ContainerStats } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import { cpuReading, entriesOf, untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
 const SLEEPERS = 10;
@@ -53,7 +54,7 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring({ labels: ["NodeConformance"] }).it("lists the kubelet and the runtime with their memory", async () => {
+  requiring(CONFORMANCE).it("lists the kubelet and the runtime with their memory", async () => {
     // On a host that forbids a negative OOM score, the kubelet does not find its cgroup by itself.
     const kubeletCgroups = await node.sh("systemctl show --property=ControlGroup --value kubelet");
     await node.kubelet.reconfigure({ kubelet: { kubeletCgroups } });
