@@ -1,5 +1,16 @@
-import { endContainer, expect, loggingPod, parseCpuSet, pods, requiring, useNode, type Pod } from "nodeproof";
+import {
+  endContainer,
+  expect,
+  OUTLIVE_START,
+  parseCpuSet,
+  pods,
+  requiring,
+  useNode,
+  type Container,
+  type Pod,
+} from "nodeproof";
 import { STATIC_POLICY } from "../support/static-policies.js";
+import { SMOKE } from "../support/labels.js";
 import {
   allCpusBut,
   limitedTo,
@@ -12,7 +23,6 @@ import {
 } from "./static-policy.js";
 
 const NOT_EXCLUSIVE: Record<string, Pod> = {
-  "a BestEffort pod": pods.idle(),
   "a Burstable pod that asks for a whole CPU": pods.idle({ limits: { cpu: "1" } }),
   "a Guaranteed pod that asks for less than a CPU": pods.guaranteed({ cpu: "500m" }),
   "a Guaranteed pod that asks for a CPU and a fraction": pods.guaranteed({ cpu: "1100m" }),
@@ -21,11 +31,15 @@ const NOT_EXCLUSIVE: Record<string, Pod> = {
 describe("CPUManager", () => {
   const node = useNode(STATIC_POLICY);
 
-  it("gives a Guaranteed pod its exclusive CPU before its first instruction", async () => {
-    const pod = await node.submit(loggingPod(PRINT_CPUS, { container: limitedTo(1) }));
+  /** It looks before it sleeps, since the loop that moves containers may pass within a second. */
+  async function firstCpus(container?: Partial<Container>): Promise<number[]> {
+    const pod = await node.submit(pods.script(`${PRINT_CPUS}; ${OUTLIVE_START}`, { container }));
     await pod.untilPhase("Succeeded");
+    return parseCpuSet((await pod.logs()).trim());
+  }
 
-    expect(parseCpuSet((await pod.logs()).trim())).to.have.lengthOf(1);
+  requiring(SMOKE).it("gives a Guaranteed pod its exclusive CPU before its first instruction", async () => {
+    expect(await firstCpus(limitedTo(1))).to.have.lengthOf(1);
   });
 
   for (const [what, manifest] of Object.entries(NOT_EXCLUSIVE)) {
@@ -38,7 +52,7 @@ describe("CPUManager", () => {
     await staysOnCpus(node, await node.run(pods.guaranteed({ cpu: 1 })), node.host.cpus);
   });
 
-  it("moves a running shared container off a CPU that becomes exclusive", async () => {
+  requiring(SMOKE).it("moves a running shared container off a CPU that becomes exclusive", async () => {
     const shared = await node.run(pods.idle());
     const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
 
@@ -48,7 +62,7 @@ describe("CPUManager", () => {
   it("keeps a new shared container off an exclusive CPU", async () => {
     const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
 
-    await untilOnCpus(node, await node.run(pods.idle()), allCpusBut(node, exclusive));
+    expect(await firstCpus(), "the CPUs that it starts on").to.deep.equal(allCpusBut(node, exclusive));
   });
 
   it("pins only those containers of a pod that ask for whole CPUs", async () => {

@@ -39,7 +39,7 @@ const TOPOLOGIES: Record<string, Requirements> = {
 };
 
 describe("CPUManager", () => {
-  const node = useNode({ ...STATIC_POLICY });
+  const node = useNode(STATIC_POLICY);
 
   /** Restarts a container whose CPU was seen to be exclusive. */
   async function restartPinned(

@@ -56,6 +56,8 @@ describe("CPUManager", () => {
   it("counts one pinning request for an exclusive container, and none for a shared one", async () => {
     const increase = { scrape: () => node.metrics(), metric: "kubelet_cpu_manager_pinning_requests_total", by: 1 };
 
-    await expectIncrease(increase, () => Promise.all([node.run(pods.idle()), node.run(pods.guaranteed({ cpu: 1 }))]));
+    const runAndSync = async (manifest: Pod): Promise<unknown> => (await node.run(manifest)).resync();
+
+    await expectIncrease(increase, () => Promise.all([pods.idle(), pods.guaranteed({ cpu: 1 })].map(runAndSync)));
   });
 });

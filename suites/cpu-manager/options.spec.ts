@@ -1,16 +1,14 @@
-import { expect, parseCpuSet, pods, requiring, useNode, type TestPod } from "nodeproof";
+import { expect, loggedCgroup, parseCpuSet, pods, PRINT_CGROUP, requiring, useNode } from "nodeproof";
 import { STATIC_POLICY } from "../support/static-policies.js";
 import { allCpusBut, pinnedCpus, staysOnCpus, untilOnCpus } from "./static-policy.js";
 
-/** The container's CFS quota in CPUs, as its own cgroup shows it. */
-async function quotaOf(pod: TestPod): Promise<number> {
-  const files = "cd /sys/fs/cgroup; cat cpu.max 2>/dev/null || cat cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us";
-  const [quota, period] = (await pod.sh(files)).split(/\s+/);
-  return quota === "max" || quota === "-1" ? Infinity : Number(quota) / Number(period);
-}
-
 describe("CPUManager", () => {
   const node = useNode(STATIC_POLICY);
+
+  /** The CFS quota in CPUs of a Guaranteed container that asks for this much, as its own cgroup shows it. */
+  async function quotaFor(cpu: number | string): Promise<number> {
+    return (await loggedCgroup(await node.run(pods.guaranteed({ cpu, first: PRINT_CGROUP })))).cpuLimit;
+  }
 
   requiring({ versions: ">=1.23", labels: ["Disruptive", "CPUManagerPolicyOptions"] }).it(
     "refuses an unknown policy option, and names it",
@@ -22,17 +20,15 @@ describe("CPUManager", () => {
   );
 
   it("holds a shared container to its CFS quota", async () => {
-    expect(await quotaOf(await node.run(pods.guaranteed({ cpu: "500m" })))).to.equal(0.5);
+    expect(await quotaFor("500m")).to.equal(0.5);
   });
 
   requiring({ versions: ">=1.33", labels: ["DisableCPUQuotaWithExclusiveCPUs"] }).it(
     "lifts the CFS quota of a container with an exclusive CPU",
     async () => {
-      expect(await quotaOf(await node.run(pods.guaranteed({ cpu: "250m" }))), "a shared container's quota").to.equal(
-        0.25,
-      );
+      expect(await quotaFor("250m"), "a shared container's quota").to.equal(0.25);
 
-      expect(await quotaOf(await node.run(pods.guaranteed({ cpu: 1 })))).to.equal(Infinity);
+      expect(await quotaFor(1)).to.equal(Infinity);
     },
   );
 
@@ -40,7 +36,7 @@ describe("CPUManager", () => {
     byVersion: [{ versions: ">=1.33", kubelet: { featureGates: { DisableCPUQuotaWithExclusiveCPUs: false } } }],
     labels: ["DisableCPUQuotaWithExclusiveCPUs"],
   }).it("keeps the CFS quota of an exclusive CPU without DisableCPUQuotaWithExclusiveCPUs", async () => {
-    expect(await quotaOf(await node.run(pods.guaranteed({ cpu: 1 })))).to.equal(1);
+    expect(await quotaFor(1)).to.equal(1);
   });
 
   describe("with strict-cpu-reservation", () => {

@@ -10,7 +10,7 @@ interface State {
 }
 
 describe("CPUManager", () => {
-  const node = useNode({ ...STATIC_POLICY });
+  const node = useNode(STATIC_POLICY);
 
   it("records the policy, the shared pool and each assignment in its state file", async () => {
     const cpus = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));

@@ -1,10 +1,10 @@
 import { consistently, requiring, useNode } from "nodeproof";
-import { expectStatusBetweenSyncs } from "./reports.js";
+import { expectStatus } from "./reports.js";
 import { DYNAMIC_CONFIG, forChanges } from "./requirements.js";
 import { Scenario, type Source } from "./scenario.js";
 
-/** The kubelet looks at the trial's clock every 10 to 12 s, and writes the status as often. */
-const PROMOTION_SECONDS = 25;
+/** Two looks at the trial's clock, 10 s apart, since a sync may reset it before one. Then up to 12 s until the status. */
+const PROMOTION_SECONDS = 2 * 10 + 12;
 
 describe("DynamicKubeletConfig", () => {
   const node = useNode({ ...DYNAMIC_CONFIG, ...forChanges(3) });
@@ -67,7 +67,7 @@ describe("DynamicKubeletConfig", () => {
 
     const staysOnTrial = async (): Promise<void> => {
       await scenario.endTrial();
-      await expectStatusBetweenSyncs(node, scenario.state());
+      await expectStatus(node, scenario.state());
     };
     const seconds = PROMOTION_SECONDS + (node.realTime ? 600 : 0);
     await consistently("there is no last known good config", staysOnTrial, { seconds });

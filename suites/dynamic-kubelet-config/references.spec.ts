@@ -26,7 +26,7 @@ const REJECTED: { what: string; source: object; error: string }[] = [
 ];
 
 describe("DynamicKubeletConfig", () => {
-  const node = useNode({ ...DYNAMIC_CONFIG });
+  const node = useNode(DYNAMIC_CONFIG);
 
   for (const { what, source, error } of REJECTED) {
     it(`is never given a source with ${what}, which the API server rejects`, async () => {

@@ -52,13 +52,6 @@ export async function expectStatus(node: TestNode, state: ConfigState): Promise<
   expect((await node.object()).status?.config ?? {}, "status.config").to.deep.equal(statusOf(state));
 }
 
-/** For a hold. A sync may fail and be repeated, as the first one after a start can, and until then its error is shown. */
-export async function expectStatusBetweenSyncs(node: TestNode, state: ConfigState): Promise<void> {
-  const shown = (await node.object()).status?.config ?? {};
-  const error = shown.error?.startsWith("failed to sync:") ? shown.error : state.error;
-  expect(shown, "status.config").to.deep.equal(statusOf({ ...state, error }));
-}
-
 export async function expectMetrics(node: TestNode, state: ConfigState): Promise<void> {
   const scrape = await node.metrics();
   const gauges = [

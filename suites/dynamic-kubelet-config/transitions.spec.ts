@@ -26,26 +26,27 @@ describe("DynamicKubeletConfig", () => {
       const first = await scenario.store(from);
       for (const source of [first, await scenario.store(to), first]) await scenario.assign(source);
     });
-
-    it(`follows a ConfigMap that is edited from ${from} to ${to} and back`, async () => {
-      const scenario = await Scenario.begin(node);
-      const source = await scenario.store(from);
-      await scenario.assign(source);
-      for (const quality of [to, from]) await scenario.change(() => scenario.edit(source, quality));
-    });
-
-    it(`follows a ConfigMap that is recreated from ${from} to ${to} and back`, async () => {
-      const scenario = await Scenario.begin(node);
-      const source = await scenario.store(from);
-      await scenario.assign(source);
-      for (const quality of [to, from]) {
-        await scenario.change(async () => {
-          await scenario.delete(source);
-          return scenario.store(quality, source.reference.name);
-        });
-      }
-    });
   }
+
+  // How a change comes and what it brings are for different parts of the kubelet, so each other way has one pair.
+  it("follows a ConfigMap that is edited from good to unparsable and back", async () => {
+    const scenario = await Scenario.begin(node);
+    const source = await scenario.store("good");
+    await scenario.assign(source);
+    for (const quality of ["unparsable", "good"] as const) await scenario.change(() => scenario.edit(source, quality));
+  });
+
+  it("follows a ConfigMap that is recreated from good to invalid and back", async () => {
+    const scenario = await Scenario.begin(node);
+    const source = await scenario.store("good");
+    await scenario.assign(source);
+    for (const quality of ["invalid", "good"] as const) {
+      await scenario.change(async () => {
+        await scenario.delete(source);
+        return scenario.store(quality, source.reference.name);
+      });
+    }
+  });
 
   it("keeps its config and reports an error for as long as the ConfigMap is deleted", async () => {
     const scenario = await Scenario.begin(node);

@@ -1,4 +1,4 @@
-import { check, checkEach, expect, useNode, type KubeletSettings } from "nodeproof";
+import { check, checkEach, expect, requiring, useNode, type KubeletSettings } from "nodeproof";
 
 type Fields = Record<string, unknown>;
 
@@ -6,15 +6,17 @@ const FOLDER = "/etc/kubernetes/nodeproof.conf.d";
 const HEADER = { apiVersion: "kubelet.config.k8s.io/v1beta1", kind: "KubeletConfiguration" };
 
 /** The main file's value, the drop-in's, and the result where that is not simply the drop-in's. */
-const KINDS_OF_FIELD: { does: string; file: Fields; dropIn: Fields; merged?: Fields }[] = [
+const KINDS_OF_FIELD: { does: string; did?: string; file: Fields; dropIn: Fields; merged?: Fields }[] = [
   {
-    does: "replaces numbers, strings and durations",
+    does: "replaces numbers, strings, durations and whole lists",
+    did: "replaces numbers, strings and durations",
     file: {
       maxPods: 51,
       podPidsLimit: 900,
       containerLogMaxSize: "7Mi",
       clusterDomain: "file.test",
       syncFrequency: "41s",
+      clusterDNS: ["10.96.0.11", "10.96.0.12"],
     },
     dropIn: {
       maxPods: 52,
@@ -22,6 +24,7 @@ const KINDS_OF_FIELD: { does: string; file: Fields; dropIn: Fields; merged?: Fie
       containerLogMaxSize: "8Mi",
       clusterDomain: "in.test",
       syncFrequency: "42s",
+      clusterDNS: ["10.96.0.13"],
     },
   },
   {
@@ -40,21 +43,20 @@ const KINDS_OF_FIELD: { does: string; file: Fields; dropIn: Fields; merged?: Fie
     dropIn: { maxPods: 110, serializeImagePulls: true, containerLogMaxSize: "10Mi" },
   },
   {
-    does: "replaces a list whole",
-    file: { clusterDNS: ["10.96.0.11", "10.96.0.12"] },
-    dropIn: { clusterDNS: ["10.96.0.13"] },
-  },
-  {
-    does: "merges a map key by key",
-    file: { systemReserved: { cpu: "10m", memory: "10Mi", pid: "10" } },
-    dropIn: { systemReserved: { memory: "20Mi", "ephemeral-storage": "1Mi" } },
-    merged: { systemReserved: { cpu: "10m", memory: "20Mi", pid: "10", "ephemeral-storage": "1Mi" } },
-  },
-  {
-    does: "merges a structure field by field",
-    file: { authorization: { mode: "Webhook", webhook: { cacheAuthorizedTTL: "41s", cacheUnauthorizedTTL: "11s" } } },
-    dropIn: { authorization: { webhook: { cacheUnauthorizedTTL: "12s" } } },
-    merged: { authorization: { mode: "Webhook", webhook: { cacheAuthorizedTTL: "41s", cacheUnauthorizedTTL: "12s" } } },
+    does: "merges a map key by key, and a structure field by field",
+    did: "merges a map key by key",
+    file: {
+      systemReserved: { cpu: "10m", memory: "10Mi", pid: "10" },
+      authorization: { mode: "Webhook", webhook: { cacheAuthorizedTTL: "41s", cacheUnauthorizedTTL: "11s" } },
+    },
+    dropIn: {
+      systemReserved: { memory: "20Mi", "ephemeral-storage": "1Mi" },
+      authorization: { webhook: { cacheUnauthorizedTTL: "12s" } },
+    },
+    merged: {
+      systemReserved: { cpu: "10m", memory: "20Mi", pid: "10", "ephemeral-storage": "1Mi" },
+      authorization: { mode: "Webhook", webhook: { cacheAuthorizedTTL: "41s", cacheUnauthorizedTTL: "12s" } },
+    },
   },
 ];
 
@@ -77,8 +79,9 @@ describe("KubeletConfig", () => {
     return node.configz();
   }
 
-  for (const { does, file, dropIn, merged = dropIn } of KINDS_OF_FIELD) {
-    it(`takes a drop-in that ${does}`, async () => {
+  for (const { does, did, file, dropIn, merged = dropIn } of KINDS_OF_FIELD) {
+    const formerTitle = did && `KubeletConfig takes a drop-in that ${did}`;
+    requiring({ formerTitle }).it(`takes a drop-in that ${does}`, async () => {
       const config = await configWith({ "10.conf": dropIn }, { kubelet: file });
 
       checkEach(Object.entries(merged), ([field, value]) =>

@@ -10,6 +10,7 @@ import {
   requiring,
   useNode,
 } from "nodeproof";
+import { CONFORMANCE, SMOKE } from "../support/labels.js";
 
 const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
 
@@ -39,13 +40,16 @@ describe("KubeletConfig", () => {
       expect(await capacityOf(node, "pods")).to.equal(count),
     );
 
-  requiring({ kubelet: { maxPods: 41 }, labels: ["NodeConformance", "Disruptive"] }).it(
+  requiring({ kubelet: { maxPods: 41, fileCheckFrequency: "1s" }, labels: [...CONFORMANCE.labels, "Disruptive"] }).it(
     "reads its file when it starts, and only then",
     async () => {
-      await node.kubelet.restart();
-      await node.sh('sed -i "s/^maxPods: 41$/maxPods: 42/" "$1"', CONFIG_FILE);
+      const setMaxPods = (count: string): Promise<string> =>
+        node.sh('sed -i "s/^maxPods: .*/maxPods: $2/" "$1"', CONFIG_FILE, count);
+      node.defer(() => setMaxPods("41"));
+      await setMaxPods("42");
       const isUnchanged = async (): Promise<unknown> => expect(await node.configz()).to.include({ maxPods: 41 });
-      await consistently("the running kubelet keeps its config", isUnchanged, { seconds: 2 });
+      // It outlasts the loops that look at files and that report maxPods.
+      await consistently("the running kubelet keeps its config", isUnchanged, { seconds: node.periods.nodeStatus + 1 });
 
       await node.kubelet.restart();
       expect(await node.configz()).to.include({ maxPods: 42 });
@@ -53,15 +57,14 @@ describe("KubeletConfig", () => {
     },
   );
 
-  requiring({ labels: ["Disruptive"] }).it("gives a field that the file omits its documented default", async () => {
-    await node.kubelet.reconfigure({
-      kubelet: Object.fromEntries(Object.keys(DEFAULTS).map((field) => [field, null])),
-    });
-
+  requiring({
+    kubelet: Object.fromEntries(Object.keys(DEFAULTS).map((field) => [field, null])),
+    labels: ["Disruptive"],
+  }).it("gives a field that the file omits its documented default", async () => {
     expect(await node.configz()).to.include(DEFAULTS);
   });
 
-  requiring({ labels: ["Disruptive"] }).it("lets a flag win over the file", async () => {
+  requiring({ labels: [...SMOKE.labels, "Disruptive"] }).it("lets a flag win over the file", async () => {
     await node.kubelet.reconfigure({ kubelet: { maxPods: 43 }, flags: ["--max-pods=44"] }, { prove: false });
 
     expect(await node.configz()).to.include({ maxPods: 44 });
@@ -117,7 +120,7 @@ describe("KubeletConfig", () => {
       .and.to.include("from-the-file.test");
   });
 
-  requiring({ kubelet: { podPidsLimit: 32 }, labels: ["SupportPodPidsLimit"] }).it(
+  requiring({ kubelet: { podPidsLimit: 32 }, labels: [...SMOKE.labels, "SupportPodPidsLimit"] }).it(
     "holds a pod to podPidsLimit",
     async () => {
       // Shells differ in whether they exit when a fork fails, but none reports a new process id for it.

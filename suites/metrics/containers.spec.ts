@@ -17,12 +17,13 @@ import {
   useNode,
 } from "nodeproof";
 import { CADVISOR, labelsOf, RESOURCE, untilScraped } from "../support/scrapes.js";
+import { SMOKE } from "../support/labels.js";
 import { expectAnswer } from "./endpoints.js";
 
 describe("Metrics", () => {
   const node = useNode({ access: "pods", early: true });
 
-  it("machine_* give the node's CPUs and memory", async () => {
+  requiring(SMOKE).it("machine_* give the node's CPUs and memory", async () => {
     const facts = { machine_cpu_cores: node.host.cpus.length, machine_memory_bytes: await capacityOf(node, "memory") };
     const scrape = await untilScraped(node, CADVISOR, "answers", (answer) => {
       expectAnswer(answer, CADVISOR);
@@ -69,13 +70,16 @@ describe("Metrics", () => {
   });
 
   for (const [endpoint, versions] of [[CADVISOR], [RESOURCE, ">=1.18"]] as const) {
-    requiring({ versions }).it(`${endpoint} gives the memory that a container holds`, async () => {
-      const pod = await node.run(pods.idle({ first: holdMemory(32 * MiB) }));
+    requiring({ versions, ...(endpoint === RESOURCE && SMOKE) }).it(
+      `${endpoint} gives the memory that a container holds`,
+      async () => {
+        const pod = await node.run(pods.idle({ first: holdMemory(32 * MiB) }));
 
-      await untilScraped(node, endpoint, "has the working set", (scrape) => {
-        expect(scrape.value("container_memory_working_set_bytes", labelsOf(pod))).to.be.within(32 * MiB, 40 * MiB);
-      });
-    });
+        await untilScraped(node, endpoint, "has the working set", (scrape) => {
+          expect(scrape.value("container_memory_working_set_bytes", labelsOf(pod))).to.be.within(32 * MiB, 40 * MiB);
+        });
+      },
+    );
 
     requiring({ versions }).it(
       `${endpoint} stamps a container's samples with the time of their measurement`,

@@ -1,6 +1,7 @@
 import { claimLocalVolume, eventually, expect, pods, requiring, useNode } from "nodeproof";
 import type { MetricsEndpoint, TestPod } from "nodeproof";
 import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
+import { CONFORMANCE } from "../support/labels.js";
 import { contractOf, expectAnswer, measuredPod, wholeScrape } from "./endpoints.js";
 
 interface Promised {
@@ -76,7 +77,7 @@ describe("Metrics", () => {
     },
   );
 
-  requiring({ access: "pods", early: true, labels: ["NodeConformance"] }).it(
+  requiring({ access: "pods", early: true, ...CONFORMANCE }).it(
     "/metrics/cadvisor lists the same families in every scrape",
     async () => {
       const pod = await node.run(measuredPod());

@@ -1,17 +1,7 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { expect, pods, readContract } from "nodeproof";
-import type {
-  Container,
-  Contract,
-  Labels,
-  MetricsEndpoint,
-  Pod,
-  PodOptions,
-  Scrape,
-  TestNode,
-  TestPod,
-} from "nodeproof";
+import type { Contract, Labels, MetricsEndpoint, Pod, PodOptions, Scrape, TestNode, TestPod } from "nodeproof";
 import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
 
 const CONTRACTS = join(
@@ -27,19 +17,15 @@ export function endpointsOf(node: TestNode): MetricsEndpoint[] {
   return ["/metrics", CADVISOR, PROBES, ...(node.version.is(">=1.18") ? ([RESOURCE] as const) : [])];
 }
 
-export const PROBED: Partial<Container> = {
-  readinessProbe: { exec: { command: ["true"] }, periodSeconds: 2, timeoutSeconds: 10 },
-};
-
 /** A pod that gives every family of the contracts' `pods` groups a series. */
-export function measuredPod(options: PodOptions & { first?: string } = {}): Pod {
+export function measuredPod(options: PodOptions = {}): Pod {
   return pods.guaranteed({
     cpu: "500m",
     // Several such pods share a node with others.
     requests: { cpu: "20m" },
-    first: "echo started",
+    first: "httpd -p 8080 -h /tmp; echo started",
     volumes: { scratch: {} },
-    container: PROBED,
+    container: { readinessProbe: { tcpSocket: { port: 8080 }, periodSeconds: 1 } },
     ...options,
   });
 }

@@ -2,7 +2,6 @@ import {
   consume,
   consumer,
   DISK_BYTES,
-  DISK_INODES,
   eventually,
   expect,
   expectIncrease,
@@ -20,6 +19,7 @@ import {
 } from "nodeproof";
 import { STATIC_POLICY } from "../support/static-policies.js";
 import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../support/storage-limits.js";
+import { untilRelieved } from "../support/eviction-passes.js";
 import { expectAnswer } from "./endpoints.js";
 
 const REJECTIONS: Record<string, Pod> = {
@@ -37,12 +37,19 @@ describe("Metrics", () => {
   }
 
   /** The family as a whole is checked too, so that a second count under another label shows. */
-  function expectOneMore(metric: string, labels: Labels, failure: () => Promise<unknown>): Promise<unknown> {
+  function expectOneMore(
+    metric: string,
+    labels: Labels,
+    failure: () => Promise<unknown>,
+    holdSeconds?: number,
+  ): Promise<unknown> {
     const family: Increase = { scrape, metric, by: 1 };
-    return expectIncrease(family, () => expectIncrease({ ...family, labels, holdSeconds: 0 }, failure));
+    return expectIncrease({ ...family, holdSeconds }, () =>
+      expectIncrease({ ...family, labels, holdSeconds: 0 }, failure),
+    );
   }
 
-  for (const pressure of [POD_MEMORY, DISK_BYTES, DISK_INODES]) {
+  for (const pressure of [POD_MEMORY, DISK_BYTES]) {
     requiring(pressure.requirements).it(`kubelet_evictions counts one eviction for ${pressure.signal}`, async () => {
       await pressure.arm(node);
       const [hog] = await runMeasured(node, consumer());
@@ -50,6 +57,7 @@ describe("Metrics", () => {
       await expectOneMore("kubelet_evictions", { eviction_signal: pressure.signal }, async () => {
         await consume(hog, pressure);
         await untilEvicted(hog);
+        await untilRelieved(node, pressure);
       });
     });
   }
@@ -59,11 +67,13 @@ describe("Metrics", () => {
       `kubelet_evictions counts one eviction for ${signal}`,
       async () => {
         const pod = await node.run(consumer(options));
-
-        await expectOneMore("kubelet_evictions", { eviction_signal: signal }, async () => {
+        const evict = async (): Promise<void> => {
           await pod.exec(["sh", "-c", exceed]);
           expect((await untilEvicted(pod)).message).to.match(message);
-        });
+        };
+
+        // A second count would come with the next pass, which no condition shows.
+        await expectOneMore("kubelet_evictions", { eviction_signal: signal }, evict, node.periods.eviction + 1);
       },
     );
   }

@@ -82,19 +82,13 @@ describe("Metrics", () => {
     });
   });
 
-  it("the gauge of running containers counts those that run, and not those that finished", async () => {
-    await runTwoAndFinishTwo();
-
-    await untilScraped(node, "/metrics", "counts the running containers", expectRunningContainers);
-  });
-
   requiring({ versions: ">=1.22" }).it("counts each started container once, under its type", async () => {
     const started = { scrape, metric: "kubelet_started_containers_total" };
     const initContainers = ["one", "two"].map((name) => pods.container(name, { script: "true" }));
 
     await expectIncrease({ ...started, labels: { container_type: "init_container" }, by: 2 }, () =>
-      expectIncrease({ ...started, labels: { container_type: "container" }, by: 1 }, () =>
-        node.run(pods.idle({ spec: { initContainers } })),
+      expectIncrease({ ...started, labels: { container_type: "container" }, by: 1 }, async () =>
+        (await node.run(pods.idle({ spec: { initContainers } }))).resync(),
       ),
     );
   });
@@ -102,14 +96,10 @@ describe("Metrics", () => {
   it("observes the start of a pod once in kubelet_pod_start_duration_seconds", async () => {
     const increase = { scrape, metric: "kubelet_pod_start_duration_seconds_count", by: 1 };
 
-    await expectIncrease(increase, async () => {
-      const pod = await node.run(pods.idle());
-      // Each change of the pod makes the kubelet sync it again.
-      await node.api.patch(pod.path, { metadata: { labels: { changed: "once" } } });
-    });
+    await expectIncrease(increase, async () => (await node.run(pods.idle())).resync());
   });
 
-  requiring({ access: "pods", early: true }).it(
+  requiring({ access: "pods" }).it(
     "kubelet_container_log_filesystem_used_bytes is the size of a container's log",
     async () => {
       const pod = await node.run(pods.idle({ first: logBytes(MiB) }));

@@ -1,11 +1,12 @@
-import { check, checkEach, expect, pods, useNode } from "nodeproof";
+import { check, checkEach, expect, pods, requiring, useNode } from "nodeproof";
 import { labelsOf, PROBES, untilScraped } from "../support/scrapes.js";
+import { SMOKE } from "../support/labels.js";
 import { measuredPod } from "./endpoints.js";
 
 describe("Metrics", () => {
   const node = useNode({ access: "pods" });
 
-  it("prober_probe_total names the real pod and container", async () => {
+  requiring(SMOKE).it("prober_probe_total names the real pod and container", async () => {
     const pod = await node.run(measuredPod());
     const { labels } = await untilScraped(node, PROBES, "has the pod", (scrape) =>
       scrape.sample("prober_probe_total", { pod_uid: pod.uid, result: "successful" }),

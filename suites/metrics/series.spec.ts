@@ -17,7 +17,10 @@ import {
   type TestPod,
 } from "nodeproof";
 import { CADVISOR, PROBES, RESOURCE } from "../support/scrapes.js";
-import { endpointsOf, expectAnswer, measuredPod, PROBED, wholeScrape } from "./endpoints.js";
+import { endpointsOf, expectAnswer, measuredPod, wholeScrape } from "./endpoints.js";
+
+/** For the witness, which has no port to probe. */
+const PROBED = { readinessProbe: { exec: { command: ["true"] }, periodSeconds: 2, timeoutSeconds: 10 } };
 
 function keyOf({ name, labels }: Sample): string {
   return `${name}${JSON.stringify(labels)}`;
@@ -124,11 +127,14 @@ describe("Metrics", () => {
     expect([...highest.keys()].join(), "the counters").to.include("container_cpu_usage_seconds_total");
     await leaver.delete();
 
-    await consistently("no counter falls", expectNoFall, { seconds: 2 * node.periods.housekeeping });
+    await consistently("no counter falls", expectNoFall, {
+      until: () => leaver.untilGone(),
+      seconds: node.periods.housekeeping,
+    });
   });
 
   for (const [endpoint, versions] of [[CADVISOR], [RESOURCE, ">=1.18"], [PROBES]] as const) {
-    requiring({ versions, access: "pods", early: true }).it(
+    requiring({ versions, access: "pods", early: endpoint !== PROBES }).it(
       `${endpoint} drops the series of a deleted pod`,
       async () => {
         const leaver = withName(measuredPod(), uniqueName("leaver"));

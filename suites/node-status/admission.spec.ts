@@ -12,6 +12,7 @@ import {
   type Requirements,
   type TestPod,
 } from "nodeproof";
+import { CONFORMANCE, SMOKE } from "../support/labels.js";
 
 const TOO_MUCH = { cpu: "10000", memory: "1Pi", "ephemeral-storage": "1Ei" };
 const NO_SUCH_LABEL = "nodeproof.test/absent";
@@ -25,6 +26,7 @@ const REJECTED: { what: string; manifest: Pod; reason: RegExp; requirements?: Re
     what: `that requests more ${resource} than the node has`,
     manifest: pods.idle({ requests: { [resource]: quantity } }),
     reason: new RegExp(`^OutOf${resource}$`),
+    requirements: resource === "memory" ? SMOKE : {},
   })),
   {
     what: "whose init container does not fit",
@@ -79,7 +81,7 @@ describe("NodeStatus", () => {
       });
     }
 
-    requiring({ versions: ">=1.24", labels: ["NodeConformance"] }).it(
+    requiring({ versions: ">=1.24", ...CONFORMANCE }).it(
       "rejects a pod for Windows, and admits one for Linux",
       async () => {
         // The API server refuses Linux's security fields in a pod for Windows.

@@ -1,5 +1,5 @@
 import { expect, requiring, useNode } from "nodeproof";
-import { bearer, callerWith, secureUrl, statusOf } from "./callers.js";
+import { bearer, callerWith, secureUrl, statusesOf, statusOf } from "./callers.js";
 
 const PATHS = [
   "/stats/summary",
@@ -27,10 +27,9 @@ describe("NodeStatus", () => {
   describe("the kubelet's port", () => {
     const node = useNode();
 
-    async function statusesFor(caller: string[]): Promise<Record<string, number>> {
-      const [url, statuses] = [await secureUrl(node), {} as Record<string, number>];
-      for (const path of PATHS) statuses[path] = await statusOf(node, url + path, ...caller);
-      return statuses;
+    async function statusesFor(caller: string[]): Promise<Record<string, number | undefined>> {
+      const statuses = await statusesOf(node, await secureUrl(node), PATHS, ...caller);
+      return Object.fromEntries(PATHS.map((path, index) => [path, statuses[index]]));
     }
 
     const everywhere = (status: number, open: string[] = []): Record<string, number> =>

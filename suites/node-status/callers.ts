@@ -2,10 +2,20 @@ import { eventually, expect, present, uniqueName, type TestNode } from "nodeproo
 
 const RBAC = "/apis/rbac.authorization.k8s.io/v1";
 
-/** Asks the kubelet from its own node, over loopback, and returns the status. It is 0 if nothing listens. */
+/** Asks the kubelet from its own node, over loopback, and returns each path's status. It is 0 if nothing listens. */
+export async function statusesOf(
+  node: TestNode,
+  url: string,
+  paths: string[],
+  ...curlOptions: string[]
+): Promise<number[]> {
+  const script = `curl --silent --insecure --noproxy '*' --max-time 30 --write-out '%{http_code}\\n' "$@" || [ $? = 7 ]`;
+  const requests = paths.flatMap((path) => ["--output", "/dev/null", url + path]);
+  return (await node.sh(script, ...curlOptions, ...requests)).split("\n").map(Number);
+}
+
 export async function statusOf(node: TestNode, url: string, ...curlOptions: string[]): Promise<number> {
-  const script = `curl --silent --insecure --noproxy '*' --max-time 30 --output /dev/null --write-out '%{http_code}' "$@" || [ $? = 7 ]`;
-  return Number(await node.sh(script, ...curlOptions, url));
+  return present((await statusesOf(node, url, [""], ...curlOptions))[0], "the status");
 }
 
 export async function secureUrl(node: TestNode): Promise<string> {

@@ -1,5 +1,6 @@
 import { check, checkEach, expect, requiring, useNode } from "nodeproof";
 import { holdImages } from "../support/held-images.js";
+import { CONFORMANCE } from "../support/labels.js";
 
 /** From the reference of KubeletConfiguration, besides those that the suite KubeletConfig checks. */
 const DEFAULTS: Record<string, unknown> = {
@@ -67,7 +68,7 @@ describe("NodeStatus", () => {
 
     const ONE_THRESHOLD = { ...unset(HARD_THRESHOLDS), "memory.available": "7Mi" };
 
-    requiring({ kubelet: { evictionHard: ONE_THRESHOLD }, labels: ["NodeConformance"] }).it(
+    requiring({ kubelet: { evictionHard: ONE_THRESHOLD }, ...CONFORMANCE }).it(
       "shows a threshold that was set, and no default beside it",
       async () => {
         expect((await node.configz()).evictionHard).to.deep.equal({ "memory.available": "7Mi" });

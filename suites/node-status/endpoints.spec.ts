@@ -1,5 +1,5 @@
 import { eventually, expect, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
-import { callerWith, secureUrl, statusOf } from "./callers.js";
+import { callerWith, secureUrl, statusesOf, statusOf } from "./callers.js";
 
 const READ_ONLY_PORT = 10255;
 
@@ -84,8 +84,7 @@ describe("NodeStatus", () => {
     it("the health port serves only /healthz, and the read-only port is closed until it is set", async () => {
       const health = `http://127.0.0.1:${Number((await node.configz()).healthzPort)}`;
       const readOnly = `http://127.0.0.1:${READ_ONLY_PORT}`;
-      const statuses = (url: string, ...paths: string[]): Promise<number[]> =>
-        Promise.all(paths.map((path) => statusOf(node, url + path)));
+      const statuses = (url: string, ...paths: string[]): Promise<number[]> => statusesOf(node, url, paths);
       expect(await statuses(health, "/healthz", "/pods"), "the health port").to.deep.equal([200, 404]);
       expect(await statuses(readOnly, "/pods"), "the read-only port by default").to.deep.equal([0]);
       await node.kubelet.reconfigure({ kubelet: { readOnlyPort: READ_ONLY_PORT } });

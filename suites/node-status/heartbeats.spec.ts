@@ -1,14 +1,22 @@
 import { check, eventually, expect, present, requiring, secondsOf, useNode, type NodeObject } from "nodeproof";
 import { leaseOf, leasePath, untilRenewed, type Lease } from "../support/lease.js";
+import { SMOKE } from "../support/labels.js";
 
 function readyOf({ status }: NodeObject): { status?: string; message?: string; lastHeartbeatTime?: string } {
   return status?.conditions?.find(({ type }) => type === "Ready") ?? {};
 }
 
+function content({ status }: NodeObject): string {
+  return JSON.stringify(status, (key, value: unknown) => (key === "lastHeartbeatTime" ? undefined : value));
+}
+
+function sinceLastNews(states: NodeObject[]): NodeObject[] {
+  const contents = states.map(content);
+  return states.slice(contents.findLastIndex((each) => each !== contents.at(-1)) + 1);
+}
+
 /** The times of the reports that changed nothing but the heartbeat. */
 function idleReports(states: NodeObject[]): number[] {
-  const content = ({ status }: NodeObject): string =>
-    JSON.stringify(status, (key, value: unknown) => (key === "lastHeartbeatTime" ? undefined : value));
   const heartbeat = (state: NodeObject): number => secondsOf(readyOf(state).lastHeartbeatTime);
   return states
     .filter((state, index) => {
@@ -21,7 +29,7 @@ function idleReports(states: NodeObject[]): number[] {
 describe("NodeStatus", () => {
   const node = useNode();
 
-  requiring({ access: "pods" }).it("has a lease that the node holds and owns", async () => {
+  requiring({ ...SMOKE, access: "pods" }).it("has a lease that the node holds and owns", async () => {
     const [{ metadata, spec }, own] = [await leaseOf(node), await node.object()];
     const { nodeLeaseDurationSeconds } = await node.configz();
 
@@ -36,7 +44,7 @@ describe("NodeStatus", () => {
     // A slow API server lengthens a gap, and nothing shortens one. The first may span a restart of the kubelet.
     const [, ...gaps] = await untilRenewed(node, 3);
 
-    expect(Math.min(...gaps), "the seconds between renewals").to.be.within(0.95 * quarter, 1.6 * quarter);
+    check("seconds between renewals", Math.min(...gaps), (it) => it.to.be.within(0.95 * quarter, 1.2 * quarter));
   });
 
   it("creates its lease again when that is deleted", async () => {
@@ -67,9 +75,15 @@ describe("NodeStatus", () => {
     async () => {
       const history = await node.history();
 
-      await eventually("it has reported twice with no news", () =>
-        expect(idleReports(history.states())).to.have.lengthOf.at.least(2),
-      );
+      // The first report of a new kubelet may look idle, and the one after any news may come at a random time.
+      const [before = NaN, last = NaN] = await eventually("it has reported three times with no news", () => {
+        const times = idleReports(sinceLastNews(history.states()));
+        expect(times).to.have.lengthOf.at.least(3);
+        return times.slice(-2);
+      });
+
+      // A report that is due after 6 s goes out with the next update.
+      check("seconds between reports", last - before, (it) => it.to.be.within(6, 6 + 4 + 1));
     },
   );
 

@@ -10,6 +10,7 @@ import {
   useNode,
   type NodeObject,
 } from "nodeproof";
+import { SMOKE } from "../support/labels.js";
 
 const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64" };
 
@@ -20,7 +21,7 @@ function platformLabels({ metadata }: NodeObject): (string | undefined)[] {
 describe("NodeStatus", () => {
   const node = useNode({ access: "pods" });
 
-  it("reports a healthy node's conditions with their reasons", async () => {
+  requiring(SMOKE).it("reports a healthy node's conditions with their reasons", async () => {
     const { status } = await node.object();
 
     expect(status?.conditions?.map((each) => `${each.type}=${each.status} ${each.reason}`)).to.include.members([

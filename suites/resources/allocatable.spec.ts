@@ -1,6 +1,7 @@
 import { capacityOf, cpuWeightsFor, eventually, expect, MiB, parseQuantity, pods, qosCgroup } from "nodeproof";
 import { requiring, useNode } from "nodeproof";
 import type { Pod } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 
 const RESERVED = {
   kubeReserved: { cpu: "300m", memory: "200Mi", pid: "600" },
@@ -15,7 +16,7 @@ const PAGE = 64 * 1024;
 describe("Resources", () => {
   const node = useNode();
 
-  requiring({ access: "host", labels: ["NodeConformance"] }).it(
+  requiring({ access: "host", ...CONFORMANCE }).it(
     "has a cgroup for Burstable pods, and one of the lowest weight for BestEffort pods",
     async () => {
       const [burstable, bestEffort] = [await qosCgroup(node, "Burstable"), await qosCgroup(node, "BestEffort")];

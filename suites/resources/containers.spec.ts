@@ -1,4 +1,5 @@
 import { expect, loggedCgroup, podCgroup, requiring, useNode, type TestPod } from "nodeproof";
+import { SMOKE } from "../support/labels.js";
 import {
   expectCgroup,
   idleContainer,
@@ -7,7 +8,6 @@ import {
   sidecarContainer,
   sized,
   SIZES,
-  untilContainerRuns,
   type Size,
 } from "./sizes.js";
 
@@ -22,14 +22,17 @@ describe("Resources", () => {
   }
 
   for (const [qosClass, size] of Object.entries(SIZES)) {
-    it(`gives the app and init containers of a ${qosClass} pod the weight and limits that they ask for`, async () => {
-      const pod = await node.run(
-        podOf([idleContainer("app", size)], { initContainers: [initContainer("init", size)] }),
-      );
+    requiring(qosClass === "Burstable" ? SMOKE : {}).it(
+      `gives the app and init containers of a ${qosClass} pod the weight and limits that they ask for`,
+      async () => {
+        const pod = await node.run(
+          podOf([idleContainer("app", size)], { initContainers: [initContainer("init", size)] }),
+        );
 
-      expect((await pod.status()).qosClass).to.equal(qosClass);
-      await expectLogged(pod, { app: size, init: size });
-    });
+        expect((await pod.status()).qosClass).to.equal(qosClass);
+        await expectLogged(pod, { app: size, init: size });
+      },
+    );
   }
 
   it("limits a container in only the resource that it has a limit for, whatever its neighbours have", async () => {
@@ -67,7 +70,7 @@ describe("Resources", () => {
       const [app, debug] = node.prepare(manifest).spec?.containers ?? [];
       const pod = await node.run(podOf(app ? [app] : []));
       await pod.patch({ spec: { ephemeralContainers: [debug] } }, { subresource: "ephemeralcontainers" });
-      await untilContainerRuns(pod, "debug");
+      await pod.untilContainerRunning("debug");
 
       await expectLogged(pod, { app: OTHER, debug: {} });
     },

@@ -1,6 +1,7 @@
 import { containerCgroup, endContainer, eventually, expect, findPodCgroup, podCgroup, requiring } from "nodeproof";
-import { untilRestarted, useNode } from "nodeproof";
+import { useNode } from "nodeproof";
 import type { Container, Requirements, TestPod } from "nodeproof";
+import { CONFORMANCE } from "../support/labels.js";
 import {
   expectCgroup,
   idleContainer,
@@ -54,7 +55,7 @@ describe("Resources", () => {
   }
 
   for (const [qosClass, size] of Object.entries(SIZES)) {
-    requiring({ labels: ["NodeConformance"] }).it(
+    requiring(CONFORMANCE).it(
       `makes the cgroup of a ${qosClass} pod under its class, and removes it with the pod`,
       async () => {
         const pod = await node.run(podOf([idleContainer("app", size)]));
@@ -105,7 +106,7 @@ describe("Resources", () => {
     it("gives a pod that has lost its sandbox the same cgroups again", async () => {
       const pod = await node.run(podOf([idleContainer("app", SMALL)], { restartPolicy: "Always" }));
       await pod.loseSandbox();
-      await untilRestarted(pod);
+      await pod.untilRestarted();
 
       await expectCgroup(node, "the pod", await podCgroup(node, pod), SMALL);
       await expectCgroup(node, "the container", await containerCgroup(pod), SMALL);

@@ -1,16 +1,6 @@
-import {
-  check,
-  checkEach,
-  cpuWeightsFor,
-  eventually,
-  expect,
-  OUTLIVE_START,
-  parseQuantity,
-  pods,
-  present,
-} from "nodeproof";
+import { check, checkEach, cpuWeightsFor, OUTLIVE_START, parseQuantity, pods, present } from "nodeproof";
 import { PRINT_CGROUP } from "nodeproof";
-import type { Cgroup, Container, Pod, PodSpec, QosClass, Resources, TestNode, TestPod } from "nodeproof";
+import type { Cgroup, Container, Pod, PodSpec, QosClass, Resources, TestNode } from "nodeproof";
 
 export interface Size {
   requests?: Resources;
@@ -60,10 +50,4 @@ export async function expectCgroup(node: TestNode, whose: string, cgroup: Cgroup
     () => check(`the memory limit of ${whose}`, cgroup.memoryLimit, (it) => it.to.equal(limit(limits.memory))),
   ];
   checkEach(checks, (checkOne) => checkOne());
-}
-
-export function untilContainerRuns(pod: TestPod, container: string): Promise<unknown> {
-  const runs = async (): Promise<unknown> =>
-    expect((await pod.containerStatus(container)).state).to.have.property("running");
-  return eventually(`${container} runs`, runs, { within: 120 });
 }

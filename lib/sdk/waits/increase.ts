@@ -15,7 +15,10 @@ export interface Increase {
   holdSeconds?: number;
 }
 
-/** Asserts that `action` raises a counter by exactly `by`, and returns what the action returns. */
+/**
+ * Asserts that `action` raises a counter by exactly `by`, and returns what the action returns. A counter forgets
+ * nothing, so an action that goes on until the kubelet could have counted again, as with `pod.resync()`, is the hold.
+ */
 export async function expectIncrease<T>(increase: Increase, action: () => Promise<T>): Promise<T> {
   const { scrape, metric, labels = {}, by, holdSeconds = 2 } = increase;
   const series = seriesKey({ name: metric, labels });

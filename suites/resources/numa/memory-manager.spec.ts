@@ -40,19 +40,26 @@ describe("Resources", () => {
       expect(message, "its message").to.include("NUMA");
     }
 
-    it("pins a Guaranteed container to the NUMA node that holds its memory, and assigns a Burstable one none", async () => {
-      const [pod, burstable] = await Promise.all([
-        node.run(podOf([idleContainer("app", guaranteed(64))])),
-        node.run(podOf([idleContainer("app", SIZES.Burstable)])),
-      ]);
-      const { memoryNodes } = await loggedCgroup(pod);
+    // On a host with one NUMA node every container is on that node, so the title claims no pinning.
+    requiring({
+      formerTitle:
+        "Resources the Memory Manager pins a Guaranteed container to the NUMA node that holds its memory, and assigns a Burstable one none",
+    }).it(
+      "assigns a Guaranteed container its memory on the NUMA node that it may use, and a Burstable one none",
+      async () => {
+        const [pod, burstable] = await Promise.all([
+          node.run(podOf([idleContainer("app", guaranteed(64))])),
+          node.run(podOf([idleContainer("app", SIZES.Burstable)])),
+        ]);
+        const { memoryNodes } = await loggedCgroup(pod);
 
-      expect(memoryNodes, "its NUMA nodes").to.have.lengthOf(1);
-      expect((await readState()).entries?.[pod.uid]).to.deep.equal({
-        app: [{ type: "memory", size: 64 * MiB, numaAffinity: memoryNodes }],
-      });
-      expect(await assignedTo(burstable), "the MiB of the Burstable pod").to.equal(0);
-    });
+        expect(memoryNodes, "its NUMA nodes").to.have.lengthOf(1);
+        expect((await readState()).entries?.[pod.uid]).to.deep.equal({
+          app: [{ type: "memory", size: 64 * MiB, numaAffinity: memoryNodes }],
+        });
+        expect(await assignedTo(burstable), "the MiB of the Burstable pod").to.equal(0);
+      },
+    );
 
     it("passes an init container's memory on to the app container", async () => {
       const initContainers = [initContainer("init", guaranteed(96))];

@@ -1,16 +1,7 @@
-import {
-  awaitFile,
-  containerCgroup,
-  eventually,
-  expect,
-  firstExit,
-  MiB,
-  requiring,
-  untilRestarted,
-  useNode,
-} from "nodeproof";
+import { awaitFile, containerCgroup, eventually, expect, firstExit, MiB, requiring, useNode } from "nodeproof";
 import type { Container, Requirements, TestPod } from "nodeproof";
-import { idleContainer, initContainer, podOf, sidecarContainer, untilContainerRuns } from "../sizes.js";
+import { idleContainer, initContainer, podOf, sidecarContainer } from "../sizes.js";
+import { CONFORMANCE } from "../../support/labels.js";
 
 const LIMITED = { requests: { memory: "4Mi" }, limits: { memory: "32Mi" } };
 const OOM_KILLED = { exitCode: 137, reason: "OOMKilled" };
@@ -21,14 +12,14 @@ const EXCEED_AND_EXIT = `${EXCEED}; sleep 2; exit $code`;
 
 /** The exec may die with the container, so its exit code says nothing. */
 async function letExceed(pod: TestPod, container: string): Promise<void> {
-  await untilContainerRuns(pod, container);
+  await pod.untilContainerRunning(container);
   await pod.exec(["touch", "/tmp/go"], container);
 }
 
 describe("Resources", () => {
   const node = useNode({ access: "pods" });
 
-  requiring({ labels: ["NodeConformance"] }).it(
+  requiring(CONFORMANCE).it(
     "fails a pod whose init container exceeds its memory limit, and starts no app container",
     async () => {
       const initContainers = [initContainer("greedy", LIMITED, EXCEED_AND_EXIT)];
@@ -42,7 +33,7 @@ describe("Resources", () => {
   );
 
   const restarted: Record<string, [Requirements, containers: Container[], initContainers: Container[]]> = {
-    "an app container": [{ labels: ["NodeConformance"] }, [idleContainer("greedy", LIMITED, EXCEED_AND_EXIT)], []],
+    "an app container": [CONFORMANCE, [idleContainer("greedy", LIMITED, EXCEED_AND_EXIT)], []],
     "a sidecar": [
       { versions: ">=1.29", labels: ["SidecarContainers"] },
       [],
@@ -56,7 +47,7 @@ describe("Resources", () => {
         const all = [idleContainer("neighbour", LIMITED), ...containers];
         const pod = await node.run(podOf(all, { initContainers, restartPolicy: "OnFailure" }));
         await letExceed(pod, "greedy");
-        await untilRestarted(pod, "greedy");
+        await pod.untilRestarted("greedy");
 
         expect(await firstExit(pod, "greedy")).to.include(OOM_KILLED);
         const { restartCount, state } = await pod.containerStatus("neighbour");
@@ -89,7 +80,7 @@ describe("Resources", () => {
   );
 
   describe("on cgroup v2", () => {
-    useNode({ access: "exclusive", needs: { cgroup: 2 }, labels: ["NodeConformance"] });
+    useNode({ access: "exclusive", needs: { cgroup: 2 }, ...CONFORMANCE });
 
     requiring({ versions: ">=1.28", kubelet: { singleProcessOOMKill: null } }).it(
       "kills every process of a container that exceeds its memory limit",

@@ -1,6 +1,7 @@
 import { capacityOf, check, eventually, expect, present, requiring, useNode } from "nodeproof";
 import type { PodSpec, TestPod } from "nodeproof";
 import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
+import { SMOKE } from "../../support/labels.js";
 
 const PRINT_SCORE =
   'read -r own </proc/self/oom_score_adj; read -r first </proc/1/oom_score_adj; echo "scores $own $first"';
@@ -42,7 +43,7 @@ describe("Resources", () => {
     expect(own, "the container's adjustment").to.be.within(Math.max(-998, floor), Math.max(-997, floor));
   }
 
-  it("makes the containers of a BestEffort pod the OOM killer's first choice", async () => {
+  requiring(SMOKE).it("makes the containers of a BestEffort pod the OOM killer's first choice", async () => {
     const initContainers = [initContainer("init", {}, PRINT_SCORE)];
 
     await expectScores(await node.run(podOf([idleContainer("app", {}, PRINT_SCORE)], { initContainers })), {

@@ -1,21 +1,14 @@
-import { awaitFile, loggedCgroup, podCgroup, requiring, restartContainer, untilRestarted, useNode } from "nodeproof";
+import { awaitFile, loggedCgroup, podCgroup, requiring, restartContainer, useNode } from "nodeproof";
 import type { Requirements } from "nodeproof";
+import { SMOKE } from "../../support/labels.js";
 import { expectResized, LARGER, RESIZE, START } from "./resizing.js";
-import {
-  expectCgroup,
-  idleContainer,
-  initContainer,
-  podOf,
-  sidecarContainer,
-  sized,
-  untilContainerRuns,
-  type Size,
-} from "../sizes.js";
+import { expectCgroup, idleContainer, initContainer, podOf, sidecarContainer, sized, type Size } from "../sizes.js";
 
 /** The sizes that one container has in turn. */
 const JOURNEYS: Record<string, [Size[], Requirements?]> = {
   "raises and lowers a container's CPU": [
     [START, sized(["90m", "1200m"], ["8Mi", "48Mi"]), sized(["30m", "200m"], ["8Mi", "48Mi"])],
+    SMOKE,
   ],
   "changes a request alone, and a limit alone": [
     [
@@ -87,7 +80,7 @@ describe("Resources", () => {
     it("reaches a container that has not started yet, and outlasts its restart", async () => {
       const initContainers = [initContainer("init", {}, awaitFile("/tmp/go"))];
       const pod = await node.submit(podOf([idleContainer("app", START)], { initContainers, restartPolicy: "Always" }));
-      await untilContainerRuns(pod, "init");
+      await pod.untilContainerRunning("init");
       await pod.resize("app", LARGER);
       await pod.exec(["touch", "/tmp/go"], "init");
       await pod.untilRunning();
@@ -120,7 +113,7 @@ describe("Resources", () => {
         await expectResized(node, pod, "app", LARGER);
 
         await pod.loseSandbox();
-        await untilRestarted(pod);
+        await pod.untilRestarted();
         await expectResized(node, pod, "app", LARGER, 1);
         await expectCgroup(node, "the pod", await podCgroup(node, pod), LARGER);
       },

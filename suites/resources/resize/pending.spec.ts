@@ -1,4 +1,13 @@
-import { allocatableOf, containerCgroup, endContainer, eventually, expect, holdMemory, MiB } from "nodeproof";
+import {
+  allocatableOf,
+  consistently,
+  containerCgroup,
+  endContainer,
+  eventually,
+  expect,
+  holdMemory,
+  MiB,
+} from "nodeproof";
 import { pods, requiring, useNode } from "nodeproof";
 import type { TestPod } from "nodeproof";
 import { expectReported, expectResized, RESIZE, START, untilResizeIs } from "./resizing.js";
@@ -11,7 +20,8 @@ describe("Resources", () => {
     const node = useNode({ labels: RESIZE.labels });
 
     async function expectUnchanged(pod: TestPod, size: Size): Promise<void> {
-      await expectReported(pod, "app", size);
+      const isUnchanged = (): Promise<void> => expectReported(pod, "app", size);
+      await consistently("its status keeps the old size", isUnchanged, { until: () => pod.resync(), seconds: 1 });
       await expectCgroup(node, "the waiting container", await containerCgroup(pod), size);
       expect((await pod.containerStatus()).restartCount, "its restarts").to.equal(0);
     }
