@@ -1,4 +1,3 @@
-import { expect } from "chai";
 import { isTrue } from "../../invariants/statuses.js";
 import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import { present } from "../checks/present.js";
@@ -7,15 +6,6 @@ import { eventually } from "../waits/waits.js";
 import { END_IDLE } from "./commands.js";
 
 type Exit = NonNullable<NonNullable<ContainerStatus["state"]>["terminated"]>;
-
-/** Waits until a container has restarted at least once, and runs. */
-export function untilRestarted(pod: TestPod, container?: string): Promise<void> {
-  return eventually(`the container of ${pod.name} runs again`, async () => {
-    const { restartCount, state } = await pod.containerStatus(container);
-    expect(restartCount, "its restarts").to.be.above(0);
-    expect(state, "its state").to.have.property("running");
-  });
-}
 
 /**
  * How a container ended for the first time, from the pod's history. Its `lastState` may not say: garbage collection
@@ -40,13 +30,6 @@ export async function endContainer(pod: TestPod, container?: string): Promise<vo
 export async function restartContainer(pod: TestPod, container?: string): Promise<void> {
   await endContainer(pod, container);
   await pod.untilRestarted(container);
-}
-
-/** Waits until the pod's Ready condition is true, or with `false` until it is not. */
-export function untilReady(pod: TestPod, ready = true): Promise<void> {
-  return eventually(`pod ${pod.name} is ${ready ? "ready" : "not ready"}`, async () => {
-    expect(isReady(await pod.object()), "its Ready condition").to.equal(ready);
-  });
 }
 
 /** Whether a pod's Ready condition is true. */
