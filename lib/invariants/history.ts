@@ -1,6 +1,7 @@
 // What the witnesses recorded, as plain data. Every time is in seconds, by the node's clock.
 import type { Pod } from "../kube/objects.js";
 import type { Aim, Step } from "../model/scenario.js";
+import type { JournalEntry } from "../parse/journal.js";
 
 /** A state, and when the watch delivered it. It was true some time before that. */
 export interface Seen<T> {
@@ -32,18 +33,8 @@ export interface Act {
   instance?: string;
 }
 
-/** A line that a container, one of its hooks or its probe server wrote. */
-export interface Entry {
-  at: number;
-  pod: string;
-  container: string;
-  /** It tells the runs of one container apart, and is the time at which this one began. */
-  instance: string;
-  /** Whether the file that the instance put into the emptyDir was still there. */
-  hasData: boolean;
-  /** Such as "exits 3". The first is "starts SANDBOX UID FILES", with the number of files that it found in the emptyDir. */
-  words: string;
-}
+/** An instance's first words are "starts SANDBOX UID FILES", with the number of files that it found in the emptyDir. */
+export type Entry = JournalEntry;
 
 export interface LiveInstance {
   instance: string;

@@ -180,8 +180,8 @@ export class Life {
       this.acts("lose the sandbox").some(({ at, endedAt }) => startedAt < endedAt && at < deadBy) ||
       (container.lifecycle?.postStart !== undefined && timeOf(instance, "postStart passes") === Infinity) ||
       (container.livenessProbe !== undefined &&
-        timeOf(instance, "liveness passes") === Infinity &&
-        (!container.startupProbe || timeOf(instance, "startup passes") < Infinity))
+        timeOf(instance, "liveness probe passes") === Infinity &&
+        (!container.startupProbe || timeOf(instance, "startup probe passes") < Infinity))
     );
   }
 }

@@ -7,13 +7,13 @@ import { ROLES, statusesIn, statusIn } from "../statuses.js";
 const STATUS_SECONDS = 20;
 
 function hasStarted(instance: Instance): boolean {
-  return !instance.container.startupProbe || timeOf(instance, "startup passes") < Infinity;
+  return !instance.container.startupProbe || timeOf(instance, "startup probe passes") < Infinity;
 }
 
 /** Whether its probes have last said that it is ready. */
 export function isReady(instance: Instance): boolean {
   const last = instance.entries.findLast(({ words }) => words.startsWith("readiness "));
-  return hasStarted(instance) && (!instance.container.readinessProbe || last?.words === "readiness passes");
+  return hasStarted(instance) && (!instance.container.readinessProbe || last?.words === "readiness probe passes");
 }
 
 function circumstance(life: Life, at: number): string {
@@ -38,7 +38,7 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
           const [first] = all;
           if (!first || !now?.running) continue;
           const hasPassed = (probe: string): boolean =>
-            (known.length > 0 ? known : all).some((instance) => timeOf(instance, `${probe} passes`) <= at);
+            (known.length > 0 ? known : all).some((instance) => timeOf(instance, `${probe} probe passes`) <= at);
           const when = circumstance(life, at);
           const { startedAt } = known[0] ?? first;
           const ranAtKubeletRestart = life.hadFault(startedAt - FIRST_LINE_SECONDS, at, "kubelet");
@@ -69,7 +69,7 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
     *judge(life) {
       for (const instance of life.instances.filter(({ container }) => container.startupProbe)) {
         const { name } = instance.container;
-        const passed = timeOf(instance, "startup passes");
+        const passed = timeOf(instance, "startup probe passes");
         // Until the status shows this instance, a probe that was meant for the one before may reach it.
         const own = instance.entries.filter(({ at }) => at > life.shownAt(instance));
         for (const { at, words } of own.filter(({ words }) => /^(liveness|readiness) /.test(words))) {
@@ -82,7 +82,7 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
             `${name}: ${words}`,
           );
         }
-        const passes = own.filter(({ words }) => words === "startup passes");
+        const passes = own.filter(({ words }) => words === "startup probe passes");
         const [first, again] = passes;
         const goesOn = passes.some(({ at }) => at > passed + STATUS_SECONDS && !life.hadFault(passed, at));
         // A new kubelet has forgotten the result.
@@ -121,7 +121,7 @@ export const PROBE_INVARIANTS: NodeInvariant[] = [
           );
         if (hasStarted(instance) && readinessProbe)
           yield owes(
-            timeOf(instance, isFailed("readiness") ? "readiness fails" : "readiness ") < Infinity,
+            timeOf(instance, isFailed("readiness") ? "readiness probe fails" : "readiness ") < Infinity,
             symptom("no-readiness-probe", `${kind} gets no readiness probe`, { container: ROLES[kind] }),
             name,
           );

@@ -8,7 +8,7 @@ import { changesIn, containersIn, isFinal, phaseName, phaseOf, reasonOf, ROLES, 
 export function passedAt(instance: Instance): number {
   const { kind, container, exitCode, aliveUntil, startedAt } = instance;
   if (kind === "an init container") return exitCode === 0 ? aliveUntil : Infinity;
-  if (container.startupProbe) return timeOf(instance, "startup passes");
+  if (container.startupProbe) return timeOf(instance, "startup probe passes");
   return startedAt - FIRST_LINE_SECONDS;
 }
 

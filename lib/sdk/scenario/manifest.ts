@@ -23,7 +23,7 @@ export interface Setting {
   profileOf: (container: string) => string | undefined;
 }
 
-const play = (part: string): string[] => ["sh", "/stage/container.sh", part];
+const play = (...call: string[]): string[] => ["sh", "/stage/container.sh", ...call];
 
 function resourcesOf(pod: PodPlan, container: ContainerPlan, { allocatableMemory }: Setting): Container["resources"] {
   const share = container === pod.apps[0] && pod.memory && MEMORY_SHARES[pod.memory];
@@ -37,9 +37,9 @@ function containerOf(pod: PodPlan, plan: ContainerPlan, setting: Setting): Conta
   const { name, sidecar, postStart, preStop, startupProbe, readinessProbe, livenessProbe } = plan;
   const port = FIRST_PORT + containersOf(pod).indexOf(plan);
   const variables = {
-    POD: setting.key,
+    POD_KEY: setting.key,
     NAME: name,
-    PORT: (startupProbe ?? readinessProbe ?? livenessProbe) && port,
+    PROBE_PORT: (startupProbe ?? readinessProbe ?? livenessProbe) && port,
     FINISHES: plan.finishes ?? (pod.init?.includes(plan) && !sidecar),
     FAILURES: plan.failures,
     ON_TERM: plan.onTerm,
@@ -65,8 +65,8 @@ function containerOf(pod: PodPlan, plan: ContainerPlan, setting: Setting): Conta
     resources: resourcesOf(pod, plan, setting),
     volumeMounts: ["stage", "data", ...(pod.volume ? ["source"] : [])].map((it) => ({ name: it, mountPath: `/${it}` })),
     lifecycle: (postStart ?? preStop) && {
-      postStart: postStart && { exec: { command: play("postStart") } },
-      preStop: preStop && { exec: { command: play("preStop") } },
+      postStart: postStart && { exec: { command: play("inside", "postStart") } },
+      preStop: preStop && { exec: { command: play("inside", "preStop") } },
     },
     startupProbe: startupProbe && probe("startup", 1000),
     readinessProbe: readinessProbe && probe("readiness", 2),

@@ -17,7 +17,7 @@ export function isAt({ moment, container = "" }: Aim, life: Life, { journal }: H
         (it) => it.pod === life.key && it.container === container && it.instance === "none" && it.at > since,
       );
     case "startup":
-      return hasSaid("startup fails") && !hasSaid("startup passes");
+      return hasSaid("startup probe fails") && !hasSaid("startup probe passes");
     case "running":
       return (
         life.instances.some((it) => it.kind === "an app container" && isAlive(it)) &&

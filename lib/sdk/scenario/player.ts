@@ -8,6 +8,7 @@ import { livesIn, type Life } from "../../invariants/life.js";
 import { describeStep, isOfNode, type Moment, type PodPlan, type Step } from "../../model/scenario.js";
 import { runningSpec } from "../declare/shared-state.js";
 import type { TestNode } from "../handles/test-node.js";
+import { scriptWith } from "../journal/script.js";
 import { uniqueName } from "../workloads/manifests.js";
 import { PodActions } from "./actions.js";
 import { withFault } from "./faults.js";
@@ -69,7 +70,7 @@ export class Player {
 
   static async play(node: TestNode, playing: Playing): Promise<Trial> {
     const stage = await node.scratchFolder();
-    const script = readFileSync(fixturePath("scenario/container.sh"), "utf8");
+    const script = scriptWith(readFileSync(fixturePath("scenario/plan.sh"), "utf8"));
     await node.sh('printf %s "$2" >"$1/container.sh"; touch "$1/journal"', stage, script);
     const patience = pace.seconds(PATIENCE_SECONDS) + 1.5 * node.periods.sync;
     const witnesses = await Witnesses.call(node, stage, patience);

@@ -1,10 +1,11 @@
 import { readFileSync } from "node:fs";
 import { fixturePath } from "../../base/paths.js";
 import { nonEmptyLines } from "../../base/text.js";
-import type { Entry, History, LiveInstance, Look, Seen, Trace } from "../../invariants/history.js";
+import type { History, LiveInstance, Look, Seen, Trace } from "../../invariants/history.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
 import { isTrue } from "../../invariants/statuses.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
+import { parseJournal } from "../../parse/journal.js";
 import { parseQuantity } from "../../parse/quantity.js";
 import type { TestNode } from "../handles/test-node.js";
 
@@ -12,11 +13,6 @@ import type { TestNode } from "../handles/test-node.js";
 const MICROSECONDS_A_MILLICORE = 100;
 const KUBELET_ERRORS = `journalctl --unit=kubelet --since="@$1" --output=short-unix --no-pager --quiet |
   grep -E ': E[0-9]{4} |illegal' | cut -c1-1000`;
-
-function entryOf(line: string): Entry {
-  const [at, pod = "", container = "", instance = "", data, ...words] = line.split(" ");
-  return { at: Number(at), pod, container, instance, hasData: data === "kept", words: words.join(" ") };
-}
 
 /** Reads what look.sh prints before the journal. */
 function findingsOf(text: string): Pick<Look, "instances" | "traces"> {
@@ -96,7 +92,7 @@ export class Witnesses {
     this.journalBytes += lines.length;
     history.pods = pods;
     history.looks.push({ at, endedAt: this.now(), ...findingsOf(found) });
-    for (const entry of nonEmptyLines(lines).map(entryOf)) {
+    for (const entry of parseJournal(lines.split("\n"))) {
       // Of a row of equal beats, only the last tells anything.
       const last = history.journal.findLastIndex(({ instance }) => instance === entry.instance);
       const { words, hasData } = history.journal[last] ?? {};

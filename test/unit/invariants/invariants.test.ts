@@ -74,15 +74,15 @@ const STORIES: Record<string, (bad: boolean) => Story> = {
       `E1229 pod="test/${bad ? "pod" : "other"}" terminated container app attempted illegal transition to non-terminated state`,
     ),
   "ready-needs-a-passed-probe": (bad) =>
-    runs(app({ readinessProbe: "passes" })).say(bad ? 3 : 1.5, "app", "readiness passes"),
+    runs(app({ readinessProbe: "passes" })).say(bad ? 3 : 1.5, "app", "readiness probe passes"),
   "startup-probe-comes-first": (bad) =>
     runs(app({ startupProbe: "quick", livenessProbe: true }))
-      .say(5, "app", "startup passes")
-      .say(bad ? 4 : 6, "app", "liveness passes"),
+      .say(5, "app", "startup probe passes")
+      .say(bad ? 4 : 6, "app", "liveness probe passes"),
   "probes-take-effect": (bad) =>
     runs(app({ readinessProbe: "passes" }))
       .act(5, { do: "fail the readiness probe", container: "app" })
-      .say(6, "app", "readiness fails")
+      .say(6, "app", "readiness probe fails")
       .show(7, "Running", { app: running({ ready: bad }) }),
   "grace-period-is-given": (bad) =>
     deleted()
