@@ -10,6 +10,14 @@ export interface EvidenceFolder {
   path: string;
 }
 
+/** Logs are read by lines, and a line may be of any length. */
+const MOST_CHARACTERS = 8_000_000;
+
+function bounded(text: string): string {
+  const cut = text.length - MOST_CHARACTERS;
+  return cut > 0 ? `(the first ${cut} characters are left out)\n${text.slice(cut)}` : text;
+}
+
 /**
  * Writes each source, without keys and tokens, and returns the paths for the report. A source that fails leaves a file
  * that says so: evidence is gathered when things are already broken.
@@ -28,7 +36,7 @@ export async function saveEvidence(
       }
       await mkdir(join(reportFolder, path), { recursive: true });
       const text = typeof content === "string" ? content : JSON.stringify(content, null, 2);
-      await writeFile(join(reportFolder, path, name), `${redact(text)}\n`);
+      await writeFile(join(reportFolder, path, name), `${bounded(redact(text))}\n`);
       return posix.join(path, name);
     }),
   );

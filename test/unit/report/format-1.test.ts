@@ -11,7 +11,18 @@ import { store } from "./samples.js";
 /** A real run on 1.34.0. It is never edited: every later release must open it. */
 const STORED = join(packageRoot, "test/fixtures/results-v1");
 
+/** Real runs of release 0.1 on an existing cluster's node, before and after its kubelet was restarted. Never edited. */
+const RESTART = ["before", "after"].map((name) => join(packageRoot, "test/fixtures/results-v1-restart", name));
+
 describe("a results.json of format version 1", () => {
+  it("opens whole from an existing cluster, and shows no loss in a kubelet that was only restarted", async () => {
+    for (const folder of RESTART)
+      expect(await readResults(folder)).to.eql(JSON.parse(readFileSync(join(folder, "results.json"), "utf8")));
+    const sides = ["--baseline", RESTART[0]!, "--candidate", RESTART[1]!];
+    const { exitCode, output } = await runCli(["qualify", ...sides, "--report-dir", temporaryFolder()]);
+    expect(exitCode, output).to.equal(0);
+  });
+
   it("opens with nothing lost", async () => {
     expect(await readResults(STORED)).to.eql(JSON.parse(readFileSync(join(STORED, "results.json"), "utf8")));
   });
