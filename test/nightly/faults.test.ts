@@ -94,6 +94,7 @@ describe("faults", () => {
         "the spec restarts the runtime": "passed",
         "the spec expects a refusal": "passed",
       });
+      expect(report.caseOf("after the spec has failed").problem!.message).to.match(/^the kubelet crashed/);
       expect(report.caseOf("runtime aborts").problem!.message).to.match(/^the runtime crashed: SIGABRT.*goroutine/s);
     });
 

@@ -102,10 +102,14 @@ export async function findingResult(
   const version = options.image ? [] : ["--kubernetes", where.target];
   const spec = relative(process.cwd(), join(reportFolder, path, SPEC_FILE));
   const isDoubtful = found.outcome === "failed" && breach.isTimed && !finding.isConfirmed;
-  const doubt = "It rests on a time limit and was seen only once, so a host that stalled may be its cause.";
+  // Only replays that did not show it can speak for the kubelet.
+  const isOpen = finding.isInvestigated && finding.frequency.replays === 0;
+  const doubt = `It rests on a time limit and was seen only once, so a host that stalled may be its cause.${
+    isOpen ? " No replay could be played, so there is no answer: run its spec." : ""
+  }`;
   return {
     ...found,
-    ...(isDoubtful && { outcome: "warning", notes: [doubt, ...(found.notes ?? [])] }),
+    ...(isDoubtful && { outcome: isOpen ? "error" : "warning", notes: [doubt, ...(found.notes ?? [])] }),
     finding: { steps: steps.map(describeStep), ...finding.frequency },
     timeline: history && timelineOf(history, breach),
     artifacts: [...files, ...artifacts],

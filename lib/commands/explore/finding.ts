@@ -60,6 +60,8 @@ export class Finding {
   /** Whether every cut has been tried. */
   isShrunk = false;
   isShrinking = false;
+  /** Whether it has had all the replays that it will get. */
+  isInvestigated = false;
   private wasReplayed = false;
   /** Whether each replay showed the breach, by scenario. */
   private readonly replays: Map<string, boolean[]> = new Map();
@@ -99,6 +101,7 @@ export class Finding {
     if (this.wasReplayed) await this.shrink(shows, mayShrink);
     const missing = Math.max(0, REPLAYS - this.frequency.replays);
     await Promise.all(Array.from({ length: missing }, () => shows(this.best.steps)));
+    this.isInvestigated = true;
   }
 
   /** Most breaches are about one pod, so that pod alone is tried first. */

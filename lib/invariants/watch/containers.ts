@@ -84,7 +84,7 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
     id: "restart-count-never-falls",
     title: "a container's restartCount never falls",
     promise: PROMISES.status,
-    symptoms: { "count-falls": ["container", "state", "reason"] },
+    symptoms: { "count-falls": ["container", "state", "reason", "deletedAndFinished"] },
     *judge(watched) {
       for (const change of changesOfContainers(watched)) {
         const { at, pod, before, after } = change;
@@ -96,6 +96,7 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
             container: ROLES[kindIn(pod, after.name)],
             state: stateOf(after),
             reason: stateReasonOf(after),
+            deletedAndFinished: isFinal(pod) && pod.metadata?.deletionTimestamp !== undefined,
           }),
           `${after.name}: from ${before.restartCount} to ${after.restartCount}`,
         );

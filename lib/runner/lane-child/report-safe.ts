@@ -4,7 +4,17 @@ import { bounded } from "../../report/record/bounded.js";
 import type { JobResult } from "./protocol.js";
 
 /** Fields whose values are the report's own words and paths. */
-const STRUCTURAL = new Set(["outcome", "skippedFor", "kind", "unit", "artifacts", "witness", "invariant"]);
+const STRUCTURAL = new Set([
+  "outcome",
+  "skippedFor",
+  "kind",
+  "unit",
+  "artifacts",
+  "witness",
+  "invariant",
+  "symptom",
+  "facts",
+]);
 
 const recordedSchema = caseSchema.pick({ problem: true, waits: true, plots: true, notes: true });
 

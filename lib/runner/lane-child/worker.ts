@@ -7,7 +7,7 @@ import { InputError, messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
 import { breachesIn } from "../../invariants/timeline.js";
-import type { AskedFor } from "../../kubelet/crashes.js";
+import { isCrash, type AskedFor } from "../../kubelet/crashes.js";
 import { KubernetesVersion } from "../../model/version.js";
 import { openCluster } from "../../providers/open.js";
 import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
@@ -163,10 +163,15 @@ export class Worker {
       });
     };
     let isReported = false;
+    /** A failure may be a known bug, which must not hide a crash that follows it. */
+    let awaitsCrash = true;
     const reportCause = async (cause: unknown): Promise<void> => {
       const { lastAnswers } = access.endpoints;
       const evidence = { namespace, since, began: preparation.since, lastAnswers, podUids: scope.podUids };
-      report("result", await this.explained(cause, job, evidence));
+      const result = await this.explained(cause, job, evidence);
+      awaitsCrash =
+        !isReported && isOwn(access) && result.outcome === "failed" && !result.problem?.checks?.some(isCrash);
+      report(awaitsCrash ? "provisional" : "result", result);
       isReported = true;
     };
     const reportFirstError = async (): Promise<void> => {
@@ -196,8 +201,8 @@ export class Worker {
       await use.cleanUp(scope, errors.length > 0);
     } finally {
       // Last, because a kubelet can also crash over the removal of the spec's pods.
-      const crash = isReported ? undefined : await this.crashDuring(period());
-      if (crash) {
+      const crash = awaitsCrash ? await this.crashDuring(period()) : undefined;
+      if (crash && (!isReported || isFailure(crash))) {
         use.distrustKubelet();
         await reportCause(crash);
       }

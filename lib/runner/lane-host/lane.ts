@@ -100,8 +100,12 @@ export class Lane {
           ? `the spec did not end within its ${pace.seconds(allowed)} s, and blocks its process, as an endless loop does`
           : redact(messageOf(error));
       this.abandon(message, false);
-      // An interruption takes nothing from a spec that has ended, but a process that ends by itself does.
-      answer(provisional && signal.aborted ? provisional : { outcome: "error", problem: { message } });
+      // An interruption takes nothing from a spec that has ended, but a process that ends by itself takes a pass.
+      answer(
+        provisional && (signal.aborted || provisional.outcome === "failed")
+          ? provisional
+          : { outcome: "error", problem: { message } },
+      );
     } finally {
       clearInterval(stalls);
     }

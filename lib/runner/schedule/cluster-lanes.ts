@@ -1,4 +1,5 @@
 import { canonicalJson } from "../../base/text.js";
+import { isCrash } from "../../kubelet/crashes.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { CaseResult, Problem } from "../../model/results.js";
@@ -94,6 +95,7 @@ export class ClusterLanes implements Steward {
     const { kind, place, estimate, settings } = order;
     const starved: Required<CaseResult>["starvedAttempts"] = [];
     let last: OrderResult | undefined;
+    let breaches: Required<JobResult>["breaches"] = [];
     let hasLostANode = false;
     while (starved.length < MOST_STARVED_ATTEMPTS) {
       if (place === "shared" && this.refusal) return this.refusal;
@@ -107,7 +109,9 @@ export class ClusterLanes implements Steward {
       const result = await this.attempt(order, job, turn.node);
       if (result === "no lane") continue;
       if (!result) break;
-      if (result.load?.isStarved && !order.isClean(result)) {
+      // No lack of CPU time excuses a crash, or a status that the kubelet may never show.
+      if (result.breaches) result.breaches = breaches = [...breaches, ...result.breaches];
+      if (result.load?.isStarved && !order.isClean(result) && !result.problem?.checks?.some(isCrash)) {
         starved.push({ problem: result.problem, load: result.load });
         last = result;
       } else if (!result.startedAt && !hasLostANode) hasLostANode = true;
@@ -116,7 +120,7 @@ export class ClusterLanes implements Steward {
     }
     if (!last?.load) return undefined;
     const problem = { message: starvationMessage(last.load, starved.length, last.problem?.message) };
-    return { ...last, outcome: "error", problem, breaches: undefined, trial: undefined, starvedAttempts: starved };
+    return { ...last, outcome: "error", problem, trial: undefined, starvedAttempts: starved };
   }
 
   /** Waits until every node is clean. */

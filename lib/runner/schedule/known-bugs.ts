@@ -114,7 +114,7 @@ export class BugRules {
 /** What the same failure will show in another run: a range for a measurement, and a `*` for what is generated. */
 function repeatable({ observed, measured }: FailedCheck): Observed {
   const value = Number(observed);
-  if (measured && Number.isFinite(value)) {
+  if (Number.isFinite(value) && (measured === true || !Number.isInteger(value))) {
     const [min = 0, max = 0] = [value / SPREAD, value * SPREAD]
       .map((end) => Number(end.toPrecision(3)))
       .sort((a, b) => a - b);
@@ -122,8 +122,9 @@ function repeatable({ observed, measured }: FailedCheck): Observed {
   }
   const pattern = steady(observed);
   if (pattern.length > LONGEST_PRINTED_TEXT) return { like: `${pattern.slice(0, LONGEST_PRINTED_TEXT / 2)}*` };
-  // A text that is one address or one version, and nothing else, is what tells this failure from others.
-  return pattern === observed || /^v?\*$/.test(pattern) ? observed : { like: pattern };
+  if (pattern === observed || semver.valid(observed)) return observed;
+  // An address, an id or a time keeps its form, since a lone `*` would excuse any value.
+  return { like: pattern === "*" ? observed.replace(/[\da-f]+/g, "*") : pattern };
 }
 
 /** The entry for a file of --known-bugs that would excuse this failure and no other, on one line. */

@@ -89,6 +89,7 @@ describe("a user's known bugs", () => {
       const other = first.replace("died", "hung");
 
       expect(await excused((it) => expect(it).to.equal(""), first, [again, other])).to.eql([first, again]);
+      expect(await excused((it) => expect(it).to.equal(""), "10.0.0.2", ["10.0.1.7", "none"])).to.have.lengthOf(2);
     });
   });
 
