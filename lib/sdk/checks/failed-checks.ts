@@ -24,7 +24,7 @@ export function endedWait(error: Error, what: string): void {
 
 function textOf(value: unknown): string {
   if (value === undefined) return "missing";
-  if (typeof value !== "object") return String(value as string);
+  if (typeof value !== "object") return `${value as string | number | boolean}`;
   if (value instanceof Set || value instanceof Map) return textOf([...value]);
   try {
     return JSON.stringify(value);
