@@ -1,4 +1,4 @@
-import { check, eventually, expect, journaled, journaledPod, secondsOf, useNode } from "nodeproof";
+import { check, expect, journaled, journaledPod, secondsOf, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
 
 describe("ContainerLifecycle", () => {
@@ -25,9 +25,7 @@ describe("ContainerLifecycle", () => {
         check("seconds past the deadline", journal.at("timed gets SIGTERM") - began - activeDeadlineSeconds, (it) =>
           it.to.be.within(0, 6),
         );
-        await eventually("the pod has failed", () =>
-          expect(pod.history().latest().status).to.include({ phase: "Failed", reason: "DeadlineExceeded" }),
-        );
+        expect((await pod.untilPhase("Failed")).status).to.include({ reason: "DeadlineExceeded" });
       });
     }
   });

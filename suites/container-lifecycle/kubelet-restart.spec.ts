@@ -8,17 +8,17 @@ import {
   journaled,
   journaledPod,
   pods,
-  present,
   requiring,
   sidecar,
   uniqueName,
   untilContainersWith,
   useNode,
   type JournaledContainer,
+  type Pod,
+  type Requirements,
   type TestPod,
 } from "nodeproof";
 import { finishing, SIDECARS } from "../support/journaled.js";
-import type { Pod, Requirements } from "nodeproof";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { endFromNode } from "./from-node.js";
 
@@ -44,22 +44,13 @@ describe("ContainerLifecycle", () => {
       roles: Record<string, [TestPod, "Succeeded" | "Failed"]>,
       meanwhile?: () => Promise<unknown>,
     ): Promise<void> {
-      const watched = Object.entries(roles).map(([role, [pod, phase]]) => ({
-        role,
-        pod,
-        phase,
-        history: pod.history(),
-      }));
-      for (const { pod, phase } of watched) await pod.untilPhase(phase);
-      await eventually("the histories have the ends", () =>
-        watched.every(({ history, phase }) => history.states().at(-1)?.status?.phase === phase),
-      );
+      for (const [pod, phase] of Object.values(roles)) await pod.untilPhase(phase);
       await meanwhile?.();
       await node.kubelet.restart();
 
       const stay = (): void =>
-        checkEach(watched, ({ role, phase, history }) =>
-          check(`the phases of ${role}`, finalPhasesIn(history.states()), (it) => it.to.equal(phase)),
+        checkEach(Object.entries(roles), ([role, [pod, phase]]) =>
+          check(`the phases of ${role}`, finalPhasesIn(pod.history().states()), (it) => it.to.equal(phase)),
         );
       await consistently("they stay finished", stay, { until: () => untilReadmitted(node), seconds: 1 });
     }
@@ -69,7 +60,7 @@ describe("ContainerLifecycle", () => {
       async () => {
         const pod = await node.run(journaledPod({ initContainers: [finishing("init")], containers: [main] }));
         const { containerID } = await pod.untilContainerRunning("main");
-        const podIP = await eventually("it has an IP", () => present(pod.history().latest().status?.podIP, "its IP"));
+        const { podIP } = (await pod.until("has an IP", ({ status }) => Boolean(status?.podIP))).status ?? {};
         await node.kubelet.restart();
         await untilReadmitted(node);
 

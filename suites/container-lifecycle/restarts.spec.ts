@@ -1,11 +1,5 @@
-import { eventually, expect, isReady, journaled, journaledPod, requiring, useNode, type TestPod } from "nodeproof";
+import { eventually, expect, isReady, journaled, journaledPod, requiring, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
-
-function untilExited(pod: TestPod, name: string): Promise<unknown> {
-  return eventually(`${name} has exited`, () =>
-    expect(pod.history().status(name).state).to.have.property("terminated"),
-  );
-}
 
 describe("ContainerLifecycle", () => {
   const node = useNode({ access: "pods" });
@@ -26,7 +20,11 @@ describe("ContainerLifecycle", () => {
         ];
         const pod = await node.submit(journaledPod({ containers, restartPolicy }));
         for (const name of restarted) await pod.journal.until(`${name} starts`, 2);
-        if (restartPolicy !== "Always") for (const name of ["zero", "one"]) await untilExited(pod, name);
+        if (restartPolicy !== "Always")
+          await pod.until(
+            "has two containers that have exited",
+            ({ status }) => status?.containerStatuses?.filter(({ state }) => state?.terminated).length === 2,
+          );
         await pod.untilContainerRunning("last");
         expect(pod.history().latest().status?.phase, "the phase while one container runs").to.equal("Running");
         await pod.journal.tell("last");

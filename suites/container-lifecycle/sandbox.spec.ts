@@ -1,7 +1,7 @@
 import {
   check,
-  eventually,
   expect,
+  firstExit,
   isReady,
   journaled,
   journaledPod,
@@ -28,10 +28,9 @@ describe("ContainerLifecycle", () => {
       const pod = await node.run(journaledPod({ initContainers }));
       await pod.journal.until("main starts");
       await pod.loseSandbox();
-      const initialising = await eventually("the first init container runs again", () => {
-        expect(pod.history().status("first").state).to.have.property("running");
-        return pod.history().latest();
-      });
+      const initialising = await pod.until("runs its first init container again", ({ status }) =>
+        Boolean(status?.initContainerStatuses?.[0]?.state?.running),
+      );
       await pod.journal.tell("first");
 
       expect((await pod.journal.until("main starts", 2)).starts()).to.deep.equal([
@@ -53,9 +52,7 @@ describe("ContainerLifecycle", () => {
       const onFailure = await node.submit(journaledPod({ containers, restartPolicy: "OnFailure" }));
       const never = await node.run(journaledPod({ restartPolicy: "Never" }));
       await onFailure.journal.until("main starts");
-      await eventually("one has finished", () =>
-        expect(onFailure.history().status("done").state).to.have.property("terminated"),
-      );
+      await firstExit(onFailure, "done");
       for (const pod of [never, onFailure]) await pod.loseSandbox();
 
       await never.untilPhase("Failed");

@@ -1,4 +1,4 @@
-import { awaitFile, eventually, expect, nodeTime, pods, requiring, useNode } from "nodeproof";
+import { eventually, expect, journaled, journaledPod, nodeTime, pods, requiring, useNode } from "nodeproof";
 import { untilRenewed } from "../support/lease.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { SMOKE } from "../support/labels.js";
@@ -17,25 +17,19 @@ describe("GracefulShutdown", () => {
     "holds the shutdown back until a pod has ended, and keeps that pod Failed afterwards",
     async () => {
       await watchForShutdown(node, PERIODS);
-      const path = await node.scratchFolder();
-      const preStop = { exec: { command: ["sh", "-c", "echo hook >>/record/log"] } };
-      const script = `trap 'echo term >>/record/log' TERM; echo start >>/record/log; ${awaitFile("/record/stop")}; exit 3`;
+      // The volumes of a pod that has ended are removed, so the journal is on the node.
+      const volumes = [{ name: "journal", hostPath: { path: await node.scratchFolder() } }];
+      const main = journaled("main", { preStop: { say: "preStop runs" }, onTerm: ["await tell", { exit: 3 }] });
       const pod = await node.run(
-        pods.script(script, {
-          volumes: { record: { hostPath: { path } } },
-          container: { lifecycle: { preStop } },
-          spec: { restartPolicy: "Always", terminationGracePeriodSeconds: GRACE_SECONDS },
-        }),
+        journaledPod({ containers: [main], volumes, terminationGracePeriodSeconds: GRACE_SECONDS }),
       );
-      const untilLogged = (...lines: string[]): Promise<unknown> =>
-        eventually(`the pod has logged ${lines.join(", ")}`, async () =>
-          expect((await node.sh('cat "$1/log" 2>/dev/null || true', path)).split("\n")).to.deep.equal(lines),
-        );
-      await untilLogged("start");
+      await pod.journal.until("main starts");
       await announceShutdown(node);
-      await untilLogged("start", "hook", "term");
+      await eventually("the container has had SIGTERM", async () =>
+        (await pod.journal.readFromNode()).at("main gets SIGTERM"),
+      );
       expect(await kubeletLocks(node), "the locks while the pod lives").to.deep.equal(["shutdown delay"]);
-      await node.sh('touch "$1/stop"', path);
+      await pod.journal.tellFromNode("main");
       await untilReleased();
       const { status } = await pod.untilPhase("Failed");
 
@@ -45,7 +39,13 @@ describe("GracefulShutdown", () => {
       await node.kubelet.restart();
       await untilReadmitted(node);
       expect((await pod.status()).phase).to.equal("Failed");
-      await untilLogged("start", "hook", "term");
+      expect((await pod.journal.readFromNode()).stepsOf("main")).to.deep.equal([
+        "starts",
+        "preStop runs",
+        "gets SIGTERM",
+        "is told to go on",
+        "exits 3",
+      ]);
     },
   );
 

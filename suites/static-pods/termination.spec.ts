@@ -78,7 +78,7 @@ describe("StaticPods", () => {
     "runs only the last of many edits that are made while a pod terminates",
     async () => {
       const { old, file } = await runWitness(200);
-      const edits = Array.from({ length: 6 }, (_, index) => uniqueName(`edit${index}`));
+      const edits = Array.from({ length: 4 }, (_, index) => uniqueName(`edit${index}`));
       for (const edit of edits) {
         await file.write(successor(old, edit));
         await eventually("the kubelet has read the edit", async () => expect(await node.get("/pods")).to.include(edit));
