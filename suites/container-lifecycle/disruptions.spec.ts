@@ -102,7 +102,7 @@ describe("ContainerLifecycle", () => {
       await node.sh('touch "$1/go"', path);
       for (const pod of [app, init]) {
         const containers =
-          'ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.uid\\"==$1" | wc -l';
+          'ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1" | wc -l';
         await eventually("the container exists beside its sandbox", async () =>
           expect(Number(await node.sh(containers, pod.uid))).to.equal(2),
         );
