@@ -2,6 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { sharedController } from "../../lib/base/abort.js";
+import { poll } from "../../lib/base/poll.js";
+import { isKubeletDenial } from "../../lib/kube/api-error.js";
+import type { Pod } from "../../lib/kube/objects.js";
+import { CONFIG_FILE } from "../../lib/kubelet/node-files.js";
+import { makeScratchFolder } from "../../lib/kubelet/scratch-folders.js";
+import { sight } from "../../lib/providers/existing/node-watch.js";
 import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
 import { registryImage, workloadLayer } from "../../lib/providers/kind/image/support-images.js";
 import { Registry } from "../../lib/providers/kind/registry.js";
@@ -12,6 +18,7 @@ import { outcomesOf, Sandbox, useEngine } from "../support/sandbox.js";
 import { temporaryFolder } from "../support/temporary.js";
 
 const OWN = ["--spec", "test/fixtures/specs/access.spec.ts"];
+const ENDLESS = ["run", ...OWN, "--grep", "first pod", "--repeat", "100", "--lanes", "1"];
 
 describe("an existing cluster, with no engine in reach", () => {
   const host = useEngine();
@@ -50,7 +57,7 @@ describe("an existing cluster, with no engine in reach", () => {
   after(() => sandbox.cli("clean"));
 
   it("runs pods specs on the worker, and skips what Pod Security forbids and what needs more access", async () => {
-    const ran = await report(0, ["run", ...OWN, "--skip", "^Beyond"]);
+    const ran = await report(0, ["run", ...OWN, "--skip", "^Beyond", "--allow-skips"]);
     expect(ran.run.targets.map(({ id }) => id)).to.eql([theirs.worker.name]);
     expect(Object.values(outcomesOf(ran))).to.eql([
       "passed",
@@ -65,17 +72,19 @@ describe("an existing cluster, with no engine in reach", () => {
     expect(ran.caseOf("wrote on the node").problem!.message).to.include("--allow-host-access");
     expect(ran.stdout).to.match(/the server is https.*the nodes to test are.*will create.*started/s);
 
-    const again = await report(0, ["run", ...OWN, "--skip", "^Beyond"]);
+    const again = await report(0, ["run", ...OWN, "--skip", "^Beyond", "--allow-skips"]);
     const sides = ["--baseline", ran.folder, "--candidate", again.folder, "--report-dir", temporaryFolder()];
     const qualified = await startCli(["qualify", ...sides], { env }).ended;
     expect(qualified.exitCode, qualified.output).to.equal(0);
   });
 
-  it("skips what RBAC forbids", async () => {
-    const ran = await report(0, ["run", ...OWN, "--grep", "first pod|typed clients"], "no-exec");
+  it("skips what RBAC forbids, which is no answer", async () => {
+    const ran = await report(3, ["run", ...OWN, "--grep", "first pod|typed clients"], "no-exec");
     expect(ran.caseOf("first pod as nobody, in a namespace of its own"))
       .to.include({ outcome: "skipped" })
-      .and.nested.include({ "problem.message": "the cluster forbids it: pods/exec answered 403" });
+      .and.nested.property("problem.message")
+      .that.matches(/^the cluster forbids it: .*"pods\/exec"/);
+    expect(ran.stdout).to.include("--allow-skips");
   });
 
   it("runs host specs when they are allowed, with the workload from a registry that needs a secret", async () => {
@@ -109,21 +118,77 @@ describe("an existing cluster, with no engine in reach", () => {
   });
 
   it("removes its namespaces on SIGINT, and clean removes those of a killed run but not of a living one", async () => {
-    const args = ["run", ...OWN, "--grep", "first pod", "--repeat", "100", "--lanes", "1"];
-    const killed = start([...args, "--report-dir", temporaryFolder()]);
+    const killed = start([...ENDLESS, "--report-dir", temporaryFolder()]);
     await killed.until("it has a pod", async () => (await podsOfRuns())[0]);
     expect((await start(["clean"]).ended).stdout).to.match(/^left nodeproof-\w+: its run is alive/);
     killed.kill("SIGKILL");
     await killed.ended;
     expect((await start(["clean"]).ended).stdout).to.match(/^removed nodeproof-/);
 
-    const interrupted = start([...args, "--report-dir", temporaryFolder()]);
+    const interrupted = start([...ENDLESS, "--report-dir", temporaryFolder()]);
     await interrupted.until("it has a pod", async () => (await podsOfRuns())[0]);
     interrupted.kill("SIGINT");
     expect((await interrupted.ended).exitCode).to.equal(130);
   });
 
-  it("verifies a file against every node, and the nodes against each other", async () => {
+  /** Runs specs until something is done to the cluster while one of them has a pod. */
+  async function upsetBy(upset: () => Promise<unknown>, args: string[], context?: string) {
+    const folder = temporaryFolder();
+    const started = start([...args, "--report-dir", folder], context);
+    await started.until("it has a pod", async () => (await podsOfRuns())[0]);
+    await upset();
+    return { ...(await started.ended), ...readReport(folder) };
+  }
+
+  async function restoreKubelet(script = "") {
+    await theirs.worker.shell.sh(`${script}\nsystemctl restart kubelet`);
+    await sight(theirs.api, theirs.worker.name);
+    untouched = { ...untouched, kubelets: (await theirs.state()).kubelets };
+  }
+
+  it("fails a kubelet that is killed", async () => {
+    const kill = () => theirs.worker.shell.sh("systemctl kill --signal KILL --kill-who main kubelet");
+    const ran = await upsetBy(kill, [...ENDLESS, "--bail"]).finally(restoreKubelet);
+    expect(ran.exitCode, ran.output).to.equal(1);
+    expect(ran.caseOf("kubelet-watch").problem!.message).to.include("crashed or was restarted");
+  });
+
+  it("gives up a kubelet that is dead, blames no spec, and leaves nothing", async () => {
+    const ran = await upsetBy(() => theirs.worker.shell.sh("systemctl stop kubelet"), ENDLESS).finally(restoreKubelet);
+    expect(ran.exitCode, ran.output).to.equal(3);
+    expect(ran.caseOf("kubelet-watch").problem!.message).to.include("was lost");
+    expect(ran.caseOf("namespace-delete").outcome).to.equal("passed");
+  });
+
+  it("fails a kubelet that has lost its client CA, and knows its refusal of a log", async () => {
+    const { api, worker } = theirs;
+    const lose = "s|clientCAFile: .*|clientCAFile: /var/lib/kubelet/pki/kubelet.crt|";
+    await worker.shell.sh('sed -i.sound "$1" "$2"; systemctl restart kubelet', lose, CONFIG_FILE);
+    try {
+      await sight(api, worker.name);
+      const denial = await api.text("/api/v1/namespaces/default/pods/bystander/log").catch(isKubeletDenial);
+      expect(denial, "the refusal of a log is the kubelet's").to.equal(true);
+      const ran = await report(1, ["run", ...OWN, "--grep", "first pod"]);
+      expect(ran.specs[0]!.problem!.message).to.include("the kubelet refuses the API server");
+    } finally {
+      await restoreKubelet(`mv ${CONFIG_FILE}.sound ${CONFIG_FILE}`);
+    }
+  });
+
+  it("stops when its credentials are revoked, names its privileged pod, and that ends by itself", async () => {
+    const { api, worker } = theirs;
+    const revoke = () => api.delete("/api/v1/namespaces/default/serviceaccounts/revocable");
+    const ran = await upsetBy(revoke, [...ENDLESS, "--grep", "^Host", "--allow-host-access"], "revocable");
+    expect(ran.exitCode, ran.output).to.equal(3);
+    const [, run, pod] = /privileged pod (\S+)\/(\S+) is left/.exec(ran.output) ?? [];
+    expect(ran.output).to.include(`nodeproof clean ${run} --kubeconfig ${theirs.kubeconfig}`);
+    await makeScratchFolder(worker.shell, `${run}-left`);
+    const phase = async () => (await api.get<Pod>(`/api/v1/namespaces/${run}/pods/${pod}`)).status?.phase;
+    await poll(async () => expect(await phase()).to.equal("Succeeded"), { patience: 240, intervalMs: 5000 });
+    expect((await start(["clean", run!]).ended).stdout).to.match(/^removed nodeproof-/);
+  });
+
+  it("verifies a file against every node, and no worker against the control plane", async () => {
     const file = join(temporaryFolder(), "kubelet.yaml");
     const withPeriod = (period: string) =>
       writeFileSync(
@@ -139,16 +204,14 @@ describe("an existing cluster, with no engine in reach", () => {
     expect((await report(1, ["verify", file])).output).to.include(
       `syncFrequency is 2m0s, not 60s, on ${theirs.worker.name}`,
     );
-    expect((await report(1, ["verify"])).output).to.include("syncFrequency differs");
+    expect((await report(0, ["verify"])).output).to.match(/the groups differ in .*syncFrequency/);
     await theirs.worker.control.apply({});
     untouched = await theirs.state();
   });
 
   it("passes the built-in specs under the least role, and RBAC forbids none of them", async () => {
-    const { specs } = await report(0, ["run", "--allow-host-access"]);
-    expect(
-      specs.filter(({ problem }) => /cannot \w+ resource|pods\/exec answered/.test(problem?.message ?? "")),
-    ).to.eql([]);
+    const { specs } = await report(0, ["run", "--allow-host-access", "--allow-skips"]);
+    expect(specs.filter(({ problem }) => /cannot \w+ resource/.test(problem?.message ?? ""))).to.eql([]);
     const passed = specs.filter(({ outcome }) => outcome === "passed");
     console.log(`      ${passed.length} passed`);
     expect(passed).to.have.length.above(150);

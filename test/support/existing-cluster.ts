@@ -37,10 +37,10 @@ export interface TheirCluster {
   api: KubeApi;
   worker: KindNodeAccess;
   controlPlane: KindNodeAccess;
-  /** Its contexts are a dead one, "least", and "no-exec", which lacks pods/exec. */
+  /** Its contexts are a dead one, "least", its copy "revocable", and "no-exec", which lacks pods/exec. */
   kubeconfig: string;
   /** What nodeproof must leave as it is. */
-  state: () => Promise<object>;
+  state: () => Promise<{ kubelets: string[] }>;
 }
 
 function kindConfig(folder: string): string {
@@ -103,6 +103,7 @@ export async function keepTheirCluster(sandbox: Sandbox): Promise<TheirCluster> 
   };
   const tokens = {
     least: await tokenWith(api, "least", rules),
+    revocable: await tokenWith(api, "revocable", rules),
     "no-exec": await tokenWith(
       api,
       "no-exec",

@@ -49,9 +49,9 @@ describe("--kubeconfig, on a mock API server", () => {
       expect(await targetsOf("--nodes", "pool=batch")).to.eql(["b-worker", "c-worker"]);
       expect(await targetsOf("--nodes", "c-worker,arm")).to.have.members(["arm", "c-worker"]);
       expect(await targetsOf("--nodes", "all"))
-        .to.include("down")
-        .and.not.include("windows")
-        .and.have.lengthOf(5);
+        .to.have.lengthOf(5)
+        .and.include("down")
+        .and.not.include("windows");
       expect(await targetsOf("--nodes", "windows,arm")).to.have.members(["arm", "windows"]);
     });
 
