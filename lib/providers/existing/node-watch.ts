@@ -8,6 +8,7 @@ import { ApiError, FORBIDDEN, ignoring, isTransient, isUnauthorized } from "../.
 import type { KubeApi } from "../../kube/api.js";
 import { SignInError } from "../../kube/credential.js";
 import type { NodeObject } from "../../kube/objects.js";
+import { checkOfCrash } from "../../kubelet/crashes.js";
 import { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { isAnotherProcess, startTimeOf } from "../../kubelet/start-time.js";
 import type { FailedCheck } from "../../model/results.js";
@@ -26,7 +27,7 @@ export interface Sighting {
 /** A kubelet's process has ended, and nodeproof had not asked for that. */
 export class KubeletRestart extends KubeletError {
   override readonly name = "KubeletError";
-  readonly checks: FailedCheck[] = [{ name: "the kubelet does not crash", observed: "it started again" }];
+  readonly checks: FailedCheck[] = [checkOfCrash({ of: "the kubelet", trace: "it started again" })];
 
   constructor(node: string, starts: number[]) {
     const times = starts.map((seconds) => new Date(seconds * 1000).toISOString().replace(/\.\d+/, "")).join(", ");
