@@ -44,7 +44,11 @@ describe("ContainerLifecycle", () => {
       roles: Record<string, [TestPod, "Succeeded" | "Failed"]>,
       meanwhile?: () => Promise<unknown>,
     ): Promise<void> {
-      for (const [pod, phase] of Object.values(roles)) await pod.untilPhase(phase);
+      for (const [pod, phase] of Object.values(roles)) {
+        // A wait also brings the history up to date, once that is open.
+        pod.history();
+        await pod.untilPhase(phase);
+      }
       await meanwhile?.();
       await node.kubelet.restart();
 
