@@ -144,6 +144,8 @@ describe("an existing cluster, with no engine in reach", () => {
     await theirs.worker.shell.sh(`${script}\nsystemctl restart kubelet`);
     await sight(theirs.api, theirs.worker.name);
     untouched = { ...untouched, kubelets: (await theirs.state()).kubelets };
+    // The node controller takes a moment to lift the taint of a node that was unreachable.
+    await poll(async () => expect(await theirs.state()).to.eql(untouched), { patience: 60, intervalMs: 2000 });
   }
 
   it("fails a kubelet that is killed", async () => {
