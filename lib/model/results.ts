@@ -236,6 +236,8 @@ export const runSchema = runHeaderSchema.extend({
   /** Absent while the run goes on, and when it was killed. */
   finishedAt: z.string().optional(),
   interruptedBy: z.enum(["SIGINT", "SIGTERM", "SIGHUP"]).optional(),
+  /** In a merge of many nights, an old run lacks most details of its cases. This folder had them all. */
+  abridgedFrom: z.string().optional(),
   host: hostSchema.optional(),
   targets: z.array(targetSchema),
   cases: z.array(caseSchema),
