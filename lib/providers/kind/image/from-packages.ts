@@ -9,7 +9,7 @@ import { ensureRootFilesystem, ROOT_FILESYSTEM } from "./root-filesystem.js";
 import { cachedImage, deriveImage, folderHash, type ImageContext } from "./store.js";
 
 /** Raise it when stageRelease lays out something else. */
-const RELEASE_LAYOUT = 2;
+const RELEASE_LAYOUT = 3;
 
 /** These would act on the host's kernel or devices. */
 const MASKED_UNITS = [

@@ -13,6 +13,8 @@ export const ETCD_LABEL = "nodeproof.etcd-tag";
 export const OWN_REPOSITORY = "nodeproof.test";
 
 const CONTROL_PLANE = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
+/** Every spec waits on the control plane, which at Go's default spends much of its time on collecting garbage. */
+const RARER_COLLECTIONS = "GOGC=300";
 const PAUSE = ["sh", "-c", "trap 'exit 0' TERM INT; sleep 2147483647 & wait"];
 
 async function controlPlaneImages(bin: string, version: string, signal: AbortSignal): Promise<ImageDescription[]> {
@@ -24,6 +26,7 @@ async function controlPlaneImages(bin: string, version: string, signal: AbortSig
       names: wanted.filter((name) => name.includes(`/${program}:`)),
       architecture: goArchitecture(),
       layers: [libc.file, await packLayer(join(bin, `${program}.tar`), join(bin, ".."), [`bin/${program}`], signal)],
+      env: [RARER_COLLECTIONS],
     })),
   );
 }
@@ -57,7 +60,7 @@ export async function stageRelease(root: string, version: string, signal: AbortS
         architecture,
         layers: [libc.file, etcd.file],
         // The cluster is thrown away, and a slow disk would stall the API server.
-        env: ["ETCD_UNSAFE_NO_FSYNC=true"],
+        env: ["ETCD_UNSAFE_NO_FSYNC=true", RARER_COLLECTIONS],
       },
     ]);
   });
