@@ -1,9 +1,8 @@
-import { firstOf, sharedController } from "../base/abort.js";
 import type { LiveCluster, Provider } from "../providers/life.js";
 import type { RunContext } from "./context.js";
 import { ProcessPool } from "./lane-host/process-pool.js";
 import type { LifeCycle } from "./life-cycle.js";
-import { outlastingStarvation } from "./pressure/starvation.js";
+import { whileMonitored } from "./pressure/starvation.js";
 import { ClusterLanes, type LanePlan } from "./schedule/cluster-lanes.js";
 import type { ClusterState } from "./schedule/jobs.js";
 import type { Queue } from "./schedule/queue.js";
@@ -26,26 +25,17 @@ export async function useCluster<Live extends LiveCluster>(
   const state: ClusterState = { ...shape, phase: "planned", nodes: [] };
   if ((await queue.turn({ type: "boot", cluster: state })).do !== "boot") return;
   const processes = new ProcessPool(context.options, provider.name);
-  const ended = sharedController();
-  let nodes: string[] = [];
-  const onNodesUp = (names: string[]): void => {
-    nodes = names;
-    for (const name of names) queue.monitor.watch(name, provider.pulses, firstOf(context.signal, ended.signal));
-    processes.startAhead(Math.min(shape.size - 1, shape.lanes) || 1);
+  const steps = async (watch: (nodes: string[]) => void): Promise<void> => {
+    const cluster = await provider.provision(life, (nodes) => {
+      watch(nodes);
+      processes.startAhead(Math.min(shape.size - 1, shape.lanes) || 1);
+    });
+    if (!cluster) return;
+    const lanes = new ClusterLanes(context, queue, state, cluster, { ...(await equip(cluster)), processes });
+    await work(lanes).finally(() => lanes.close());
   };
-  life.shield = (step) => outlastingStarvation(context, queue.monitor, () => nodes, step);
-  const steps = async (): Promise<void> => {
-    try {
-      const cluster = await provider.provision(life, onNodesUp);
-      if (!cluster) return;
-      const plan = { ...(await equip(cluster)), processes };
-      const lanes = new ClusterLanes(context, queue, state, cluster, plan);
-      await work(lanes).finally(() => lanes.close());
-    } finally {
-      nodes = [];
-      ended.abort();
-      processes.close();
-    }
-  };
-  await life.run(steps).finally(() => queue.leave(state));
+  const monitoring = { life, monitor: queue.monitor, pulses: provider.pulses };
+  await life
+    .run(() => whileMonitored(context, monitoring, steps).finally(() => processes.close()))
+    .finally(() => queue.leave(state));
 }

@@ -1,6 +1,6 @@
 import { HostError } from "../../base/errors.js";
 import { holdCluster } from "../../providers/kind/fate.js";
-import { Cluster } from "../../providers/kind/cluster.js";
+import { Cluster, type BootRequest } from "../../providers/kind/cluster.js";
 import { ContainerdConfig } from "../../providers/kind/node/containerd-config.js";
 import { withCgroupDriver, type KindConfig } from "../../providers/kind/kind-config.js";
 import { swapKubelet } from "../../providers/kind/node/provision.js";
@@ -9,7 +9,10 @@ import { needsCgroupV1Consent } from "../../providers/kind/engine/capabilities.j
 import { resolveNodeImage, type NodeImage } from "../../providers/kind/image/node-image.js";
 import type { RunOptions } from "../../runner/options.js";
 import { obtainNodeImage, type KindSession } from "../run/kind-steps.js";
+import { kindPulses } from "../../providers/kind/pulses.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
+import { Monitor } from "../../runner/pressure/monitor.js";
+import { whileMonitored } from "../../runner/pressure/starvation.js";
 import type { Diagnostic } from "../../config/diagnostic.js";
 import { judgeFile } from "./judge/judge.js";
 import { withKubeletPatch } from "../../config/kind/edit.js";
@@ -72,7 +75,11 @@ export class LiveProof {
     }
     const cluster = await Cluster.claim(context);
     holdCluster(life, context.signal, () => cluster, { keep: options.keep, isWrong });
-    const work = (): Promise<void> => this.bootAndObserve(cluster, image, config);
+    const monitoring = { life, monitor: new Monitor(), pulses: kindPulses(context.engine) };
+    const work = (): Promise<void> =>
+      whileMonitored(context, monitoring, (onNodesUp) =>
+        this.bootAndObserve(cluster, { image, config, facts, onNodesUp }),
+      );
     if (!needsApprovals(plan)) return work();
     context.say("nodeproof approves the kubelets' serving certificates, which kind leaves to you");
     await whileApprovingCertificates(context, cluster.name, work);
@@ -106,8 +113,9 @@ export class LiveProof {
     return config;
   }
 
-  private async bootAndObserve(cluster: Cluster, image: NodeImage, config: KindConfig): Promise<void> {
-    const { facts, signal, emit } = this.context;
+  private async bootAndObserve(cluster: Cluster, request: BootRequest): Promise<void> {
+    const { image } = request;
+    const { signal, emit } = this.context;
     const { id, kubelet } = this.chosen.target;
     const isOfLaterMinor = (kubelet?.version?.minor ?? 0) > image.version.minor;
     const { form, given, version } = this.plan;
@@ -115,9 +123,7 @@ export class LiveProof {
     for (const { name, overrides = [] } of this.plan.nodes) {
       for (const [setting, reason] of overrides) this.context.say(`${name} boots without ${setting}: ${reason}`);
     }
-    const { access } = await this.life.step("cluster-create", "is created", () =>
-      cluster.boot({ image, facts, config }),
-    );
+    const { access } = await this.life.step("cluster-create", "is created", () => cluster.boot(request));
 
     // Workers first: a control plane whose kubelet refuses its change may take the API server with it.
     const nodes = this.plan.nodes.toSorted(

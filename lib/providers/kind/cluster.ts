@@ -27,6 +27,7 @@ import {
   claimCluster,
   containersOf,
   removeCluster,
+  removeContainers,
   saveRecord,
   type ClusterRecord,
 } from "./ownership.js";
@@ -44,8 +45,8 @@ export interface BootRequest {
   image: NodeImage;
   facts: EngineFacts;
   config: KindConfig;
-  /** Called while the workers wait for the control plane, the one part of a boot that leaves a CPU idle. */
-  onControlPlaneStarting?: () => void;
+  /** Is told the nodes while they wait for the control plane, the one part of a boot that leaves a CPU idle, or once it has failed. */
+  onNodesUp?: (nodes: string[]) => void;
   /** Begins at the same moment, once the workers' runtimes are up. The boot waits for it. */
   prepareWorkers?: (workers: NodeContainer[]) => Promise<void>;
 }
@@ -96,6 +97,9 @@ export class Cluster {
     const obstacle = bootObstacle(image.version, facts);
     if (obstacle) throw obstacle;
     rememberHeadersIn(config);
+    // Those of an attempt on a starved host.
+    if (this.kindOutput || this.record.reuseKey) await removeContainers(this.context.engine, this.name);
+    this.kindOutput = "";
     await this.create(completeKindConfig(config, image, facts), request);
 
     const booted = await this.connect();
@@ -156,14 +160,13 @@ export class Cluster {
     return removeCluster(this.context.engine, this.name);
   }
 
-  private async create(
-    config: KindConfig,
-    { image, onControlPlaneStarting, prepareWorkers }: BootRequest,
-  ): Promise<void> {
+  private async create(config: KindConfig, { image, onNodesUp, prepareWorkers }: BootRequest): Promise<void> {
     const ended = sharedController();
     const signal = firstOf(this.context.signal, ended.signal);
     let prepared: Promise<void> | undefined;
-    const onNodesUp = (): void => {
+    const announce = (): Promise<unknown> =>
+      containersOf(this.context.engine, this.name).then(onNodesUp, () => undefined);
+    const begin = (): void => {
       firstCrashLoop(this.context.engine, this.name, signal).then(
         (crashLoop) => ended.abort(crashLoop),
         () => undefined,
@@ -171,7 +174,7 @@ export class Cluster {
       this.favourControlPlanes(signal).catch(() => undefined);
       prepared = this.prepare(prepareWorkers, signal);
       prepared.catch(() => undefined);
-      onControlPlaneStarting?.();
+      void announce();
       loadClient().catch(() => undefined);
     };
     try {
@@ -181,13 +184,14 @@ export class Cluster {
         onOutput: (text) => {
           const wereUp = this.kindOutput.includes(NODES_UP);
           this.kindOutput += text;
-          if (!wereUp && this.kindOutput.includes(NODES_UP)) onNodesUp();
+          if (!wereUp && this.kindOutput.includes(NODES_UP)) begin();
         },
       });
       if (exitCode !== 0) throw await this.bootFailure(stderr);
       await (prepared ?? this.prepare(prepareWorkers, signal));
     } finally {
       ended.abort();
+      if (!prepared) await announce();
     }
   }
 

@@ -89,7 +89,7 @@ async function stopCreator(name: string): Promise<boolean> {
   return creator !== undefined;
 }
 
-export async function removeCluster(engine: Engine, name: string): Promise<void> {
+export async function removeContainers(engine: Engine, name: string): Promise<void> {
   const quietAt = Date.now() + ((await stopCreator(name)) ? QUIET_MS : 0);
   await engine.revive();
   const attempt = async (): Promise<void> => {
@@ -102,6 +102,10 @@ export async function removeCluster(engine: Engine, name: string): Promise<void>
     patience: pace.unhurried(180),
     isPending: ({ message }) => !/Cannot connect|no answer/.test(message),
   });
+}
+
+export async function removeCluster(engine: Engine, name: string): Promise<void> {
+  await removeContainers(engine, name);
   await rm(clusterPath(name), { recursive: true, force: true });
 }
 

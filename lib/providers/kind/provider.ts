@@ -1,20 +1,16 @@
-import { createInterface } from "node:readline";
-import { untilBooted } from "../../kubelet/patience.js";
 import type { LiveCluster, Provider, Pulses, Steps } from "../life.js";
-import { pulseScript } from "../pulse.js";
 import { KindAccess } from "./access.js";
 import { settleAddOns } from "./add-ons.js";
 import { Cluster, type BootedCluster, type BootRequest } from "./cluster.js";
 import type { EngineFacts } from "./engine/engine.js";
-import { connectEngine } from "./engine/testcontainers.js";
 import { holdCluster, type ClusterFate } from "./fate.js";
 import type { ImageContext } from "./image/store.js";
 import { registryImage, workloadLayer } from "./image/support-images.js";
 import { weighAsLanes } from "./node/cpu-shares.js";
-import { NodeContainer, type KindNodeAccess } from "./node/node-container.js";
 import { loadWorkloadImage } from "./node/provision.js";
 import { useHostsFolder } from "./node/runtime.js";
-import { containersOf } from "./ownership.js";
+import type { KindNodeAccess } from "./node/node-container.js";
+import { kindPulses } from "./pulses.js";
 import { restartNode } from "./repair.js";
 import { findReusable } from "./reuse.js";
 
@@ -28,13 +24,10 @@ export interface KindCluster extends LiveCluster {
   nodes: KindNodeAccess[];
 }
 
-/** bash waits on its input, which costs no process, and ends with the connection. */
-const PULSE = ["bash", "-c", pulseScript("read -r -t")];
-
 /** Boots a cluster with kind, or takes over one that an earlier run has kept. */
 export class KindProvider implements Provider<KindCluster> {
   readonly name = "kind";
-  readonly pulses: Pulses = { isDirect: true, of: (node, signal) => this.pulse(node, signal) };
+  readonly pulses: Pulses;
   private readonly context: ImageContext & { facts: EngineFacts };
   private readonly request: KindRequest;
   private cluster: Cluster | undefined;
@@ -42,6 +35,7 @@ export class KindProvider implements Provider<KindCluster> {
   constructor(context: KindProvider["context"], request: KindRequest) {
     this.context = context;
     this.request = request;
+    this.pulses = kindPulses(context.engine);
   }
 
   provision(steps: Steps, onNodesUp: (nodes: string[]) => void): Promise<KindCluster> {
@@ -87,9 +81,8 @@ export class KindProvider implements Provider<KindCluster> {
   ): Promise<BootedCluster> {
     const { context } = this;
     const { image, config, workers, fate } = this.request;
-    // That of an attempt on a starved host.
-    await this.cluster?.remove();
-    const reused = fate.reuseKey === undefined ? undefined : await findReusable(context, fate.reuseKey, workers);
+    const reused =
+      this.cluster || fate.reuseKey === undefined ? undefined : await findReusable(context, fate.reuseKey, workers);
     if (reused) {
       const { booted } = reused;
       const used = booted.workers.slice(0, workers);
@@ -98,19 +91,7 @@ export class KindProvider implements Provider<KindCluster> {
       await prepareWorkers(used.map((name) => booted.access.node(name, context.signal).shell));
       return booted;
     }
-    const cluster = (this.cluster = await Cluster.claim(context));
-    const announce = (): Promise<void> => containersOf(context.engine, cluster.name).then(onNodesUp, () => undefined);
-    const onControlPlaneStarting = (): void => void announce();
-    // Again at the end, for a boot that failed before that moment.
-    return cluster
-      .boot({ image, config, facts: context.facts, onControlPlaneStarting, prepareWorkers })
-      .finally(announce);
-  }
-
-  private async *pulse(node: string, signal: AbortSignal): AsyncGenerator<string> {
-    const shell = new NodeContainer(await connectEngine(this.context.engine.env), node, signal);
-    // On cgroup v2 an earlier shell would be in systemd's way.
-    await untilBooted(shell);
-    yield* createInterface({ input: await shell.pipe(PULSE) });
+    this.cluster ??= await Cluster.claim(context);
+    return this.cluster.boot({ image, config, facts: context.facts, onNodesUp, prepareWorkers });
   }
 }

@@ -1,9 +1,13 @@
 // What is done, and said, when something went wrong on a starved node.
 import { setTimeout as sleep } from "node:timers/promises";
 import { HostError, InputError, messageOf } from "../../base/errors.js";
+import { firstOf, sharedController } from "../../base/abort.js";
 import { poll } from "../../base/poll.js";
 import type { CaseResult, Load } from "../../model/results.js";
 import { BEAT_SECONDS } from "../../providers/pulse.js";
+import type { Pulses } from "../../providers/life.js";
+import type { LifeCycle } from "../life-cycle.js";
+import type { Session } from "../session.js";
 import { describeLoad } from "./load.js";
 import { now, type Monitor } from "./monitor.js";
 
@@ -43,8 +47,8 @@ export async function outwait(monitor: Monitor, nodes: string[], signal: AbortSi
 }
 
 /** Does a step of a cluster's set-up, and again once the host is calm if it went wrong while that was starved. */
-export async function outlastingStarvation<T>(
-  { signal, say }: { signal: AbortSignal; say: (text: string) => void },
+async function outlastingStarvation<T>(
+  { signal, say }: Session,
   monitor: Monitor,
   nodes: () => string[],
   work: () => Promise<T>,
@@ -64,5 +68,25 @@ export async function outlastingStarvation<T>(
         throw signal.aborted ? error : new HostError(starvationMessage(load, attempts, messageOf(error)));
       say(`a step of the set-up is done again, because it went wrong on a starved node: ${describeLoad(load)}`);
     }
+  }
+}
+
+/** Shields a cluster's steps from starvation while `steps` runs, which says when nodes can have a pulse. */
+export async function whileMonitored(
+  session: Session,
+  { life, monitor, pulses }: { life: LifeCycle; monitor: Monitor; pulses: Pulses },
+  steps: (onNodesUp: (nodes: string[]) => void) => Promise<void>,
+): Promise<void> {
+  const ended = sharedController();
+  let nodes: string[] = [];
+  life.shield = (step) => outlastingStarvation(session, monitor, () => nodes, step);
+  try {
+    await steps((names) => {
+      nodes = names;
+      for (const name of names) monitor.watch(name, pulses, firstOf(session.signal, ended.signal));
+    });
+  } finally {
+    nodes = [];
+    ended.abort();
   }
 }

@@ -14,6 +14,8 @@ import type { ClusterState, JobKind, NodeJob, NodeState } from "./jobs.js";
 import type { Queue, Steward } from "./queue.js";
 
 const MOST_FAILED_LOANS = 3;
+/** A node that was starved this shortly before a job is still working off what has piled up. */
+const RECOVERY_SECONDS = 10;
 
 /** Something to be done on a node. */
 export interface Order {
@@ -182,7 +184,7 @@ export class ClusterLanes implements Steward {
     const [ticket, since, began] = [this.tickets++, now(), new Date()];
     const conclude = async (result: OrderResult): Promise<void> => {
       if (!isClean(result)) await monitor.catchUp(this.dependsOn(node), this.context.signal);
-      onResult({ ...result, ticket, load: monitor.loadSince(this.dependsOn(node), since) });
+      onResult({ ...result, ticket, load: monitor.loadSince(this.dependsOn(node), since - RECOVERY_SECONDS) });
     };
     let concluded: Promise<void> | undefined;
     await lane.run({ ...job, ticket }, (result, endedAt) => {
