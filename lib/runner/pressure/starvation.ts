@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { HostError, InputError, messageOf } from "../../base/errors.js";
 import { firstOf, sharedController } from "../../base/abort.js";
 import { poll } from "../../base/poll.js";
+import { KubeletRefusal } from "../../kubelet/readiness.js";
 import type { CaseResult, Load } from "../../model/results.js";
 import { BEAT_SECONDS } from "../../providers/pulse.js";
 import type { Pulses } from "../../providers/life.js";
@@ -58,7 +59,9 @@ async function outlastingStarvation<T>(
     try {
       return await work();
     } catch (error) {
-      if (signal.aborted || error instanceof InputError || nodes().length === 0) throw error;
+      // A kubelet that refuses its settings does so on any host, and its crash loop is a load of its own.
+      const isOwnFault = error instanceof InputError || error instanceof KubeletRefusal;
+      if (signal.aborted || isOwnFault || nodes().length === 0) throw error;
       // A boot may fail before its nodes have a pulse.
       if (!monitor.loadSince(nodes(), since)) await sleep(BEATS_TO_JUDGE * BEAT_SECONDS * 1000);
       await monitor.catchUp(nodes(), signal);
