@@ -3,7 +3,7 @@ import type { Pod } from "../../kube/objects.js";
 import { noteRequest } from "../../sdk/waits/readings.js";
 import { SpecClock } from "../../sdk/waits/spec-clock.js";
 import { pace } from "../../base/pace.js";
-import { InputError, messageOf } from "../../base/errors.js";
+import { HostError, InputError, messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
 import { breachesIn } from "../../invariants/timeline.js";
@@ -148,8 +148,6 @@ export class Worker {
     const watch = this.watchPods(namespace, supervisor);
     const report = (type: "provisional" | "result", result: JobResult): void => {
       const { waits, plots, notes, clock } = scope;
-      if (isJudged && watch.failure && watch.failure !== supervisor.nodeSignal.reason)
-        notes.push(`The invariants were not checked to the end: ${messageOf(watch.failure)}`);
       send({
         type,
         result: reportSafe({
@@ -190,6 +188,12 @@ export class Worker {
     // The evidence of a failure is taken before the deferred steps undo it.
     await reportFirstError();
     await supervisor.finish(node);
+    if (isJudged && watch.failure && watch.failure !== supervisor.nodeSignal.reason) {
+      const gap = `the invariants were not checked to the end: ${messageOf(watch.failure)}`;
+      // A role that may not watch pods is the user's choice.
+      if (this.obstacle(watch.failure)) scope.notes.push(`On this cluster ${gap}`);
+      else errors.push(new HostError(gap));
+    }
     await reportFirstError();
     if (!isReported) {
       hasPassed = errors.length === 0;

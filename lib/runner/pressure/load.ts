@@ -9,7 +9,7 @@ const STARVED_LAG = 0.25;
 /** A long run queue may be that of one pod with many threads, so it counts only with some lag. */
 const STARVED_QUEUE = { runQueue: 20, lag: 0.08 };
 /** Starvation for this many beats is enough to spoil a spec, however calm the rest of its time was. */
-const SPELL_BEATS = 5;
+export const SPELL_BEATS = 5;
 
 /** The time between two beats of a node. */
 export interface Interval {

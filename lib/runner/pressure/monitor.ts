@@ -4,10 +4,10 @@ import type { Load } from "../../model/results.js";
 import type { Pulses } from "../../providers/life.js";
 import { BEAT_SECONDS, parseBeat, type Beat } from "../../providers/pulse.js";
 import type { Pressure } from "../schedule/admission.js";
-import { intervalOf, lagOf, mean, median, worstLoad, type Interval } from "./load.js";
+import { intervalOf, lagOf, mean, median, SPELL_BEATS, worstLoad, type Interval } from "./load.js";
 
 /** A node is calm once it has not been starved for this long. */
-const CALM_SECONDS = 20;
+const CALM_SECONDS = 15;
 /** A beat that is this late is taken for a stall before it has come. */
 const SILENT_SECONDS = 1;
 /** For how long a silence holds up a verdict, and the clocks of specs. */
@@ -23,6 +23,8 @@ interface Watched {
   last?: { beat: Beat; at: number };
   isDirect: boolean;
   lostSeconds: number;
+  /** When it was last seen to be starved. */
+  starvedAt: number;
 }
 
 export function now(): number {
@@ -46,7 +48,7 @@ export class Monitor {
   /** Until the signal, and again whenever the pulse has ended. A node that has none is never called starved. */
   watch(node: string, pulses: Pulses, signal: AbortSignal): void {
     if (this.nodes.has(node)) return;
-    const watched: Watched = { intervals: [], isDirect: pulses.isDirect, lostSeconds: 0 };
+    const watched: Watched = { intervals: [], isDirect: pulses.isDirect, lostSeconds: 0, starvedAt: -Infinity };
     this.nodes.set(node, watched);
     const follow = async (): Promise<void> => {
       while (!signal.aborted) {
@@ -89,11 +91,13 @@ export class Monitor {
   }
 
   isCalm(nodes: string[]): boolean {
-    return this.silentSeconds(nodes) === 0 && !this.recentLoad(nodes)?.isStarved;
+    return (
+      this.silentSeconds(nodes) === 0 && this.watched(nodes).every(({ starvedAt }) => starvedAt < now() - CALM_SECONDS)
+    );
   }
 
   recentLoad(nodes: string[]): Load | undefined {
-    return this.loadSince(nodes, now() - CALM_SECONDS);
+    return this.loadSince(nodes, now() - CALM_SECONDS - SPELL_BEATS * BEAT_SECONDS);
   }
 
   /** For how long these nodes have stood still so far. It never falls. */
@@ -136,6 +140,7 @@ export class Monitor {
       watched.lostSeconds += Math.min(silenceOf(watched), LONGEST_SILENCE_SECONDS);
       if (watched.last) watched.intervals.push(intervalOf(watched.last.beat, beat, now()));
       if (watched.intervals.length > KEPT_BEATS) watched.intervals.shift();
+      if (worstLoad([watched.intervals.slice(-SPELL_BEATS)])?.isStarved) watched.starvedAt = now();
       watched.last = { beat, at: now() };
     }
   }

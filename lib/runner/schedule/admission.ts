@@ -19,6 +19,8 @@ export interface Demand {
   running: number;
   /** Those that began so lately that no measure shows them yet. */
   unseen: number;
+  /** Since the last job began. */
+  quietSeconds: number;
   /** Whether some job is to have a calm host. */
   wantsCalm: boolean;
 }
@@ -30,13 +32,16 @@ const TASKS_OF_A_NEW_JOB = 3;
 const MOST_LAG = 0.15;
 /** On a slower host the same queue means slower starts, so it is kept shorter in proportion. */
 const POD_START_SECONDS = 5;
-const QUICK_START_SECONDS = 2;
+const LEAST_TRIAL_SECONDS = 2;
 const LOW_CPU_PRESSURE = 0.5;
 /** So many jobs may run while pods start in good time, and so many while nothing at all is known. */
 const JOBS_WITHOUT_A_PULSE = 8;
 const BLIND_JOBS = 4;
 
-export function hasRoom({ host, podStartSeconds }: Pressure, { running, unseen, wantsCalm }: Demand): boolean {
+export function hasRoom(
+  { host, podStartSeconds }: Pressure,
+  { running, unseen, quietSeconds, wantsCalm }: Demand,
+): boolean {
   if (running === 0) return true;
   const share = Math.min(1, POD_START_SECONDS / (podStartSeconds ?? 0)) / (wantsCalm ? 2 : 1);
   if (!host) return running < (podStartSeconds === undefined ? BLIND_JOBS : JOBS_WITHOUT_A_PULSE) * share;
@@ -45,6 +50,7 @@ export function hasRoom({ host, podStartSeconds }: Pressure, { running, unseen, 
   // Where hardly any task waits, those that are counted run on CPUs of their own.
   const queue = cpuPressure < LOW_CPU_PRESSURE ? Math.min(runQueue, 1) : runQueue;
   if (queue + (unseen * TASKS_OF_A_NEW_JOB) / cpus < Math.max(RUN_QUEUE * share, LEAST_RUN_QUEUE)) return true;
-  // A long queue in which pods start quickly is other people's, and does not hold up the nodes.
-  return !wantsCalm && unseen === 0 && (podStartSeconds ?? Infinity) < QUICK_START_SECONDS;
+  // The queue may be other people's, and not hold up the nodes. So one job at a time tries, while pods start in good time.
+  const startSeconds = podStartSeconds ?? POD_START_SECONDS;
+  return !wantsCalm && startSeconds <= POD_START_SECONDS && quietSeconds >= Math.max(startSeconds, LEAST_TRIAL_SECONDS);
 }

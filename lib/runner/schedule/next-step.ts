@@ -4,7 +4,7 @@ import type { BootJob, ClusterState, Job, NodeJob, NodeState, Situation, Step } 
 import { chooseOwn, chooseShared } from "./order.js";
 
 /** A job's load shows in the measures after this long. */
-export const UNSEEN_SECONDS = 1.5;
+const UNSEEN_SECONDS = 1.5;
 
 function isOnANode(job: Job): job is NodeJob {
   return job.type !== "boot";
@@ -24,13 +24,17 @@ function workOn(cluster: ClusterState): number {
   return runningOn(cluster).length + changing.length + Number(cluster.phase === "booting");
 }
 
-function hopeless({ now, waiting, calmPatience }: Situation): Step | undefined {
-  for (const job of waiting.filter(isOnANode)) {
-    const nodes = job.cluster.nodes.filter(({ role }) => role !== "broken");
-    if (nodes.length === 0) return { do: "give up", job, forLackOf: "nodes" };
-    const calmAt = Math.max(job.wantsCalmSince ?? now, ...nodes.map(({ calmAt }) => calmAt));
-    if (now - calmAt > calmPatience || nodes.every(({ silentSeconds }) => silentSeconds > calmPatience))
-      return { do: "give up", job, forLackOf: "calm" };
+function hopeless({ now, waiting, clusters, calmPatience }: Situation): Step | undefined {
+  for (const cluster of clusters) {
+    const nodes = cluster.nodes.filter(({ role }) => role !== "broken");
+    const isDead = nodes.every(({ silentSeconds }) => silentSeconds > calmPatience);
+    const calmAt = Math.max(...nodes.map((node) => node.calmAt));
+    const job = waiting
+      .filter(isOnANode)
+      .find(
+        (it) => it.cluster === cluster && (isDead || now - Math.max(it.wantsCalmSince ?? now, calmAt) > calmPatience),
+      );
+    if (job) return { do: "give up", job, forLackOf: nodes.length === 0 ? "nodes" : "calm" };
   }
   return undefined;
 }
@@ -103,8 +107,9 @@ export function nextStep(situation: Situation): Step | undefined {
   const jobs = waiting.filter(isOnANode);
   const work = clusters.reduce((sum, cluster) => sum + workOn(cluster), 0);
   const unseen = admittedAt.filter((at) => at > now - UNSEEN_SECONDS).length;
+  const quietSeconds = now - (admittedAt.at(-1) ?? -Infinity);
   const wantsCalm = [...jobs, ...running].some(({ wantsCalmSince }) => wantsCalmSince !== undefined);
-  if (!hasRoom(pressure, { running: work, unseen: Math.min(unseen, work), wantsCalm })) return undefined;
+  if (!hasRoom(pressure, { running: work, unseen: Math.min(unseen, work), quietSeconds, wantsCalm })) return undefined;
 
   const sociable = jobs.filter((job) => !isAlone(job));
   // Even the removal of another cluster would disturb a job that counts the whole host.

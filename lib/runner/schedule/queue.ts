@@ -2,9 +2,10 @@ import { pace } from "../../base/pace.js";
 import { CALM_PATIENCE } from "../pressure/starvation.js";
 import { Monitor, now } from "../pressure/monitor.js";
 import type { ClusterState, Job, NodeJob, NodeState, Step } from "./jobs.js";
-import { nextStep, UNSEEN_SECONDS } from "./next-step.js";
+import { nextStep } from "./next-step.js";
 
 const TICK_MS = 250;
+const KEPT_STEPS = 200;
 
 /** What a job is told when its turn has come, or never will. */
 export type Turn = Extract<Step, { job: Job }> | { do: "withdraw" };
@@ -85,7 +86,7 @@ export class Queue {
         node.silentSeconds = monitor.silentSeconds(names);
         if (monitor.isCalm(names)) node.calmAt = moment;
       }
-    this.admittedAt = this.admittedAt.filter((at) => at > moment - UNSEEN_SECONDS);
+    this.admittedAt = this.admittedAt.slice(-KEPT_STEPS);
     const { admittedAt } = this;
     const measured = { now: moment, pressure: monitor.pressure(), calmPatience: pace.seconds(CALM_PATIENCE) };
     const next = (): Step | undefined =>

@@ -32,6 +32,12 @@ describe("the scheduling step, in simulation", () => {
       expect(beside.slowStart).to.be.below(5);
     });
 
+    it("is not held up by one long wait beside such load", () => {
+      const main = cluster(2);
+      const jobs = [spec(main, "own", { wait: 300 }), ...many(20, () => spec(main, "shared"))];
+      expect(simulate(jobs, { foreignTasks: 24 }).started.at(-1).at).to.be.below(250);
+    });
+
     it("goes by pods' starts where there is no pulse", () => {
       const { slowStart, mostAtOnce } = simulate(crowd(), { hasPulse: false, speed: 0.2 });
       expect(slowStart).to.be.below(15);
