@@ -34,7 +34,10 @@ export interface JournaledContainer extends Partial<Container> {
   port?: number;
 }
 
-function probeOf(port: number, type: string, { by = "HTTP", results: _, first: __, ...fields }: ProbePlan): Probe {
+function probeOf(port: number, type: string, { by = "HTTP", ...fields }: ProbePlan): Probe {
+  // These are for the script.
+  delete fields.results;
+  delete fields.first;
   const handlers = {
     exec: { exec: { command: commandInside("probe", type) } },
     HTTP: { httpGet: { port, path: `/${type}` } },
