@@ -6,6 +6,7 @@ import { parsePrometheus } from "../../lib/parse/prometheus.js";
 import { writeReports } from "../../lib/report/store/folder.js";
 import { readResults } from "../../lib/report/store/stored.js";
 import { viewOf } from "../../lib/report/view/view.js";
+import { exec } from "../../lib/base/exec.js";
 import { packageRoot } from "../../lib/base/paths.js";
 import { nodeproof } from "../run-cli.js";
 import { against, medianSeconds, type Figure } from "./timing.js";
@@ -14,9 +15,10 @@ const ROUNDS = 5;
 
 export async function startUp(): Promise<Figure[]> {
   const figures: Figure[] = [];
+  const bare = await medianSeconds(ROUNDS, () => exec(process.execPath, ["-e", ""]));
   for (const argument of ["--help", "list"]) {
     const seconds = await medianSeconds(ROUNDS, () => nodeproof([argument]));
-    figures.push([`\`${argument}\``, `${seconds.toFixed(2)} s`]);
+    figures.push([`\`${argument}\`, against Node with an empty program`, against(seconds, bare)]);
   }
   return figures;
 }

@@ -13,7 +13,10 @@ function figuresOf(name: string, timed: TimedRun): Figure[] {
   const starts = run.cases.flatMap(({ podStartSeconds = [] }) => podStartSeconds).sort((a, b) => a - b);
   return [
     [name, `${ranSpecs(timed)} specs in ${seconds.toFixed(0)} s and ${cpuSeconds.toFixed(0)} CPU-seconds`],
-    [`${name}: 95% of ${starts.length} pods start within`, `${starts[Math.floor(starts.length * POD_START_SHARE)]} s`],
+    [
+      `${name}: 95% of ${starts.length} pods start within`,
+      `${starts[Math.floor(starts.length * POD_START_SHARE)]} s, and the quickest in ${starts[0]} s`,
+    ],
     [`${name}: the largest process`, `${Math.max(...largestMiB).toFixed(0)} MiB`],
   ];
 }
@@ -29,5 +32,6 @@ export async function selection(name: string, args: string[], versions: string, 
     ...figuresOf(name, ours),
     [`${name}, against the other build's ${ranSpecs(theirs)} specs`, against(ours.seconds, theirs.seconds)],
     [`${name}: CPU time for each spec`, against(forEachSpec(ours), forEachSpec(theirs))],
+    [`${name}: the other build's largest process`, `${Math.max(...theirs.largestMiB).toFixed(0)} MiB`],
   ];
 }
