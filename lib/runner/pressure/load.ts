@@ -6,8 +6,8 @@ import { BEAT_SECONDS, type Beat } from "../../providers/pulse.js";
 const STALL_SECONDS = 2;
 /** A shell that only sleeps is the last thing on a node to be late. */
 const STARVED_LAG = 0.25;
-/** A long run queue may be that of one pod with many threads, so it counts only with some lag. */
-const STARVED_QUEUE = { runQueue: 20, lag: 0.08 };
+/** A long run queue may be that of one pod with many threads, so it counts only with lag: the longer, the less. */
+const STARVED_QUEUE = { runQueue: 16, timesLag: 1.5 };
 /** Starvation for this many beats is enough to spoil a spec, however calm the rest of its time was. */
 export const SPELL_BEATS = 5;
 
@@ -48,7 +48,7 @@ function loadOfSpell(spell: Interval[]): Load {
   const runQueue = mean(spell.map((each) => each.runQueue)) ?? 0;
   const cpuPressure = mean(spell.flatMap((each) => each.cpuPressure ?? []));
   const longestStall = Math.max(0, ...spell.map(({ lateSeconds }) => lateSeconds));
-  const isCrowded = runQueue >= STARVED_QUEUE.runQueue && lag >= STARVED_QUEUE.lag;
+  const isCrowded = runQueue >= STARVED_QUEUE.runQueue && runQueue * lag >= STARVED_QUEUE.timesLag;
   return {
     longestStallSeconds: rounded(longestStall),
     lag: rounded(lag),
