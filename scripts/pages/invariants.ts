@@ -3,20 +3,28 @@ import { INVARIANTS, WATCH_INVARIANTS } from "../../lib/invariants/judge.js";
 import { page, table } from "./markdown.js";
 
 const INTRODUCTION = `An invariant is a rule that a kubelet must keep whatever is done to it. [Explore](explore.md) says how the rules are
-judged. A [known bug](reference.md#your-own-known-bugs) names an invariant, one of its symptoms, and the facts that identify it.
+judged. Under each rule stand its symptoms, each with the names of its [facts](#the-values-of-facts). A
+[known bug](reference.md#how-an-entry-is-matched) is matched by those.
 \`npm run docs:suites\` generates this page from \`lib/invariants\`, where each rule's exceptions are written beside it.`;
 
-function tableOf(invariants: Invariant[]): string {
-  const rows = invariants.map(({ id, title, promise, versions, symptoms }) => [
-    `\`${id}\``,
-    `${title.replace(/^(?!startTime)./, (first) => first.toUpperCase())}.`,
-    Object.entries(symptoms)
-      .map(([code, facts]) => `\`${code}\`${facts.length > 0 ? ` (${facts.join(", ")})` : ""}`)
-      .join(", "),
-    versions ?? "all",
-    `[${promise.split(/[/#]/).findLast(Boolean)}](${promise})`,
-  ]);
-  return table(["Name", "Rule", "Symptoms and their facts", "Versions", "Promised by"], rows);
+const FACTS = [
+  ["`container`", "`app`, `init`, `sidecar`, `ephemeral`"],
+  ["`state`", "`running`, `waiting`, `terminated`, `absent`"],
+  ["`phase`, `formerPhase`, `restartPolicy`", "As in the API"],
+  ["`reason`, `formerReason`", "As in the API, or `none`"],
+  ["`after`", "`nothing`, `kubelet-restart`, `runtime-restart`, `restart`, `lost-sandbox`, `deadline`, `deletion`"],
+  ["`stage`", "`running`, `terminating`, `past-deadline`, `finished`"],
+  ["`ending`", "`deadline`, `apps-ended`, `init-failed`, `lost-sandbox`"],
+  ["`ending` of `address-missing`, and any other", "`true`, `false`"],
+];
+
+function sectionOf({ id, title, promise, versions, symptoms }: Invariant): string[] {
+  const rule = title.replace(/^(?!startTime)./, (first) => first.toUpperCase());
+  const source = `[${promise.split(/[/#]/).findLast(Boolean)}](${promise})`;
+  const items = Object.entries(symptoms).map(
+    ([code, facts]) => `- \`${code}\`${facts.length > 0 ? `: ${facts.join(", ")}` : ""}`,
+  );
+  return [`### ${id}`, `${rule}. Promised by ${source}${versions ? `, in \`${versions}\`` : ""}.`, items.join("\n")];
 }
 
 export function invariantsPage(): string {
@@ -25,8 +33,10 @@ export function invariantsPage(): string {
     "# Invariants",
     INTRODUCTION,
     "## In every spec and every scenario",
-    tableOf(WATCH_INVARIANTS),
+    ...WATCH_INVARIANTS.flatMap(sectionOf),
     "## In scenarios",
-    tableOf(ofScenarios),
+    ...ofScenarios.flatMap(sectionOf),
+    "## The values of facts",
+    table(["Fact", "Values"], FACTS),
   );
 }

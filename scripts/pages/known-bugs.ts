@@ -4,10 +4,10 @@ import { covers, type KnownBug } from "../../lib/runner/schedule/known-bugs.js";
 import { page, table } from "./markdown.js";
 
 const INTRODUCTION = `These are bugs of released kubelets that the built-in specs and the [invariants](invariants.md) meet. \`npm run docs:suites\` generates this page from
-\`fixtures/known-bugs.yaml\`. [The reference](reference.md#your-own-known-bugs) says how an entry is matched, and how to add your own.
+\`fixtures/known-bugs.yaml\`. [The reference](reference.md#how-an-entry-is-matched) says how an entry is matched, and how to add your own.
 
 Most ends of the ranges, and all above 1.34, come from upstream's
-issues and changelogs. [Testing](testing.md#what-has-and-has-not-been-run) says on which releases the specs have run.`;
+issues and changelogs. [Testing](testing.md#what-is-proven) says on which releases the specs have run.`;
 
 /** How many of these specs each suite has, in words. */
 export function countsBySuite(specs: DeclaredSpec[]): string {

@@ -4,12 +4,11 @@ import type { DeclaredSpec } from "../../lib/runner/lane-child/protocol.js";
 import { accessOf, hardwareOf, labelsOf, type HostNeeds } from "../../lib/sdk/declare/requirements.js";
 import { page, table } from "./markdown.js";
 
-const INTRODUCTION = `\`npm run docs:suites\` generates this page from the specs. [Testing](testing.md) says where they have been run,
+const INTRODUCTION = `\`npm run docs:suites\` generates this page from the specs. [Testing](testing.md#what-is-proven) says where they have been run,
 [Known bugs](known-bugs.md) which releases fail them, and [Coverage](coverage.md) how they compare with upstream's.
 
 A spec with no version range applies to every supported release. One whose needs the host does not meet is skipped.
-\`--label\` selects specs by their labels. The access of a spec decides where it can run: \`pods\` on any cluster, \`host\` also
-on one that allows privileged pods, and \`exclusive\` only on kind.`;
+[Writing specs](writing-specs.md) explains [access](writing-specs.md#access) and [labels](writing-specs.md#labels).`;
 
 function specRow({ suite, title, requirements }: DeclaredSpec): string[] {
   const needs = requirements.reduce<HostNeeds>((all, layer) => ({ ...all, ...layer.needs }), {});
