@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import js from "@eslint/js";
 import { createTypeScriptImportResolver } from "eslint-import-resolver-typescript";
 import { importX } from "eslint-plugin-import-x";
@@ -26,6 +27,21 @@ const layerRules = layers.map((layer, index) => ({
   },
 }));
 
+const suites = readdirSync(`${import.meta.dirname}/suites`, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+const zones = [
+  ...suites.map(({ name }) => ({
+    target: `suites/${name}`,
+    from: "suites",
+    except: [name, "support"],
+    message: "Suites import nothing from each other. What they share belongs in suites/support.",
+  })),
+  {
+    target: ["lib/sdk", "lib/runner/lane-child", "lib/providers/provider.ts", "lib/index.ts"],
+    from: "lib/providers/kind",
+    message: "Ask the node, through lib/providers/provider.ts.",
+  },
+];
+
 export default defineConfig(
   { ignores: ["dist", "reports"] },
   js.configs.recommended,
@@ -41,6 +57,7 @@ export default defineConfig(
       "import-x/parsers": { "@typescript-eslint/parser": [".ts"] },
     },
     rules: {
+      "import-x/no-restricted-paths": ["error", { basePath: import.meta.dirname, zones }],
       "import-x/no-cycle": ["error", { ignoreExternal: true }],
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
     },

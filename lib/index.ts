@@ -19,7 +19,7 @@ export { parseCpuSet } from "./parse/cpuset.js";
 export { parseDuration } from "./parse/duration.js";
 export { parseQuantity } from "./parse/quantity.js";
 
-export type { Registry, RegistryCredentials, RegistryOptions } from "./providers/kind/registry.js";
+export type { Registry, RegistryCredentials, RegistryOptions } from "./providers/registry.js";
 export type { KubeApi, PatchType } from "./kube/api.js";
 export type { Access } from "./model/access.js";
 export type { Step } from "./model/scenario.js";

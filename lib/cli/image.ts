@@ -7,7 +7,7 @@ import { chooseRelease } from "../providers/kind/image/releases.js";
 import { listTags } from "../providers/kind/image/store.js";
 import { versionCatalogue } from "../model/catalogue.js";
 import type { Verdict } from "../model/verdict.js";
-import { neededImages } from "../runner/plan/needed-images.js";
+import { neededImages } from "../commands/image/needed-images.js";
 import { planWithoutEngine } from "./list.js";
 import { parseRunOptions, type RawRunOptions } from "./options/run.js";
 import { existingFile, versionList } from "./options/values.js";

@@ -5,7 +5,7 @@ import type { KubeletControl } from "../kubelet/control.js";
 import type { KubeletEndpoints } from "../kubelet/endpoints.js";
 import type { NodeShell } from "../kubelet/node-shell.js";
 import type { Access } from "../model/access.js";
-import type { Registry, RegistryOptions } from "./kind/registry.js";
+import type { Registry, RegistryOptions } from "./registry.js";
 
 /** One node, every call to which ends with the same signal. */
 export interface NodeAccess {
@@ -25,6 +25,10 @@ export interface OwnNode extends NodeAccess {
   pipe(command: string[]): Promise<Duplex>;
   /** Takes the path of an image archive, or the name of an image on the engine. */
   loadImage(source: string): Promise<void>;
+  /** Kills a pod's sandbox and containers in the runtime, and returns the ids of those that have not ended yet. */
+  loseSandbox(podUid: string): Promise<string[]>;
+  /** Why the runtime would not use a spec's registry as a mirror, if it would not. */
+  mirrorObstacle(): Promise<string | undefined>;
   /** Absent unless a spec of the cluster has declared that it needs one. */
   startRegistry?: (signal: AbortSignal, options?: RegistryOptions) => Promise<Registry>;
 }

@@ -10,7 +10,7 @@ import { makeScratchFolder } from "../../lib/kubelet/scratch-folders.js";
 import { sight } from "../../lib/providers/existing/node-watch.js";
 import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
 import { registryImage, workloadLayer } from "../../lib/providers/kind/image/support-images.js";
-import { Registry } from "../../lib/providers/kind/registry.js";
+import { KindRegistry } from "../../lib/providers/kind/registry.js";
 import { startCli } from "../support/cli.js";
 import { keepTheirCluster, type TheirCluster } from "../support/existing-cluster.js";
 import { expectValidReports, readReport } from "../support/report.js";
@@ -96,7 +96,7 @@ describe("an existing cluster, with no engine in reach", () => {
       workloadLayer: await workloadLayer(context, image),
       architecture: "amd64",
     };
-    const registry = await Registry.start(source, theirs.name, signal, { authentication: true });
+    const registry = await KindRegistry.start(source, theirs.name, signal, { authentication: true });
     const ports = await host.engine.docker([
       "ps",
       "--format",

@@ -8,7 +8,7 @@ import type { KindTarget } from "../../providers/kind/target.js";
 import { hasStopped, type RunContext } from "../../runner/context.js";
 import { obtainNodeImage, onEngine } from "./kind-steps.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
-import { specsWithoutGates } from "../../runner/plan/gates.js";
+import { specsWithoutGates } from "./kind-gates.js";
 import type { Plan, PlannedSpec } from "../../runner/plan/plan.js";
 import { Queue } from "../../runner/schedule/queue.js";
 import { sizeClusters, workersBeside, type Demand } from "../../runner/schedule/sizing.js";

@@ -17,7 +17,8 @@ import type { EngineEnv } from "./engine/user-engine.js";
 import { KeptShells } from "./node/kept-shell.js";
 import { NodeContainer, type KindNodeAccess } from "./node/node-container.js";
 import { importImages } from "./node/provision.js";
-import { Registry, type RegistrySource } from "./registry.js";
+import { killTasks, mirrorObstacle } from "./node/runtime.js";
+import { KindRegistry, type RegistrySource } from "./registry.js";
 
 export interface KindAddress {
   provider: "kind";
@@ -74,7 +75,9 @@ export class KindAccess implements ClusterAccess {
       controlPlane: new KubeletEndpoints(api, controlPlane.name),
       pipe: (command) => shell.pipe(command),
       loadImage: (source) => this.loadImage(shell, source, signal),
-      startRegistry: registry && ((until, options) => Registry.start(registry, cluster, until, options)),
+      loseSandbox: (podUid) => killTasks(shell, podUid),
+      mirrorObstacle: () => mirrorObstacle(shell),
+      startRegistry: registry && ((until, options) => KindRegistry.start(registry, cluster, until, options)),
     };
   }
 

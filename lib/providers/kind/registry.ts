@@ -5,6 +5,7 @@ import { pack } from "tar-stream";
 import type { ContainerRuntimeClient, StartedTestContainer } from "testcontainers";
 import { HostError, messageOf } from "../../base/errors.js";
 import { sha256 } from "../../base/text.js";
+import type { PushedImage, Registry, RegistryCredentials, RegistryOptions } from "../registry.js";
 import { imageConfig } from "./image/archive.js";
 import { REGISTRY_HOSTS_FOLDER } from "./node/containerd-config.js";
 import { KIND_NETWORK } from "./kind.js";
@@ -20,16 +21,6 @@ const ACCOUNT: RegistryCredentials = { username: "nodeproof", password: "nodepro
 const HTPASSWD = "nodeproof:$2y$04$nodeproofregistrysalt.bF8qCY4Oy6eve5wzPWFwzdcmwyx0sbG\n";
 const AUTH = { htpasswd: { realm: "nodeproof", path: "/htpasswd" } };
 
-export interface RegistryOptions {
-  /** Refuses every request that lacks the registry's `credentials`. */
-  authentication?: boolean;
-}
-
-export interface RegistryCredentials {
-  username: string;
-  password: string;
-}
-
 export interface RegistrySource {
   image: string;
   program: string;
@@ -38,18 +29,10 @@ export interface RegistrySource {
   architecture: string;
 }
 
-export interface PushedImage {
-  reference: string;
-  digest: string;
-}
-
-/** A real container registry on the cluster's network. */
-export class Registry {
-  /** A name that resolves nowhere. Nodes reach the registry as its mirror. */
+/** A registry in a container on the cluster's network. */
+export class KindRegistry implements Registry {
   readonly host: string = `images-${randomBytes(3).toString("hex")}.nodeproof.test`;
-  /** The file that makes containerd use it. */
   readonly mirrorFile: { path: string; content: string };
-  /** What it accepts when it was started with `authentication`. */
   readonly credentials: RegistryCredentials = { ...ACCOUNT };
   private readonly container: StartedTestContainer;
   private readonly source: RegistrySource;
@@ -75,7 +58,7 @@ export class Registry {
     cluster: string,
     signal: AbortSignal,
     { authentication = false }: RegistryOptions = {},
-  ): Promise<Registry> {
+  ): Promise<KindRegistry> {
     const config = authentication ? { ...CONFIG, auth: AUTH } : CONFIG;
     const { GenericContainer, Wait } = await import("testcontainers");
     // testcontainers publishes a port on every interface, and this registry takes pushes from anyone.
@@ -98,18 +81,16 @@ export class Registry {
         .withExposedPorts(PORT)
         .withWaitStrategy(Wait.forLogMessage("listening on"))
         .start();
-      return new Registry(container, source, signal);
+      return new KindRegistry(container, source, signal);
     } catch (error) {
       throw new HostError(`the registry did not start: ${messageOf(error)}`);
     }
   }
 
-  /** The reference under which nodes ask this registry for `name`, such as "app:1". */
   reference(name: string): string {
     return `${this.host}/${name}`;
   }
 
-  /** Pushes a new busybox image whose file /marker holds `marker`. Pushing a name again moves its tag. */
   push(name: string, marker: string = name): Promise<PushedImage> {
     // One at a time: while the registry stores the shared layer again, it rejects a manifest that names it.
     const pushed = this.lastPush.then(() => this.pushImage(name, marker));
@@ -137,7 +118,6 @@ export class Registry {
     return { reference: this.reference(name), digest: `sha256:${sha256(manifest)}` };
   }
 
-  /** Freezes the registry, so that a pull hangs until `resume`. */
   async pause(): Promise<void> {
     await (await this.engineHandle()).pause();
   }

@@ -1,19 +1,14 @@
-import { REGISTRY_HOSTS_FOLDER } from "../../providers/kind/node/containerd-config.js";
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
 import { NODE_FEATURES, type NodeFeatures } from "../../model/node-features.js";
 import { parseQuantity } from "../../parse/quantity.js";
 import { HOST_FACTS_SCRIPT, parseHostFacts, type HostFacts } from "../../providers/host-facts.js";
-import type { NodeAccess } from "../../providers/provider.js";
+import { isOwn, type NodeAccess } from "../../providers/provider.js";
 import type { HostNeeds } from "../../sdk/declare/requirements.js";
 
 export async function probeNode(shell: NodeShell): Promise<HostFacts> {
   return parseHostFacts(await shell.sh(`awk '/^Cpus_allowed_list/ { print $2 }' /proc/1/status${HOST_FACTS_SCRIPT}`));
-}
-
-async function takesMirrors(shell: NodeShell | undefined): Promise<boolean> {
-  return (await shell?.exec(["grep", "--quiet", REGISTRY_HOSTS_FOLDER, "/etc/containerd/config.toml"]))?.exitCode === 0;
 }
 
 /** Between two specs, every pod on the node is one of the cluster's own. */
@@ -41,8 +36,9 @@ async function unmetFeature(wanted: NodeFeatures, { api, name }: KubeletEndpoint
 export async function unmetNeed(
   needs: HostNeeds,
   node: HostFacts,
-  { endpoints, shell }: NodeAccess,
+  access: NodeAccess,
 ): Promise<string | undefined> {
+  const { endpoints, shell } = access;
   if (needs.cpus && node.cpus.length < needs.cpus)
     return `needs ${needs.cpus} CPUs, and this host has ${node.cpus.length}`;
   if (needs.freeCpus) {
@@ -58,7 +54,7 @@ export async function unmetNeed(
     const found = await shell?.exec(["sh", "-c", 'command -v "$1"', "sh", program]);
     if (found && found.exitCode !== 0) return `needs ${program}, which the node does not have`;
   }
-  if (needs.registry && !(await takesMirrors(shell)))
-    return "needs containerd's config_path to be /etc/containerd/certs.d, which its registry settings rule out";
+  const obstacle = needs.registry && isOwn(access) && (await access.mirrorObstacle());
+  if (obstacle) return obstacle;
   return needs.features && unmetFeature(needs.features, endpoints);
 }

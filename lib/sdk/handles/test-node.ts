@@ -14,7 +14,7 @@ import type { Summary } from "../../kubelet/summary.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import type { Workload } from "../../model/workload.js";
 import type { HostFacts } from "../../providers/host-facts.js";
-import type { Registry, RegistryOptions } from "../../providers/kind/registry.js";
+import type { Registry, RegistryOptions } from "../../providers/registry.js";
 import { present } from "../checks/present.js";
 import { assertArguments } from "../declare/arguments.js";
 import type { Grant } from "../declare/grant.js";

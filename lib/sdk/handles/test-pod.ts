@@ -23,12 +23,6 @@ import { present } from "../checks/present.js";
 import type { SpecScope } from "../declare/scope.js";
 import { eventually, eventuallyOf, type Patience } from "../waits/waits.js";
 
-const KILL_TASKS = `
-  ids=$(ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1")
-  [ -n "$ids" ]
-  for id in $ids; do ctr --namespace k8s.io tasks kill --signal KILL "$id" >/dev/null 2>&1 || true; done
-  ctr --namespace k8s.io tasks list | awk '$3 == "RUNNING" { print $1 }' | grep --fixed-strings "$ids" || true`;
-
 /** The options of the API's log request. */
 export interface LogOptions {
   /** The log of the container's last run before this one. */
@@ -218,10 +212,10 @@ export class TestPod {
   /** Kills the pod's sandbox and containers while the kubelet is stopped, as a reboot does, and starts the kubelet again. */
   async loseSandbox(): Promise<void> {
     const { grant, kubelet } = this.context;
-    const { shell } = grant.ownNode("pod.loseSandbox()");
+    const node = grant.ownNode("pod.loseSandbox()");
     await kubelet.stop();
     await eventually(`the tasks of ${this.name} are gone`, async () =>
-      expect(await shell.sh(KILL_TASKS, this.uid), "those that are left").to.equal(""),
+      expect(await node.loseSandbox(this.uid), "those that are left").to.deep.equal([]),
     );
     await kubelet.start();
   }

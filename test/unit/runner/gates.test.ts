@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { gateObstacle, gatesOf } from "../../../lib/runner/plan/gates.js";
+import { gateObstacle, gatesOf } from "../../../lib/commands/run/kind-gates.js";
 
 describe("the gates of a spec", () => {
   it("are those of its file and of its flags", () => {

@@ -1,10 +1,10 @@
 import { basename } from "node:path";
 import { HostError, KubeletError } from "../../../base/errors.js";
 import type { KindNodeAccess } from "./node-container.js";
-import { lastLines } from "../../../base/text.js";
+import { lastLines, nonEmptyLines } from "../../../base/text.js";
 import { CONTAINERD_CONFIG } from "../image/contents.js";
 import type { NodeShell } from "../../../kubelet/node-shell.js";
-import { ContainerdConfig } from "./containerd-config.js";
+import { ContainerdConfig, REGISTRY_HOSTS_FOLDER } from "./containerd-config.js";
 
 /** It starts without a plugin that fails to load, and says so only in its log. */
 const RESTART = `
@@ -15,6 +15,12 @@ const RESTART = `
 const END_TASKS = `
   ctr --namespace k8s.io tasks list --quiet | xargs --no-run-if-empty ctr --namespace k8s.io tasks delete --force || true
   systemctl stop containerd`;
+
+const KILL_TASKS = `
+  ids=$(ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1")
+  [ -n "$ids" ]
+  for id in $ids; do ctr --namespace k8s.io tasks kill --signal KILL "$id" >/dev/null 2>&1 || true; done
+  ctr --namespace k8s.io tasks list | awk '$3 == "RUNNING" { print $1 }' | grep --fixed-strings "$ids" || true`;
 
 export async function readRuntimeConfig(shell: NodeShell): Promise<ContainerdConfig> {
   return new ContainerdConfig(await shell.readFile(CONTAINERD_CONFIG));
@@ -37,6 +43,18 @@ export async function useHostsFolder(shell: NodeShell): Promise<void> {
     await shell.writeFile(path, content);
   const refusal = await restartRuntime(shell);
   if (refusal) throw new HostError(`containerd on ${shell.name} refuses the folder for registry mirrors: ${refusal}`);
+}
+
+/** A config with registry settings of its own may have kept `useHostsFolder` from its work. */
+export async function mirrorObstacle(shell: NodeShell): Promise<string | undefined> {
+  const { exitCode } = await shell.exec(["grep", "--quiet", REGISTRY_HOSTS_FOLDER, CONTAINERD_CONFIG]);
+  if (exitCode === 0) return undefined;
+  return `needs containerd's config_path to be ${REGISTRY_HOSTS_FOLDER}, which its registry settings rule out`;
+}
+
+/** Kills the tasks of a pod, and returns the ids of those that still run. */
+export async function killTasks(shell: NodeShell, podUid: string): Promise<string[]> {
+  return nonEmptyLines(await shell.sh(KILL_TASKS, podUid));
 }
 
 /** Puts these programs in place of the node's own, and waits until the kubelet serves on them. */

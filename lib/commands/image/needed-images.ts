@@ -1,7 +1,7 @@
 import { namesOf, TEST_REGISTRY, WORKLOAD_BUSYBOX } from "../../providers/kind/image/references.js";
 import { chooseRelease, officialImage } from "../../providers/kind/image/releases.js";
-import type { RunOptions } from "../options.js";
-import type { Plan, PlannedTarget } from "./plan.js";
+import type { RunOptions } from "../../runner/options.js";
+import type { Plan, PlannedTarget } from "../../runner/plan/plan.js";
 
 function nodeImageOf(target: PlannedTarget): string[] {
   if (!("request" in target)) return [];

@@ -5,7 +5,7 @@ import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import type { ImageContext } from "../../providers/kind/image/store.js";
 import { withThrowAwayNode } from "../../providers/kind/image/throw-away.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
-import type { PlannedSpec } from "./plan.js";
+import type { PlannedSpec } from "../../runner/plan/plan.js";
 import type { KindTarget } from "../../providers/kind/target.js";
 
 /** A kubelet sets the gates of its command line before it reads its file, so this ends at one or the other. */
