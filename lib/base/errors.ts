@@ -18,7 +18,10 @@ export class InputError extends NodeproofError {
 }
 
 /** The host, the engine or the transport gave no answer. */
-export class HostError extends NodeproofError {}
+export class HostError extends NodeproofError {
+  /** What was asked is no longer there, so that waiting for it is of no use. */
+  isGone = false;
+}
 
 /** The kubelet under test misbehaved. */
 export class KubeletError extends NodeproofError {}
@@ -48,4 +51,9 @@ export function explain(error: unknown): string {
 
 export function errorCode(error: unknown): unknown {
   return error instanceof Error && "code" in error ? error.code : undefined;
+}
+
+/** Whether a connection failed because nothing listens at its port, or its socket is not there. */
+export function foundNoListener(error: unknown): boolean {
+  return errorCode(error) === "ECONNREFUSED" || errorCode(error) === "ENOENT";
 }

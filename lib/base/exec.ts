@@ -23,6 +23,19 @@ export interface ExecResult {
   exitCode: number;
   stdout: string;
   stderr: string;
+  /** It was killed because it took too long. */
+  timedOut?: true;
+}
+
+/** A program did not exit with 0. */
+export class ExecError extends HostError {
+  override readonly name = "HostError";
+  readonly result: ExecResult;
+
+  constructor(command: string[], result: ExecResult) {
+    super(`${command.slice(0, 4).join(" ")} failed: ${lastLines(result.stderr || result.stdout, 12)}`);
+    this.result = result;
+  }
 }
 
 const DEFAULT_PATIENCE = 600;
@@ -48,18 +61,18 @@ export async function tryExec(program: string, args: string[], options: ExecOpti
     signal?.throwIfAborted();
     if (exitCode !== undefined) return { exitCode, stdout, stderr };
     const cause = timedOut ? `no answer within ${seconds} s` : originalMessage || `killed by ${killedBy}`;
-    return { exitCode: -1, stdout, stderr: `${stderr}\n${cause}`.trim() };
+    return { exitCode: -1, stdout, stderr: `${stderr}\n${cause}`.trim(), ...(timedOut && { timedOut }) };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", kill);
   }
 }
 
-/** Runs a program and returns its output; any failure is a HostError that quotes the program. */
+/** Runs a program and returns its output; any failure is an ExecError that quotes the program. */
 export async function exec(program: string, args: string[], options: ExecOptions = {}): Promise<string> {
-  const { exitCode, stdout, stderr } = await tryExec(program, args, options);
-  if (exitCode === 0) return stdout;
-  throw new HostError(`${[program, ...args.slice(0, 3)].join(" ")} failed: ${lastLines(stderr || stdout, 12)}`);
+  const result = await tryExec(program, args, options);
+  if (result.exitCode === 0) return result.stdout;
+  throw new ExecError([program, ...args], result);
 }
 
 /** Starts a program that outlives this process, and returns its process id. */

@@ -11,6 +11,8 @@ export interface Diagnostic {
   line?: number;
   message: string;
   fix?: string;
+  /** The fix for `run`, where that has other options than `verify`. */
+  fixInRun?: string;
   /** The nodes whose settings it is about. By default, all that share the place in the file. */
   nodes?: string[];
   /** The value is sound but will not reach the kubelet, which a boot can show. */

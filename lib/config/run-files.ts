@@ -87,7 +87,7 @@ async function warningsOn(file: UserFile, overrides: Overrides, target: TargetOp
   );
   return [
     ...diagnostics.map((diagnostic) => {
-      const fix = diagnostic.fix?.replace("use --apply", "give it with --kubelet-config");
+      const fix = diagnostic.fixInRun ?? diagnostic.fix;
       return redact(`${file.name}:${lineOf(diagnostic)}: ${diagnostic.message}${fix ? `\nFix: ${fix}` : ""}`);
     }),
     ...[...overrides].map(([field, reason]) => `${file.name}: ${field} is left as kind sets it: ${reason}`),

@@ -1,5 +1,5 @@
 import type { V1Status } from "@kubernetes/client-node";
-import { HostError, KubeletError } from "../base/errors.js";
+import { foundNoListener, HostError, KubeletError, messageOf } from "../base/errors.js";
 import { isPlainObject } from "../base/objects.js";
 
 export const UNAUTHORIZED = 401;
@@ -41,6 +41,25 @@ export class ApiError extends HostError {
     const words = body?.message ?? text.trim();
     return new ApiError(`${what} answered ${status}: ${words}`, status, words, body);
   }
+}
+
+/** A request got no answer, or only a part of one. */
+export class Unanswered extends ApiError {
+  override readonly name = "ApiError";
+  /** The cause, without the request. */
+  readonly why: string;
+
+  constructor(request: string, how: "failed" | "was cut off", cause: unknown) {
+    super(`${request} ${how}: ${messageOf(cause)}`);
+    this.why = messageOf(cause);
+    this.isGone = foundNoListener(cause);
+  }
+}
+
+/** What went wrong, for a message that names the place itself. */
+export function withoutRequest(error: unknown): string {
+  if (error instanceof Unanswered) return error.why;
+  return (error instanceof ApiError ? error.words : undefined) ?? messageOf(error);
 }
 
 /** The cluster let a request through, and the kubelet turned the API server away, as when it has lost its client CA. */

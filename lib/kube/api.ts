@@ -6,7 +6,6 @@ import type { ApiConstructor, ApiType, KubeConfig } from "@kubernetes/client-nod
 import type { WebSocket } from "ws";
 import { firstOf, orAbort, withDeadline } from "../base/abort.js";
 import { pace } from "../base/pace.js";
-import { messageOf } from "../base/errors.js";
 import type { ExecResult } from "../base/exec.js";
 import {
   ApiError,
@@ -16,8 +15,7 @@ import {
   NOT_FOUND,
   statusIn,
   TOO_MANY_REQUESTS,
-  UNAUTHORIZED,
-} from "./api-error.js";
+  UNAUTHORIZED, Unanswered } from "./api-error.js";
 import type { Connection, HttpRequest } from "./connection.js";
 import { execInPod, execPath, type ExecTarget } from "./pod-exec.js";
 import { rememberSecretObject, rememberVariables } from "./secrets.js";
@@ -164,7 +162,7 @@ export class KubeApi {
     } catch (error) {
       this.signal.throwIfAborted();
       await this.assertNoDenial(path, error);
-      throw error instanceof ApiError ? error : new ApiError(`GET ${path} was cut off: ${messageOf(error)}`);
+      throw error instanceof ApiError ? error : new Unanswered(`GET ${path}`, "was cut off", error);
     } finally {
       response.on("error", () => undefined).destroy();
     }
@@ -245,12 +243,12 @@ export class KubeApi {
   }
 
   private async bounded<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const error = (seconds: number): Error => new ApiError(`${what} got no answer within ${seconds} s`);
+    const error = (seconds: number): Error => new Unanswered(what, "failed", `no answer within ${seconds} s`);
     try {
       return await withDeadline({ patience: REQUEST_SECONDS, error, signal: this.signal }, work);
     } catch (cause) {
       this.signal.throwIfAborted();
-      throw cause instanceof ApiError ? cause : new ApiError(`${what} failed: ${messageOf(cause)}`);
+      throw cause instanceof ApiError ? cause : new Unanswered(what, "failed", cause);
     }
   }
 }

@@ -1,10 +1,11 @@
+import { HostError } from "../base/errors.js";
 import { poll } from "../base/poll.js";
 import type { NodeShell } from "./node-shell.js";
 
 const SECONDS = 90;
 
-function isPending({ message }: Error): boolean {
-  return !/ECONNREFUSED|ENOENT|is not running|no such container/i.test(message);
+function isPending(error: Error): boolean {
+  return !(error instanceof HostError && error.isGone);
 }
 
 /** Repeats a step of the harness on a node that may be slow, but not on one that is gone. */

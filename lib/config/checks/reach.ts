@@ -9,14 +9,15 @@ import { nameOf, type Setting } from "../plan/plan.js";
 
 const ONE_CONFIG = "kubeadm gives every node the KubeletConfiguration of the first control plane";
 
-function obstacle(node: SimulatedNode, { at }: Setting, message: string, fix: string): Diagnostic {
+function obstacle(node: SimulatedNode, { at }: Setting, message: string, fix?: string): Diagnostic {
   return { severity: "error", at, nodes: [node.name], isObstacle: true, message, fix };
 }
 
-function perNodeRoutes(path: string[], registration: string, version: KubernetesVersion, flags: string[]): string {
+function perNodeRoutes(path: string[], registration: string, version: KubernetesVersion, flags: string[]): Pick<Diagnostic, "fix" | "fixInRun"> {
   const flag = flags.find((name) => startsWith(path, aboutFlag(name, version).field ?? ["no field"]));
   const byFlag = flag ? `set the flag ${flag} in the kubeletExtraArgs of its ${registration}, or ` : "";
-  return `For this node alone, ${byFlag}use --apply. For all nodes, move it to the top-level kubeadmConfigPatches.`;
+  const routes = (byOption: string): string => `For this node alone, ${byFlag}${byOption}. For all nodes, move it to the top-level kubeadmConfigPatches.`;
+  return { fix: routes("use --apply"), fixInRun: routes("give it with --kubelet-config") };
 }
 
 export interface Reach {
@@ -36,7 +37,7 @@ export function checkIgnored({ node, given, version, knownFlags }: Reach, settin
   const instead = valueAt(inEffect, path) === undefined ? "the default" : show(valueAt(inEffect, path));
   const outcome = `${node.name} asks for ${nameOf(setting)}: ${show(asked)} and gets ${instead}`;
   const message = `${outcome}, because its own patch is silently ignored: ${ONE_CONFIG}`;
-  return [obstacle(node, setting, message, perNodeRoutes(path, node.registration, version, knownFlags))];
+  return [{ ...obstacle(node, setting, message), ...perNodeRoutes(path, node.registration, version, knownFlags) }];
 }
 
 /** Whether a setting of the first control plane's own patch is one that this node would otherwise not have. */
@@ -47,8 +48,8 @@ export function isLeakedTo(node: SimulatedNode, { path, asked }: Setting): boole
 
 export function leakFinding({ node, version, knownFlags }: Reach, setting: Setting): Diagnostic {
   const leak = `${nameOf(setting)}: ${show(setting.asked)} is written for control-plane but leaks to ${node.name}`;
-  const fix = perNodeRoutes(setting.path, "InitConfiguration", version, knownFlags);
-  return obstacle(node, setting, `${leak}, because ${ONE_CONFIG}`, fix);
+  const fixes = perNodeRoutes(setting.path, "InitConfiguration", version, knownFlags);
+  return { ...obstacle(node, setting, `${leak}, because ${ONE_CONFIG}`), ...fixes };
 }
 
 /** A field or a label that one of the kubelet's flags overrides. */

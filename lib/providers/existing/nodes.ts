@@ -1,6 +1,6 @@
-import { HostError, InputError, messageOf } from "../../base/errors.js";
+import { HostError, InputError } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
-import { ApiError, FORBIDDEN, UNAUTHORIZED } from "../../kube/api-error.js";
+import { ApiError, FORBIDDEN, UNAUTHORIZED, withoutRequest } from "../../kube/api-error.js";
 import { KubeApi, withQuery } from "../../kube/api.js";
 import { Connection } from "../../kube/connection.js";
 import { SignInError } from "../../kube/credential.js";
@@ -44,7 +44,7 @@ export async function connect({ kubeconfig }: ExistingOptions, signal: AbortSign
 /** One line for an error of the first request, which is the one that meets a wrong address or an expired token. */
 export function firstContactError({ where }: Visit, error: unknown): unknown {
   if (!(error instanceof ApiError) || error instanceof SignInError) return error;
-  const said = redact(error.words ?? messageOf(error).replace(/^GET \S+ (failed: )?/, ""))
+  const said = redact(withoutRequest(error))
     .replace(/\s+/g, " ")
     .slice(0, 400);
   if (error.status === UNAUTHORIZED)

@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
 import { mkdir, readdir, readFile, rm } from "node:fs/promises";
-import writeFileAtomic from "write-file-atomic";
 import { HostError } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { withLock } from "../../base/lock.js";
@@ -8,7 +7,8 @@ import { homePath } from "../../base/paths.js";
 import { poll } from "../../base/poll.js";
 import { identify, isAlive, killGroup, readIdentity, type ProcessIdentity } from "../../base/process.js";
 import { nonEmptyLines } from "../../base/text.js";
-import type { Engine } from "./engine/engine.js";
+import { replaceFile, replaceFileSync } from "../../base/whole-file.js";
+import { isEngineSilent, type Engine } from "./engine/engine.js";
 import { killing } from "./node/kill.js";
 
 /** kind labels its nodes with the first; containers that nodeproof starts beside them get the second. */
@@ -34,7 +34,7 @@ export function clusterPath(name: string, ...parts: string[]): string {
 }
 
 export function saveRecord(record: ClusterRecord): Promise<void> {
-  return writeFileAtomic(clusterPath(record.name, "record.json"), JSON.stringify(record));
+  return replaceFile(clusterPath(record.name, "record.json"), JSON.stringify(record));
 }
 
 export async function claimCluster(engine: Engine): Promise<ClusterRecord> {
@@ -75,7 +75,7 @@ export async function containersOf(engine: Engine, cluster: string, label = KIND
 
 /** Notes the process that creates the cluster. It outlives a killed run, and would go on making containers. */
 export function recordCreator(name: string, pid: number): void {
-  writeFileAtomic.sync(clusterPath(name, CREATOR_FILE), JSON.stringify(identify(pid)), { fsync: false });
+  replaceFileSync(clusterPath(name, CREATOR_FILE), JSON.stringify(identify(pid)));
 }
 
 export function forgetCreator(name: string): Promise<void> {
@@ -100,7 +100,7 @@ export async function removeContainers(engine: Engine, name: string): Promise<vo
   };
   await poll(attempt, {
     patience: pace.unhurried(180),
-    isPending: ({ message }) => !/Cannot connect|no answer/.test(message),
+    isPending: (error) => !isEngineSilent(error),
   });
 }
 

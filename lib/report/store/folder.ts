@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { appendFile, readdir, readFile, realpath, rename, rm, writeFile } from "node:fs/promises";
+import { appendFile, readdir, readFile, realpath, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { errorCode, HostError, InputError, messageOf } from "../../base/errors.js";
+import { discardDraft, placeDraft, replaceFile, writeDraft } from "../../base/whole-file.js";
 import { renderHtml } from "../html/page.js";
 import { JUNIT_FILE, junitFiles } from "../junit.js";
 import { renderMarkdown } from "../markdown.js";
@@ -79,19 +80,6 @@ function filesOf(view: View): Map<string, string> {
   ]);
 }
 
-function draftOf(folder: string, name: string): string {
-  return join(folder, `.${name}.draft`);
-}
-
-// Not write-file-atomic, which takes the short write of a full disk for a whole one.
-function writeDraft(folder: string, name: string, content: string): Promise<void> {
-  return writeFile(draftOf(folder, name), content, { flush: true });
-}
-
-async function removeDrafts(folder: string, names: Iterable<string>): Promise<void> {
-  for (const name of names) await rm(draftOf(folder, name), { force: true }).catch(() => undefined);
-}
-
 /**
  * Writes a command's first reports. An earlier report is set aside, but only once the new one is whole on the disk.
  * Returns the words that say where it went. `inputs` are the stored reports that the new one is made from.
@@ -99,12 +87,12 @@ async function removeDrafts(folder: string, names: Iterable<string>): Promise<vo
 export async function beginReports(folder: string, view: View, inputs: string[] = []): Promise<string | undefined> {
   const files = filesOf(view);
   try {
-    for (const [name, content] of files) await writeDraft(folder, name, content);
+    for (const [name, content] of files) await writeDraft(join(folder, name), content);
     const home = await setAside(folder, inputs);
-    for (const name of files.keys()) await rename(draftOf(folder, name), join(folder, name));
+    for (const name of files.keys()) await placeDraft(join(folder, name));
     return home && `the earlier report in this folder is kept in ${home}`;
   } catch (error) {
-    await removeDrafts(folder, files.keys());
+    for (const name of files.keys()) await discardDraft(join(folder, name));
     throw unwritten(folder, error);
   }
 }
@@ -117,11 +105,7 @@ export async function writeReports(folder: string, view: View): Promise<void> {
   for (const name of await readdir(folder).catch(note)) {
     if (JUNIT_FILE.test(name) && !files.has(name)) await rm(join(folder, name), { force: true }).catch(note);
   }
-  for (const [name, content] of files) {
-    await writeDraft(folder, name, content)
-      .then(() => rename(draftOf(folder, name), join(folder, name)))
-      .catch((error: unknown) => (note(error), removeDrafts(folder, [name])));
-  }
+  for (const [name, content] of files) await replaceFile(join(folder, name), content).catch(note);
   if (errors.length > 0) throw unwritten(folder, errors[0]);
 }
 

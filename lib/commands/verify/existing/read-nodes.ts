@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import PQueue from "p-queue";
-import { messageOf } from "../../../base/errors.js";
 import type { PlainObject } from "../../../base/objects.js";
 import { redact } from "../../../base/redact.js";
-import { ApiError, isTransient, isUnauthorized } from "../../../kube/api-error.js";
+import { isTransient, isUnauthorized, withoutRequest } from "../../../kube/api-error.js";
 import type { KubeApi } from "../../../kube/api.js";
 import { KubeletEndpoints } from "../../../kubelet/endpoints.js";
 import type { ListedNode } from "../../../providers/existing/nodes.js";
@@ -33,12 +32,10 @@ export async function readConfigs(
       api.signal.throwIfAborted();
       // No other node would fare better.
       if (isUnauthorized(error)) throw error;
-      const said =
-        error instanceof ApiError ? (error.words ?? error.message.replace(/^GET \S+ /, "")) : messageOf(error);
       // Without its name, so that nodes with one cause are told together.
       unread.set(
         node.id,
-        redact(said).replaceAll(node.id, "NODE").slice(0, 400) + (node.notReady ? " (it is not Ready)" : ""),
+        redact(withoutRequest(error)).replaceAll(node.id, "NODE").slice(0, 400) + (node.notReady ? " (it is not Ready)" : ""),
       );
     }
   };

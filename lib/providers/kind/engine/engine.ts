@@ -1,5 +1,5 @@
 import { hostname, release } from "node:os";
-import { exec, tryExec, type ExecOptions, type ExecResult } from "../../../base/exec.js";
+import { exec, ExecError, tryExec, type ExecOptions, type ExecResult } from "../../../base/exec.js";
 import { joinPrivateEngine, privateEngineHost, revivePrivateEngine } from "./private-engine.js";
 import { searchPath } from "./programs.js";
 import { findUserEngine, type EngineEnv } from "./user-engine.js";
@@ -34,6 +34,18 @@ interface DockerInfo {
 }
 
 const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64" };
+
+// The docker command exits with 1 whatever went wrong, so only its words tell these apart.
+
+/** Whether a docker command got no answer from the engine. */
+export function isEngineSilent(error: unknown): boolean {
+  return error instanceof ExecError && (error.result.timedOut ?? error.result.stderr.includes("Cannot connect"));
+}
+
+/** Whether a docker command that kills containers waited in vain for their end. */
+export function isKillStuck(error: unknown): boolean {
+  return error instanceof ExecError && (error.result.timedOut ?? error.result.stderr.includes("did not receive an exit event"));
+}
 
 /** The Docker engine of a run, resolved once. */
 export class Engine {

@@ -1,9 +1,7 @@
-import { messageOf } from "../../../base/errors.js";
 import type { ExecOptions } from "../../../base/exec.js";
 import { nonEmptyLines } from "../../../base/text.js";
-import type { Engine } from "../engine/engine.js";
+import { isKillStuck, type Engine } from "../engine/engine.js";
 
-const UNKILLED = /did not receive an exit event|no answer within/;
 const THAW = 'for state in $(find /freezer -path "*$1*" -name freezer.state); do echo THAWED >"$state"; done';
 
 /** Only a container's own cgroups are touched. A container of its image does that, since the engine may be remote. */
@@ -32,7 +30,7 @@ export async function killing(
   try {
     await engine.docker([...command, ...containers], options);
   } catch (error) {
-    if (!UNKILLED.test(messageOf(error))) throw error;
+    if (!isKillStuck(error)) throw error;
     await thaw(engine, containers, options);
     await engine.docker([...command, ...containers], options);
   }

@@ -6,7 +6,7 @@ import { pack } from "tar-stream";
 import type { ContainerRuntimeClient } from "testcontainers";
 import { withDeadline } from "../../../base/abort.js";
 import type { OwnNode } from "../../provider.js";
-import { HostError, messageOf } from "../../../base/errors.js";
+import { foundNoListener, HostError, messageOf } from "../../../base/errors.js";
 import type { ExecResult } from "../../../base/exec.js";
 import { NodeShell } from "../../../kubelet/node-shell.js";
 import { SHARES_OF_A_LANE } from "./cpu-shares.js";
@@ -14,6 +14,8 @@ import { attachCommand, type KeptShells } from "./kept-shell.js";
 
 const CALL_SECONDS = 120;
 const FAVOURED_SHARES = 8 * SHARES_OF_A_LANE;
+/** The engine gives a stopped container the same status as a paused one, which will answer again. */
+const NO_CONTAINER = /is not running|no such container/i;
 
 export interface KindNodeAccess extends OwnNode {
   shell: NodeContainer;
@@ -92,7 +94,9 @@ export class NodeContainer extends NodeShell {
       return await withDeadline({ patience: CALL_SECONDS, error, signal: this.signal }, work);
     } catch (cause) {
       this.signal.throwIfAborted();
-      throw new HostError(`the node ${this.name} cannot be reached: ${messageOf(cause)}`);
+      const unreachable = new HostError(`the node ${this.name} cannot be reached: ${messageOf(cause)}`);
+      unreachable.isGone = foundNoListener(cause) || NO_CONTAINER.test(messageOf(cause));
+      throw unreachable;
     }
   }
 }
