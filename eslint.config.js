@@ -27,7 +27,9 @@ const layerRules = layers.map((layer, index) => ({
   },
 }));
 
-const suites = readdirSync(`${import.meta.dirname}/suites`, { withFileTypes: true }).filter((entry) => entry.isDirectory());
+const suites = readdirSync(`${import.meta.dirname}/suites`, { withFileTypes: true }).filter((entry) =>
+  entry.isDirectory(),
+);
 const zones = [
   ...suites.map(({ name }) => ({
     target: `suites/${name}`,

@@ -24,7 +24,7 @@ export interface ExecResult {
   stdout: string;
   stderr: string;
   /** It was killed because it took too long. */
-  timedOut?: true;
+  timedOut?: boolean;
 }
 
 /** A program did not exit with 0. */
@@ -61,7 +61,7 @@ export async function tryExec(program: string, args: string[], options: ExecOpti
     signal?.throwIfAborted();
     if (exitCode !== undefined) return { exitCode, stdout, stderr };
     const cause = timedOut ? `no answer within ${seconds} s` : originalMessage || `killed by ${killedBy}`;
-    return { exitCode: -1, stdout, stderr: `${stderr}\n${cause}`.trim(), ...(timedOut && { timedOut }) };
+    return { exitCode: -1, stdout, stderr: `${stderr}\n${cause}`.trim(), timedOut };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener("abort", kill);

@@ -31,6 +31,7 @@ export function statusesIn(pod: Pod): ContainerStatus[] {
   return [...own, ...ephemeralContainerStatuses];
 }
 
+/** The status of an app container, an init container or an ephemeral one in a pod, if it has one yet. */
 export function statusIn(pod: Pod | undefined, container: string): ContainerStatus | undefined {
   return pod && statusesIn(pod).find(({ name }) => name === container);
 }

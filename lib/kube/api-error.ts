@@ -49,8 +49,8 @@ export class Unanswered extends ApiError {
   /** The cause, without the request. */
   readonly why: string;
 
-  constructor(request: string, how: "failed" | "was cut off", cause: unknown) {
-    super(`${request} ${how}: ${messageOf(cause)}`);
+  constructor(message: string, cause: unknown) {
+    super(message);
     this.why = messageOf(cause);
     this.isGone = foundNoListener(cause);
   }

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ApiConstructor, ApiType, KubeConfig } from "@kubernetes/client-node";
 import type { WebSocket } from "ws";
 import { firstOf, orAbort, withDeadline } from "../base/abort.js";
+import { messageOf } from "../base/errors.js";
 import { pace } from "../base/pace.js";
 import type { ExecResult } from "../base/exec.js";
 import {
@@ -15,7 +16,9 @@ import {
   NOT_FOUND,
   statusIn,
   TOO_MANY_REQUESTS,
-  UNAUTHORIZED, Unanswered } from "./api-error.js";
+  UNAUTHORIZED,
+  Unanswered,
+} from "./api-error.js";
 import type { Connection, HttpRequest } from "./connection.js";
 import { execInPod, execPath, type ExecTarget } from "./pod-exec.js";
 import { rememberSecretObject, rememberVariables } from "./secrets.js";
@@ -37,6 +40,7 @@ const PATCH_TYPES = {
   json: "application/json-patch+json",
   apply: "application/apply-patch+yaml",
 };
+/** How the API server applies a patch. `apply` is server-side apply. */
 export type PatchType = keyof typeof PATCH_TYPES;
 
 /** Is shown each request before it is sent, and throws to forbid it. It may ask to be told that the server refused it. */
@@ -162,7 +166,7 @@ export class KubeApi {
     } catch (error) {
       this.signal.throwIfAborted();
       await this.assertNoDenial(path, error);
-      throw error instanceof ApiError ? error : new Unanswered(`GET ${path}`, "was cut off", error);
+      throw error instanceof ApiError ? error : new Unanswered(`GET ${path} was cut off: ${messageOf(error)}`, error);
     } finally {
       response.on("error", () => undefined).destroy();
     }
@@ -243,12 +247,13 @@ export class KubeApi {
   }
 
   private async bounded<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const error = (seconds: number): Error => new Unanswered(what, "failed", `no answer within ${seconds} s`);
+    const error = (seconds: number): Error =>
+      new Unanswered(`${what} got no answer within ${seconds} s`, `no answer within ${seconds} s`);
     try {
       return await withDeadline({ patience: REQUEST_SECONDS, error, signal: this.signal }, work);
     } catch (cause) {
       this.signal.throwIfAborted();
-      throw cause instanceof ApiError ? cause : new Unanswered(what, "failed", cause);
+      throw cause instanceof ApiError ? cause : new Unanswered(`${what} failed: ${messageOf(cause)}`, cause);
     }
   }
 }

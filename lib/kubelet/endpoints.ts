@@ -7,6 +7,7 @@ import { Scrape } from "./scrape.js";
 import { rememberHeaders } from "../kube/secrets.js";
 import type { Summary } from "./summary.js";
 
+/** A path at which the kubelet serves metrics, such as "/metrics/cadvisor". */
 export type MetricsEndpoint = "/metrics" | `/metrics/${string}`;
 
 /** How the Prometheus client begins its answer when a collector is wrong, as with a duplicate series. */

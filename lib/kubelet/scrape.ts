@@ -1,6 +1,7 @@
 import { AssertionError } from "chai";
 import { parsePrometheus, seriesKey, type Exposition, type MetricFamily, type Sample } from "../parse/prometheus.js";
 
+/** The labels of a series, or those by which series are selected. */
 export type Labels = Record<string, string>;
 
 /** One reading of a Prometheus endpoint. A selection by labels matches every series that has at least those. */

@@ -1,11 +1,13 @@
 // The Summary API, k8s.io/kubelet/pkg/apis/stats/v1alpha1. A kubelet may leave out nearly anything.
 
+/** CPU use, as a rate and as a total. */
 export interface CpuStats {
   time: string;
   usageNanoCores?: number;
   usageCoreNanoSeconds?: number;
 }
 
+/** Memory use, of which eviction goes by the working set. */
 export interface MemoryStats {
   time: string;
   availableBytes?: number;
@@ -16,12 +18,14 @@ export interface MemoryStats {
   majorPageFaults?: number;
 }
 
+/** Swap use. */
 export interface SwapStats {
   time: string;
   swapUsageBytes?: number;
   swapAvailableBytes?: number;
 }
 
+/** The bytes and inodes of a file system, or of what one user has in it. */
 export interface FsStats {
   time: string;
   availableBytes?: number;
@@ -32,6 +36,7 @@ export interface FsStats {
   inodesUsed?: number;
 }
 
+/** The traffic of one network interface. */
 export interface InterfaceStats {
   name: string;
   rxBytes?: number;
@@ -40,11 +45,13 @@ export interface InterfaceStats {
   txErrors?: number;
 }
 
+/** The traffic of the default interface, and of each one. */
 export interface NetworkStats extends InterfaceStats {
   time: string;
   interfaces?: InterfaceStats[];
 }
 
+/** The use of one of a pod's volumes. */
 export interface VolumeStats extends FsStats {
   name: string;
   pvcRef?: { name: string; namespace: string };
@@ -57,12 +64,14 @@ interface UsageStats {
   swap?: SwapStats;
 }
 
+/** The Summary's entry for a container. */
 export interface ContainerStats extends UsageStats {
   name: string;
   rootfs?: FsStats;
   logs?: FsStats;
 }
 
+/** The Summary's entry for a pod. */
 export interface PodStats extends UsageStats {
   podRef: { name: string; namespace: string; uid: string };
   containers?: ContainerStats[];
@@ -72,6 +81,7 @@ export interface PodStats extends UsageStats {
   process_stats?: { process_count?: number };
 }
 
+/** The Summary's entry for the node. */
 export interface NodeStats extends UsageStats {
   nodeName: string;
   systemContainers?: ContainerStats[];
@@ -81,6 +91,7 @@ export interface NodeStats extends UsageStats {
   rlimit?: { time: string; maxpid?: number; curproc?: number };
 }
 
+/** The kubelet's answer at /stats/summary. */
 export interface Summary {
   node: NodeStats;
   pods: PodStats[];

@@ -64,6 +64,7 @@ export type Action =
   | { do: "freeze the kubelet"; then?: "kill it" }
   | { do: "restart the kubelet" | "kill the kubelet" | "restart the runtime" | "kill the runtime" };
 
+/** One step of a scenario, as `explore` writes it and `replay` plays it. */
 export type Step = Action & {
   /** The pod that it acts on, or whose moment it waits for. */
   pod: string;

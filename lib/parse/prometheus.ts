@@ -1,5 +1,6 @@
 import { LineReader } from "./prometheus-line.js";
 
+/** The value of one series in a scrape. */
 export interface Sample {
   name: string;
   labels: Record<string, string>;
@@ -7,6 +8,7 @@ export interface Sample {
   timestampMs?: number;
 }
 
+/** The samples of one metric, with its type and its help text. */
 export interface MetricFamily {
   name: string;
   type: "counter" | "gauge" | "histogram" | "summary" | "untyped";

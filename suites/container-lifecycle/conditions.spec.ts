@@ -1,17 +1,8 @@
-import {
-  consistently,
-  eventually,
-  expect,
-  journaled,
-  journaledPod,
-  requiring,
-  secondsOf,
-  useNode,
-  type TestPod,
-} from "nodeproof";
+import { consistently, eventually, expect, journaled, journaledPod, requiring, useNode, type TestPod } from "nodeproof";
 import { finishing } from "../support/journaled.js";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { CONFORMANCE } from "../support/labels.js";
+import { secondsOf } from "../support/units.js";
 
 const SANDBOX = "PodReadyToStartContainers";
 const GATES = ["nodeproof.test/first", "nodeproof.test/second"];

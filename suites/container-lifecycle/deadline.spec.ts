@@ -1,5 +1,6 @@
-import { check, expect, journaled, journaledPod, secondsOf, useNode } from "nodeproof";
+import { check, expect, journaled, journaledPod, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
+import { secondsOf } from "../support/units.js";
 
 describe("ContainerLifecycle", () => {
   describe("at activeDeadlineSeconds,", () => {

@@ -1,18 +1,8 @@
-import {
-  checkGrace,
-  expect,
-  GRACE_SECONDS,
-  journaled,
-  journaledPod,
-  promptly,
-  requiring,
-  useNode,
-  witness,
-  type Container,
-} from "nodeproof";
+import { expect, journaled, journaledPod, promptly, requiring, useNode, witness, type Container } from "nodeproof";
+import { checkGrace, GRACE_SECONDS } from "../support/grace.js";
 import { MISSING_IMAGE, POLICIES } from "../support/journaled.js";
-import { finalPhase } from "./final-phase.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
+import { finalPhase } from "./final-phase.js";
 import { untilAskedForMissingImage } from "./images.js";
 
 /** From 1.27 a deleted pod gets a final phase. */

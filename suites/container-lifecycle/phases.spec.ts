@@ -1,5 +1,16 @@
-import { check, checkEach, eventually, expect, isReady, journaled, journaledPod, requiring, useNode } from "nodeproof";
-import type { Pod, TestPod } from "nodeproof";
+import {
+  check,
+  checkEach,
+  eventually,
+  expect,
+  isReady,
+  journaled,
+  journaledPod,
+  requiring,
+  useNode,
+  type Pod,
+  type TestPod,
+} from "nodeproof";
 import { finishing } from "../support/journaled.js";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";

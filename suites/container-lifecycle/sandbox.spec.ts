@@ -5,7 +5,6 @@ import {
   isReady,
   journaled,
   journaledPod,
-  PATIENT,
   pods,
   requiring,
   sidecar,
@@ -14,6 +13,7 @@ import {
 } from "nodeproof";
 import { finishing, SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
+import { PATIENT } from "../support/manifests.js";
 import { setImages } from "./images.js";
 
 describe("ContainerLifecycle", () => {

@@ -1,17 +1,8 @@
-import {
-  check,
-  expect,
-  journaled,
-  journaledPod,
-  PATIENT,
-  requiring,
-  sidecar,
-  useNode,
-  type Container,
-} from "nodeproof";
+import { check, expect, journaled, journaledPod, requiring, sidecar, useNode, type Container } from "nodeproof";
 import { SIDECARS } from "../support/journaled.js";
-import { finalPhase } from "./final-phase.js";
 import { CONFORMANCE } from "../support/labels.js";
+import { PATIENT } from "../support/manifests.js";
+import { finalPhase } from "./final-phase.js";
 
 /** They are stopped from the last to the first. */
 const TROUBLED: Container[] = [

@@ -1,5 +1,15 @@
-import { awaitFile, eventually, expect, firstExit, pods, present, requiring, useNode } from "nodeproof";
-import type { TestNode, TestPod } from "nodeproof";
+import {
+  awaitFile,
+  eventually,
+  expect,
+  firstExit,
+  pods,
+  present,
+  requiring,
+  useNode,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
 import { addEphemeral, kindsOn } from "../support/container-kinds.js";
 import { checkSeen, inspect, readingsOf } from "../support/inspect.js";
 import { STARTED, startOf } from "../support/starts.js";

@@ -1,5 +1,17 @@
-import { awaitFile, check, endContainer, expect, firstExit, isReady, pods, restartContainer } from "nodeproof";
-import { restartingPod, requiring, useNode, type TestPod } from "nodeproof";
+import {
+  awaitFile,
+  check,
+  endContainer,
+  expect,
+  firstExit,
+  isReady,
+  pods,
+  requiring,
+  restartContainer,
+  restartingPod,
+  useNode,
+  type TestPod,
+} from "nodeproof";
 import { addEphemeral, idleContainer } from "../support/container-kinds.js";
 import { checkByContainer, checkSeen, inspect, readingScript, readingsOf, type Readings } from "../support/inspect.js";
 import { CONFORMANCE } from "../support/labels.js";

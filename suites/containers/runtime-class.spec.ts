@@ -1,6 +1,7 @@
-import { eventually, expect, MiB, podCgroup, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
+import { eventually, expect, podCgroup, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
 import { expectRefused, refusalOf, untilWarning } from "../support/starts.js";
+import { MiB } from "../support/units.js";
 
 /** The handler that containerd has in kind's nodes. */
 const HANDLER = "runc";

@@ -1,5 +1,4 @@
-import { check, consistently, eventually, expect } from "nodeproof";
-import type { Container, TestNode, TestPod } from "nodeproof";
+import { check, consistently, eventually, expect, type Container, type TestNode, type TestPod } from "nodeproof";
 
 export const PRINT_CPUS = "awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status";
 

@@ -1,10 +1,17 @@
 import { endContainer, expect, requiring, restartContainer, useNode } from "nodeproof";
 import { idleContainer } from "../support/container-kinds.js";
 import { DevicePlugin, widgets } from "../support/devices/plugin.js";
-import { expectNoneLeft, expectUndisturbed, verdictOn } from "../support/devices/widget-pods.js";
-import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
+import {
+  expectNoneLeft,
+  expectUndisturbed,
+  widgetContainer,
+  widgetInit,
+  widgetPod,
+  widgetsOf,
+} from "../support/devices/widget-pods.js";
 import { checkByContainer, readingScript, readingsOf } from "../support/inspect.js";
 import { SMOKE } from "../support/labels.js";
+import { verdictOn } from "../support/starts.js";
 
 describe("Devices", () => {
   const node = useNode({ labels: ["DevicePlugins"] });

@@ -1,9 +1,20 @@
-import { allocatableOf, check, checkEach, eventually, expect, MiB, pods, present, requiring, useNode } from "nodeproof";
-import type { TestPod } from "nodeproof";
-import { STATIC_MEMORY } from "../support/static-policies.js";
+import {
+  allocatableOf,
+  check,
+  checkEach,
+  eventually,
+  expect,
+  pods,
+  present,
+  requiring,
+  useNode,
+  type TestPod,
+} from "nodeproof";
 import { kubeletClient, type KubeletClient } from "../support/devices/grpc.js";
 import { DevicePlugin, RESOURCE, widgets } from "../support/devices/plugin.js";
 import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
+import { STATIC_MEMORY } from "../support/static-policies.js";
+import { MiB } from "../support/units.js";
 
 type Topology = { nodes: { id: number }[] } | null;
 

@@ -1,13 +1,7 @@
 import { check, eventually, expect, requiring, restartContainer, useNode, type TestPod } from "nodeproof";
 import { DevicePlugin, PLUGIN_SOCKET, untilAdvertised, widgets } from "../support/devices/plugin.js";
-import {
-  expectNoneLeft,
-  expectUndisturbed,
-  verdictOn,
-  widgetInit,
-  widgetPod,
-  widgetsOf,
-} from "../support/devices/widget-pods.js";
+import { expectNoneLeft, expectUndisturbed, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
+import { verdictOn } from "../support/starts.js";
 
 const ALL = ["a", "b", "c", "d"];
 

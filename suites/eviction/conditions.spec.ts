@@ -1,16 +1,6 @@
-import {
-  check,
-  DISK_BYTES,
-  eventually,
-  expect,
-  nodeTime,
-  POD_MEMORY,
-  pods,
-  requiring,
-  secondsOf,
-  useNode,
-} from "nodeproof";
+import { check, DISK_BYTES, eventually, expect, nodeTime, POD_MEMORY, pods, requiring, useNode } from "nodeproof";
 import { admissionUnder } from "../support/eviction-passes.js";
+import { secondsOf } from "../support/units.js";
 import { CRITICAL, holdPressure, PASSES_SECONDS, untilCondition } from "./outcomes.js";
 
 const REPORTS = [

@@ -1,7 +1,6 @@
 import {
   allocatableOf,
   consistently,
-  consumer,
   DISK_BYTES,
   eventually,
   expect,
@@ -9,12 +8,11 @@ import {
   pods,
   present,
   requiring,
-  runMeasured,
-  untilEvicted,
   useNode,
   writeStaticPod,
   type Pod,
 } from "nodeproof";
+import { consumer, runMeasured, untilEvicted } from "../support/consumers.js";
 import { untilRanked } from "../support/eviction-passes.js";
 import { SMOKE } from "../support/labels.js";
 import { CRITICAL, expectSurvival, holdPressure, untilCondition } from "./outcomes.js";

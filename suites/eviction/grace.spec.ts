@@ -1,26 +1,22 @@
 import {
   check,
-  checkGrace,
-  consume,
-  consumer,
   DISK_BYTES,
   eventually,
   expect,
-  GRACE_SECONDS,
-  NO_THRESHOLDS,
+  NODE_MEMORY,
   nodeTime,
   promptly,
   requiring,
-  runMeasured,
-  secondsOf,
-  untilEvicted,
   useNode,
   witness,
   type Requirements,
   type TestPod,
   type Witness,
 } from "nodeproof";
+import { consume, consumer, runMeasured, untilEvicted } from "../support/consumers.js";
+import { checkGrace, GRACE_SECONDS } from "../support/grace.js";
 import { EMPTY_DIR_LIMIT } from "../support/storage-limits.js";
+import { secondsOf } from "../support/units.js";
 import { expectSurvival, PASSES_SECONDS, untilCondition } from "./outcomes.js";
 
 const LONG_GRACE = 20;
@@ -36,7 +32,7 @@ function softThreshold(gracePeriod: number, evictionMaxPodGracePeriod: number | 
   return {
     smallDisk: true,
     kubelet: {
-      ...NO_THRESHOLDS,
+      ...NODE_MEMORY.requirements.kubelet,
       evictionSoft: { "nodefs.available": "32Mi" },
       evictionSoftGracePeriod: { "nodefs.available": `${gracePeriod}s` },
       evictionMaxPodGracePeriod,

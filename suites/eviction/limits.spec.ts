@@ -1,17 +1,8 @@
-import {
-  consumer,
-  eventually,
-  expect,
-  MiB,
-  pods,
-  requiring,
-  sidecar,
-  untilEvicted,
-  useNode,
-  writeBytes,
-} from "nodeproof";
-import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, limitOf, POD_LIMIT, type StorageLimit } from "../support/storage-limits.js";
+import { eventually, expect, pods, requiring, sidecar, useNode, writeBytes } from "nodeproof";
+import { consumer, untilEvicted } from "../support/consumers.js";
 import { SMOKE } from "../support/labels.js";
+import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, limitOf, POD_LIMIT, type StorageLimit } from "../support/storage-limits.js";
+import { MiB } from "../support/units.js";
 import { CRITICAL, expectSurvival, PASSES_SECONDS } from "./outcomes.js";
 
 const EXCEEDED: Record<string, StorageLimit> = {

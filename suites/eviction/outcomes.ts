@@ -1,16 +1,5 @@
-import {
-  consistently,
-  consume,
-  consumer,
-  eventually,
-  expect,
-  runMeasured,
-  uniqueName,
-  untilEvicted,
-  type Pressure,
-  type TestNode,
-  type TestPod,
-} from "nodeproof";
+import { consistently, eventually, expect, uniqueName, type Pressure, type TestNode, type TestPod } from "nodeproof";
+import { consume, consumer, runMeasured, untilEvicted } from "../support/consumers.js";
 
 export const CRITICAL = { priorityClassName: "system-node-critical" } as const;
 

@@ -1,16 +1,5 @@
-import {
-  consume,
-  consumeMeasured,
-  consumer,
-  DISK_BYTES,
-  POD_MEMORY,
-  requiring,
-  runMeasured,
-  untilEvicted,
-  useNode,
-  type Pod,
-  type Pressure,
-} from "nodeproof";
+import { DISK_BYTES, POD_MEMORY, requiring, useNode, type Pod, type Pressure } from "nodeproof";
+import { consume, consumeMeasured, consumer, runMeasured, untilEvicted } from "../support/consumers.js";
 import { untilRelieved } from "../support/eviction-passes.js";
 import { CRITICAL, expectSurvival, priorityClass } from "./outcomes.js";
 

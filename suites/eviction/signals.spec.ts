@@ -1,25 +1,20 @@
 import {
-  consume,
-  consumeMeasured,
-  consumer,
   DISK_BYTES,
   DISK_INODES,
   expect,
-  MiB,
   NODE_MEMORY,
   parseQuantity,
   PIDS,
   POD_MEMORY,
   present,
   requiring,
-  runMeasured,
-  secondsOf,
-  untilEvicted,
   useNode,
 } from "nodeproof";
+import { consume, consumeMeasured, consumer, runMeasured, untilEvicted } from "../support/consumers.js";
 import { untilRelieved } from "../support/eviction-passes.js";
-import { expectSurvival, plotEviction, priorityClass, untilCondition } from "./outcomes.js";
+import { MiB, secondsOf } from "../support/units.js";
 import { unlessDisturbed } from "./other-work.js";
+import { expectSurvival, plotEviction, priorityClass, untilCondition } from "./outcomes.js";
 
 describe("Eviction", () => {
   const node = useNode();

@@ -1,18 +1,9 @@
-import {
-  check,
-  consistently,
-  eventually,
-  expect,
-  nodeTime,
-  pods,
-  requiring,
-  secondsOf,
-  useNode,
-  type Registry,
-} from "nodeproof";
-import { holdImages, imageNames, type HeldImages } from "../support/held-images.js";
+import { check, consistently, eventually, expect, nodeTime, pods, requiring, useNode, type Registry } from "nodeproof";
 import { untilRanked } from "../support/eviction-passes.js";
+import { fetchImage } from "../support/fetch-image.js";
+import { holdImages, imageNames, type HeldImages } from "../support/held-images.js";
 import { CONFORMANCE } from "../support/labels.js";
+import { secondsOf } from "../support/units.js";
 import { untilNoneLeft } from "./node-watch.js";
 
 /** The kubelet collects images as it starts and then at this fixed period. The first pass has no disk statistics. */
@@ -30,8 +21,7 @@ describe("GarbageCollection", () => {
     /** Puts an image that no container has used on the node. */
     async function unusedImage(registry: Registry): Promise<string> {
       const { reference } = await registry.push("unused:1");
-      const hosts = registry.mirrorFile.path.split("/").slice(0, -2).join("/");
-      await node.sh('ctr --namespace k8s.io content fetch --hosts-dir "$1" "$2"', hosts, reference);
+      await fetchImage(node, registry, reference);
       expect(await imageNames(node)).to.include(reference);
       return reference;
     }

@@ -1,5 +1,13 @@
-import { consistently, eventually, expect, expectIncrease, requiring, useNode } from "nodeproof";
-import type { Pod, TestPod } from "nodeproof";
+import {
+  consistently,
+  eventually,
+  expect,
+  expectIncrease,
+  requiring,
+  useNode,
+  type Pod,
+  type TestPod,
+} from "nodeproof";
 import { fetchImage } from "../support/fetch-image.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE, SMOKE } from "../support/labels.js";
 import { markerOf, podOf, reasonsOf, startEvents } from "./pulls.js";

@@ -5,12 +5,12 @@ import {
   eventually,
   expect,
   loggingPod,
-  MiB,
   pods,
   requiring,
   useNode,
 } from "nodeproof";
 import { CONFORMANCE, SMOKE } from "../support/labels.js";
+import { MiB } from "../support/units.js";
 
 const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
 

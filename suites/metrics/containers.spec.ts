@@ -6,19 +6,23 @@ import {
   eventually,
   expect,
   holdMemory,
-  MiB,
   pods,
-  podTime,
   present,
   requiring,
-  runtimeIdOf,
-  secondsOf,
-  throttledPod,
   useNode,
+  type TestPod,
 } from "nodeproof";
-import { CADVISOR, labelsOf, RESOURCE, untilScraped } from "../support/scrapes.js";
+import { throttledPod } from "../support/busy-pods.js";
 import { SMOKE } from "../support/labels.js";
+import { podTime } from "../support/pod-time.js";
+import { CADVISOR, labelsOf, RESOURCE, untilScraped } from "../support/scrapes.js";
+import { MiB, secondsOf } from "../support/units.js";
 import { expectAnswer } from "./endpoints.js";
+
+/** The id of a pod's first container without the runtime's scheme, as cgroups and cAdvisor have it. */
+async function runtimeIdOf(pod: TestPod): Promise<string> {
+  return present((await pod.containerStatus()).containerID, "the container's id").replace(/^.*:\/\//, "");
+}
 
 describe("Metrics", () => {
   const node = useNode({ access: "pods", early: true });

@@ -1,7 +1,15 @@
-import { claimLocalVolume, eventually, expect, pods, requiring, useNode } from "nodeproof";
-import type { MetricsEndpoint, TestPod } from "nodeproof";
-import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
+import {
+  claimLocalVolume,
+  eventually,
+  expect,
+  pods,
+  requiring,
+  useNode,
+  type MetricsEndpoint,
+  type TestPod,
+} from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
+import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
 import { contractOf, expectAnswer, measuredPod, wholeScrape } from "./endpoints.js";
 
 interface Promised {

@@ -1,7 +1,18 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { expect, pods, readContract } from "nodeproof";
-import type { Contract, Labels, MetricsEndpoint, Pod, PodOptions, Scrape, TestNode, TestPod } from "nodeproof";
+import {
+  expect,
+  pods,
+  readContract,
+  type Contract,
+  type Labels,
+  type MetricsEndpoint,
+  type Pod,
+  type PodOptions,
+  type Scrape,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
 import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
 
 const CONTRACTS = join(

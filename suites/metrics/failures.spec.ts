@@ -1,6 +1,4 @@
 import {
-  consume,
-  consumer,
   DISK_BYTES,
   eventually,
   expect,
@@ -9,17 +7,16 @@ import {
   POD_MEMORY,
   pods,
   requiring,
-  runMeasured,
-  untilEvicted,
   useNode,
   type Increase,
   type Labels,
   type Pod,
   type Scrape,
 } from "nodeproof";
+import { consume, consumer, runMeasured, untilEvicted } from "../support/consumers.js";
+import { untilRelieved } from "../support/eviction-passes.js";
 import { STATIC_POLICY } from "../support/static-policies.js";
 import { CONTAINER_LIMIT, EMPTY_DIR_LIMIT, POD_LIMIT } from "../support/storage-limits.js";
-import { untilRelieved } from "../support/eviction-passes.js";
 import { expectAnswer } from "./endpoints.js";
 
 const REJECTIONS: Record<string, Pod> = {

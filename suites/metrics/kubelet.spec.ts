@@ -5,11 +5,8 @@ import {
   eventually,
   expect,
   expectIncrease,
-  KiB,
   logBytes,
-  MiB,
   pods,
-  podTime,
   present,
   requiring,
   useNode,
@@ -17,7 +14,9 @@ import {
   type Pod,
   type Scrape,
 } from "nodeproof";
+import { podTime } from "../support/pod-time.js";
 import { labelsOf, untilScraped } from "../support/scrapes.js";
+import { KiB, MiB } from "../support/units.js";
 import { expectAnswer } from "./endpoints.js";
 
 describe("Metrics", () => {

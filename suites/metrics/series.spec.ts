@@ -9,13 +9,13 @@ import {
   restartContainer,
   uniqueName,
   useNode,
-  withName,
   witness,
   type MetricsEndpoint,
   type Sample,
   type Scrape,
   type TestPod,
 } from "nodeproof";
+import { withName } from "../support/manifests.js";
 import { CADVISOR, PROBES, RESOURCE } from "../support/scrapes.js";
 import { endpointsOf, expectAnswer, measuredPod, wholeScrape } from "./endpoints.js";
 

@@ -1,4 +1,5 @@
 import {
+  allocatableOf,
   check,
   checkEach,
   eventually,
@@ -7,12 +8,12 @@ import {
   requiring,
   sidecar,
   useNode,
-  allocatableOf,
   type Pod,
   type Requirements,
   type TestPod,
 } from "nodeproof";
 import { CONFORMANCE, SMOKE } from "../support/labels.js";
+import { verdictOn } from "../support/starts.js";
 
 const TOO_MUCH = { cpu: "10000", memory: "1Pi", "ephemeral-storage": "1Ei" };
 const NO_SUCH_LABEL = "nodeproof.test/absent";
@@ -60,20 +61,15 @@ const REJECTED: { what: string; manifest: Pod; reason: RegExp; requirements?: Re
 ];
 
 /** Waits for the kubelet's answer: "admitted", or the reason of a rejection that created no container. */
-function verdictOn(pod: TestPod): Promise<string> {
-  const judged = async (): Promise<string> => {
-    const { phase, reason = "", containerStatuses = [], initContainerStatuses = [] } = await pod.status();
-    if ([...containerStatuses, ...initContainerStatuses].some(({ containerID }) => containerID)) return "admitted";
-    expect(phase).to.equal("Failed");
-    return reason;
-  };
-  return eventually(`the kubelet has judged ${pod.name}`, judged);
+async function admissionOf(pod: TestPod): Promise<string> {
+  const { verdict, hasContainer } = await verdictOn(pod);
+  return hasContainer ? "admitted" : verdict;
 }
 
 describe("NodeStatus", () => {
   describe("admission", () => {
     const node = useNode({ access: "pods" });
-    const verdictFor = async (manifest: Pod): Promise<string> => verdictOn(await node.submit(manifest));
+    const verdictFor = async (manifest: Pod): Promise<string> => admissionOf(await node.submit(manifest));
 
     for (const { what, manifest, reason, requirements = {} } of REJECTED) {
       requiring(requirements).it(`rejects a pod ${what}`, async () => {
@@ -87,7 +83,7 @@ describe("NodeStatus", () => {
         // The API server refuses Linux's security fields in a pod for Windows.
         const windows = pods.idle({ spec: { os: { name: "windows" }, securityContext: { runAsNonRoot: true } } });
 
-        expect(await verdictOn(await node.submit(windows, { restricted: false }))).to.equal("PodOSNotSupported");
+        expect(await admissionOf(await node.submit(windows, { restricted: false }))).to.equal("PodOSNotSupported");
         expect(await verdictFor(pods.idle({ spec: { os: { name: "linux" } } }))).to.equal("admitted");
       },
     );
@@ -99,7 +95,7 @@ describe("NodeStatus", () => {
       };
       const classes: [string, string | undefined][] = [];
       for (const [wanted, pod] of Object.entries(rejected)) {
-        expect(await verdictOn(pod)).to.equal("OutOfcpu");
+        expect(await admissionOf(pod)).to.equal("OutOfcpu");
         classes.push([wanted, (await pod.status()).qosClass]);
       }
 

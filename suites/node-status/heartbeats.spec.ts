@@ -1,6 +1,7 @@
-import { check, eventually, expect, present, requiring, secondsOf, useNode, type NodeObject } from "nodeproof";
-import { leaseOf, leasePath, untilRenewed, type Lease } from "../support/lease.js";
+import { check, eventually, expect, present, requiring, useNode, type NodeObject } from "nodeproof";
 import { SMOKE } from "../support/labels.js";
+import { leaseOf, leasePath, untilRenewed, type Lease } from "../support/lease.js";
+import { secondsOf } from "../support/units.js";
 
 function readyOf({ status }: NodeObject): { status?: string; message?: string; lastHeartbeatTime?: string } {
   return status?.conditions?.find(({ type }) => type === "Ready") ?? {};

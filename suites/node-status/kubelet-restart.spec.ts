@@ -1,17 +1,7 @@
-import {
-  allocatableOf,
-  eventually,
-  expect,
-  nodeTime,
-  pods,
-  present,
-  promptly,
-  requiring,
-  secondsOf,
-  useNode,
-} from "nodeproof";
+import { allocatableOf, eventually, expect, nodeTime, pods, present, promptly, requiring, useNode } from "nodeproof";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { leaseOf } from "../support/lease.js";
+import { secondsOf } from "../support/units.js";
 
 describe("NodeStatus", () => {
   describe("across a restart of the kubelet", () => {

@@ -2,7 +2,6 @@ import {
   capacityOf,
   eventually,
   expect,
-  KiB,
   loggingPod,
   pods,
   present,
@@ -11,6 +10,7 @@ import {
   type NodeObject,
 } from "nodeproof";
 import { SMOKE } from "../support/labels.js";
+import { KiB } from "../support/units.js";
 
 const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64" };
 

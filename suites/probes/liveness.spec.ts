@@ -1,15 +1,5 @@
-import {
-  check,
-  checkGrace,
-  expect,
-  firstExit,
-  GRACE_SECONDS,
-  journaled,
-  requiring,
-  useNode,
-  type ProbePlan,
-  type Requirements,
-} from "nodeproof";
+import { check, expect, firstExit, journaled, requiring, useNode, type ProbePlan, type Requirements } from "nodeproof";
+import { checkGrace, GRACE_SECONDS } from "../support/grace.js";
 import { forEachKind } from "../support/journaled.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { PORT } from "../support/requests.js";
@@ -17,7 +7,7 @@ import { PORT } from "../support/requests.js";
 const TRANSPORTS: [ProbePlan["by"], Requirements][] = [
   ["exec", CONFORMANCE],
   ["HTTP", CONFORMANCE],
-  ["gRPC", { versions: ">=1.24", labels: ["NodeConformance", "GRPCContainerProbe"] }],
+  ["gRPC", { versions: ">=1.24", labels: [...CONFORMANCE.labels, "GRPCContainerProbe"] }],
 ];
 
 describe("Probes", () => {
@@ -78,7 +68,7 @@ describe("Probes", () => {
       ["liveness", 60],
       ["startup", 1],
     ] as const) {
-      const labels = ["NodeConformance", "ProbeTerminationGracePeriod"];
+      const labels = [...CONFORMANCE.labels, "ProbeTerminationGracePeriod"];
 
       requiring({ versions: ">=1.25", labels }).it(
         `grants it the grace period of its ${type} probe in place of the pod's ${ofPod} s`,

@@ -5,15 +5,15 @@ import {
   isReady,
   journaled,
   journaledPod,
-  PATIENT,
   requiring,
-  secondsOf,
   sidecar,
   useNode,
   type Pod,
 } from "nodeproof";
 import { SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
+import { PATIENT } from "../support/manifests.js";
+import { secondsOf } from "../support/units.js";
 
 function readySince(state: Pod | undefined): number {
   return secondsOf(state?.status?.conditions?.find(({ type }) => type === "Ready")?.lastTransitionTime);

@@ -1,5 +1,6 @@
-import { check, eventually, expect, isReady, journaled, journaledPod, PATIENT, requiring, useNode } from "nodeproof";
+import { check, eventually, expect, isReady, journaled, journaledPod, requiring, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
+import { PATIENT } from "../support/manifests.js";
 
 describe("Probes", () => {
   const node = useNode({ access: "pods" });

@@ -1,14 +1,5 @@
-import {
-  check,
-  eventually,
-  expect,
-  journaled,
-  journaledPod,
-  PATIENT,
-  requiring,
-  useNode,
-  type TestPod,
-} from "nodeproof";
+import { check, eventually, expect, journaled, journaledPod, requiring, useNode, type TestPod } from "nodeproof";
+import { PATIENT } from "../support/manifests.js";
 
 function untilStarted(pod: TestPod): Promise<unknown> {
   return pod.until("has started", ({ status }) => status?.containerStatuses?.[0]?.started === true);

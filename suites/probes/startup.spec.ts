@@ -1,6 +1,7 @@
-import { check, eventually, expect, journaled, journaledPod, PATIENT, requiring, sidecar, useNode } from "nodeproof";
+import { check, eventually, expect, journaled, journaledPod, requiring, sidecar, useNode } from "nodeproof";
 import { forEachKind, POLICIES, SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
+import { PATIENT } from "../support/manifests.js";
 
 describe("Probes", () => {
   const node = useNode({ access: "pods", versions: ">=1.18" });

@@ -8,13 +8,13 @@ import {
   journaledPod,
   present,
   requiring,
-  secondsOf,
   useNode,
   type ProbePlan,
   type Requirements,
 } from "nodeproof";
 import { forEachKind } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
+import { secondsOf } from "../support/units.js";
 
 type Transport = NonNullable<ProbePlan["by"]>;
 

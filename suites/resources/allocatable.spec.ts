@@ -1,7 +1,17 @@
-import { capacityOf, cpuWeightsFor, eventually, expect, MiB, parseQuantity, pods, qosCgroup } from "nodeproof";
-import { requiring, useNode } from "nodeproof";
-import type { Pod } from "nodeproof";
+import {
+  capacityOf,
+  eventually,
+  expect,
+  parseQuantity,
+  pods,
+  qosCgroup,
+  requiring,
+  useNode,
+  type Pod,
+} from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
+import { MiB } from "../support/units.js";
+import { cpuWeightsFor } from "./cpu-weights.js";
 
 const RESERVED = {
   kubeReserved: { cpu: "300m", memory: "200Mi", pid: "600" },

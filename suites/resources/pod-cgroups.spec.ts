@@ -1,6 +1,16 @@
-import { containerCgroup, endContainer, eventually, expect, findPodCgroup, podCgroup, requiring } from "nodeproof";
-import { useNode } from "nodeproof";
-import type { Container, Requirements, TestPod } from "nodeproof";
+import {
+  containerCgroup,
+  endContainer,
+  eventually,
+  expect,
+  findPodCgroup,
+  podCgroup,
+  requiring,
+  useNode,
+  type Container,
+  type Requirements,
+  type TestPod,
+} from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
 import {
   expectCgroup,

@@ -1,6 +1,20 @@
-import { check, checkEach, cpuWeightsFor, OUTLIVE_START, parseQuantity, pods, present } from "nodeproof";
-import { PRINT_CGROUP } from "nodeproof";
-import type { Cgroup, Container, Pod, PodSpec, QosClass, Resources, TestNode } from "nodeproof";
+import {
+  check,
+  checkEach,
+  OUTLIVE_START,
+  parseQuantity,
+  pods,
+  present,
+  PRINT_CGROUP,
+  type Cgroup,
+  type Container,
+  type Pod,
+  type PodSpec,
+  type QosClass,
+  type Resources,
+  type TestNode,
+} from "nodeproof";
+import { cpuWeightsFor } from "./cpu-weights.js";
 
 export interface Size {
   requests?: Resources;

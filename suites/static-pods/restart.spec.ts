@@ -4,12 +4,12 @@ import {
   eventually,
   expect,
   isReady,
-  PATIENT,
   pods,
   present,
   requiring,
   restartingPod,
   sidecar,
+  statusIn,
   uniqueName,
   untilContainersWith,
   useNode,
@@ -21,6 +21,7 @@ import {
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { CONFORMANCE } from "../support/labels.js";
+import { PATIENT } from "../support/manifests.js";
 import { QUICK_SYNC } from "./requirements.js";
 
 /** CRI's RemoveContainer as one gRPC frame, whose only field is an id of 64 characters. `ctr` would go behind CRI's back. */
@@ -30,12 +31,8 @@ const REMOVE_CONTAINER = `
     --output /dev/null http://localhost/runtime.v1.RuntimeService/RemoveContainer
   [ -z "$(ctr --namespace k8s.io containers list --quiet "id==$1")" ]`;
 
-function statusIn({ status }: Pod, container: string): ContainerStatus {
-  const all = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
-  return present(
-    all.find(({ name }) => name === container),
-    `the status of ${container}`,
-  );
+function statusOf(pod: Pod, container: string): ContainerStatus {
+  return present(statusIn(pod, container), `the status of ${container}`);
 }
 
 describe("StaticPods", () => {
@@ -57,7 +54,7 @@ describe("StaticPods", () => {
 
     async function removeWhileStopped(pod: Pod, container: string): Promise<void> {
       await node.kubelet.stop();
-      await node.sh(REMOVE_CONTAINER, present(statusIn(pod, container).containerID, "its id").replace(/^.*\/\//, ""));
+      await node.sh(REMOVE_CONTAINER, present(statusOf(pod, container).containerID, "its id").replace(/^.*\/\//, ""));
       await node.kubelet.start();
     }
 
@@ -72,8 +69,8 @@ describe("StaticPods", () => {
       await untilReportedAgain(file, before);
       const after = await untilReadyMirror(file);
 
-      const { containerID } = statusIn(before, "main");
-      expect(statusIn(after, "main")).to.include({ containerID, restartCount: 0, started: true, ready: true });
+      const { containerID } = statusOf(before, "main");
+      expect(statusOf(after, "main")).to.include({ containerID, restartCount: 0, started: true, ready: true });
       expect(after.metadata?.uid, "its mirror pod").to.equal(before.metadata?.uid);
     });
 
@@ -94,8 +91,8 @@ describe("StaticPods", () => {
         await untilReportedAgain(file, before);
 
         const isUntouched = async (): Promise<void> => {
-          const { containerID, state } = statusIn(await node.api.get<Pod>(file.path), "main");
-          expect(containerID, "its container").to.equal(statusIn(before, "main").containerID);
+          const { containerID, state } = statusOf(await node.api.get<Pod>(file.path), "main");
+          expect(containerID, "its container").to.equal(statusOf(before, "main").containerID);
           expect(state).to.have.property("running");
         };
         await consistently("the pod is left as it is", isUntouched, { seconds: 2 * node.periods.sync });
@@ -112,13 +109,13 @@ describe("StaticPods", () => {
         const before = await untilReadyMirror(file);
         await removeWhileStopped(before, "sidecar");
         const after = await untilReportedAgain(file, before);
-        expect(statusIn(after, "main").containerID, "its container").to.equal(statusIn(before, "main").containerID);
+        expect(statusOf(after, "main").containerID, "its container").to.equal(statusOf(before, "main").containerID);
 
         await eventually("a new sidecar runs in a ready pod", async () => {
           const mirror = await node.api.get<Pod>(file.path);
-          const { state = {}, containerID } = statusIn(mirror, "sidecar");
+          const { state = {}, containerID } = statusOf(mirror, "sidecar");
           check("the sidecar's state", Object.keys(state).join(), (it) => it.to.equal("running"));
-          expect(containerID).to.not.equal(statusIn(before, "sidecar").containerID);
+          expect(containerID).to.not.equal(statusOf(before, "sidecar").containerID);
           expect(isReady(mirror), "whether it is ready").to.equal(true);
         });
         await untilContainersWith(node, marker, 1);

@@ -1,9 +1,7 @@
 import {
   check,
-  checkGrace,
   eventually,
   expect,
-  GRACE_SECONDS,
   journaled,
   journaledPod,
   requiring,
@@ -18,6 +16,7 @@ import {
   type StaticPod,
   type Witness,
 } from "nodeproof";
+import { checkGrace, GRACE_SECONDS } from "../support/grace.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { QUICK_SYNC } from "./requirements.js";
 

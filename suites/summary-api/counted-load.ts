@@ -1,5 +1,6 @@
 // What a busy container's own cgroup counted, to hold the kubelet's rates against. An exec would add to that load.
-import { BUSY_CORES, busyPod, eventually, expect, type Pod, type TestNode, type TestPod } from "nodeproof";
+import { busyPod, eventually, expect, type Pod, type TestNode, type TestPod } from "nodeproof";
+import { BUSY_CORES } from "../support/busy-pods.js";
 
 /** cAdvisor's rates span a second or more, so each lies between the lowest and the highest rate of a second. */
 const SPAN_SECONDS = 1;

@@ -1,18 +1,18 @@
 import {
-  BUSY_CORES,
   busyPod,
   check,
   consistently,
-  END_LOAD,
   expect,
   pods,
-  podTime,
   present,
   requiring,
   useNode,
   type Summary,
   type TestPod,
 } from "nodeproof";
+import { BUSY_CORES, END_LOAD } from "../support/busy-pods.js";
+import { podTime } from "../support/pod-time.js";
+import { countedDuring, selfCountingPod, type Counted } from "./counted-load.js";
 import {
   cpuReading,
   cpuSecondsInside,
@@ -21,7 +21,6 @@ import {
   untilMeasured,
   untilSampledByCadvisor,
 } from "./readings.js";
-import { countedDuring, selfCountingPod, type Counted } from "./counted-load.js";
 
 /** The load runs in one burst for each quota period, and one burst more or less in a second is a tenth. */
 const RATE_TOLERANCE = 0.15;

@@ -7,14 +7,14 @@ import {
   requiring,
   restartContainer,
   restartingPod,
-  secondsOf,
   sidecar,
   uniqueName,
   useNode,
-  withName,
   writeStaticPod,
   type TestPod,
 } from "nodeproof";
+import { withName } from "../support/manifests.js";
+import { secondsOf } from "../support/units.js";
 import { entriesOf, untilMeasured } from "./readings.js";
 
 describe("SummaryAPI", () => {

@@ -3,7 +3,6 @@ import {
   consistently,
   expect,
   holdMemory,
-  MiB,
   parseQuantity,
   pods,
   present,
@@ -13,6 +12,7 @@ import {
   type MemoryStats,
 } from "nodeproof";
 import { SMOKE } from "../support/labels.js";
+import { MiB } from "../support/units.js";
 import { untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
 const HELD = 32 * MiB;

@@ -1,5 +1,15 @@
-import { eventually, expect, KiB, pods, present, requiring, useNode } from "nodeproof";
-import type { InterfaceStats, Pod, TestPod } from "nodeproof";
+import {
+  eventually,
+  expect,
+  pods,
+  present,
+  requiring,
+  useNode,
+  type InterfaceStats,
+  type Pod,
+  type TestPod,
+} from "nodeproof";
+import { KiB } from "../support/units.js";
 import { untilMeasured } from "./readings.js";
 
 const FILE_BYTES = 64 * KiB;

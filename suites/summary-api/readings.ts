@@ -1,6 +1,16 @@
-import { eventually, expect, present, secondsOf } from "nodeproof";
-import type { CpuStats, PodStats, Scrape, Summary, TestNode, TestPod } from "nodeproof";
+import {
+  eventually,
+  expect,
+  present,
+  type CpuStats,
+  type PodStats,
+  type Scrape,
+  type Summary,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
 import { CADVISOR, labelsOf, untilScraped } from "../support/scrapes.js";
+import { secondsOf } from "../support/units.js";
 
 /** Polls until the check holds. That takes a few sampling periods, or a minute if cAdvisor missed the container's start. */
 export function untilMeasured<T>(what: string, check: () => T | Promise<T>): Promise<T> {

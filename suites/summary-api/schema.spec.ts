@@ -1,6 +1,7 @@
-import { expect, pods, podTime, present, requiring, secondsOf, useNode } from "nodeproof";
-import type { FsStats, Summary, TestPod } from "nodeproof";
+import { expect, pods, present, requiring, useNode, type FsStats, type Summary, type TestPod } from "nodeproof";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
+import { podTime } from "../support/pod-time.js";
+import { secondsOf } from "../support/units.js";
 import { entriesOf, untilMeasured } from "./readings.js";
 
 const within = (parent: string, fields: string[]): string[] => fields.map((field) => `${parent}.${field}`);

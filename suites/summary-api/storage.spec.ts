@@ -3,9 +3,7 @@ import {
   check,
   claimLocalVolume,
   expect,
-  KiB,
   logBytes,
-  MiB,
   pods,
   requiring,
   restartContainer,
@@ -16,6 +14,7 @@ import {
   type PodOptions,
   type PodStats,
 } from "nodeproof";
+import { KiB, MiB } from "../support/units.js";
 import { untilMeasured } from "./readings.js";
 
 const WRITTEN = 2 * MiB;

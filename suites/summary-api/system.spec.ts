@@ -1,6 +1,17 @@
-import { awaitFile, busyPod, check, expect, holdMemory, MiB, pods, present, requiring, useNode } from "nodeproof";
-import type { ContainerStats } from "nodeproof";
+import {
+  awaitFile,
+  busyPod,
+  check,
+  expect,
+  holdMemory,
+  pods,
+  present,
+  requiring,
+  useNode,
+  type ContainerStats,
+} from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
+import { MiB } from "../support/units.js";
 import { cpuReading, entriesOf, untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
 const SLEEPERS = 10;

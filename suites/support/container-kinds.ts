@@ -4,7 +4,7 @@ import { pods, present, type Container, type TestNode, type TestPod } from "node
 export type Kind = "init" | "sidecar" | "main" | "ephemeral";
 
 /** The releases that have a kind by default. */
-export const RELEASES: Record<Kind, string> = { init: "*", sidecar: ">=1.29", main: "*", ephemeral: ">=1.23" };
+const RELEASES: Record<Kind, string> = { init: "*", sidecar: ">=1.29", main: "*", ephemeral: ">=1.23" };
 
 /** In the order in which they start. */
 export const EVERY_KIND: Kind[] = ["init", "sidecar", "main", "ephemeral"];

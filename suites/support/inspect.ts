@@ -1,5 +1,17 @@
-import { check, checkEach, eventually, expect, OUTLIVE_START, pods, present } from "nodeproof";
-import type { Container, Pod, PodOptions, TestNode, TestPod } from "nodeproof";
+import {
+  check,
+  checkEach,
+  eventually,
+  expect,
+  OUTLIVE_START,
+  pods,
+  present,
+  type Container,
+  type Pod,
+  type PodOptions,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
 import { addEphemeral, idleContainer, kindsOn, type Kind } from "./container-kinds.js";
 import { STARTED, startOf } from "./starts.js";
 

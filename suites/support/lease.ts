@@ -1,4 +1,5 @@
-import { eventually, expect, secondsOf, type StoredObject, type TestNode } from "nodeproof";
+import { eventually, expect, type StoredObject, type TestNode } from "nodeproof";
+import { secondsOf } from "./units.js";
 
 export interface Lease {
   metadata: StoredObject["metadata"] & { ownerReferences?: { kind: string; name: string; uid: string }[] };

@@ -1,5 +1,4 @@
-import { eventually } from "nodeproof";
-import type { Labels, MetricsEndpoint, Scrape, TestNode, TestPod } from "nodeproof";
+import { eventually, type Labels, type MetricsEndpoint, type Scrape, type TestNode, type TestPod } from "nodeproof";
 
 export const CADVISOR = "/metrics/cadvisor";
 export const RESOURCE = "/metrics/resource";

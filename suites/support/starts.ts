@@ -1,16 +1,9 @@
-import { eventually, expect, occurrences, present, type ContainerStatus, type Pod, type TestPod } from "nodeproof";
+import { eventually, expect, occurrences, present, statusIn, type Pod, type TestPod } from "nodeproof";
 
 export const STARTED = "started";
 
 /** The kubelet gives a ConfigMap or a Secret one second to arrive, so on a busy host a try or two may fail. */
 const TRIES = 3;
-
-function statusIn({ status = {} }: Pod, container: string): ContainerStatus | undefined {
-  const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = status;
-  return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses].find(
-    ({ name }) => name === container,
-  );
-}
 
 async function failedTries(pod: TestPod, container: string): Promise<number> {
   const failures = (await pod.events()).filter(({ reason }) => reason === "Failed");
@@ -47,6 +40,14 @@ export async function expectRefused(pod: TestPod, container: string, reason: str
   expect(await startOf(pod, container, cause), `the start of ${container}`)
     .to.match(new RegExp(`^${reason}: `))
     .and.to.match(cause);
+}
+
+/** Waits until the kubelet has admitted and started a pod or has ended it. The verdict is "Running" or the reason. */
+export async function verdictOn(pod: TestPod): Promise<{ verdict: string; message: string; hasContainer: boolean }> {
+  const { status = {} } = await pod.until("is started or rejected", (now) => now.status?.phase !== "Pending");
+  const { reason, phase = "", message = "", initContainerStatuses = [], containerStatuses = [] } = status;
+  const hasContainer = [...initContainerStatuses, ...containerStatuses].some(({ containerID }) => containerID);
+  return { verdict: reason ?? phase, message, hasContainer };
 }
 
 /** Waits for an event about a pod, and asserts that it is a warning. */

@@ -1,4 +1,5 @@
-import { logBytes, MiB, pods, writeBytes, type PodOptions } from "nodeproof";
+import { logBytes, pods, writeBytes, type PodOptions } from "nodeproof";
+import { MiB } from "./units.js";
 
 export interface StorageLimit {
   /** The label under which kubelet_evictions counts it. */

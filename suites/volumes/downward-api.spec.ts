@@ -1,7 +1,18 @@
-import { eventually, expect, MiB, parseQuantity, pods, present, requiring, useNode } from "nodeproof";
+import { eventually, expect, parseQuantity, pods, present, requiring, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
-import { filesAtStart, filesIn, FS_GROUP, inFolders, lister, modesOf, ownersOf } from "./support/files.js";
-import { parseFiles, textsOf, UNREADABLE } from "./support/files.js";
+import { MiB } from "../support/units.js";
+import {
+  filesAtStart,
+  filesIn,
+  FS_GROUP,
+  inFolders,
+  lister,
+  modesOf,
+  ownersOf,
+  parseFiles,
+  textsOf,
+  UNREADABLE,
+} from "./support/files.js";
 import { fieldItem } from "./support/sources.js";
 import { untilRefreshed } from "./support/waits.js";
 

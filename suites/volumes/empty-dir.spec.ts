@@ -1,5 +1,6 @@
-import { allocatableOf, expect, KiB, loggingPod, MiB, pods, requiring, useNode } from "nodeproof";
+import { allocatableOf, expect, loggingPod, pods, requiring, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
+import { KiB, MiB } from "../support/units.js";
 import { FS_GROUP, listFiles, mapValues, outputOf, parseFacts, parseFiles } from "./support/files.js";
 import { MEMORY } from "./support/sources.js";
 

@@ -1,10 +1,30 @@
-import { awaitFile, expect, loggingPod, pods, present, requiring, sidecar, useNode } from "nodeproof";
-import type { Container, Pod, Requirements, TestPod } from "nodeproof";
+import {
+  awaitFile,
+  expect,
+  loggingPod,
+  pods,
+  present,
+  requiring,
+  sidecar,
+  useNode,
+  type Container,
+  type Pod,
+  type Requirements,
+  type TestPod,
+} from "nodeproof";
 import { addEphemeral } from "../support/container-kinds.js";
 import { SMOKE } from "../support/labels.js";
 import { untilLogged } from "../support/logs.js";
-import { foldersOf, inFolders, listFiles, outputOf, parseFacts, parseFiles } from "./support/files.js";
-import { READ_ONLY, tryWriting } from "./support/files.js";
+import {
+  foldersOf,
+  inFolders,
+  listFiles,
+  outputOf,
+  parseFacts,
+  parseFiles,
+  READ_ONLY,
+  tryWriting,
+} from "./support/files.js";
 import { fieldItem, FIRST, keyVolumes, MEMORY, SECOND } from "./support/sources.js";
 import { untilRefreshed } from "./support/waits.js";
 

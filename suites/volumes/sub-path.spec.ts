@@ -1,5 +1,14 @@
-import { check, endContainer, eventually, expect, loggingPod, pods, restartingPod, useNode } from "nodeproof";
-import type { Container } from "nodeproof";
+import {
+  check,
+  endContainer,
+  eventually,
+  expect,
+  loggingPod,
+  pods,
+  restartingPod,
+  useNode,
+  type Container,
+} from "nodeproof";
 import { KeyObject } from "../support/key-object.js";
 import { filesIn, inFolders, listFiles, outputOf, parseFiles, textsOf } from "./support/files.js";
 import { FIRST, keyVolumes, MEMORY, SECOND, type KeyVolumes } from "./support/sources.js";

@@ -10,6 +10,6 @@ describe("a user's specs on a real kubelet", () => {
       "examples/verify/kubelet.yaml",
     );
 
-    expect(passed).to.have.lengthOf(3);
+    expect(passed).to.have.lengthOf(4);
   });
 });

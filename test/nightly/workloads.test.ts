@@ -10,26 +10,23 @@ import { goArchitecture } from "../../lib/providers/kind/engine/kind-install.js"
 import { packLayer, writeImageArchive } from "../../lib/providers/kind/image/archive.js";
 import { debianLayer } from "../../lib/providers/kind/image/debian-layers.js";
 import type { Pod } from "../../lib/kube/objects.js";
+import { journaled, type JournaledContainer } from "../../lib/sdk/journal/containers.js";
+import { Journal } from "../../lib/sdk/journal/journal.js";
 import {
   AWAIT_IDLE,
   awaitFile,
-  busyPod,
-  DISK_BYTES,
-  DISK_INODES,
   END_IDLE,
-  END_LOAD,
   holdMemory,
   holdProcesses,
   logBytes,
-  MiB,
-  uniqueName,
-  journaled,
-  type JournaledContainer,
   writeBytes,
-} from "../../lib/sdk/workloads/index.js";
-import { Journal } from "../../lib/sdk/journal/journal.js";
+} from "../../lib/sdk/workloads/commands.js";
+import { busyPod, uniqueName } from "../../lib/sdk/workloads/manifests.js";
 import { pods } from "../../lib/sdk/workloads/pods.js";
+import { DISK_BYTES, DISK_INODES } from "../../lib/sdk/workloads/pressure.js";
 import { PRINT_CPUS } from "../../suites/cpu-manager/static-policy.js";
+import { END_LOAD } from "../../suites/support/busy-pods.js";
+import { MiB } from "../../suites/support/units.js";
 import { useEngine } from "../support/sandbox.js";
 import { temporaryFolder } from "../support/temporary.js";
 

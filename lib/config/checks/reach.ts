@@ -13,10 +13,16 @@ function obstacle(node: SimulatedNode, { at }: Setting, message: string, fix?: s
   return { severity: "error", at, nodes: [node.name], isObstacle: true, message, fix };
 }
 
-function perNodeRoutes(path: string[], registration: string, version: KubernetesVersion, flags: string[]): Pick<Diagnostic, "fix" | "fixInRun"> {
+function perNodeRoutes(
+  path: string[],
+  registration: string,
+  version: KubernetesVersion,
+  flags: string[],
+): Pick<Diagnostic, "fix" | "fixInRun"> {
   const flag = flags.find((name) => startsWith(path, aboutFlag(name, version).field ?? ["no field"]));
   const byFlag = flag ? `set the flag ${flag} in the kubeletExtraArgs of its ${registration}, or ` : "";
-  const routes = (byOption: string): string => `For this node alone, ${byFlag}${byOption}. For all nodes, move it to the top-level kubeadmConfigPatches.`;
+  const routes = (byOption: string): string =>
+    `For this node alone, ${byFlag}${byOption}. For all nodes, move it to the top-level kubeadmConfigPatches.`;
   return { fix: routes("use --apply"), fixInRun: routes("give it with --kubelet-config") };
 }
 

@@ -35,7 +35,3 @@ export function kindConfigOf({ name, cluster, budget }: UserFile): PlainObject {
   }
   return config;
 }
-
-export const readKubeletConfigFile = async (path: string): Promise<PlainObject> =>
-  kubeletConfigOf(await readUserFile(path));
-export const readKindConfigFile = async (path: string): Promise<PlainObject> => kindConfigOf(await readUserFile(path));

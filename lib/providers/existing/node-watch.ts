@@ -25,7 +25,7 @@ export interface Sighting {
 }
 
 /** A kubelet's process has ended, and nodeproof had not asked for that. */
-export class KubeletRestart extends KubeletError {
+class KubeletRestart extends KubeletError {
   override readonly name = "KubeletError";
   readonly checks: FailedCheck[] = [checkOfCrash({ of: "the kubelet", trace: "it started again" })];
 

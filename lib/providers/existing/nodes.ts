@@ -44,9 +44,7 @@ export async function connect({ kubeconfig }: ExistingOptions, signal: AbortSign
 /** One line for an error of the first request, which is the one that meets a wrong address or an expired token. */
 export function firstContactError({ where }: Visit, error: unknown): unknown {
   if (!(error instanceof ApiError) || error instanceof SignInError) return error;
-  const said = redact(withoutRequest(error))
-    .replace(/\s+/g, " ")
-    .slice(0, 400);
+  const said = redact(withoutRequest(error)).replace(/\s+/g, " ").slice(0, 400);
   if (error.status === UNAUTHORIZED)
     return new HostError(`${where} does not accept the credentials, which may have expired: sign in again (${said})`);
   if (error.status === FORBIDDEN)

@@ -33,11 +33,7 @@ async function unmetFeature(wanted: NodeFeatures, { api, name }: KubeletEndpoint
     : `needs a runtime without ${unmet}, which the Node declares`;
 }
 
-export async function unmetNeed(
-  needs: HostNeeds,
-  node: HostFacts,
-  access: NodeAccess,
-): Promise<string | undefined> {
+export async function unmetNeed(needs: HostNeeds, node: HostFacts, access: NodeAccess): Promise<string | undefined> {
   const { endpoints, shell } = access;
   if (needs.cpus && node.cpus.length < needs.cpus)
     return `needs ${needs.cpus} CPUs, and this host has ${node.cpus.length}`;

@@ -21,7 +21,7 @@ export function sharesNode({ requirements }: PlannedSpec): boolean {
 }
 
 /** A lane on a shared node costs no node, so by default there are a third more lanes than the host has room for nodes. */
-export function lanesBeside(mostNodes: number): number {
+function lanesBeside(mostNodes: number): number {
   return mostNodes + Math.floor(mostNodes / 3);
 }
 

@@ -6,6 +6,7 @@ const NOBODY = 65534;
 /** The pods of a run that was killed end by themselves. */
 const LIFE_SECONDS = 3600;
 
+/** The options of `node.run`, `node.submit` and `node.prepare`. */
 export interface SubmitOptions {
   /** False leaves the security context of a `pods` spec's pod as it is written. */
   restricted?: boolean;

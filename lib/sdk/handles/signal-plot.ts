@@ -2,6 +2,7 @@ import type { Plot } from "../../model/results.js";
 import { assertArguments } from "../declare/arguments.js";
 import type { SpecScope } from "../declare/scope.js";
 
+/** A plot of a signal against its threshold in the report, from `node.plot`. */
 export class SignalPlot {
   private readonly scope: SpecScope;
   private readonly plot: Extract<Plot, { kind: "signal" }>;

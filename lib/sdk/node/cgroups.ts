@@ -5,8 +5,7 @@ import type { TestNode } from "../handles/test-node.js";
 import type { TestPod } from "../handles/test-pod.js";
 import { eventually } from "../waits/waits.js";
 
-export { cpuWeightsFor, type Cgroup } from "../../parse/cgroup.js";
-
+/** A pod's quality of service, as in its status. */
 export type QosClass = "Guaranteed" | "Burstable" | "BestEffort";
 
 const QOS_CLASSES: QosClass[] = ["Guaranteed", "Burstable", "BestEffort"];

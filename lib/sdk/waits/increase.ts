@@ -6,6 +6,7 @@ import { failureOf } from "../checks/failed-checks.js";
 import { consistently } from "./holds.js";
 import { eventually } from "./waits.js";
 
+/** The counter that `expectIncrease` watches, and how far it must rise. */
 export interface Increase {
   scrape: () => Promise<Scrape>;
   metric: string;

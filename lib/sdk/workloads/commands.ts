@@ -1,9 +1,8 @@
-// Shell commands for the workload image. They need no root, and write only where they are told to.
-import { KiB } from "./units.js";
+// Shell commands for the busybox image. They need no root, and write only where they are told to.
 
 /** A command that writes a file of this size, a multiple of 64 KiB, through to the disk. */
 export function writeBytes(path: string, bytes: number): string {
-  return `dd if=/dev/zero of=${path} bs=64k count=${bytes / (64 * KiB)} conv=fsync 2>/dev/null`;
+  return `dd if=/dev/zero of=${path} bs=64k count=${bytes / (64 * 1024)} conv=fsync 2>/dev/null`;
 }
 
 /** A command that logs this many bytes, in lines so long that the runtime's prefixes add under 1%. */
@@ -39,6 +38,3 @@ export const AWAIT_IDLE: string = awaitFile("/proc/1/fd/9");
 
 /** A command that makes an idle container exit. */
 export const END_IDLE: string = `${AWAIT_IDLE}; kill 1`;
-
-/** A command that ends the load of a busy pod. */
-export const END_LOAD: string = `${AWAIT_IDLE}; kill $(cat /tmp/busy.pid)`;

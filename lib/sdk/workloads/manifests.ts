@@ -8,17 +8,12 @@ export function uniqueName(prefix: string): string {
   return `${prefix}-${randomBytes(4).toString("hex")}`;
 }
 
-/** The default CPU limit of a busy pod. */
-export const BUSY_CORES = 0.1;
-
-/** A pod that wants a whole CPU and is limited to fewer cores. It runs `then` once the load, which is $!, has begun. */
-export function busyPod(cores: number = BUSY_CORES, then = ""): Pod {
+/**
+ * A pod that wants a whole CPU and is limited to fewer cores, by default 0.1. It runs `then` once the load has begun,
+ * whose process id is $! and is in /tmp/busy.pid.
+ */
+export function busyPod(cores = 0.1, then = ""): Pod {
   return pods.guaranteed({ name: "busy", cpu: cores, first: `while :; do :; done & echo $! >/tmp/busy.pid\n${then}` });
-}
-
-/** A crowded host may give a pod less than BUSY_CORES, and a limit that is not reached throttles nothing. */
-export function throttledPod(then = ""): Pod {
-  return busyPod(0.02, then);
 }
 
 /** An idle pod whose containers restart when they exit. */
@@ -38,9 +33,4 @@ export function sidecar(
 ): Container {
   const { name, ...given } = typeof container === "string" ? { name: container } : container;
   return pods.container(name, { ...given, restartPolicy: "Always", ...fields });
-}
-
-/** The manifest under exactly this name, with no other metadata. */
-export function withName(manifest: Pod, name: string): Pod {
-  return { ...manifest, metadata: { name } };
 }

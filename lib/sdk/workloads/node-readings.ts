@@ -2,17 +2,11 @@ import { expect } from "chai";
 import { parseQuantity } from "../../parse/quantity.js";
 import { present } from "../checks/present.js";
 import type { TestNode } from "../handles/test-node.js";
-import type { TestPod } from "../handles/test-pod.js";
 import { eventually } from "../waits/waits.js";
 
 /** The node's own clock in seconds, which need not be that of the machine that runs the specs. Needs `host`. */
 export async function nodeTime(node: TestNode): Promise<number> {
   return Number(await node.sh("date +%s.%3N"));
-}
-
-/** The node's clock in whole seconds, rounded down, as a running container reads it. */
-export async function podTime(pod: TestPod): Promise<number> {
-  return Number(await pod.sh("date +%s"));
 }
 
 /** The node's capacity of a resource, in bytes, cores or pieces. */
@@ -41,10 +35,4 @@ export function untilContainersWith(node: TestNode, marker: string, count: numbe
   return eventually(`${count} containers run ${marker}`, async () =>
     expect(await containersWith(node, marker), "their number").to.equal(count),
   );
-}
-
-/** The number of processes in a pod's cgroups, its sandbox's included. Needs `host`. */
-export async function processesOf(node: TestNode, pod: TestPod): Promise<number> {
-  // A cgroup's name has the pod's UID, with underscores under systemd.
-  return Number(await node.sh('{ grep -ls "$1" /proc/[0-9]*/cgroup || true; } | wc -l', pod.uid.slice(-12)));
 }

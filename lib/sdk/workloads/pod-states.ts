@@ -36,8 +36,3 @@ export async function restartContainer(pod: TestPod, container?: string): Promis
 export function isReady(pod: Pod): boolean {
   return isTrue(pod, "Ready");
 }
-
-/** The id of a pod's first container without the runtime's scheme, as cgroups and cAdvisor have it. */
-export async function runtimeIdOf(pod: TestPod): Promise<string> {
-  return present((await pod.containerStatus()).containerID, "the container's id").replace(/^.*:\/\//, "");
-}

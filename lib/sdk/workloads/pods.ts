@@ -4,6 +4,7 @@ import { OTHER_WORKLOAD_IMAGE, WORKLOAD_IMAGE } from "../../model/workload.js";
 /** Quantities by resource, such as { cpu: "100m", memory: "32Mi" }. */
 export type Resources = Record<string, string>;
 
+/** What the builders of `pods` take. */
 export interface PodOptions {
   /** The start of the pod's name. */
   name?: string;

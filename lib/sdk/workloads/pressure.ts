@@ -7,7 +7,8 @@ import type { TestNode } from "../handles/test-node.js";
 import { eventually } from "../waits/waits.js";
 import { holdMemory, holdProcesses } from "./commands.js";
 import { allocatableOf, capacityOf } from "./node-readings.js";
-import { MiB } from "./units.js";
+
+const MiB = 1024 * 1024;
 
 /** One eviction signal, and a bounded way to make it cross a threshold. Needs `exclusive`. */
 export interface Pressure {
@@ -27,7 +28,7 @@ export interface Pressure {
 }
 
 /** No threshold or delay but the spec's own, whatever config the run is on top of. */
-export const NO_THRESHOLDS: Record<string, unknown> = {
+const NO_THRESHOLDS: Record<string, unknown> = {
   evictionSoft: null,
   evictionSoftGracePeriod: null,
   evictionMinimumReclaim: null,

@@ -17,9 +17,6 @@ export interface ProbeSwitches {
   untilRun: (name: string, times: number, options?: { within?: number; when?: string }) => Promise<void>;
 }
 
-/** A threshold that a spec never reaches. */
-export const PATIENT = { failureThreshold: 1000 } as const;
-
 /** Such a probe's container has a command of its own, so its journal has only the probes, and is not in the log. */
 const SETTINGS = "POD=- NAME=switched FOLDER=/probes MARKS=/probes IS_LOGGED=";
 

@@ -1,7 +1,6 @@
 import { expect } from "chai";
 import { InputError } from "../../base/errors.js";
 import type { Pod } from "../../kube/objects.js";
-import { check } from "../checks/check.js";
 import type { TestNode } from "../handles/test-node.js";
 import type { TestPod } from "../handles/test-pod.js";
 import { journaled } from "../journal/containers.js";
@@ -27,17 +26,6 @@ export interface Witness {
   stop: () => Promise<unknown>;
   /** Waits for its death, and returns the seconds since its first SIGTERM: 0 if it had none. */
   secondsOfGrace: () => Promise<number>;
-}
-
-/** The grace period that `checkGrace` expects. */
-export const GRACE_SECONDS = 10;
-
-/**
- * Checks a measured grace period. The last sign of life comes up to 0.2 s before SIGKILL, and the runtime starts a process
- * for each signal that it sends, which takes a busy node a second or two.
- */
-export function checkGrace(seconds: number): void {
-  check("seconds of grace", seconds, (it) => it.to.be.within(GRACE_SECONDS - 1, GRACE_SECONDS + 3));
 }
 
 /** The marker is in its command line. */

@@ -1,7 +1,8 @@
-import { allocatableOf, MiB, pods, present, restartContainer, eventually, expect, requiring, useNode } from "nodeproof";
-import { CONFORMANCE } from "../../support/labels.js";
-import { checkSeen, readingsOf } from "../../support/inspect.js";
+import { allocatableOf, eventually, expect, pods, present, requiring, restartContainer, useNode } from "nodeproof";
 import { EVERY_KIND } from "../../support/container-kinds.js";
+import { checkSeen, readingsOf } from "../../support/inspect.js";
+import { CONFORMANCE } from "../../support/labels.js";
+import { MiB } from "../../support/units.js";
 import { environments, fromFields, variablesIn, type EnvVar } from "../support/process.js";
 
 const NOTE = 'two "lines"\nof $(NAME) é';

@@ -1,5 +1,15 @@
-import { eventually, expect, pods, present, requiring, restartContainer, restartingPod, uniqueName } from "nodeproof";
-import { useNode, type TestPod } from "nodeproof";
+import {
+  eventually,
+  expect,
+  pods,
+  present,
+  requiring,
+  restartContainer,
+  restartingPod,
+  uniqueName,
+  useNode,
+  type TestPod,
+} from "nodeproof";
 import { EVERY_KIND } from "../../support/container-kinds.js";
 import { inspect } from "../../support/inspect.js";
 import { CONFORMANCE } from "../../support/labels.js";

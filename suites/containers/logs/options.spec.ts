@@ -1,5 +1,16 @@
-import { awaitFile, check, endContainer, eventually, expect, loggingPod, pods, restartingPod } from "nodeproof";
-import { requiring, useNode, type TestPod } from "nodeproof";
+import {
+  awaitFile,
+  check,
+  endContainer,
+  eventually,
+  expect,
+  loggingPod,
+  pods,
+  requiring,
+  restartingPod,
+  useNode,
+  type TestPod,
+} from "nodeproof";
 import { EVERY_KIND } from "../../support/container-kinds.js";
 import { inspect } from "../../support/inspect.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../../support/labels.js";

@@ -1,7 +1,8 @@
-import { expect, loggedCgroup, MiB, requiring, useNode, type Pod, type TestPod } from "nodeproof";
-import { verdictOn } from "../../support/devices/widget-pods.js";
-import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
+import { expect, loggedCgroup, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { verdictOn } from "../../support/starts.js";
 import { STATIC_MEMORY } from "../../support/static-policies.js";
+import { MiB } from "../../support/units.js";
+import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
 
 interface State {
   machineState: Record<string, { memoryMap: { memory: { allocatable: number; reserved: number } } }>;

@@ -1,6 +1,7 @@
 import { expect, parseCpuSet, requiring, useNode, type Requirements } from "nodeproof";
 import { DevicePlugin, type Device } from "../../support/devices/plugin.js";
-import { verdictOn, widgetPod, widgetsOf } from "../../support/devices/widget-pods.js";
+import { widgetPod, widgetsOf } from "../../support/devices/widget-pods.js";
+import { verdictOn } from "../../support/starts.js";
 
 function under(policy: string, scope?: "pod"): Requirements {
   return {

@@ -1,7 +1,18 @@
-import { awaitFile, containerCgroup, eventually, expect, firstExit, MiB, requiring, useNode } from "nodeproof";
-import type { Container, Requirements, TestPod } from "nodeproof";
-import { idleContainer, initContainer, podOf, sidecarContainer } from "../sizes.js";
+import {
+  awaitFile,
+  containerCgroup,
+  eventually,
+  expect,
+  firstExit,
+  requiring,
+  useNode,
+  type Container,
+  type Requirements,
+  type TestPod,
+} from "nodeproof";
 import { CONFORMANCE } from "../../support/labels.js";
+import { MiB } from "../../support/units.js";
+import { idleContainer, initContainer, podOf, sidecarContainer } from "../sizes.js";
 
 const LIMITED = { requests: { memory: "4Mi" }, limits: { memory: "32Mi" } };
 const OOM_KILLED = { exitCode: 137, reason: "OOMKilled" };

@@ -1,7 +1,16 @@
-import { capacityOf, check, eventually, expect, present, requiring, useNode } from "nodeproof";
-import type { PodSpec, TestPod } from "nodeproof";
-import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
+import {
+  capacityOf,
+  check,
+  eventually,
+  expect,
+  present,
+  requiring,
+  useNode,
+  type PodSpec,
+  type TestPod,
+} from "nodeproof";
 import { SMOKE } from "../../support/labels.js";
+import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
 
 const PRINT_SCORE =
   'read -r own </proc/self/oom_score_adj; read -r first </proc/1/oom_score_adj; echo "scores $own $first"';

@@ -1,8 +1,7 @@
-import { awaitFile, loggedCgroup, podCgroup, requiring, restartContainer, useNode } from "nodeproof";
-import type { Requirements } from "nodeproof";
+import { awaitFile, loggedCgroup, podCgroup, requiring, restartContainer, useNode, type Requirements } from "nodeproof";
 import { SMOKE } from "../../support/labels.js";
-import { expectResized, LARGER, RESIZE, START } from "./resizing.js";
 import { expectCgroup, idleContainer, initContainer, podOf, sidecarContainer, sized, type Size } from "../sizes.js";
+import { expectResized, LARGER, RESIZE, START } from "./resizing.js";
 
 /** The sizes that one container has in turn. */
 const JOURNEYS: Record<string, [Size[], Requirements?]> = {

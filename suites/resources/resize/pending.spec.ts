@@ -6,12 +6,14 @@ import {
   eventually,
   expect,
   holdMemory,
-  MiB,
+  pods,
+  requiring,
+  useNode,
+  type TestPod,
 } from "nodeproof";
-import { pods, requiring, useNode } from "nodeproof";
-import type { TestPod } from "nodeproof";
-import { expectReported, expectResized, RESIZE, START, untilResizeIs } from "./resizing.js";
+import { MiB } from "../../support/units.js";
 import { expectCgroup, idleContainer, podOf, sized, type Size } from "../sizes.js";
+import { expectReported, expectResized, RESIZE, START, untilResizeIs } from "./resizing.js";
 
 const FITTING = { requests: { cpu: "60m", memory: "8Mi" } };
 

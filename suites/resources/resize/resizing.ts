@@ -1,5 +1,14 @@
-import { containerCgroup, eventually, expect, parseQuantity } from "nodeproof";
-import type { Pod, Requirements, Resources, TestNode, TestPod } from "nodeproof";
+import {
+  containerCgroup,
+  eventually,
+  expect,
+  parseQuantity,
+  type Pod,
+  type Requirements,
+  type Resources,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
 import { expectCgroup, sized, type Size } from "../sizes.js";
 
 export const RESIZE: Requirements = { versions: ">=1.33", labels: ["InPlacePodVerticalScaling"] };
@@ -8,7 +17,7 @@ export const START: Size = sized(["60m", "300m"], ["8Mi", "48Mi"]);
 export const LARGER: Size = sized(["90m", "400m"], ["12Mi", "64Mi"]);
 
 /** Where a resize stands: Deferred, Infeasible, InProgress, Error or "none". Before 1.33 a field said so. */
-export function resizeState({ conditions = [], resize }: NonNullable<Pod["status"]>): string {
+function resizeState({ conditions = [], resize }: NonNullable<Pod["status"]>): string {
   const find = (type: string): { reason?: string } | undefined =>
     conditions.find((condition) => condition.type === type && condition.status === "True");
   const [pending, inProgress] = [find("PodResizePending"), find("PodResizeInProgress")];

@@ -1,8 +1,19 @@
-import { eventually, expect, OUTLIVE_START, pods, present } from "nodeproof";
-import type { Container, Pod, PodOptions, TestNode, TestPod } from "nodeproof";
+import {
+  eventually,
+  expect,
+  OUTLIVE_START,
+  pods,
+  present,
+  type Container,
+  type Pod,
+  type PodOptions,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
+import { verdictOn } from "../starts.js";
 import { RESOURCE } from "./plugin.js";
 
-export const PRINT_WIDGETS = 'echo "widgets=$WIDGETS"';
+const PRINT_WIDGETS = 'echo "widgets=$WIDGETS"';
 
 /** An idle pod that asks for widgets, and logs those that it got. */
 export function widgetPod(count: number, options: PodOptions & { first?: string } = {}): Pod {
@@ -29,12 +40,6 @@ export function widgetsOf(pod: TestPod, container?: string): Promise<string[]> {
     const [, ids = ""] = present(/^widgets=(.*)\n/m.exec(await pod.logs(container)), "the line");
     return ids.split(",").filter(Boolean);
   });
-}
-
-/** Waits until the kubelet has admitted and started a pod or has ended it, and returns "Running" or the reason. */
-export async function verdictOn(pod: TestPod): Promise<{ verdict: string; message: string }> {
-  const { status = {} } = await pod.until("is started or rejected", (now) => now.status?.phase !== "Pending");
-  return { verdict: status.reason ?? status.phase ?? "", message: status.message ?? "" };
 }
 
 /** Asserts that a pod is rejected for want of widgets. Releases differ in which of their two checks comes first. */

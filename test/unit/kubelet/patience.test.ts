@@ -24,7 +24,9 @@ describe("a patient step", () => {
   it("is given up when the node, the engine or the API server is gone", async () => {
     expect(await isRepeated(onNode(new Error("container 12ab is not running")))).to.equal(false);
     expect(await isRepeated(onNode(coded("ENOENT")))).to.equal(false);
-    expect(await isRepeated(() => Promise.reject(new Unanswered("GET /", "failed", coded("ECONNREFUSED"))))).to.equal(false);
+    expect(await isRepeated(() => Promise.reject(new Unanswered("GET / failed", coded("ECONNREFUSED"))))).to.equal(
+      false,
+    );
   });
 
   it("is repeated on a paused node, and whatever words another error has", async () => {

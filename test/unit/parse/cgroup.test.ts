@@ -1,5 +1,6 @@
 import { expect } from "chai";
-import { cpuWeightsFor, parseCgroup } from "../../../lib/parse/cgroup.js";
+import { parseCgroup } from "../../../lib/parse/cgroup.js";
+import { cpuWeightsFor } from "../../../suites/resources/cpu-weights.js";
 
 const parse = (files: Record<string, string>) => parseCgroup(new Map(Object.entries(files)));
 

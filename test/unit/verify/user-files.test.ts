@@ -6,9 +6,12 @@ import fc from "fast-check";
 import { stringify } from "yaml";
 import { explain, InputError } from "../../../lib/base/errors.js";
 import { Budget } from "../../../lib/config/read/limits.js";
-import { readKindConfigFile, readKubeletConfigFile } from "../../../lib/config/read/user-files.js";
+import { kindConfigOf, kubeletConfigOf, readUserFile } from "../../../lib/config/read/user-files.js";
 import { readYaml } from "../../../lib/config/read/yaml-values.js";
 import { check, CLUSTER, fields, KUBELET, patches } from "./support.js";
+
+const readKubeletConfigFile = (path: string) => readUserFile(path).then(kubeletConfigOf);
+const readKindConfigFile = (path: string) => readUserFile(path).then(kindConfigOf);
 
 const settings = { maxPods: 61, failSwapOn: false, kubeReserved: { cpu: "100m" }, systemReserved: { cpu: "100m" } };
 const whole = { kind: "KubeletConfiguration", apiVersion: "kubelet.config.k8s.io/v1beta1", ...settings };

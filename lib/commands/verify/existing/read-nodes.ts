@@ -35,7 +35,8 @@ export async function readConfigs(
       // Without its name, so that nodes with one cause are told together.
       unread.set(
         node.id,
-        redact(withoutRequest(error)).replaceAll(node.id, "NODE").slice(0, 400) + (node.notReady ? " (it is not Ready)" : ""),
+        redact(withoutRequest(error)).replaceAll(node.id, "NODE").slice(0, 400) +
+          (node.notReady ? " (it is not Ready)" : ""),
       );
     }
   };

@@ -39,12 +39,15 @@ const ARCHITECTURES: Record<string, string> = { x86_64: "amd64", aarch64: "arm64
 
 /** Whether a docker command got no answer from the engine. */
 export function isEngineSilent(error: unknown): boolean {
-  return error instanceof ExecError && (error.result.timedOut ?? error.result.stderr.includes("Cannot connect"));
+  return error instanceof ExecError && (error.result.timedOut || error.result.stderr.includes("Cannot connect"));
 }
 
 /** Whether a docker command that kills containers waited in vain for their end. */
 export function isKillStuck(error: unknown): boolean {
-  return error instanceof ExecError && (error.result.timedOut ?? error.result.stderr.includes("did not receive an exit event"));
+  return (
+    error instanceof ExecError &&
+    (error.result.timedOut || error.result.stderr.includes("did not receive an exit event"))
+  );
 }
 
 /** The Docker engine of a run, resolved once. */

@@ -54,7 +54,7 @@ export function workloadLayer(context: ImageContext, node: NodeImage): Promise<s
   });
 }
 
-export async function registryFromPackages(context: ImageContext): Promise<RegistryImage> {
+async function registryFromPackages(context: ImageContext): Promise<RegistryImage> {
   const { engine, signal } = context;
   const [libc, registry] = await Promise.all([debianLayer("libc6", signal), debianLayer("docker-registry", signal)]);
   const image = `nodeproof/registry:${registry.version}`;

@@ -1,11 +1,14 @@
-import { expect } from "chai";
-import type { Pod } from "../../kube/objects.js";
-import { check } from "../checks/check.js";
-import type { TestNode } from "../handles/test-node.js";
-import type { TestPod } from "../handles/test-pod.js";
-import { eventually } from "../waits/waits.js";
-import { pods, type PodOptions } from "./pods.js";
-import type { Pressure } from "./pressure.js";
+import {
+  check,
+  eventually,
+  expect,
+  pods,
+  type Pod,
+  type PodOptions,
+  type Pressure,
+  type TestNode,
+  type TestPod,
+} from "nodeproof";
 
 /**
  * An idle pod that can be told to use any of the resources. It fails on SIGTERM, because from 1.27 an evicted pod that
