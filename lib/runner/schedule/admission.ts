@@ -25,14 +25,15 @@ export interface Demand {
   wantsCalm: boolean;
 }
 
-/** Jobs compute in bursts, so a shorter queue would leave a CPU idle between them. A longer one only delays all. */
-const RUN_QUEUE = 8;
+/** Idle nodes alone make half of this queue on a busy host, and jobs compute in bursts. Twice as long a one starves them. */
+const RUN_QUEUE = 14;
 const LEAST_RUN_QUEUE = 1.5;
 const TASKS_OF_A_NEW_JOB = 3;
 const MOST_LAG = 0.15;
 /** On a slower host the same queue means slower starts, so it is kept shorter in proportion. */
-const POD_START_SECONDS = 5;
+const POD_START_SECONDS = 7;
 const LEAST_TRIAL_SECONDS = 2;
+const CALM_SHARE = 2 / 3;
 const LOW_CPU_PRESSURE = 0.5;
 /** So many jobs may run while pods start in good time, and so many while nothing at all is known. */
 const JOBS_WITHOUT_A_PULSE = 8;
@@ -43,7 +44,7 @@ export function hasRoom(
   { running, unseen, quietSeconds, wantsCalm }: Demand,
 ): boolean {
   if (running === 0) return true;
-  const share = Math.min(1, POD_START_SECONDS / (podStartSeconds ?? 0)) / (wantsCalm ? 2 : 1);
+  const share = Math.min(1, POD_START_SECONDS / (podStartSeconds ?? 0)) * (wantsCalm ? CALM_SHARE : 1);
   if (!host) return running < (podStartSeconds === undefined ? BLIND_JOBS : JOBS_WITHOUT_A_PULSE) * share;
   const { cpus, runQueue, lag, cpuPressure = 1 } = host;
   if (lag > MOST_LAG) return false;
@@ -51,6 +52,6 @@ export function hasRoom(
   const queue = cpuPressure < LOW_CPU_PRESSURE ? Math.min(runQueue, 1) : runQueue;
   if (queue + (unseen * TASKS_OF_A_NEW_JOB) / cpus < Math.max(RUN_QUEUE * share, LEAST_RUN_QUEUE)) return true;
   // The queue may be other people's, and not hold up the nodes. So one job at a time tries, while pods start in good time.
-  const startSeconds = podStartSeconds ?? POD_START_SECONDS;
-  return !wantsCalm && startSeconds <= POD_START_SECONDS && quietSeconds >= Math.max(startSeconds, LEAST_TRIAL_SECONDS);
+  const startSeconds = podStartSeconds ?? POD_START_SECONDS / 2;
+  return startSeconds <= POD_START_SECONDS * share && quietSeconds >= Math.max(startSeconds, LEAST_TRIAL_SECONDS);
 }
