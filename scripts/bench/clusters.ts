@@ -1,9 +1,10 @@
+import { readdir } from "node:fs/promises";
 import { completeKindConfig } from "../../lib/providers/kind/kind-config.js";
 import { kindCreate } from "../../lib/providers/kind/kind.js";
 import { claimCluster, removeCluster } from "../../lib/providers/kind/ownership.js";
 import { withEngine } from "../../lib/providers/kind/engine/engine.js";
 import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
-import { packageRoot } from "../../lib/base/paths.js";
+import { homePath, packageRoot } from "../../lib/base/paths.js";
 import { nodeproof } from "../run-cli.js";
 import { against, medianSeconds, secondsOf, timedRun, VERSION, type Figure, type TimedRun } from "./timing.js";
 
@@ -52,12 +53,14 @@ export async function conformance(): Promise<Figure[]> {
 }
 
 export async function reuse(): Promise<Figure[]> {
+  const clusters = (): Promise<string[]> => readdir(homePath("clusters")).catch(() => []);
+  const others = await clusters();
   try {
     const cold = await timedRun([...QUICK, "--reuse"]);
     const again = await medianSeconds(3, () => timedRun([...QUICK, "--reuse"]));
     return [["one quick spec again with `--reuse`, against a cold start", against(again, cold.seconds)]];
   } finally {
-    await nodeproof(["clean"]);
+    for (const name of await clusters()) if (!others.includes(name)) await nodeproof(["clean", name]);
   }
 }
 
