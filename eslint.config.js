@@ -34,7 +34,7 @@ const zones = [
   ...suites.map(({ name }) => ({
     target: `suites/${name}`,
     from: "suites",
-    except: [name, "support"],
+    except: [...new Set([name, "support"])],
     message: "Suites import nothing from each other. What they share belongs in suites/support.",
   })),
   {
