@@ -1,7 +1,7 @@
 // A node's pulse: one line a second, from a shell that does nothing else. A late line shows that the node had to wait.
 
 export const BEAT_SECONDS = 1;
-const LOOKS = 4;
+const LOOKS = 2;
 
 /** For bash, busybox and their like. `pause` is a command that takes the seconds to wait as its last argument. */
 export function pulseScript(pause: string): string {

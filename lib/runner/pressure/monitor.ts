@@ -13,6 +13,8 @@ const SILENT_SECONDS = 1;
 /** For how long a silence holds up a verdict, and the clocks of specs. */
 const LONGEST_SILENCE_SECONDS = 30;
 const PRESENT_SECONDS = 2;
+/** Jobs compute in bursts, so a lull is no sign of room. */
+const LATELY_SECONDS = 12;
 const POD_START_MEMORY_SECONDS = 15;
 /** No spec lasts longer. */
 const KEPT_BEATS = 4 * 3600;
@@ -70,7 +72,9 @@ export class Monitor {
     const watched = [...this.nodes.values()];
     const present = watched.map((node) => intervalsSince(node, now() - PRESENT_SECONDS)).filter((it) => it.length > 0);
     const cpus = watched.find(({ last }) => last)?.last?.beat.cpus;
-    const runQueue = mean(present.flat().map((each) => each.runQueue));
+    const queueOf = (intervals: Interval[]): number | undefined => mean(intervals.map((each) => each.runQueue));
+    const runQueue = queueOf(present.flat());
+    const lately = queueOf(watched.flatMap((node) => intervalsSince(node, now() - LATELY_SECONDS))) ?? 0;
     this.podStarts = this.podStarts.filter(({ at }) => at > now() - POD_START_MEMORY_SECONDS);
     return {
       podStartSeconds: median(this.podStarts.map(({ seconds }) => seconds)),
@@ -79,7 +83,7 @@ export class Monitor {
           ? undefined
           : {
               cpus,
-              runQueue,
+              runQueue: Math.max(runQueue, (runQueue + 2 * lately) / 3),
               lag: median(present.map(lagOf)) ?? 0,
               cpuPressure: mean(present.flat().flatMap((each) => each.cpuPressure ?? [])),
             },

@@ -21,37 +21,44 @@ export interface Demand {
   unseen: number;
   /** Since the last job began. */
   quietSeconds: number;
-  /** Whether some job is to have a calm host. */
-  wantsCalm: boolean;
+  /** Whether a job that was starved waits or runs. */
+  hasRerun: boolean;
+  isBooting: boolean;
 }
 
-/** Idle nodes alone make half of this queue on a busy host, and jobs compute in bursts. Twice as long a one starves them. */
-const RUN_QUEUE = 14;
+/** Idle nodes alone make half of this queue on a busy host, and jobs compute in bursts. Three times as long a one starves them. */
+const RUN_QUEUE = 12;
 const LEAST_RUN_QUEUE = 1.5;
 const TASKS_OF_A_NEW_JOB = 3;
 const MOST_LAG = 0.15;
 /** On a slower host the same queue means slower starts, so it is kept shorter in proportion. */
-const POD_START_SECONDS = 7;
+const POD_START_SECONDS = 6;
+const QUICK_START_SECONDS = 4;
 const LEAST_TRIAL_SECONDS = 2;
-const CALM_SHARE = 2 / 3;
+/** The part of the usual load that is allowed beside a boot, whose own comes in great bursts. */
+const SHARE_BESIDE_A_BOOT = 1 / 3;
+const SHARE_BESIDE_A_RERUN = 2 / 3;
 const LOW_CPU_PRESSURE = 0.5;
 /** So many jobs may run while pods start in good time, and so many while nothing at all is known. */
 const JOBS_WITHOUT_A_PULSE = 8;
 const BLIND_JOBS = 4;
 
-export function hasRoom(
-  { host, podStartSeconds }: Pressure,
-  { running, unseen, quietSeconds, wantsCalm }: Demand,
-): boolean {
+export function hasRoom({ host, podStartSeconds }: Pressure, demand: Demand): boolean {
+  const { running, unseen, quietSeconds, hasRerun, isBooting } = demand;
   if (running === 0) return true;
-  const share = Math.min(1, POD_START_SECONDS / (podStartSeconds ?? 0)) * (wantsCalm ? CALM_SHARE : 1);
+  const restraint = isBooting ? SHARE_BESIDE_A_BOOT : hasRerun ? SHARE_BESIDE_A_RERUN : 1;
+  const share = Math.min(1, POD_START_SECONDS / (podStartSeconds ?? 0)) * restraint;
   if (!host) return running < (podStartSeconds === undefined ? BLIND_JOBS : JOBS_WITHOUT_A_PULSE) * share;
   const { cpus, runQueue, lag, cpuPressure = 1 } = host;
   if (lag > MOST_LAG) return false;
   // Where hardly any task waits, those that are counted run on CPUs of their own.
   const queue = cpuPressure < LOW_CPU_PRESSURE ? Math.min(runQueue, 1) : runQueue;
   if (queue + (unseen * TASKS_OF_A_NEW_JOB) / cpus < Math.max(RUN_QUEUE * share, LEAST_RUN_QUEUE)) return true;
-  // The queue may be other people's, and not hold up the nodes. So one job at a time tries, while pods start in good time.
-  const startSeconds = podStartSeconds ?? POD_START_SECONDS / 2;
-  return startSeconds <= POD_START_SECONDS * share && quietSeconds >= Math.max(startSeconds, LEAST_TRIAL_SECONDS);
+  // The queue may be other people's, and not hold up the nodes. So one job at a time tries, while pods start quickly.
+  const startSeconds = podStartSeconds ?? QUICK_START_SECONDS;
+  return (
+    restraint === 1 &&
+    startSeconds <= QUICK_START_SECONDS &&
+    quietSeconds >= Math.max(startSeconds, LEAST_TRIAL_SECONDS)
+  );
 }

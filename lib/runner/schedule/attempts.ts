@@ -52,7 +52,7 @@ export class Attempts {
     return this.described(this.all.findLast(({ result }) => result.outcome === "error") ?? last);
   }
 
-  private isKnown({ bug }: Attempt): boolean {
+  isKnown({ bug }: Pick<Attempt, "bug">): boolean {
     return this.excuses(bug) && !bug?.intermittent;
   }
 

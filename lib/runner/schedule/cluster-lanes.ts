@@ -101,8 +101,8 @@ export class ClusterLanes implements Steward {
     let hasLostANode = false;
     while (starved.length < MOST_STARVED_ATTEMPTS) {
       if (place === "shared" && this.refusal) return this.refusal;
-      const wantsCalmSince = last && now();
-      const job = { ...kind, cluster: this.state, place, estimate, key: canonicalJson(settings), wantsCalmSince };
+      const after = last && { attempts: starved.length, since: now() };
+      const job = { ...kind, cluster: this.state, place, estimate, key: canonicalJson(settings), starved: after };
       const turn = await this.queue.turn(job);
       if (turn.do === "withdraw" && this.refusal && !hasStopped(this.context)) continue;
       if (turn.do !== "start" && last) break;

@@ -13,8 +13,8 @@ interface OnANode {
   /** Jobs with equal keys share a restart of the kubelet. */
   key: string;
   estimate: number;
-  /** Since when it has waited for a calm node, after an attempt on a starved one. */
-  wantsCalmSince?: number;
+  /** Its attempts on a starved node, and since when it has waited for a calm one. */
+  starved?: { attempts: number; since: number };
 }
 
 export type JobKind =

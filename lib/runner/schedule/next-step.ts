@@ -32,7 +32,7 @@ function hopeless({ now, waiting, clusters, calmPatience }: Situation): Step | u
     const job = waiting
       .filter(isOnANode)
       .find(
-        (it) => it.cluster === cluster && (isDead || now - Math.max(it.wantsCalmSince ?? now, calmAt) > calmPatience),
+        (it) => it.cluster === cluster && (isDead || now - Math.max(it.starved?.since ?? now, calmAt) > calmPatience),
       );
     if (job) return { do: "give up", job, forLackOf: nodes.length === 0 ? "nodes" : "calm" };
   }
@@ -55,7 +55,7 @@ function nextOn(cluster: ClusterState, jobs: NodeJob[], now: number): Step | und
   const [own, sharing] = [jobs.filter(({ place }) => place === "own"), jobs.filter(({ place }) => place === "shared")];
   const isCalm = (node: NodeState): boolean => node.calmAt === now;
   const fitFor = (node: NodeState, candidates: NodeJob[]): NodeJob[] =>
-    candidates.filter(({ wantsCalmSince }) => wantsCalmSince === undefined || isCalm(node));
+    candidates.filter(({ starved }) => !starved || isCalm(node));
   const nodes = cluster.nodes
     .filter(({ silentSeconds }) => silentSeconds === 0)
     .sort((a, b) => Number(isCalm(b)) - Number(isCalm(a)) || a.running.length - b.running.length);
@@ -108,16 +108,29 @@ export function nextStep(situation: Situation): Step | undefined {
   const work = clusters.reduce((sum, cluster) => sum + workOn(cluster), 0);
   const unseen = admittedAt.filter((at) => at > now - UNSEEN_SECONDS).length;
   const quietSeconds = now - (admittedAt.at(-1) ?? -Infinity);
-  const wantsCalm = [...jobs, ...running].some(({ wantsCalmSince }) => wantsCalmSince !== undefined);
-  if (!hasRoom(pressure, { running: work, unseen: Math.min(unseen, work), quietSeconds, wantsCalm })) return undefined;
+  const starvedAttempts = [...jobs, ...running].reduce((most, job) => Math.max(most, job.starved?.attempts ?? 0), 0);
+  const isBooting = clusters.some(({ phase }) => phase === "booting");
+  const demand = {
+    running: work,
+    unseen: Math.min(unseen, work),
+    quietSeconds,
+    isBooting,
+    hasRerun: starvedAttempts > 0,
+  };
+  if (!hasRoom(pressure, demand)) return undefined;
 
-  const sociable = jobs.filter((job) => !isAlone(job));
+  // A job's last attempt has the host to itself, but for what has already begun.
+  const isRoomForAny = starvedAttempts < 2 || work === 0;
+  const sociable = jobs.filter((job) => !isAlone(job) && (isRoomForAny || job.starved));
   // Even the removal of another cluster would disturb a job that counts the whole host.
   const candidates = sociable.length === 0 && work === 0 && clusters.length === 1 ? jobs : sociable;
   // A small cluster has few nodes, which must not wait behind the many jobs of a large one.
   const smallFirst = clusters.toSorted((a, b) => a.size - b.size);
-  return smallFirst.reduce((step: Step | undefined, cluster) => {
-    const own = candidates.filter((job) => job.cluster === cluster);
-    return step ?? nextOn(cluster, own, now);
-  }, nextBoot(situation));
+  return smallFirst.reduce(
+    (step: Step | undefined, cluster) => {
+      const own = candidates.filter((job) => job.cluster === cluster);
+      return step ?? nextOn(cluster, own, now);
+    },
+    isRoomForAny ? nextBoot(situation) : undefined,
+  );
 }

@@ -7,7 +7,9 @@ const RESTART_SECONDS = 2;
 /** A job that takes longer than this mostly waits, and a shorter one mostly computes. */
 const LONG_SECONDS = 10;
 
-function best(jobs: NodeJob[], worth: (job: NodeJob) => number): NodeJob | undefined {
+/** A rerun comes first, since the host is held back for as long as it waits. */
+function best(all: NodeJob[], worth: (job: NodeJob) => number): NodeJob | undefined {
+  const jobs = all.some(({ starved }) => starved) ? all.filter(({ starved }) => starved) : all;
   return jobs.length === 0 ? undefined : jobs.reduce((best, job) => (worth(job) > worth(best) ? job : best));
 }
 

@@ -7,7 +7,7 @@ import type { RunContext } from "../context.js";
 import type { PlannedSpec } from "../plan/plan.js";
 import { Attempts } from "./attempts.js";
 import type { ClusterLanes, Order, TargetRules } from "./cluster-lanes.js";
-import { BugRules, bugsThatMustFail, entryFor } from "./known-bugs.js";
+import { BugRules, bugsThatMustFail, entryFor, type KnownBug } from "./known-bugs.js";
 import { sharesNode } from "./sizing.js";
 
 /** The kubelet's own clocks are about this much slower than the fast ones. */
@@ -67,14 +67,13 @@ export class SpecRunner {
   private async runSpec(spec: PlannedSpec): Promise<void> {
     const { options, results, signal } = this.context;
     const attempts = new Attempts({ retries: options.retries, excusesKnownBugs: !options.kubelet });
-    const { title, requirements } = spec.declared;
-    const order = this.orderOf(spec);
+    const order = this.orderOf(spec, attempts);
     do {
       const performed = await this.lanes.perform(order);
       if (!performed) break;
       const { breaches = [], ticket, ...ending } = performed;
       const result: CaseResult = { ...spec.case, ...ending };
-      attempts.all.push({ result, bug: this.bugs.match(result, title, innermost(requirements, "formerTitle")) });
+      attempts.all.push({ result, bug: this.bugLike(spec, result) });
       for (const breach of breaches) results.addBreach(spec, breach, this.bugs);
       if (result.outcome === "passed" && ticket !== undefined) this.passes.set(ticket, { spec, attempts });
       // No retry finds a node where there is none.
@@ -84,7 +83,7 @@ export class SpecRunner {
     this.settle(spec, attempts);
   }
 
-  private orderOf(spec: PlannedSpec): Order {
+  private orderOf(spec: PlannedSpec, attempts: Attempts): Order {
     const { target, baseSettings } = this.rules;
     const { access, needs, timeout, estimate, alone, early, labels, settings } = spec.requirements;
     let begun = 0;
@@ -103,8 +102,15 @@ export class SpecRunner {
           evidencePath: `artifacts/${target}/${spec.case.id}${++begun > 1 ? `-attempt-${begun}` : ""}`,
         };
       },
-      isClean: ({ outcome }) => outcome === "passed" || outcome === "skipped",
+      // A bug that this release always shows is no doing of starvation.
+      isClean: (result) =>
+        ["passed", "skipped"].includes(result.outcome) ||
+        attempts.isKnown({ bug: this.bugLike(spec, { ...spec.case, ...result, seconds: 0 }) }),
     };
+  }
+
+  private bugLike({ declared }: PlannedSpec, result: CaseResult): KnownBug | undefined {
+    return this.bugs.match(result, declared.title, innermost(declared.requirements, "formerTitle"));
   }
 
   private stretched(timeout: number): number {

@@ -96,7 +96,9 @@ describe("the scheduling step, in simulation", () => {
     it("moves a job to a calm node, which it lends if need be", () => {
       const main = cluster(2);
       Object.assign(main.nodes[0], { role: "shared", isStarved: true });
-      expect(simulate([spec(main, "shared", { wantsCalmSince: 0 })]).started[0].node.name).to.equal("worker2");
+      expect(simulate([spec(main, "shared", { starved: { attempts: 1, since: 0 } })]).started[0].node.name).to.equal(
+        "worker2",
+      );
     });
 
     it("waits for calm, and gives up if none comes", () => {
@@ -104,10 +106,18 @@ describe("the scheduling step, in simulation", () => {
         const main = cluster(1);
         const onTick = (now: number) => void (main.nodes[0].isStarved = now < calmFrom);
         onTick(0);
-        return simulate([spec(main, "own", { wantsCalmSince: 0 })], { onTick }).log[0];
+        return simulate([spec(main, "own", { starved: { attempts: 1, since: 0 } })], { onTick }).log[0];
       };
       expect(run(100)).to.include({ do: "start", at: 100.25 });
       expect(run(Infinity)).to.include({ do: "give up", forLackOf: "calm", at: 180.25 });
+    });
+
+    it("begins nothing else while a job has its last attempt", () => {
+      const main = cluster(3);
+      const rerun = spec(main, "own", { wait: 30, starved: { attempts: 2, since: 0 } });
+      const { started } = simulate([...many(9, () => spec(main, "own", { wait: 40 })), rerun]);
+      expect(started[0].job).to.equal(rerun);
+      expect(started[1].at).to.be.above(started[0].endedAt);
     });
 
     it("starts nothing on a node that stands still, and gives up on one that always does", () => {

@@ -27,7 +27,7 @@ describe("a node's pulse", () => {
     const roundTrip = fc.property(fields, ([centis, cpus, queue, micros]) => {
       const beat = parseBeat(`${(centis / 100).toFixed(2)} ${cpus} ${queue} ${micros ?? ""}`);
       const waited = micros === null ? undefined : micros / 1e6;
-      expect(beat).to.eql({ uptime: centis / 100, cpus, runQueue: queue / 4 / cpus, waited });
+      expect(beat).to.eql({ uptime: centis / 100, cpus, runQueue: queue / 2 / cpus, waited });
     });
     fc.assert(roundTrip, { seed: 23 });
     fc.assert(
