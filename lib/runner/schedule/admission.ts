@@ -39,16 +39,16 @@ const LEAST_TRIAL_SECONDS = 2;
 const SHARE_BESIDE_A_BOOT = 1 / 3;
 const SHARE_BESIDE_A_RERUN = 2 / 3;
 const LOW_CPU_PRESSURE = 0.5;
-/** So many jobs may run while pods start in good time, and so many while nothing at all is known. */
+/** So many jobs may run while pods start in good time. */
 const JOBS_WITHOUT_A_PULSE = 8;
-const BLIND_JOBS = 4;
 
 export function hasRoom({ host, podStartSeconds }: Pressure, demand: Demand): boolean {
   const { running, unseen, quietSeconds, hasRerun, isBooting } = demand;
   if (running === 0) return true;
   const restraint = isBooting ? SHARE_BESIDE_A_BOOT : hasRerun ? SHARE_BESIDE_A_RERUN : 1;
-  const share = Math.min(1, POD_START_SECONDS / (podStartSeconds ?? 0)) * restraint;
-  if (!host) return running < (podStartSeconds === undefined ? BLIND_JOBS : JOBS_WITHOUT_A_PULSE) * share;
+  // Until a pod has started, the host may be a slow one.
+  const share = (podStartSeconds === undefined ? 1 / 2 : Math.min(1, POD_START_SECONDS / podStartSeconds)) * restraint;
+  if (!host) return running < JOBS_WITHOUT_A_PULSE * share;
   const { cpus, runQueue, lag, cpuPressure = 1 } = host;
   if (lag > MOST_LAG) return false;
   // Where hardly any task waits, those that are counted run on CPUs of their own.
