@@ -32,7 +32,7 @@ export function boot(of) {
 
 export function simulate(
   jobs,
-  { cpus = 2, speed = 1, foreignTasks = 0, hasPulse = true, roomForNodes = 0, onTick = (_now: number) => {} } = {},
+  { cpus = 2, speed = 1, foreignTasks = 0, hasPulse = true, roomForNodes = 0, onTick = undefined } = {},
 ) {
   const planned = [...jobs];
   const clusters = [...new Set(jobs.map((job) => job.cluster))].filter(({ phase }) => phase === "up");
@@ -45,7 +45,7 @@ export function simulate(
   for (; planned.length + active.length > 0; now += TICK) {
     if (now > 20_000) throw new Error(`${planned.length} jobs never got their turn`);
     for (const node of clusters.flatMap(({ nodes }) => nodes)) if (!node.isStarved) node.calmAt = now;
-    onTick(now);
+    onTick?.(now);
     const computing = active.filter(({ cpu }) => cpu > 0);
     const tasks = computing.length * TASKS_OF_A_BURST + foreignTasks;
     queues.push(tasks / cpus);
