@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { explain } from "../lib/base/errors.js";
 import { boot, conformance, memory, reuse } from "./bench/clusters.js";
 import { scaling, startUp } from "./bench/local.js";
+import { nights } from "./bench/nights.js";
 import { selection } from "./bench/selections.js";
 import type { Figure } from "./bench/timing.js";
 
@@ -19,6 +20,7 @@ async function main(): Promise<void> {
   const measures: Record<string, () => Promise<Figure[]>> = {
     "start-up": startUp,
     scaling,
+    nights,
     boot,
     reuse,
     memory,

@@ -8,7 +8,7 @@ function draftOf(file: string): string {
   return join(dirname(file), `.${basename(file)}.draft`);
 }
 
-export function writeDraft(file: string, content: string): Promise<void> {
+export function writeDraft(file: string, content: string | Iterable<string>): Promise<void> {
   return writeFile(draftOf(file), content, { flush: true });
 }
 
@@ -20,7 +20,7 @@ export function discardDraft(file: string): Promise<void> {
   return rm(draftOf(file), { force: true }).catch(() => undefined);
 }
 
-export async function replaceFile(file: string, content: string): Promise<void> {
+export async function replaceFile(file: string, content: string | Iterable<string>): Promise<void> {
   try {
     await writeDraft(file, content);
     await placeDraft(file);

@@ -4,7 +4,7 @@ import { effectOf, type Qualification } from "../model/qualification.js";
 import type { CaseResult, Problem, Results, Run } from "../model/results.js";
 import { countsAsFailure, overallVerdict } from "../model/verdict.js";
 import { findingDetail } from "./view/findings.js";
-import { wordVerdict } from "./view/headline.js";
+import { wordNoAnswer } from "./view/headline.js";
 import { kubeletName, kubeletVersion, targetOf } from "./view/kubelet-name.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
 import { oneLine, printable } from "./view/text.js";
@@ -213,18 +213,23 @@ function toXml(suites: TestSuite[]): string {
 }
 
 /** One file a run. A qualification gets one of its findings instead: a baseline's failures must not turn CI red. */
-export function junitFiles(results: Results): [name: string, content: string][] {
+export function* junitFiles(results: Results): Generator<[name: string, content: string]> {
   const { runs, merge, qualification } = results;
   const timestamp = runs[0]?.startedAt ?? new Date().toISOString();
   const gaps = (merge?.gaps ?? []).map((gap): [string, string] => ["every shard is there once", gap]);
-  const files = qualification
-    ? [[suiteOfQualification(qualification, runs, timestamp)]]
-    : [...runs.map(suitesOfRun), ...(gaps.length > 0 ? [harnessSuite(timestamp, gaps)] : [])];
-  // Passes and skips alone would be green in a CI system, whatever was left unchecked.
-  const cases = files.flat().flatMap((suite) => suite.cases);
-  if (overallVerdict(results) === "no-answer" && countOf(cases, "error") === 0) {
-    const [, reason] = wordVerdict(results, "no-answer");
-    files.at(-1)?.push(...harnessSuite(timestamp, [["all that was asked for is checked", reason]]));
+  // Each is made in its turn, since a year of nights would not fit in memory.
+  const files: (() => TestSuite[])[] = qualification
+    ? [() => [suiteOfQualification(qualification, runs, timestamp)]]
+    : [...runs.map((run) => () => suitesOfRun(run)), ...(gaps.length > 0 ? [() => harnessSuite(timestamp, gaps)] : [])];
+  let hasError = false;
+  for (const [index, make] of files.entries()) {
+    const suites = make();
+    hasError ||= suites.some(({ cases }) => countOf(cases, "error") > 0);
+    // Passes and skips alone would be green in a CI system, whatever was left unchecked.
+    if (index === files.length - 1 && !hasError && overallVerdict(results) === "no-answer") {
+      const [, reason] = wordNoAnswer(results);
+      suites.push(...harnessSuite(timestamp, [["all that was asked for is checked", reason]]));
+    }
+    yield [`junit_nodeproof_${String(index + 1).padStart(2, "0")}.xml`, toXml(suites)];
   }
-  return files.map((suites, index) => [`junit_nodeproof_${String(index + 1).padStart(2, "0")}.xml`, toXml(suites)]);
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "../base/objects.js";
 import type { Qualification } from "../model/qualification.js";
+import type { Notice } from "../model/results.js";
 import {
   differenceRow,
   DIFFERENCES_HEAD,
@@ -12,7 +13,12 @@ import { newsOf, placeOf } from "./nights/news.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
 import { oneLine, printable } from "./view/text.js";
 import type { Entry } from "./view/entry.js";
-import { byCause, countName, countsLine, outcomeName, OUTCOMES, type View, whyTolerated } from "./view/view.js";
+import { columnFinder } from "./view/columns.js";
+import { outcomeName } from "./view/outcomes.js";
+import type { State } from "./view/states.js";
+import { countName, countsOf, suitesOf, wordTally } from "./view/tally.js";
+import { toleratedOf } from "./view/tolerated.js";
+import { byCause, type View } from "./view/view.js";
 
 export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
 
@@ -20,6 +26,7 @@ export const MARKDOWN_MARK = "<!-- Written by nodeproof -->";
 const MAX_BYTES = 900_000;
 const MAX_FAILURES = 30;
 const MAX_ROWS = 100;
+const MAX_NOTICES = 30;
 const SIGNS = { ok: "✅", wrong: "❌", "no-answer": "⚠️" };
 
 /** Escapes all that Markdown, HTML or GitHub's automatic links could take for syntax. */
@@ -36,9 +43,16 @@ function more(total: number, shown: number): string[] {
   return total > shown ? [`And ${total - shown} more: see index.html.`] : [];
 }
 
-function table(head: string[], rows: (string | number)[][]): string[] {
+type Cell = string | number | { link: string };
+
+function cell(content: Cell): string {
+  if (typeof content !== "object") return text(String(content));
+  return /^https?:\/\/[\w./#?=%:-]+$/.test(content.link) ? `<${content.link}>` : text(content.link);
+}
+
+function table(head: string[], rows: Cell[][]): string[] {
   if (rows.length === 0) return [];
-  const line = (cells: (string | number)[]): string => `| ${cells.map((cell) => text(String(cell))).join(" | ")} |`;
+  const line = (cells: Cell[]): string => `| ${cells.map(cell).join(" | ")} |`;
   const lines = [line(head), `|${" --- |".repeat(head.length)}`, ...rows.slice(0, MAX_ROWS).map(line)];
   return [lines.join("\n"), ...more(rows.length, MAX_ROWS)];
 }
@@ -82,19 +96,40 @@ function differences({ differences }: Qualification): string[] {
   return section(DIFFERENCES_TITLE, blocks.length > 0 ? blocks : [NO_DIFFERENCE]);
 }
 
-function countsTable(view: View): string[] {
-  const { entries, columns } = view;
-  const checks = groupBy(
-    entries.filter(({ result }) => result.kind !== "step"),
-    ({ column }) => column,
-  );
-  const outcomes = OUTCOMES.filter((it) => it !== "warning" || view.counts.some(([counted]) => counted === it));
-  const row = (column: string): number[] =>
-    outcomes.map((outcome) => (checks.get(column) ?? []).filter(({ result }) => result.outcome === outcome).length);
+function countsTable({ results }: View, head: string, rows: [name: string, states: State[]][]): string[] {
+  const outcomes = countsOf(rows.flatMap(([, states]) => states)).map(([outcome]) => outcome);
   return table(
-    ["Kubelet", ...outcomes.map((outcome) => countName(view, outcome))],
-    columns.map((column) => [column, ...row(column)]),
+    [head, ...outcomes.map((outcome) => countName(results, outcome))],
+    rows.map(([name, states]) => {
+      const counts = new Map(countsOf(states));
+      return [name, ...outcomes.map((outcome) => counts.get(outcome) ?? "")];
+    }),
   );
+}
+
+function suites(view: View): string[] {
+  const tally = view.tallies.at(-1)!;
+  return section(tally.side ? `Suites of the ${tally.side}` : "Suites", countsTable(view, "Suite", suitesOf(tally)));
+}
+
+function kubelets(view: View): string[] {
+  const { columns, tallies } = view;
+  const columnOf = columnFinder(columns);
+  const states = groupBy(new Set(tallies.flatMap((tally) => tally.states)), ({ entry }) => columnOf(entry).name);
+  const counted = columns.map(({ name }): [string, State[]] => [name, states.get(name) ?? []]);
+  const booted = columns.filter(({ software }) => software !== "").map(({ name, software }) => [name, software]);
+  return section("Kubelets", [
+    ...(states.size > 1 ? countsTable(view, "Kubelet", counted) : []),
+    ...table(["Kubelet", "Ran on"], booted),
+  ]);
+}
+
+function notices(view: View, level: Notice["level"]): string[] {
+  const own = view.notices.filter((notice) => notice.level === level);
+  const lines = own
+    .slice(0, MAX_NOTICES)
+    .map((notice) => `> ${level === "warning" ? "**Warning:** " : ""}${text(notice.text)}`);
+  return [...lines, ...more(own.length, MAX_NOTICES)];
 }
 
 function nights(view: View): string[] {
@@ -105,34 +140,30 @@ function nights(view: View): string[] {
 }
 
 export function renderMarkdown(view: View): string {
-  const { tolerated, skips, notices, results } = view;
+  const { skips, tallies, results } = view;
   const failures = byCause(view.failures);
-  const toleratedRows = tolerated.map(({ result, column, when }) => [
-    result.title,
-    when ? `${column}, ${when}` : column,
-    result.knownBug ? `${result.knownBug.summary} (${result.knownBug.link})` : whyTolerated(result),
-  ]);
+  const toleratedRows = toleratedOf(view).map(({ title, where, why, entry }) => {
+    const { knownBug } = entry.result;
+    return [title, where, why, knownBug ? { link: knownBug.link } : ""];
+  });
   const skipRows = skips.map(({ column, count, reason }) => [column, count, reason]);
   const blocks = [
     MARKDOWN_MARK,
     `# ${SIGNS[view.verdict]} nodeproof: ${view.headline}`,
-    `${text(view.reason)} Specs: ${countsLine(view)}.`,
-    ...notices
-      .slice(0, MAX_ROWS)
-      .map((notice) => `> ${notice.level === "warning" ? "**Warning:** " : ""}${text(notice.text)}`),
-    ...countsTable(view),
-    ...table(
-      ["Kubelet", "Ran on"],
-      view.software.map(({ column, text }) => [column, text]),
-    ),
-    ...(results.qualification ? [...findings(results.qualification), ...differences(results.qualification)] : []),
+    text(view.reason),
+    ...tallies.map((tally) => `${tally.side ? `The ${tally.side}` : "Results"}: ${wordTally(results, tally)}.`),
+    ...notices(view, "warning"),
+    ...(results.qualification ? [...differences(results.qualification), ...findings(results.qualification)] : []),
     ...nights(view),
     ...section("Failures", [
       ...failures.slice(0, MAX_FAILURES).flatMap(failure),
       ...more(failures.length, MAX_FAILURES),
     ]),
-    ...section("Known bugs, flaky specs and warnings", table(["Spec", "Kubelet", "Why"], toleratedRows)),
+    ...suites(view),
+    ...kubelets(view),
+    ...section("Known bugs, flaky specs and warnings", table(["Spec", "Kubelet", "Why", "Link"], toleratedRows)),
     ...section("Skipped", table(["Kubelet", "Specs", "Reason"], skipRows)),
+    ...section("Notes", notices(view, "info")),
   ];
   let bytes = 0;
   const fitting = blocks.filter((block) => (bytes += Buffer.byteLength(block) + 2) < MAX_BYTES);

@@ -9,12 +9,22 @@ import { describeProblem, problemOf, quoteClues } from "../view/problem.js";
 import { defuse, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
 import { duration, indent, oneLine, plural, printable } from "../view/text.js";
 import type { Entry } from "../view/entry.js";
-import { byCause, countsLine, outcomeName, secondsOf, type View } from "../view/view.js";
+import { outcomeName } from "../view/outcomes.js";
+import { suitesOf, wordCounts, wordTally } from "../view/tally.js";
+import { toleratedOf } from "../view/tolerated.js";
+import { byCause, secondsOf, type View } from "../view/view.js";
 
 const MAX_MINOR_FINDINGS = 15;
 const MAX_TITLES = 5;
 const MAX_CLUES = 10;
+const MAX_NEWS = 30;
+const MAX_PAST_FAILURES = 10;
+const MAX_SUITE_WIDTH = 40;
 const VERDICT_STYLES = { ok: "green", wrong: "red", "no-answer": "yellow" } as const;
+
+function andMore(rest: number): string[] {
+  return rest > 0 ? [`  and ${rest} more in the report`] : [];
+}
 
 function evidenceLines(paths: string[], folder: string): string[] {
   return [...groupBy(paths, dirname)].map(([parent, files]) =>
@@ -50,12 +60,7 @@ function findingBlocks(qualification: Qualification): string[] {
     .map(({ title, kind, findings }) => {
       const shown = kind === "addition" || kind === "default" ? findings.slice(0, MAX_MINOR_FINDINGS) : findings;
       const lines = shown.map((finding) => `  ${oneLine(`${finding.name}: ${findingDetail(finding)}`)}`);
-      const rest = findings.length - shown.length;
-      return [
-        `${title} (${findings.length})`,
-        ...lines,
-        ...(rest > 0 ? [`  and ${rest} more in the report`] : []),
-      ].join("\n");
+      return [`${title} (${findings.length})`, ...lines, ...andMore(findings.length - shown.length)].join("\n");
     });
 }
 
@@ -82,7 +87,7 @@ function regressionBlocks(
       result.outcome !== "passed" &&
       result.outcome !== "skipped",
   );
-  return [...groupBy(failed, ({ column, result }) => `${column}\n${withoutRound(result).id}`).values()].map((same) =>
+  return [...groupBy(failed, ({ kubelet, result }) => `${kubelet}\n${withoutRound(result).id}`).values()].map((same) =>
     failureBlock(same.slice(-1), folder, output),
   );
 }
@@ -90,24 +95,45 @@ function regressionBlocks(
 function newsLines(view: View): string[] {
   const news = newsOf(view);
   if (!news) return [];
-  const lines = news.rows.map(
-    ({ title, kubelet, standing }) => `  ${oneLine(`${standing.label}: ${title} [${kubelet}] (${standing.detail})`)}`,
-  );
-  return [`${news.title}: ${news.summary}`, ...lines];
+  const lines = news.rows
+    .slice(0, MAX_NEWS)
+    .map(
+      ({ title, kubelet, standing }) => `  ${oneLine(`${standing.label}: ${title} [${kubelet}] (${standing.detail})`)}`,
+    );
+  return [`${news.title}: ${news.summary}`, ...lines, ...andMore(news.rows.length - lines.length)];
+}
+
+function suiteLines({ results, tallies }: View): string[] {
+  const tally = tallies.at(-1)!;
+  const suites = suitesOf(tally).map(([suite, states]) => [oneLine(suite, 200), wordCounts(results, states)] as const);
+  if (suites.length < 2) return [];
+  const width = Math.min(MAX_SUITE_WIDTH, Math.max(...suites.map(([suite]) => suite.length)));
+  const lines = suites.map(([suite, counts]) => `  ${suite.padEnd(width)}  ${counts}`);
+  return [tally.side ? `Suites of the ${tally.side}` : "Suites", ...lines];
+}
+
+/** Every failure of the last day, and a few of those before it. */
+function failureBlocks({ failures, nights }: View, folder: string, output: Output): string[] {
+  const causes = byCause(failures);
+  const past = causes.filter(([entry]) => entry!.night.day !== nights.at(-1)?.day);
+  const left = new Set(past.slice(MAX_PAST_FAILURES));
+  const blocks = causes.filter((group) => !left.has(group)).map((group) => failureBlock(group, folder, output));
+  return [
+    ...blocks,
+    ...(left.size > 0 ? [`${plural(left.size, "more failure")} of earlier nights: see the report`] : []),
+  ];
 }
 
 function runBlocks(view: View, folder: string, output: Output): string[] {
-  const { skips, tolerated, failures, notices, results } = view;
+  const { skips, notices, results } = view;
   // The warnings of verify are its findings, which it has just printed.
   const repeated = results.merge || results.runs[0]?.command !== "verify" ? notices : [];
   return [
     skips.map(({ column, count, reason }) => oneLine(`${plural(count, "spec")} skipped on ${column}: ${reason}`)),
-    tolerated.map(({ result, column, when }) =>
-      oneLine(
-        `${outcomeName(result.outcome)}: ${result.title} [${column}${when ? `, ${when}` : ""}] ${result.knownBug?.link ?? ""}`,
-      ),
+    toleratedOf(view).map(({ title, where, entry: { result } }) =>
+      oneLine(`${outcomeName(result.outcome)}: ${title} [${where}] ${result.knownBug?.link ?? ""}`),
     ),
-    ...byCause(failures).map((group) => [failureBlock(group, folder, output)]),
+    ...failureBlocks(view, folder, output).map((block) => [block]),
     newsLines(view),
     repeated.filter(({ level }) => level === "warning").map(({ text }) => `warning: ${printable(text)}`),
   ].map((lines) => lines.join("\n"));
@@ -119,8 +145,14 @@ export function printClosing(view: View, folder: string, output: Output): void {
   const seconds = runs.length === 1 ? secondsOf(runs[0]!) : undefined;
   const time = seconds === undefined ? "" : ` in ${duration(seconds)}`;
   const headline = paint(output, "bold", paint(output, VERDICT_STYLES[view.verdict], `${view.headline}:`));
-  const reason = view.verdict === "wrong" || view.headline === PASSED ? "" : ` ${oneLine(view.reason)}`;
+  // The counts of one night say all that its reason would.
+  const isPlain = view.verdict === "wrong" ? view.histories.length === 0 : view.headline === PASSED;
+  const reason = isPlain ? "" : ` ${oneLine(view.reason)}`;
+  const counts = view.tallies.map(
+    (tally) => (tally.side ? `The ${tally.side}: ` : "") + wordTally(view.results, tally),
+  );
   const blocks = [
+    suiteLines(view).join("\n"),
     ...(qualification
       ? [
           ...regressionBlocks(view, qualification, folder, output),
@@ -128,8 +160,11 @@ export function printClosing(view: View, folder: string, output: Output): void {
           ...findingBlocks(qualification),
         ]
       : runBlocks(view, folder, output)),
-    view.software.map(({ column, text }) => oneLine(`Kubelet ${column}: ${text}`)).join("\n"),
-    `${headline} ${qualification ? oneLine(view.reason) : `${countsLine(view)}${time}.${reason}`}\nReports: ${folder}`,
+    [
+      ...view.columns.flatMap(({ name, software }) => (software ? oneLine(`Kubelet ${name}: ${software}`) : [])),
+      ...(qualification ? counts : []),
+    ].join("\n"),
+    `${headline} ${qualification ? oneLine(view.reason) : `${counts[0]}${time}.${reason}`}\nReports: ${folder}`,
   ];
   output.write(`\n${defuse(blocks.filter((block) => block !== "").join("\n\n"))}\n`);
 }

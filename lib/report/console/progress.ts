@@ -6,7 +6,7 @@ import { kubeletName, targetOf } from "../view/kubelet-name.js";
 import { caseKey } from "../record/recorder.js";
 import { defuse, isInteractive, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
 import { duration, indent, oneLine, plural, printable } from "../view/text.js";
-import { outcomeName } from "../view/view.js";
+import { outcomeName } from "../view/outcomes.js";
 
 const COUNT_MS = 20_000;
 const CAUSE_LINES = 3;

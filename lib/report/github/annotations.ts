@@ -7,7 +7,8 @@ import { findingDetail } from "../view/findings.js";
 import { describeProblem, problemOf, quoteClues } from "../view/problem.js";
 import { oneLine, printable } from "../view/text.js";
 import type { Entry } from "../view/entry.js";
-import { byCause, outcomeName, type View } from "../view/view.js";
+import { outcomeName } from "../view/outcomes.js";
+import { byCause, type View } from "../view/view.js";
 import { type FindFile, inRepository, locateResult } from "./locations.js";
 
 // GitHub shows ten of each level for a step, and adds an error of its own for the exit code.

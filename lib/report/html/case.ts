@@ -4,6 +4,8 @@ import { isInsideFolder } from "../store/evidence.js";
 import { problemOf } from "../view/problem.js";
 import { duration, printable } from "../view/text.js";
 import type { Entry } from "../view/entry.js";
+import { resultLink } from "./address.js";
+import { bugLink, withBugLinks } from "./bug-links.js";
 import { cpuPlot } from "./cpu-plot.js";
 import { type Content, html, type Markup } from "./markup.js";
 import { badge, labelTags } from "./outcome.js";
@@ -23,7 +25,7 @@ function problem({ message, expected, actual }: Problem): Markup {
       <pre>${text}</pre>
     </div>`;
   const sides = [side("Expected", expected), side("Seen", actual)].filter(Boolean);
-  return html`<pre class="message">${message}</pre>
+  return html`<pre class="message">${withBugLinks(printable(message))}</pre>
     ${sides.length > 0 && html`<div class="sides">${sides}</div>`}`;
 }
 
@@ -88,13 +90,10 @@ function evidenceLink(path: string): Markup {
   return html`<a href="./${parts.map(encodeURIComponent).join("/")}" title="${path}">${parts.at(-1) || path}</a>`;
 }
 
-export function webLink(address: string): Markup {
-  return /^https?:\/\//.test(address) ? html`<a href="${address}" rel="noreferrer">${address}</a>` : html`${address}`;
-}
-
 /** All that is known of one result. */
 export function caseCard(entry: Entry): Markup {
   const { result } = entry;
+  const { abridgedFrom } = entry.run;
   const {
     outcome,
     knownBug,
@@ -121,10 +120,10 @@ export function caseCard(entry: Entry): Markup {
   return html`<article class="card ${outcome}">
     <header>
       ${badge(outcome)}
-      <h3>${result.title}${labelTags(result.labels)}</h3>
+      <h3>${resultLink(entry)}${labelTags(result.labels)}</h3>
       <small>${facts}</small>
     </header>
-    ${knownBug && html`<p>${knownBug.summary} ${webLink(knownBug.link)}</p>`} ${cause && problem(cause)}
+    ${knownBug && html`<p>${knownBug.summary} ${bugLink(knownBug.link)}</p>`} ${cause && problem(cause)}
     ${clues.map(
       ({ source, text }) =>
         html`<figure class="clue">
@@ -136,7 +135,7 @@ export function caseCard(entry: Entry): Markup {
     ${plots.length > 0 && html`<div class="plots">${plots.map(plot)}</div>`} ${part("Waits", waits.map(wait))}
     ${part(
       "Notes",
-      notes.map((note) => html`<p class="note">${note}</p>`),
+      notes.map((note) => html`<p class="note">${withBugLinks(printable(note))}</p>`),
     )}
     ${part(
       "Earlier attempts",
@@ -163,6 +162,11 @@ export function caseCard(entry: Entry): Markup {
       knownBugEntry &&
       html`<h4>If you expect this, add it to a file for --known-bugs</h4>
         <div class="command"><code>${knownBugEntry}</code><button data-copy>Copy</button></div>`
+    }
+    ${
+      abridgedFrom !== undefined &&
+      !result.startedAt &&
+      html`<p><small>The report in ${abridgedFrom} has all of this result.</small></p>`
     }
     ${
       cause?.stack &&

@@ -30,16 +30,25 @@ export function section(id: string, title: string, body: Content): Markup {
   </section>`;
 }
 
+export function folded(summary: string, body: Content): Markup {
+  return html`<details class="panel">
+    <summary>${summary}</summary>
+    ${body}
+  </details>`;
+}
+
+/** On a phone, the cells of a table with many columns stand under each other, each with its column's name. */
 export function table(head: string[], rows: Content[][]): Markup {
+  const isWide = head.length > 3;
   const heads = head.map((cell) => html`<th scope="col">${cell}</th>`);
   const body = rows.map(
     (row) =>
       html`<tr>
-        ${row.map((cell) => html`<td>${cell}</td>`)}
+        ${row.map((cell, index) => html`<td${isWide && html` data-label="${head[index]}"`}>${cell}</td>`)}
       </tr>`,
   );
   return html`<div class="scroll">
-    <table>
+    <table class="${isWide && "wide"}">
       <thead>
         <tr>
           ${heads}

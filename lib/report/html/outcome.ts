@@ -1,5 +1,5 @@
 import type { Outcome } from "../../model/results.js";
-import { outcomeName } from "../view/view.js";
+import { outcomeName } from "../view/outcomes.js";
 import { html, type Markup } from "./markup.js";
 
 /** Each outcome has a sign as well as a colour. */
@@ -13,7 +13,6 @@ export const SIGNS: Record<Outcome, string> = {
   warning: "?",
 };
 
-/** A spec's labels. The spaces keep them apart for a search. */
 export function labelTags(labels: string[] = []): Markup[] {
   return labels.map((label) => html` <span class="tag">${label}</span>`);
 }

@@ -1,20 +1,19 @@
 import { groupBy } from "../../base/objects.js";
 import type { Run } from "../../model/results.js";
-import { kubeletName, kubeletVersion, targetOf } from "../view/kubelet-name.js";
+import { kubeletVersion, targetOf } from "../view/kubelet-name.js";
 import { duration } from "../view/text.js";
 import type { Entry } from "../view/entry.js";
-import { outcomeName, type View } from "../view/view.js";
+import { outcomeName } from "../view/outcomes.js";
+import type { View } from "../view/view.js";
+import { resultAddress } from "./address.js";
+import { runName } from "./runs.js";
 import { type Content, html, type Markup, section } from "./markup.js";
 import { extent, linear, ticks, trimmed } from "./scale.js";
 
 const OPEN_RUNS = 3;
-
-export function runName({ targets, shard, startedAt }: Run): string {
-  const time = `${startedAt.slice(0, 16).replace("T", " ")} UTC`;
-  return [targets.map((target) => kubeletName(target)).join(", "), shard && `shard ${shard.index}/${shard.total}`, time]
-    .filter(Boolean)
-    .join(" · ");
-}
+const MAX_OPEN_LANES = 40;
+const MAX_RUNS = 12;
+const MAX_BARS = 4000;
 
 function chart(run: Run, entries: Entry[]): Markup {
   const startOf = ({ result }: Entry): number =>
@@ -24,15 +23,15 @@ function chart(run: Run, entries: Entry[]): Markup {
   const bar = (entry: Entry): Markup => {
     const { kind, outcome, title, seconds } = entry.result;
     // The matrix offers the same results to the keyboard.
-    return html`<button
+    return html`<a
       class="${outcome} ${kind}"
-      data-case="${entry.index}"
+      href="${resultAddress(entry)}"
       tabindex="-1"
       style="left:${percent(startOf(entry))}%;width:${percent(seconds)}%"
       title="${title} (${outcomeName(outcome)}, ${duration(seconds)})"
     >
       ${percent(seconds) > 5 && title}
-    </button>`;
+    </a>`;
   };
   const laneOf = ({ result }: Entry): string => {
     const target = targetOf(run, result.target);
@@ -55,15 +54,32 @@ function chart(run: Run, entries: Entry[]): Markup {
   </div>`;
 }
 
-/** What each lane did when, a chart for each run. */
-export function timeline({ entries }: View): Content {
-  const timed = entries.filter(({ result }) => result.outcome !== "skipped" && Date.parse(result.startedAt ?? "") > 0);
-  const charts = [...groupBy(timed, ({ run }) => run.id).values()].map((own, index) => {
+/** Of too many for one chart, those that did not pass and the longest. */
+function mostTelling(entries: Entry[]): Entry[] {
+  const weight = ({ result }: Entry): number => (result.outcome === "passed" ? result.seconds : Number.MAX_VALUE);
+  return entries.length > MAX_BARS ? entries.toSorted((a, b) => weight(b) - weight(a)).slice(0, MAX_BARS) : entries;
+}
+
+/** What each lane did when: a chart for each of the last runs, the newest first. */
+export function timeline({ entries, results }: View): Content {
+  const timed = entries.filter(
+    ({ run, result }) => !run.abridgedFrom && result.outcome !== "skipped" && Date.parse(result.startedAt ?? "") > 0,
+  );
+  const runs = [...groupBy(timed, ({ run }) => run.id).values()].reverse();
+  let bars = 0;
+  const fitting = runs.slice(0, MAX_RUNS).filter((own, index) => (bars += own.length) <= MAX_BARS || index === 0);
+  const charts = fitting.map((own, index) => {
     const { run } = own[0]!;
-    return html`<details class="panel" ${index < OPEN_RUNS && "open"}>
-      <summary>${runName(run)}</summary>
-      ${chart(run, own)}
+    const lanes = new Set(own.map(({ result }) => `${result.target} ${result.lane}`)).size;
+    return html`<details class="panel" ${index < OPEN_RUNS && lanes <= MAX_OPEN_LANES && "open"}>
+      <summary>
+        ${runName(results, run)}
+        ${own.length > MAX_BARS && html`<small>the ${MAX_BARS} longest or worst of ${own.length} results</small>`}
+      </summary>
+      ${chart(run, mostTelling(own))}
     </details>`;
   });
-  return charts.length > 0 && section("timeline", "Timeline", charts);
+  const rest =
+    charts.length < runs.length && html`<p><small>Each earlier run's own report has its timeline.</small></p>`;
+  return charts.length > 0 && section("timeline", "Timeline", [charts, rest]);
 }

@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/objects.js";
 import type { Results } from "../../model/results.js";
-import type { Entry, History } from "../view/entry.js";
+import { type Entry, type History, specIdOf } from "../view/entry.js";
 import { withoutRound } from "../../model/rounds.js";
 import { type FollowedKubelet, followKubelets } from "./kubelets.js";
 import { type Night, nightNamer } from "./nights.js";
@@ -11,9 +11,10 @@ function isOvertaken(last: Night, entries: Entry[], nights: Night[]): boolean {
   return entries.some(({ night }) => night.index > last.index) || nights.some(({ day }) => day > last.day);
 }
 
-function historiesOn({ name: kubelet, entries }: FollowedKubelet, all: Night[]): History[] {
+function historiesOn({ name: kubelet, entries: cases }: FollowedKubelet, all: Night[]): History[] {
+  const entries = cases.filter(({ result }) => result.kind === "spec");
   const days = new Set(entries.map(({ night }) => night.day));
-  return [...groupBy(entries, ({ result }) => withoutRound(result).id).values()].map((own) => {
+  return [...groupBy(entries, specIdOf).values()].map((own) => {
     const nameOf = nightNamer(own.map(({ night }) => night));
     const nights = [...groupBy(own, ({ night }) => String(night.index)).values()].map((same) => ({
       name: nameOf(same[0]!.night),
@@ -27,12 +28,13 @@ function historiesOn({ name: kubelet, entries }: FollowedKubelet, all: Night[]):
   });
 }
 
-/** The history of each spec that had more than one chance to run. */
+/** The history of each spec that had more than one chance to run. Each entry is told the kubelet that it belongs to. */
 export function historiesOf({ qualification }: Results, entries: Entry[], nights: Night[]): History[] {
-  const specs = entries.filter(({ result }) => result.kind === "spec").sort((a, b) => a.night.index - b.night.index);
+  const inOrder = entries.toSorted((a, b) => a.night.index - b.night.index);
   const kubelets = qualification
-    ? [...groupBy(specs, ({ column }) => column)].map(([name, own]) => ({ name, entries: own }))
-    : followKubelets(specs);
+    ? [...groupBy(inOrder, ({ ran }) => ran)].map(([name, own]) => ({ name, entries: own }))
+    : followKubelets(inOrder);
+  for (const { name, entries: own } of kubelets) for (const entry of own) entry.kubelet = name;
   return kubelets
     .flatMap((kubelet) => historiesOn(kubelet, nights))
     .filter((history) => history.isDated || entriesIn(history).length > 1);

@@ -39,17 +39,22 @@ function askedFor({ run, result }: Entry): string {
  * ran on the same day are the cells of a matrix, and their difference must not look like a flake.
  */
 export function followKubelets(entries: Entry[]): FollowedKubelet[] {
-  return [...groupBy(entries, askedFor).values()].flatMap((asked) => {
-    const oneARun = [...groupBy(asked.filter(hasVerdict), ({ run }) => run.id).values()].map((own) => own[0]!);
-    const days = [...groupBy(oneARun, ({ night }) => night.day).values()];
+  const parts = [...groupBy(entries, ({ run }) => run.id).values()].flatMap((ofRun) => [
+    ...groupBy(ofRun, ({ result }) => result.target).values(),
+  ]);
+  // A step passes on a night that judged no spec.
+  const judged = (some: Entry[][]): Entry[] =>
+    some.flatMap((part) => part.find((entry) => entry.result.kind !== "step" && hasVerdict(entry)) ?? []);
+  return [...groupBy(parts, (part) => askedFor(part[0]!)).values()].flatMap((asked) => {
+    const days = [...groupBy(judged(asked), ({ night }) => night.day).values()];
     const parting = VARIATIONS.filter((variation) =>
       days.some((day) => new Set(day.map((entry) => valueIn(entry, variation))).size > 1),
     );
-    const variants = groupBy(asked, (entry) => parting.map((variation) => valueIn(entry, variation)).join("\n"));
+    const variants = groupBy(asked, (part) => parting.map((variation) => valueIn(part[0]!, variation)).join("\n"));
     return [...variants.values()].map((own) => {
-      const latest = own.findLast(hasVerdict) ?? own.at(-1)!;
+      const latest = judged(own).at(-1) ?? own.at(-1)![0]!;
       const remarks = parting.flatMap((one) => (one.name ? `${one.name} ${valueIn(latest, one)}` : []));
-      return { name: [latest.column, ...remarks].join(", "), entries: own };
+      return { name: [latest.ran, ...remarks].join(", "), entries: own.flat() };
     });
   });
 }

@@ -12,11 +12,31 @@ export function dateEntries(entries: Entry[], histories: History[], nights: Nigh
   }
 }
 
-/** Of a spec's results among these, only those of its last night. The newest come first. */
+function threadOf({ history, kubelet, run, result: { kind, id, title } }: Entry): History | string {
+  // Two files that `verify` checks may well have the same setting.
+  return history ?? JSON.stringify([kubelet, id, title, kind === "setting" && run.planHash]);
+}
+
+/** The results of each spec, setting, invariant or step on each kubelet. */
+export function threadsOf(entries: Entry[]): Entry[][] {
+  const threads = new Map<History | string, Entry[]>();
+  for (const entry of entries) {
+    const key = threadOf(entry);
+    if (!threads.get(key)?.push(entry)) threads.set(key, [entry]);
+  }
+  return [...threads.values()];
+}
+
+export function lastNightOf(entries: Entry[]): Entry[] {
+  const last = entries.reduce((latest, { night }) => Math.max(latest, night.index), 0);
+  return entries.filter(({ night }) => night.index === last);
+}
+
+/** Of a case's results among these, only those of its last night. The newest come first. */
 export function latestOfEach(entries: Entry[]): Entry[] {
-  const last = new Map<History | undefined, number>();
-  for (const { history, night } of entries) last.set(history, Math.max(night.index, last.get(history) ?? 0));
-  const latest = entries.filter(({ history, night }) => !history || last.get(history) === night.index);
+  const latest = threadsOf(entries)
+    .flatMap(lastNightOf)
+    .sort((a, b) => a.index - b.index);
   return [...groupBy(latest, ({ night }) => night.day)]
     .sort(([a], [b]) => b.localeCompare(a))
     .flatMap(([, own]) => own);

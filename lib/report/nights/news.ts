@@ -3,7 +3,7 @@ import { plural } from "../view/text.js";
 import type { Entry, History, Standing } from "../view/entry.js";
 import type { View } from "../view/view.js";
 
-const KINDS: Record<Standing["kind"], string> = {
+export const STANDING_NAMES: Record<Standing["kind"], string> = {
   failing: "failing",
   flaky: "flaky",
   "known-bug": "with a new known bug",
@@ -26,12 +26,12 @@ export function spanOf({ nights }: View): string {
 export function newsOf(view: View): News | undefined {
   const { histories, results } = view;
   if (histories.length === 0 || results.qualification) return undefined;
-  const groups = Object.entries(KINDS).map(([kind, name]) => ({
+  const groups = Object.entries(STANDING_NAMES).map(([kind, name]) => ({
     name,
     rows: histories.filter((history): history is News["rows"][number] => history.standing?.kind === kind),
   }));
   const counts = groups.flatMap(({ name, rows }) => (rows.length > 0 ? `${rows.length} ${name}` : [])).join(", ");
-  const specs = plural(histories.length, "spec");
+  const specs = plural(new Set(histories.map(({ title }) => title)).size, "spec");
   const rows = groups.flatMap((group) => group.rows);
   return histories.some(({ isDated }) => isDated)
     ? { title: "Nights", summary: `${spanOf(view)}, ${specs}: ${counts || "none is failing, flaky or fixed"}.`, rows }
@@ -39,6 +39,6 @@ export function newsOf(view: View): News | undefined {
 }
 
 /** A result's kubelet, and among several nights its date and how its spec stands now. */
-export function placeOf({ column, when, history }: Entry): string {
-  return [column, when, when && history?.standing?.label].filter(Boolean).join(", ");
+export function placeOf({ ran, when, history }: Entry): string {
+  return [ran, when, when && history?.standing?.label].filter(Boolean).join(", ");
 }

@@ -62,18 +62,19 @@ export function standingOf(all: SpecNight[], isDated: boolean): Standing | undef
   const earlier = before.some(({ state }) => state !== "passed") ? ["it had failed before that too"] : [];
   if (after[0]) {
     const span = first === last ? `on ${first.name}` : `from ${first.name} to ${last.name}`;
-    return { kind: "fixed", label: `fixed on ${after[0].name}`, detail: [`it failed ${span}`, ...earlier].join("; ") };
+    const since = after[0].name;
+    return { kind: "fixed", label: `fixed on ${since}`, since, detail: [`it failed ${span}`, ...earlier].join("; ") };
   }
   const isExcused = ({ entries }: Judged): boolean =>
     entries.every(({ run, result }) => result.outcome === "known-bug" && !run.strict);
   if (nights.every(isExcused)) return undefined;
   // A failure that a known bug no longer explains is a new one, and the other way round.
-  const since = streak[streak.findLastIndex((night) => isExcused(night) !== isExcused(last)) + 1]!;
+  const since = streak[streak.findLastIndex((night) => isExcused(night) !== isExcused(last)) + 1]!.name;
   const passed = before.at(-1);
   const detail = [passed ? `it last passed on ${passed.name}` : "it passed in none of these runs", ...earlier].join(
     "; ",
   );
   return isExcused(last)
-    ? { kind: "known-bug", label: `known bug since ${since.name}`, detail }
-    : { kind: "failing", label: `failing since ${since.name}`, detail };
+    ? { kind: "known-bug", label: `known bug since ${since}`, since, detail }
+    : { kind: "failing", label: `failing since ${since}`, since, detail };
 }

@@ -37,7 +37,9 @@ export async function refuseAsOutput(input: string, output: string): Promise<voi
   }
 }
 
-function unwritten(folder: string, cause: unknown): HostError {
+/** An error that is not the system's is a bug in rendering, and no advice about space helps with it. */
+function unwritten(folder: string, cause: unknown): unknown {
+  if (errorCode(cause) === undefined) return cause;
   return new HostError(
     `the reports in ${folder} could not be written: ${messageOf(cause)}`,
     "Free some space, or choose another folder with --report-dir.",
@@ -71,13 +73,12 @@ export async function refuseForeignReports(folder: string): Promise<void> {
   }
 }
 
-function filesOf(view: View): Map<string, string> {
-  return new Map([
-    [RESULTS_FILE, resultsText(view.results)],
-    ...junitFiles(view.results),
-    ["summary.md", renderMarkdown(view)],
-    ["index.html", renderHtml(view)],
-  ]);
+/** One at a time, so that only one is in memory. */
+function* filesOf(view: View): Generator<[name: string, content: string | Iterable<string>]> {
+  yield [RESULTS_FILE, resultsText(view.results)];
+  yield* junitFiles(view.results);
+  yield ["summary.md", renderMarkdown(view)];
+  yield ["index.html", renderHtml(view)];
 }
 
 /**
@@ -85,27 +86,31 @@ function filesOf(view: View): Map<string, string> {
  * Returns the words that say where it went. `inputs` are the stored reports that the new one is made from.
  */
 export async function beginReports(folder: string, view: View, inputs: string[] = []): Promise<string | undefined> {
-  const files = filesOf(view);
+  const names: string[] = [];
   try {
-    for (const [name, content] of files) await writeDraft(join(folder, name), content);
+    for (const [name, content] of filesOf(view)) {
+      names.push(name);
+      await writeDraft(join(folder, name), content);
+    }
     const home = await setAside(folder, inputs);
-    for (const name of files.keys()) await placeDraft(join(folder, name));
+    for (const name of names) await placeDraft(join(folder, name));
     return home && `the earlier report in this folder is kept in ${home}`;
   } catch (error) {
-    for (const name of files.keys()) await discardDraft(join(folder, name));
+    for (const name of names) await discardDraft(join(folder, name));
     throw unwritten(folder, error);
   }
 }
 
 /** Renders every report from the results and replaces each file atomically. One that fails does not stop the others. */
 export async function writeReports(folder: string, view: View): Promise<void> {
-  const files = filesOf(view);
   const errors: unknown[] = [];
   const note = (error: unknown): [] => (errors.push(error), []);
-  for (const name of await readdir(folder).catch(note)) {
-    if (JUNIT_FILE.test(name) && !files.has(name)) await rm(join(folder, name), { force: true }).catch(note);
+  const stale = new Set((await readdir(folder).catch(note)).filter((name) => JUNIT_FILE.test(name)));
+  for (const [name, content] of filesOf(view)) {
+    stale.delete(name);
+    await replaceFile(join(folder, name), content).catch(note);
   }
-  for (const [name, content] of files) await replaceFile(join(folder, name), content).catch(note);
+  for (const name of stale) await rm(join(folder, name), { force: true }).catch(note);
   if (errors.length > 0) throw unwritten(folder, errors[0]);
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { errorCode, InputError, messageOf } from "../../base/errors.js";
 import { isPlainObject } from "../../base/objects.js";
 import { packageVersion } from "../../base/paths.js";
-import { FORMAT_VERSION, type Results, resultsSchema, type Run } from "../../model/results.js";
+import { FORMAT_VERSION, type Results, resultsSchema, type Run, runSchema } from "../../model/results.js";
 import { oneLine } from "../view/text.js";
 
 export const RESULTS_FILE = "results.json";
@@ -12,9 +12,17 @@ export function resultsOf(runs: Run[], rest: Pick<Results, "merge" | "qualificat
   return { formatVersion: FORMAT_VERSION, tool: { name: "nodeproof", version: packageVersion() }, runs, ...rest };
 }
 
-/** The text of a results.json. Results that could not be read back are a bug of ours, and never replace a sound file. */
-export function resultsText(results: Results): string {
-  return `${JSON.stringify(resultsSchema.parse(results), undefined, 1)}\n`;
+/**
+ * The text of a results.json, a run at a time. Results that could not be read back are a bug of ours, and never replace
+ * a sound file.
+ */
+export function* resultsText({ runs, ...rest }: Results): Generator<string> {
+  const frame = JSON.stringify(resultsSchema.parse({ ...rest, runs: [] }), undefined, 1);
+  const gap = frame.indexOf('\n "runs": []') + '\n "runs": ['.length;
+  yield frame.slice(0, gap);
+  for (const [index, run] of runs.entries())
+    yield (index > 0 ? ",\n" : "\n") + JSON.stringify(runSchema.parse(run), undefined, 1);
+  yield `${frame.slice(gap)}\n`;
 }
 
 /** Reads the text of a results.json, or says whether it is damaged, foreign or newer. */

@@ -1,5 +1,6 @@
 // Whether runs that are taken together tested the same thing. Their hosts may differ, as a CI system's runners do.
 import { groupBy } from "../../base/objects.js";
+import { someOf } from "../../base/text.js";
 import type { Run } from "../../model/results.js";
 import { reachedNode, type Tested, testedIn, type Trait, valuesOf } from "./traits.js";
 
@@ -35,7 +36,10 @@ function disagreements(runs: Run[]): Disagreement[] {
 
 /** Each way in which the runs are of more than one build, such as "the runtime of 1.34 is A and B". */
 export function buildDifferences(runs: Run[]): string[] {
-  return disagreements(runs).map(({ what, trait, among }) => `the ${what} is ${valuesOf(among, trait).join(" and ")}`);
+  return disagreements(runs).map(({ what, trait, among }) => {
+    const values = valuesOf(among, trait);
+    return `the ${what} is ${values.length > 3 ? someOf(values, 3) : values.join(" and ")}`;
+  });
 }
 
 /** The shards of one plan must be of one build. Over several nights, each of them must have seen the same builds. */

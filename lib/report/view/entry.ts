@@ -1,5 +1,6 @@
 // A result, and the history that it is a part of. Each refers to the other.
 import type { CaseResult, Run } from "../../model/results.js";
+import { withoutRound } from "../../model/rounds.js";
 import type { Night } from "../nights/nights.js";
 
 /** A result in its place in a report. */
@@ -8,8 +9,10 @@ export interface Entry {
   index: number;
   run: Run;
   result: CaseResult;
-  /** The kubelet that it is about: the version that ran, and whatever else tells it from the report's other ones. */
-  column: string;
+  /** The version that ran, and whatever else tells its kubelet from the report's other ones. */
+  ran: string;
+  /** Its kubelet's name on the last night, by which that is followed through patches and builds. */
+  kubelet: string;
   night: Night;
   /** The name of its night, if the report has several. */
   when?: string;
@@ -38,5 +41,12 @@ export interface Standing {
   kind: "failing" | "known-bug" | "flaky" | "fixed";
   /** Such as "failing since 2026-11-04". */
   label: string;
+  /** The night on which it came to stand so. A flake has none. */
+  since?: string;
   detail: string;
+}
+
+/** The same for all rounds of a spec. */
+export function specIdOf({ result }: Entry): string {
+  return withoutRound(result).id;
 }

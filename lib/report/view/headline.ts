@@ -8,6 +8,8 @@ import {
   type Verdict,
 } from "../../model/verdict.js";
 import { buildGaps } from "./builds.js";
+import { type Entry, specIdOf } from "./entry.js";
+import type { State } from "./states.js";
 import { describeQualification } from "./findings.js";
 import { kubeletName, targetOf } from "./kubelet-name.js";
 import { plural } from "./text.js";
@@ -45,7 +47,7 @@ function wordSuccess(runs: Run[]): Wording {
   return ["Nothing proven", `No error was found, but ${cause}.${unproven.length > 0 ? ` ${rest}` : ""}`];
 }
 
-function wordNoAnswer({ runs, merge }: Results): Wording {
+export function wordNoAnswer({ runs, merge }: Results): Wording {
   const signal = runs.find((run) => run.interruptedBy)?.interruptedBy;
   if (signal) return ["Interrupted", `The run was stopped by ${signal}.`];
   if (runs.some((run) => !run.finishedAt)) return ["Unfinished", "The run was killed, or is still going."];
@@ -73,13 +75,42 @@ function wordNoAnswer({ runs, merge }: Results): Wording {
   return ["No answer", `None of the specs could run${where}.`];
 }
 
-export function wordVerdict(results: Results, verdict: Verdict): Wording {
+/** Such as "2 specs are failing, 1 is flaky and 1 is fixed." A spec counts once, however often and wherever it ran. */
+function wordFailure(states: State[]): string {
+  const fails = ({ run, result }: Entry): boolean => countsAsFailure(result, run.strict);
+  const distinct = (some: State[]): number => new Set(some.map(({ entry }) => specIdOf(entry))).size;
+  const failed = states.filter(({ entries }) => entries.some(fails));
+  if (states.every(({ entry }) => !entry.history)) {
+    const kubelets = (some: State[]): number => new Set(some.map(({ entry }) => entry.kubelet)).size;
+    const all = kubelets(states);
+    const where = states.every(({ entry }) => entry.run.existingCluster) ? "nodes" : "kubelets";
+    const checks = plural(distinct(failed), "check");
+    return all > 1
+      ? `${checks} failed, on ${kubelets(failed)} of ${all} ${where}.`
+      : `${checks} of the kubelet failed.`;
+  }
+  const isSpec = ({ entry }: State): boolean => entry.result.kind === "spec";
+  const flaky = states.filter(({ outcome }) => outcome === "flaky");
+  const earlier = failed.filter((state) => isSpec(state) && state.outcome !== "flaky" && !fails(state.entry));
+  const failing = failed.filter((state) => isSpec(state) && state.outcome !== "flaky" && fails(state.entry));
+  const others = distinct(failed.filter((state) => !isSpec(state)));
+  const are = (count: number): string => (count === 1 ? "is" : "are");
+  const [now, flakes, past] = [distinct(failing), distinct(flaky), distinct(earlier)];
+  const parts = [
+    now > 0 ? `${plural(now, "spec")} ${are(now)} failing` : "No spec is failing",
+    flakes > 0 && `${flakes} ${are(flakes)} flaky`,
+    past > 0 && `${past} failed earlier`,
+    others > 0 && `${plural(others, "other check")} failed`,
+  ];
+  return `${new Intl.ListFormat("en-GB").format(parts.filter((part) => part !== false))}.`;
+}
+
+export function wordVerdict(results: Results, verdict: Verdict, states: State[]): Wording {
   const { runs, qualification } = results;
   if (qualification) {
     const headlines = { ok: "Qualified", wrong: "Rejected", "no-answer": "Inconclusive" };
     return [headlines[verdict], describeQualification(qualification)];
   }
   if (verdict !== "wrong") return verdict === "ok" ? wordSuccess(runs) : wordNoAnswer(results);
-  const failed = runs.flatMap(({ cases, strict }) => cases.filter((result) => countsAsFailure(result, strict)));
-  return ["Failed", `${plural(failed.length, "check")} of the kubelet failed.`];
+  return ["Failed", wordFailure(states)];
 }

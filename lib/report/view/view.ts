@@ -1,23 +1,18 @@
 import { groupBy } from "../../base/objects.js";
-import {
-  type CaseResult,
-  type Notice,
-  type Outcome,
-  type Results,
-  type Run,
-  type Target,
-} from "../../model/results.js";
+import type { CaseResult, Notice, Outcome, Results, Run } from "../../model/results.js";
 import { countsAsFailure, overallVerdict, TOLERATED, type Verdict } from "../../model/verdict.js";
-import type { Entry, History } from "./entry.js";
+import { type Entry, type History, specIdOf } from "./entry.js";
 import { historiesOf } from "../nights/history.js";
 import { type Night, nightsOf } from "../nights/nights.js";
 import { dateEntries, latestOfEach } from "../nights/latest.js";
 import { buildDifferences } from "./builds.js";
-import { isOffline, wordVerdict } from "./headline.js";
-import { kubeletName, targetOf } from "./kubelet-name.js";
+import { type Column, columnFinder, columnsOf } from "./columns.js";
+import { wordVerdict } from "./headline.js";
+import { kubeletName, sidesOf, targetOf } from "./kubelet-name.js";
 import { UNFINISHED } from "../record/recorder.js";
+import { type State, statesOf } from "./states.js";
+import { talliesOf, type Tally } from "./tally.js";
 import { plural } from "./text.js";
-import { describeSoftware, testedIn } from "./traits.js";
 
 /** What every format says, worked out once. */
 export interface View {
@@ -28,13 +23,11 @@ export interface View {
   /** A sentence that backs the headline. */
   reason: string;
   entries: Entry[];
-  columns: string[];
+  columns: Column[];
   nights: Night[];
   histories: History[];
-  /** What each column's kubelet ran on, where that is known. */
-  software: { column: string; text: string }[];
-  /** Specs and settings, and those steps that went wrong. */
-  counts: [Outcome, number][];
+  states: State[];
+  tallies: Tally[];
   /** Failures, then errors, each only from the last night that had it. Cases that never finished are in the notices. */
   failures: Entry[];
   /** Known bugs, flaky specs and warnings that do not fail the run. */
@@ -43,30 +36,8 @@ export interface View {
   notices: Notice[];
 }
 
-/** Worst first. */
-export const OUTCOMES: Outcome[] = ["failed", "error", "warning", "flaky", "known-bug", "passed", "skipped"];
-
-export function outcomeName(outcome: Outcome): string {
-  return outcome.replace("-", " ");
-}
-
-/** What a count of this outcome is called. A setting that no kubelet has seen did not pass anything. */
-export function countName({ results: { runs } }: View, outcome: Outcome): string {
-  return outcome === "passed" && runs.every(isOffline) ? "checked offline" : outcomeName(outcome);
-}
-
-export function countsLine(view: View): string {
-  const parts = view.counts.map(([outcome, count]) =>
-    ["error", "known-bug", "warning"].includes(outcome)
-      ? plural(count, outcomeName(outcome))
-      : `${count} ${countName(view, outcome)}`,
-  );
-  return parts.join(", ") || (view.results.runs[0]?.command === "verify" ? "no settings" : "no specs");
-}
-
-/** Why a case that did not fail the run is worth a look, unless it is a known bug. */
-export function whyTolerated({ outcome, problem }: CaseResult): string {
-  return outcome === "warning" ? (problem?.message ?? "") : "passed only on a retry";
+export function skipReason({ problem }: CaseResult): string {
+  return problem?.message ?? "no reason was given";
 }
 
 function isUnfinished(result: CaseResult): boolean {
@@ -79,43 +50,38 @@ export function secondsOf({ startedAt, finishedAt }: Run): number | undefined {
 
 /** Errors with the very same cause, such as a failed boot, share one explanation. */
 export function byCause(failures: Entry[]): Entry[][] {
-  const causeOf = ({ index, column, when, result: { outcome, problem, artifacts = [] } }: Entry): string =>
-    outcome === "error" ? JSON.stringify([column, when, problem?.message, artifacts]) : String(index);
+  const causeOf = ({ index, ran, when, result: { outcome, problem, artifacts = [] } }: Entry): string =>
+    outcome === "error" ? JSON.stringify([ran, when, problem?.message, artifacts]) : String(index);
   return [...groupBy(failures, causeOf).values()];
 }
 
-type ColumnOf = (run: Run, target: string) => string;
-
-function columnNamer({ runs, qualification }: Results): ColumnOf {
-  const mixedHosts = new Set(runs.flatMap(({ host }) => host?.cgroupVersion ?? [])).size > 1;
-  return (run, target) => {
-    const sides = (["baseline", "candidate"] as const).filter((side) => qualification?.[side].runs.includes(run.id));
-    const cgroup = mixedHosts && run.host ? [`cgroup v${run.host.cgroupVersion}`] : [];
-    return kubeletName(targetOf(run, target), ...sides, ...cgroup);
-  };
-}
-
-function entriesOf(runs: Run[], nights: Night[], columnOf: ColumnOf): Entry[] {
+function entriesOf(results: Results, nights: Night[]): Entry[] {
   const nightOf = new Map(nights.flatMap((night) => night.runs.map((run) => [run, night])));
+  const mixedHosts = new Set(results.runs.flatMap(({ host }) => host?.cgroupVersion ?? [])).size > 1;
   let index = 0;
-  return runs.flatMap((run) => {
+  return results.runs.flatMap((run) => {
+    const remarks = [
+      ...sidesOf(results, run),
+      ...(mixedHosts && run.host ? [`cgroup v${run.host.cgroupVersion}`] : []),
+    ];
+    const targets = [...new Set(run.cases.map(({ target }) => target))];
+    const names = new Map(targets.map((id) => [id, kubeletName(targetOf(run, id), ...remarks)]));
     const night = nightOf.get(run)!;
-    return run.cases.map((result) => ({ index: index++, run, result, night, column: columnOf(run, result.target) }));
+    return run.cases.map((result) => {
+      const ran = names.get(result.target)!;
+      return { index: index++, run, result, night, ran, kubelet: ran };
+    });
   });
 }
 
-/** Such as "one of 12 nodes of its kind". By default a run tests one node of each kind. */
-export function describeAlike({ node }: Target): string {
-  return node && node.alike > 1 ? `one of ${node.alike} nodes of its kind` : "";
-}
-
-function softwareOf(runs: Run[], columnOf: ColumnOf): View["software"] {
-  return [...groupBy(testedIn(runs), ({ run, target }) => columnOf(run, target.id))]
-    .map(([column, tested]) => ({
-      column,
-      text: [describeSoftware(tested), describeAlike(tested.at(-1)!.target)].filter(Boolean).join("; "),
-    }))
-    .filter(({ text }) => text !== "");
+function skipsOf(skipped: Entry[], columns: Column[]): View["skips"] {
+  const columnOf = columnFinder(columns);
+  const groups = groupBy(skipped, (entry) => `${columnOf(entry).name}\n${skipReason(entry.result)}`);
+  return [...groups.values()].map((group) => ({
+    column: columnOf(group[0]!).name,
+    reason: skipReason(group[0]!.result),
+    count: new Set(group.map(specIdOf)).size,
+  }));
 }
 
 function noticesOf({ runs, merge }: Results, entries: Entry[]): Notice[] {
@@ -127,14 +93,19 @@ function noticesOf({ runs, merge }: Results, entries: Entry[]): Notice[] {
     ...builds.map((text) => `The runs are of different builds: ${text}.`),
     ...(unfinished > 0 ? [`${plural(unfinished, "case")} ${UNFINISHED}`] : []),
   ];
-  const all = [...warnings.map((text): Notice => ({ level: "warning", text })), ...runs.flatMap((run) => run.notices)];
+  const abridged = runs.filter(({ abridgedFrom }) => abridgedFrom !== undefined).length;
+  const note = `Of the oldest ${plural(abridged, "run")}, this report has the outcomes, durations and messages, and each spec's latest failure. Their own folders have every detail.`;
+  const all = [
+    ...(abridged > 0 ? [{ level: "info" as const, text: note }] : []),
+    ...warnings.map((text): Notice => ({ level: "warning", text })),
+    ...runs.flatMap((run) => run.notices),
+  ];
   return [...new Map(all.map((notice) => [notice.text, notice])).values()];
 }
 
 export function viewOf(results: Results): View {
-  const columnOf = columnNamer(results);
   const nights = nightsOf(results);
-  const entries = entriesOf(results.runs, nights, columnOf);
+  const entries = entriesOf(results, nights);
   const histories = historiesOf(results, entries, nights);
   dateEntries(entries, histories, nights);
   const having = (...outcomes: Outcome[]): Entry[] => entries.filter(({ result }) => outcomes.includes(result.outcome));
@@ -142,33 +113,24 @@ export function viewOf(results: Results): View {
     ...latestOfEach(entries.filter(({ run, result }) => countsAsFailure(result, run.strict))),
     ...latestOfEach(having("error").filter(({ result }) => !isUnfinished(result))),
   ];
-  const isCounted = ({ result }: Entry): boolean =>
-    result.kind !== "step" || (result.outcome !== "passed" && result.outcome !== "skipped");
-  const reasonOf = ({ result }: Entry): string => result.problem?.message ?? "no reason was given";
-  const skips = groupBy(latestOfEach(having("skipped")), (entry) => `${entry.column}\n${reasonOf(entry)}`);
+  const states = statesOf(entries);
+  const columns = columnsOf(entries, results);
   const verdict = overallVerdict(results);
-  const [headline, reason] = wordVerdict(results, verdict);
-  const columns = [...new Set(entries.map(({ column }) => column))];
+  const [headline, reason] = wordVerdict(results, verdict, states);
   return {
     results,
     verdict,
     headline,
     reason,
     entries,
-    columns: results.qualification ? columns : columns.sort(new Intl.Collator("en", { numeric: true }).compare),
+    columns,
     nights,
     histories,
-    software: softwareOf(results.runs, columnOf),
-    counts: OUTCOMES.map((outcome): [Outcome, number] => [outcome, having(outcome).filter(isCounted).length]).filter(
-      ([, count]) => count > 0,
-    ),
+    states,
+    tallies: talliesOf(states, results),
     failures,
     tolerated: latestOfEach(having(...TOLERATED).filter(({ run }) => !run.strict)),
-    skips: [...skips.values()].map((group) => ({
-      column: group[0]!.column,
-      reason: reasonOf(group[0]!),
-      count: group.length,
-    })),
+    skips: skipsOf(latestOfEach(having("skipped")), columns),
     notices: noticesOf(results, entries),
   };
 }

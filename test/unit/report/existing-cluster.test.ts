@@ -28,7 +28,7 @@ describe("the reports of an existing cluster", () => {
       readFileSync(path(name), "utf8"),
     );
     for (const text of [output.text, summary, page]) {
-      expect(text).to.match(/1\.34\.3 \(big\.1\).*amd64.*; one of 12 nodes of its kind/);
+      expect(text).to.match(/1\.34\.3 \(big\.1\).*amd64.*; one of 12 nodes of its type/);
       expect(text).to.include("1.34.3 (arm-1)").and.not.include("one of 1 ");
     }
     expect(page?.match(/(?<=<span title=")[^"]*/g)).to.eql(["arm-1", "big.1"]);

@@ -108,7 +108,10 @@ describe("merging reports", () => {
 
   it("keeps cgroup versions apart", async () => {
     const v1 = run([result("a", "failed")], { host: { cgroupVersion: 1, cpus: 2, engine: "e" } });
-    expect(viewOf(await merge(v1, run([result("a")]))).columns).to.eql(["1.34.3 (cgroup v1)", "1.34.3 (cgroup v2)"]);
+    expect(viewOf(await merge(v1, run([result("a")]))).columns.map(({ name }) => name)).to.eql([
+      "1.34.3 (cgroup v1)",
+      "1.34.3 (cgroup v2)",
+    ]);
   });
 
   it("copies each run's evidence apart, and nothing from outside its folder", async () => {

@@ -170,3 +170,65 @@ export function richFailure(rest: Partial<CaseResult> = {}): CaseResult {
     ...rest,
   });
 }
+
+/** A run for each night from 2026-11-01 on. */
+export function nightly(count: number, casesOf: (night: number) => CaseResult[]): Run[] {
+  return Array.from({ length: count }, (_, night) =>
+    run(casesOf(night), { startedAt: new Date(Date.UTC(2026, 10, 1 + night, 2)).toISOString() }),
+  );
+}
+
+export const BUG = { link: "https://github.com/kubernetes/kubernetes/issues/1", summary: "It is known." };
+
+/** Seven nights on which two specs break, one flakes and one always meets its known bug. */
+export function week(): Results {
+  const nights = nightly(7, (night) => [
+    result("holds"),
+    result("breaks", night >= 3 ? "failed" : "passed"),
+    result("breaks later", night >= 5 ? "failed" : "passed"),
+    result("wavers", night === 2 ? "failed" : "passed"),
+    result("is known", "known-bug", { knownBug: BUG }),
+    result("breach", "known-bug", {
+      kind: "invariant",
+      suite: "Invariants",
+      title: "Invariants breach",
+      knownBug: BUG,
+    }),
+  ]);
+  return resultsOf(nights, { merge: { gaps: [] } });
+}
+
+/** A qualification with one regression, and a known bug on both sides. */
+export function rejected(): Results {
+  const side = (outcome: Outcome): Run =>
+    run([result("holds"), result("breaks", outcome), result("is known", "known-bug", { knownBug: BUG })]);
+  const runs = [side("passed"), side("failed"), run([result("breaks", "failed")])];
+  const [baseline, ...candidate] = runs.map(({ id }) => id);
+  return resultsOf(runs, {
+    qualification: {
+      verdict: "rejected",
+      baseline: { label: "old", runs: [baseline!] },
+      candidate: { label: "new", runs: candidate },
+      differences: [{ what: "runtime", baseline: "containerd 1.7.0", candidate: "containerd 2.1.9" }],
+      findings: [
+        { kind: "regression", name: "spec Suite breaks", detail: "passed, and now fails", spec: "breaks" },
+        { kind: "failing", name: "spec Suite is known", detail: `fails (known bug ${BUG.link})`, spec: "is known" },
+      ],
+    },
+  });
+}
+
+/** Fifty nodes: forty of one kind, of which node-7 fails a spec, and ten of another, which all fail it. */
+export function fleet(): Results {
+  const targets = Array.from({ length: 50 }, (_, index): Target => {
+    const [name, isArm] = [`node-${index}`, index >= 40];
+    const node = { name, osImage: "Debian 12", architecture: isArm ? "arm64" : "amd64", alike: isArm ? 10 : 40 };
+    return { id: name, version: "1.34.3", node, software: SOFTWARE };
+  });
+  const cases = targets.flatMap(({ id: target }, index) => [
+    result("holds", "passed", { target }),
+    result("breaks", index === 7 || index >= 40 ? "failed" : "passed", { target }),
+    result("is known", "known-bug", { target, knownBug: BUG }),
+  ]);
+  return resultsOf([run(cases, { targets, host: undefined, existingCluster: true })]);
+}

@@ -2,7 +2,8 @@ import { expect } from "chai";
 import type { CaseResult, Run } from "../../../lib/model/results.js";
 import { junitFiles } from "../../../lib/report/junit.js";
 import { resultsOf } from "../../../lib/report/store/stored.js";
-import { countsLine, viewOf } from "../../../lib/report/view/view.js";
+import { wordTally } from "../../../lib/report/view/tally.js";
+import { viewOf } from "../../../lib/report/view/view.js";
 import { result, run, target } from "./samples.js";
 
 const skip = (skippedFor: CaseResult["skippedFor"], target = "1.34.3"): CaseResult =>
@@ -15,7 +16,7 @@ const onNodeA = (...args: string[]): Run => run([{ ...pass, target: "a" }], { ar
 
 function said(runs: Run[]): string {
   const view = viewOf(resultsOf(runs));
-  return `${view.verdict} ${view.headline}: ${countsLine(view)}. ${view.reason}`;
+  return `${view.verdict} ${view.headline}: ${wordTally(view.results, view.tallies[0]!)}. ${view.reason}`;
 }
 
 describe("the verdict of runs", () => {
@@ -60,7 +61,7 @@ describe("the verdict of runs", () => {
 
   it("gives JUnit an error whenever there is no answer", () => {
     for (const [what, runs, words] of table) {
-      const hasError = junitFiles(resultsOf(runs)).some(([, xml]) => xml.includes("<error"));
+      const hasError = [...junitFiles(resultsOf(runs))].some(([, xml]) => xml.includes("<error"));
       expect(hasError, what).to.equal(words.source.startsWith("^no-answer"));
     }
   });
