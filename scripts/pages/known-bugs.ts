@@ -19,13 +19,14 @@ function numberOf({ link }: KnownBug): string {
 }
 
 function bugRow(bug: KnownBug, specs: DeclaredSpec[]): string[] {
-  const { link, versions, cgroup, runtime, intermittent, someKernels, summary } = bug;
+  const { link, versions, cgroup, runtime, intermittent, usualRace, someKernels, summary } = bug;
   const where = [
     versions,
     cgroup && `cgroup v${cgroup}`,
     runtime,
     someKernels && "some kernels",
     intermittent && "intermittent",
+    usualRace && "a race that is usually met",
   ];
   const meeting = specs.filter(({ title }) => bug.specs.some((symptom) => covers(symptom, title)));
   const invariants = bug.specs.flatMap((failure) => ("invariant" in failure ? failure.invariant : []));

@@ -7,7 +7,7 @@ const STALL_SECONDS = 2;
 /** A shell that only sleeps is the last thing on a node to be late. */
 const STARVED_LAG = 0.25;
 /** A long run queue may be that of one pod with many threads, so it counts only with lag: the longer, the less. */
-const STARVED_QUEUE = { runQueue: 16, timesLag: 1.5 };
+const STARVED_QUEUE = { runQueue: 24, timesLag: 1.5 };
 /** Starvation for this many beats is enough to spoil a spec, however calm the rest of its time was. */
 export const SPELL_BEATS = 5;
 

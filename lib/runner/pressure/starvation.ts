@@ -12,7 +12,7 @@ import type { Session } from "../session.js";
 import { describeLoad } from "./load.js";
 import { now, type Monitor } from "./monitor.js";
 
-export const MOST_STARVED_ATTEMPTS = 3;
+export const MOST_STARVED_ATTEMPTS = 5;
 export const CALM_PATIENCE = 180;
 const BEATS_TO_JUDGE = 5;
 

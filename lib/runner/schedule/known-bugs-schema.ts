@@ -63,6 +63,8 @@ export const knownBugSchema = z.strictObject({
     .optional(),
   /** A race that a spec seldom meets. It excuses a failure only if the spec passes on a rerun. */
   intermittent: z.boolean().optional(),
+  /** A race that its specs nearly always lose. No rerun need pass, and a pass does not show that it is fixed. */
+  usualRace: z.boolean().optional(),
   /** It depends on the kernel, so a spec that passes does not show that it is fixed. */
   someKernels: z.boolean().optional(),
   specs: z.array(failureSchema),

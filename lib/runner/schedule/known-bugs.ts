@@ -65,7 +65,9 @@ export function bugsOf(catalogue: KnownBug[], version: KubernetesVersion, cgroup
 
 /** The bugs that are stale if this spec passes. */
 export function bugsThatMustFail(bugs: KnownBug[], title: string): KnownBug[] {
-  return bugs.filter((bug) => !bug.intermittent && !bug.someKernels && bug.specs.some((spec) => covers(spec, title)));
+  return bugs.filter(
+    (bug) => !bug.intermittent && !bug.usualRace && !bug.someKernels && bug.specs.some((spec) => covers(spec, title)),
+  );
 }
 
 /**

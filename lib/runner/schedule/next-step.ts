@@ -119,7 +119,7 @@ export function nextStep(situation: Situation): Step | undefined {
   };
   if (!hasRoom(pressure, demand)) return undefined;
 
-  // A job's last attempt has the host to itself, but for what has already begun.
+  // From its third attempt on, a job has the host to itself, but for what has already begun.
   const isRoomForAny = starvedAttempts < 2 || work === 0;
   const sociable = jobs.filter((job) => !isAlone(job) && (isRoomForAny || job.starved));
   // Even the removal of another cluster would disturb a job that counts the whole host.

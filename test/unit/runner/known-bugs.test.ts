@@ -70,7 +70,7 @@ describe("known bugs", () => {
   });
 
   it("are not stale after a pass if they are intermittent or depend on the kernel", () => {
-    const bugs = [bug, { ...bug, intermittent: true }, { ...bug, someKernels: true }];
+    const bugs = [bug, { ...bug, intermittent: true }, { ...bug, usualRace: true }, { ...bug, someKernels: true }];
 
     expect(bugsThatMustFail(bugs, "A spec")).to.eql([bug]);
   });

@@ -112,7 +112,7 @@ describe("the scheduling step, in simulation", () => {
       expect(run(Infinity)).to.include({ do: "give up", forLackOf: "calm", at: 180.25 });
     });
 
-    it("begins nothing else while a job has its last attempt", () => {
+    it("begins nothing else while a job has its third attempt", () => {
       const main = cluster(3);
       const rerun = spec(main, "own", { wait: 30, starved: { attempts: 2, since: 0 } });
       const { started } = simulate([...many(9, () => spec(main, "own", { wait: 40 })), rerun]);
