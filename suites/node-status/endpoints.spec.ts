@@ -50,7 +50,9 @@ describe("NodeStatus", () => {
     }).it("/logs answers a query for a service's journal, by pattern and by number of lines", async () => {
       const unit = uniqueName("nodeproof");
       // journald finds a line's unit through its process, which therefore stays.
-      await node.sh('systemd-run --quiet --unit="$1" sh -c "$2"', unit, "seq -f entry-%g 3; exec sleep 600");
+      const script = `until rm /run/${unit} 2>/dev/null; do sleep 0.1; done; seq -f entry-%g 3; exec sleep 600`;
+      // It prints only once systemd's own "Started" is in the journal, which could otherwise be the last line.
+      await node.sh('systemd-run --quiet --unit="$1" sh -c "$2"; journalctl --sync; touch "/run/$1"', unit, script);
       node.defer(() => node.sh('systemctl stop "$1"', unit));
       const entries = async (query: string): Promise<string[]> =>
         (await node.get(`/logs/?query=${unit}${query}`)).match(/entry-\d$/gm) ?? [];
