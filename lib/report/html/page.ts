@@ -80,7 +80,7 @@ export function renderHtml(view: View): string {
           >
         </footer>
         <dialog aria-label="Result">
-          <header><span></span><button id="close" autofocus>Close</button></header>
+          <header><span></span><button id="close">Close</button></header>
           <div id="history" data-keys></div>
           <div id="result"></div>
         </dialog>
