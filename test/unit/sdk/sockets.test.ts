@@ -1,29 +1,16 @@
-import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { Duplex } from "node:stream";
+import type { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { expect } from "chai";
-import type { TestNode } from "../../../lib/sdk/handles/test-node.js";
 import { forwardSocket, serveSocket } from "../../../lib/sdk/node/sockets.js";
+import { useLocalNode } from "../../support/local-node.js";
 
 describe("Unix sockets on a node", () => {
-  const deferred: (() => unknown)[] = [];
+  const { node, pathOf } = useLocalNode();
   let path: string;
-
-  /** This machine stands in for the node, so the relay is the real one. */
-  const node = {
-    name: "worker",
-    defer: (undo: () => unknown) => deferred.push(undo),
-    pipe([program = "", ...args]: string[]) {
-      const child = spawn(program, args, { stdio: ["pipe", "pipe", "inherit"] });
-      return Promise.resolve(Duplex.from({ readable: child.stdout, writable: child.stdin }));
-    },
-  } as unknown as TestNode;
 
   const exchange = (at: string, bytes: Buffer) => buffer(connect({ path: at, allowHalfOpen: true }).end(bytes));
   const echo = (connection: Duplex) => void connection.pipe(connection);
@@ -35,15 +22,7 @@ describe("Unix sockets on a node", () => {
     expect(answers.map((answer, index) => answer.equals(messages[index]!))).to.deep.equal([true, true, true, true]);
   }
 
-  beforeEach(() => {
-    const folder = mkdtempSync(join(tmpdir(), "sockets-"));
-    deferred.push(() => rmSync(folder, { recursive: true }));
-    path = join(folder, "-it's $a socket");
-  });
-
-  afterEach(async () => {
-    for (const undo of deferred.splice(0).reverse()) await undo();
-  });
+  beforeEach(() => (path = pathOf("-it's $a socket")));
 
   it("serves connections side by side, and removes the socket when it is closed", async () => {
     const socket = await serveSocket(node, path, echo);
@@ -64,7 +43,7 @@ describe("Unix sockets on a node", () => {
     await once(connect(socket.path).resume(), "close");
 
     const second = createServer({ allowHalfOpen: true }, echo).listen(path);
-    deferred.push(() => second.close());
+    node.defer(() => second.close());
     await expectEchoes(socket.path);
     await socket.close();
     expect(existsSync(socket.path)).to.equal(false);
