@@ -1,10 +1,14 @@
 // The Summary API, k8s.io/kubelet/pkg/apis/stats/v1alpha1. A kubelet may leave out nearly anything.
 
+/** For how long some or all tasks have stalled: in microseconds, and in percent of the last 10, 60 and 300 seconds. */
+type PsiStats = Record<"some" | "full", Record<"total" | "avg10" | "avg60" | "avg300", number>>;
+
 /** CPU use, as a rate and as a total. */
 export interface CpuStats {
   time: string;
   usageNanoCores?: number;
   usageCoreNanoSeconds?: number;
+  psi?: PsiStats;
 }
 
 /** Memory use, of which eviction goes by the working set. */
@@ -16,6 +20,7 @@ export interface MemoryStats {
   rssBytes?: number;
   pageFaults?: number;
   majorPageFaults?: number;
+  psi?: PsiStats;
 }
 
 /** Swap use. */
@@ -62,6 +67,7 @@ interface UsageStats {
   cpu?: CpuStats;
   memory?: MemoryStats;
   swap?: SwapStats;
+  io?: { time: string; psi?: PsiStats };
 }
 
 /** The Summary's entry for a container. */

@@ -12,6 +12,12 @@ export interface Cgroup {
   cpuPeriod: number;
   /** In bytes. */
   memoryLimit: number;
+  /** Above this many bytes it is throttled (memory.high). Only v2 has this and the next. */
+  memoryThrottle?: number;
+  /** The bytes that are never reclaimed (memory.min). */
+  memoryProtection?: number;
+  /** Bytes of huge pages of 2 MiB. Undefined without the hugetlb controller. */
+  hugePagesLimit?: number;
   /** Bytes of swap on top of the memory limit. Undefined where the kernel does not account swap. */
   swapLimit?: number;
   /** Undefined without the pids controller. */
@@ -27,7 +33,7 @@ export const CGROUP_FILES: string[] = [
   ...["cpu.shares", "cpu.cfs_quota_us", "cpu.cfs_period_us", "cpuset.effective_mems"],
   ...["memory.limit_in_bytes", "memory.memsw.limit_in_bytes"],
   ...["cpu.weight", "cpu.max", "cpuset.mems.effective", "memory.max", "memory.swap.max", "memory.oom.group"],
-  "pids.max",
+  ...["memory.high", "memory.min", "hugetlb.2MB.limit_in_bytes", "hugetlb.2MB.max", "pids.max"],
 ];
 
 /** For no memory limit, v1 shows the highest number of whole pages. */
@@ -58,6 +64,9 @@ export function parseCgroup(files: Map<string, string>): Cgroup {
     cpuLimit: limitOf(quota) / Number(period),
     cpuPeriod: Number(period) / 1000,
     memoryLimit,
+    memoryThrottle: optional("memory.high", limitOf),
+    memoryProtection: optional("memory.min", limitOf),
+    hugePagesLimit: optional(isV2 ? "hugetlb.2MB.max" : "hugetlb.2MB.limit_in_bytes", limitOf),
     swapLimit: isV2 ? optional("memory.swap.max", limitOf) : optional("memory.memsw.limit_in_bytes", beyondMemory),
     pidsLimit: optional("pids.max", limitOf),
     memoryNodes: optional(isV2 ? "cpuset.mems.effective" : "cpuset.effective_mems", parseCpuSet),

@@ -6,5 +6,8 @@ export const CONFORMANCE = { labels: ["NodeConformance"] } satisfies Requirement
 /** One of a few quick specs of its suite, which together give a first answer in minutes. */
 export const SMOKE = { labels: ["Smoke"] } satisfies Requirements;
 
-/** Both at once. */
+/** Its outcome depends on the cgroup version, or on what the kernel offers. */
+export const CGROUPS = { labels: ["Cgroups"] } satisfies Requirements;
+
+/** NodeConformance and Smoke at once. */
 export const CONFORMANCE_SMOKE = { labels: [...CONFORMANCE.labels, ...SMOKE.labels] } satisfies Requirements;

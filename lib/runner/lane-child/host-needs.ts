@@ -46,6 +46,13 @@ export async function unmetNeed(needs: HostNeeds, node: HostFacts, access: NodeA
   if (needs.cgroup && needs.cgroup !== node.cgroup)
     return `needs cgroup v${needs.cgroup}, and this host has v${node.cgroup}`;
   if (needs.swapAccounting && !node.swapAccounting) return "needs cgroups that account swap, and this host's do not";
+  if (needs.swapMiB && node.swapBytes < needs.swapMiB * 2 ** 20)
+    return `needs ${needs.swapMiB} MiB of swap, and this host may use ${Math.floor(node.swapBytes / 2 ** 20)}`;
+  if (needs.hugePages && node.freeHugePages < needs.hugePages)
+    return `needs ${needs.hugePages} free huge pages of 2 MiB, and this host has ${node.freeHugePages}`;
+  if (needs.pressureStalls && !node.pressureStalls) return "needs cgroups that measure PSI, and this host's do not";
+  if (needs.numaNodes && node.numaNodes.length < needs.numaNodes)
+    return `needs ${needs.numaNodes} NUMA nodes, and this host has ${Math.max(1, node.numaNodes.length)}`;
   for (const program of needs.programs ?? []) {
     const found = await shell?.exec(["sh", "-c", 'command -v "$1"', "sh", program]);
     if (found && found.exitCode !== 0) return `needs ${program}, which the node does not have`;

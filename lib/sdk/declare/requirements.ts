@@ -19,6 +19,14 @@ export interface HostNeeds {
   cgroup?: 1 | 2;
   /** Cgroups that count and limit swap. */
   swapAccounting?: boolean;
+  /** At least this many MiB of swap space. */
+  swapMiB?: number;
+  /** At least this many free huge pages of 2 MiB. */
+  hugePages?: number;
+  /** Cgroups that measure pressure stalls (PSI), which only v2 can. */
+  pressureStalls?: boolean;
+  /** At least this many NUMA nodes with both CPUs and memory. */
+  numaNodes?: number;
   /** Features of the runtime that the Node must declare, or with `false` must not. */
   features?: NodeFeatures;
   /** Programs that the node must have, by name or by path. */
@@ -36,6 +44,10 @@ export function hardwareOf(needs: HostNeeds): string[] {
     smt && "SMT",
     cgroup && `cgroup v${cgroup}`,
     swapAccounting && "swap accounting",
+    needs.swapMiB && "swap",
+    needs.hugePages && "huge pages",
+    needs.pressureStalls && "PSI",
+    needs.numaNodes && `${needs.numaNodes} NUMA nodes`,
     ...Object.entries(features).map(([name, isNeeded]) => `a runtime ${isNeeded ? "with" : "without"} ${name}`),
     ...programs,
   ];

@@ -44,6 +44,20 @@ describe("a cgroup", () => {
     ).to.include(unlimited);
   });
 
+  it("has its limit of huge pages on both versions, and Memory QoS on v2", () => {
+    const v2 = { "cpu.weight": "1", "cpu.max": "max 100000", "memory.max": "max" };
+    const old = { ...v1, "cpu.cfs_quota_us": "-1", "memory.limit_in_bytes": "4096" };
+    expect(parse({ ...v2, "memory.high": "max", "memory.min": "8192", "hugetlb.2MB.max": "0" })).to.include({
+      memoryThrottle: Infinity,
+      memoryProtection: 8192,
+      hugePagesLimit: 0,
+    });
+    expect(parse({ ...old, "hugetlb.2MB.limit_in_bytes": "2097152" })).to.include({
+      memoryThrottle: undefined,
+      hugePagesLimit: 2097152,
+    });
+  });
+
   it("names a file that it cannot do without", () => {
     expect(() => parse({ ...v1, "cpu.cfs_quota_us": "-1" })).to.throw("no memory.limit_in_bytes");
   });

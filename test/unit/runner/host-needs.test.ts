@@ -16,6 +16,32 @@ describe("a spec that needs swap accounting", () => {
   });
 });
 
+describe("a spec that needs more of the kernel", () => {
+  const rich = parseHostFacts(
+    "0-2\n0\n2\nswap\nSwapTotal:   262144 kB\nhuge-pages 4\npressure-stalls\nnuma 10 2-3\nnuma 2 0-1\nnuma 3 \nnuma 4 4",
+  );
+  const poor = parseHostFacts("0-1\n0\n2\nSwapTotal:  0 kB\nhuge-pages \nnuma 0 0-1");
+
+  for (const [needs, reason] of [
+    [{ swapMiB: 256 }, "needs 256 MiB of swap, and this host may use 0"],
+    [{ hugePages: 4 }, "needs 4 free huge pages of 2 MiB, and this host has 0"],
+    [{ pressureStalls: true }, "needs cgroups that measure PSI, and this host's do not"],
+    [{ numaNodes: 2 }, "needs 2 NUMA nodes, and this host has 1"],
+  ] as const) {
+    it(`runs only where ${JSON.stringify(needs)} is met`, async () => {
+      expect(await unmetNeed(needs, rich, {} as NodeAccess)).to.equal(undefined);
+      expect(await unmetNeed(needs, poor, {} as NodeAccess)).to.equal(reason);
+    });
+  }
+
+  it("counts only the NUMA nodes that have a CPU of the node's, in their order", () => {
+    expect(rich.numaNodes).to.deep.equal([
+      { id: 2, cpus: [0, 1] },
+      { id: 10, cpus: [2] },
+    ]);
+  });
+});
+
 describe("a spec's need of a runtime's feature", () => {
   const status = {
     features: { supplementalGroupsPolicy: true },
