@@ -36,6 +36,7 @@ export const requirementsSchema = z.strictObject({
       pressureStalls: z.boolean().optional(),
       numaNodes: z.number().int().min(2).optional(),
       features: z.partialRecord(z.enum(NODE_FEATURES), z.boolean()).optional(),
+      handler: z.string().optional(),
       programs: z.array(z.string()).optional(),
       registry: z.boolean().optional(),
     })

@@ -9,5 +9,8 @@ export const SMOKE = { labels: ["Smoke"] } satisfies Requirements;
 /** Its outcome depends on the cgroup version, or on what the kernel offers. */
 export const CGROUPS = { labels: ["Cgroups"] } satisfies Requirements;
 
+/** Its outcome depends on the container runtime as much as on the kubelet. */
+export const RUNTIME = { labels: ["Runtime"] } satisfies Requirements;
+
 /** NodeConformance and Smoke at once. */
 export const CONFORMANCE_SMOKE = { labels: [...CONFORMANCE.labels, ...SMOKE.labels] } satisfies Requirements;

@@ -1,7 +1,7 @@
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
-import { NODE_FEATURES, type NodeFeatures } from "../../model/node-features.js";
+import { impliedFeatures, NODE_FEATURES, type NodeFeatures } from "../../model/node-features.js";
 import { parseQuantity } from "../../parse/quantity.js";
 import { HOST_FACTS_SCRIPT, parseHostFacts, type HostFacts } from "../../providers/host-facts.js";
 import { isOwn, type NodeAccess } from "../../providers/provider.js";
@@ -21,11 +21,17 @@ async function requestedCpus({ api, name }: KubeletEndpoints): Promise<number> {
 
 /** Those of the node itself and of its default runtime handler, which has no name. */
 function featuresOf({ status }: NodeObject): NodeFeatures {
-  return { ...status?.features, ...status?.runtimeHandlers?.find(({ name }) => !name)?.features };
+  return {
+    ...impliedFeatures(status?.nodeInfo?.containerRuntimeVersion ?? ""),
+    ...status?.features,
+    ...status?.runtimeHandlers?.find(({ name }) => !name)?.features,
+  };
 }
 
-async function unmetFeature(wanted: NodeFeatures, { api, name }: KubeletEndpoints): Promise<string | undefined> {
-  const declared = featuresOf(await api.get<NodeObject>(`/api/v1/nodes/${name}`));
+function unmetOfRuntime({ features: wanted = {}, handler }: HostNeeds, node: NodeObject): string | undefined {
+  if (handler && !node.status?.runtimeHandlers?.some(({ name }) => name === handler))
+    return `needs the runtime handler ${handler}, which the Node does not declare`;
+  const declared = featuresOf(node);
   const unmet = NODE_FEATURES.find((feature) => wanted[feature] === !declared[feature]);
   if (!unmet) return undefined;
   return wanted[unmet]
@@ -59,5 +65,6 @@ export async function unmetNeed(needs: HostNeeds, node: HostFacts, access: NodeA
   }
   const obstacle = needs.registry && isOwn(access) && (await access.mirrorObstacle());
   if (obstacle) return obstacle;
-  return needs.features && unmetFeature(needs.features, endpoints);
+  if (!needs.features && !needs.handler) return undefined;
+  return unmetOfRuntime(needs, await endpoints.api.get<NodeObject>(`/api/v1/nodes/${endpoints.name}`));
 }

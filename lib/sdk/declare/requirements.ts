@@ -29,6 +29,8 @@ export interface HostNeeds {
   numaNodes?: number;
   /** Features of the runtime that the Node must declare, or with `false` must not. */
   features?: NodeFeatures;
+  /** A handler for a RuntimeClass, which the Node must declare. */
+  handler?: string;
   /** Programs that the node must have, by name or by path. */
   programs?: string[];
   /** The spec calls `node.startRegistry`. */
@@ -49,6 +51,7 @@ export function hardwareOf(needs: HostNeeds): string[] {
     needs.pressureStalls && "PSI",
     needs.numaNodes && `${needs.numaNodes} NUMA nodes`,
     ...Object.entries(features).map(([name, isNeeded]) => `a runtime ${isNeeded ? "with" : "without"} ${name}`),
+    needs.handler && `the handler ${needs.handler}`,
     ...programs,
   ];
   return words.filter((word) => typeof word === "string");

@@ -50,10 +50,24 @@ describe("a spec's need of a runtime's feature", () => {
       { name: "", features: { userNamespaces: false, recursiveReadOnlyMounts: true } },
     ],
   };
-  const unmetOn = (node: object, features: NodeFeatures) =>
-    unmetNeed({ features }, parseHostFacts("0\n0\n2"), {
+  const unmetOn = (node: object, features: NodeFeatures, handler?: string) =>
+    unmetNeed({ features, handler }, parseHostFacts("0\n0\n2"), {
       endpoints: { api: { get: () => Promise.resolve(node) } },
     } as unknown as NodeAccess);
+
+  it("goes by the runtime's release where the API has no field for it", async () => {
+    const on = (containerRuntimeVersion: string) =>
+      unmetOn({ status: { nodeInfo: { containerRuntimeVersion } } }, { imageVolumes: true, cdiDevices: true });
+
+    for (const runtime of ["containerd://2.1.4-k3s1", "cri-o://1.31.0"]) expect(await on(runtime)).to.equal(undefined);
+    for (const runtime of ["containerd://2.0.5", "docker://28.0.0", ""])
+      expect(await on(runtime)).to.include("with imageVolumes");
+  });
+
+  it("may be a handler, by its name", async () => {
+    expect(await unmetOn({ status }, {}, "other")).to.equal(undefined);
+    expect(await unmetOn({ status }, {}, "crun")).to.include("the runtime handler crun");
+  });
 
   it("is met by what the Node and its default handler declare", async () => {
     const features = { supplementalGroupsPolicy: true, recursiveReadOnlyMounts: true, userNamespaces: false };
