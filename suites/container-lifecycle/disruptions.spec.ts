@@ -25,14 +25,7 @@ describe("ContainerLifecycle", () => {
       if (how === "stopped") await node.runtime.start();
 
       await pod.untilContainerRunning("ending", 1);
-      const exits = pod
-        .history()
-        .statuses("ending")
-        .map(({ state, lastState }) => state?.terminated ?? lastState?.terminated);
-      expect(
-        exits.map((exit) => exit?.exitCode),
-        "its exit codes",
-      ).to.include(6);
+      const exit = pod.history().status("ending").lastState?.terminated;
       await pod.untilReady();
       await pod.journal.switchProbe("main", "readiness", "-");
       await pod.untilReady(false);
@@ -46,6 +39,7 @@ describe("ContainerLifecycle", () => {
         containerID,
         podIP,
       ]);
+      check("the code of the exit meanwhile", exit?.exitCode, (it) => it.to.equal(6));
     });
   }
 

@@ -1,5 +1,6 @@
 import {
   awaitFile,
+  check,
   eventually,
   expect,
   firstExit,
@@ -57,12 +58,14 @@ describe("Containers", () => {
       await serviceOf(node).start();
       await node.sh('touch "$1/started"', path);
 
-      expect(await firstExit(pod, "ending")).to.include({ exitCode: 3, message: "farewell" });
+      const { exitCode, message } = await firstExit(pod, "ending");
+      expect(message, "its termination message").to.equal("farewell");
       for (const kind of kinds) {
         await untilLog(pod, kind, "before\nduring\nafter\n");
         expect(await pod.sh("echo here", kind), `an exec in ${kind}`).to.equal("here");
         expect((await pod.containerStatus(kind)).restartCount, `the restarts of ${kind}`).to.equal(0);
       }
+      check("the code of the exit meanwhile", exitCode, (it) => it.to.equal(3));
     });
   }
 

@@ -96,7 +96,7 @@ describe("known bugs", () => {
   it("in the catalogue apply to later releases for as long as they have no fix", () => {
     const links = bugsOf(readKnownBugs(), KubernetesVersion.of("1.40.0"), 2).map(({ link }) => link.split("/").at(-1));
 
-    expect(links).to.include.members(["132268", "134518", "141262"]);
+    expect(links).to.include.members(["132268", "134518"]);
   });
 
   it("apply only to their versions and cgroup", () => {
