@@ -3,12 +3,11 @@ import { once } from "node:events";
 import { runCommand } from "../lib/cli/exit.js";
 import { withEngine } from "../lib/providers/kind/engine/engine.js";
 import { withMirror } from "../test/support/mirror.js";
-import { STAND_IN_VERSION } from "../test/support/stand-ins.js";
 
 await runCommand((signal) =>
   withEngine(signal, (engine) =>
     withMirror({ engine, signal, say: console.log }, async (host) => {
-      console.log(`npm start -- --kubernetes ${STAND_IN_VERSION} --image-source registry --image-registry ${host}`);
+      console.log(`npm start -- --image-source registry --image-registry ${host}`);
       if (!signal.aborted) await once(signal, "abort");
       return "ok" as const;
     }),

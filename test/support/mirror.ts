@@ -7,9 +7,10 @@ import { tryExec } from "../../lib/base/exec.js";
 import { homePath } from "../../lib/base/paths.js";
 import { poll } from "../../lib/base/poll.js";
 import { nonEmptyLines } from "../../lib/base/text.js";
+import { versionCatalogue } from "../../lib/model/catalogue.js";
 import { withScratch } from "../../lib/providers/kind/engine/scratch.js";
 import { TEST_REGISTRY, WORKLOAD_BUSYBOX } from "../../lib/providers/kind/image/references.js";
-import { officialImage } from "../../lib/providers/kind/image/releases.js";
+import { chooseRelease, officialImage } from "../../lib/providers/kind/image/releases.js";
 import type { ImageContext } from "../../lib/providers/kind/image/store.js";
 import * as standIns from "./stand-ins.js";
 
@@ -17,6 +18,8 @@ import * as standIns from "./stand-ins.js";
 export const WITH_MIRRORS = "with-mirrors";
 /** A version whose image in the mirror only claims to be it. */
 export const CLAIMED_VERSION = "1.36.4";
+/** The minor that DynamicKubeletConfig prefers. */
+const OLD_MINOR = "1.21";
 
 async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
@@ -39,12 +42,18 @@ async function fill(context: ImageContext, host: string): Promise<void> {
   const official = officialImage(standIns.STAND_IN_VERSION);
   const [node, withMirrors] = [`${host}/${official}`, `${host}/${WITH_MIRRORS}/${official}`];
   const claiming = `${host}/${officialImage(CLAIMED_VERSION)}`;
-  await standIns.buildNodeImage(context, node);
+  await standIns.buildNodeImage(context, node, standIns.STAND_IN_VERSION);
   await standIns.deriveWithMirrors(context, node, withMirrors);
   await standIns.deriveClaiming(context, node, claiming, CLAIMED_VERSION);
   await standIns.buildBusybox(context, `${host}/${WORKLOAD_BUSYBOX}`);
   await standIns.buildRegistry(context, `${host}/${TEST_REGISTRY}`);
   const names = [node, withMirrors, claiming];
+  // A default run asks for the pinned patches, and goes by the version that it finds in an image.
+  const pinned = (version: string): string =>
+    `${host}/${officialImage(chooseRelease({ version, source: "registry" }).registry ?? "")}`;
+  await engine.docker(["tag", node, pinned(versionCatalogue().default)]);
+  await standIns.buildNodeImage(context, pinned(OLD_MINOR), OLD_MINOR);
+  names.push(pinned(versionCatalogue().default), pinned(OLD_MINOR));
   for (const name of [WORKLOAD_BUSYBOX, TEST_REGISTRY]) {
     await engine.docker(["tag", `${host}/${name}`, `${host}/${WITH_MIRRORS}/library/${name}`]);
     names.push(`${host}/${name}`, `${host}/${WITH_MIRRORS}/library/${name}`);

@@ -13,7 +13,6 @@ import { deriveImage, folderHash, type ImageContext } from "../../lib/providers/
 
 export const STAND_IN_VERSION = "1.34.3";
 const FILES = join(packageRoot, "test/fixtures/official-image");
-const RUNTIME = ["containerd", "containerd-shim-runc-v2", "ctr"];
 const MIRRORS = `
 [plugins."io.containerd.grpc.v1.cri".registry.mirrors."old.nodeproof.test"]
 endpoint = ["https://new.nodeproof.test"]
@@ -29,28 +28,19 @@ function importTar(
   return engine.docker(["import", ...all.flatMap((each) => ["--change", each]), tar, tag], { signal });
 }
 
-/** Puts the programs of containerd 2, from Debian sid, into the folder. */
-export async function fetchContainerd2(folder: string, signal?: AbortSignal): Promise<void> {
-  await mkdir(folder, { recursive: true });
-  await withDebianPackages("sid", ["containerd"], signal, async ({ containerd }) => {
-    for (const name of RUNTIME) await copyFile(join(containerd.root, "usr/bin", name), join(folder, name));
-  });
-}
-
 /** Changes whenever a stand-in would be built differently, but for Debian's packages. */
 export async function recipeHash(context: ImageContext): Promise<string> {
   const { reference } = await resolveNodeImage(context, { version: STAND_IN_VERSION, source: "packages" });
   return shortHash([reference, await folderHash(FILES), await exec("cat", [import.meta.filename])]);
 }
 
-/** Our image with containerd 2 and pods of its own. It keeps the metadata guard, the sysctl shadows and the masked units. */
-export async function buildNodeImage(context: ImageContext, tag: string): Promise<void> {
+/** Our image in the shape of an official one. It keeps the metadata guard, the sysctl shadows and the masked units. */
+export async function buildNodeImage(context: ImageContext, tag: string, version: string): Promise<void> {
   const { engine, signal } = context;
-  const ours = await resolveNodeImage(context, { version: STAND_IN_VERSION, source: "packages" });
+  const ours = await resolveNodeImage(context, { version, source: "packages" });
   await withScratch(async (scratch) => {
     const root = join(scratch, "root");
     await cp(FILES, root, { recursive: true });
-    await fetchContainerd2(join(root, "usr/local/bin"), signal);
     const rearrange = ["--entrypoint=sh", ours.reference, "/kind/rearrange", ours.etcdTag ?? ""];
     const container = await engine.docker(["create", "--network=none", ...rearrange]);
     try {
