@@ -11,7 +11,7 @@ const OPTIONS = {
   "image-source": ["<source>", "auto, registry or packages (default: auto)"],
   "image-registry": ["<host[/path]>", "a mirror to pull every image from, in place of Docker Hub"],
   kubelet: ["<file>", "a kubelet binary to put on the workers"],
-  runtime: ["<dir>", "a folder with containerd, its shim, ctr or runc, to put on the workers"],
+  runtime: ["<dir>", "a folder with containerd, its shim, ctr, runc or crun, to put on the workers"],
   "kubelet-config": ["<file>", "kubelet settings to run the specs on"],
   "kind-config": ["<file>", "a kind cluster config to run the specs on"],
   kubeconfig: ["<file>", "use this existing cluster, and neither Docker nor kind"],

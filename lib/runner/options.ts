@@ -3,7 +3,7 @@ import type { KindConfig } from "../providers/kind/kind-config.js";
 import type { ExistingOptions } from "../providers/existing/target.js";
 import type { KnownBug } from "./schedule/known-bugs.js";
 import type { TargetOptions } from "../providers/kind/target.js";
-import type { RuntimeFolder } from "../providers/kind/node/runtime-folder.js";
+import type { RuntimeFolder } from "../providers/kind/image/runtime-folder.js";
 
 export interface RunOptions extends TargetOptions {
   /** A cluster to run on, in place of kind's. */

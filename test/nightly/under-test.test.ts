@@ -1,10 +1,11 @@
-import { writeFileSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
+import { withDebianPackages, withDebianTree } from "../../lib/providers/kind/engine/debian.js";
 import { alteredKubelet } from "../support/altered-kubelet.js";
+import { runCli } from "../support/cli.js";
 import { folderOfScripts } from "../support/programs.js";
 import { ON_PACKAGES, Sandbox, useEngine } from "../support/sandbox.js";
-import { fetchContainerd2 } from "../support/stand-ins.js";
 import { temporaryFolder } from "../support/temporary.js";
 
 const ONE_POD = ["--lanes", "1", "--grep", "runs a pod|pulls from"];
@@ -19,7 +20,9 @@ describe("what is put on the workers", () => {
       "pod-infra-container-image": "pod-infra-container-imagX",
     });
     const runtime = temporaryFolder();
-    await fetchContainerd2(join(runtime, "bin"));
+    await withDebianTree("trixie", ["containerd"], undefined, async (tree) =>
+      cpSync(tree, runtime, { recursive: true, verbatimSymlinks: true }),
+    );
     const subject = ["--kubelet", kubelet, "--runtime", runtime, "--image-source", "packages"];
     const report = await Sandbox.on(host.engine).run("surroundings", ONE_POD, { subject }).endsWith(0);
 
@@ -29,9 +32,46 @@ describe("what is put on the workers", () => {
       .to.include(" --housekeeping-interval=1s")
       .and.not.match(/global-housekeeping|pod-infra/);
     expect(report.run.targets[0]?.software).to.include({ kubelet: "1.52.0", cgroupDriver: "systemd" });
-    expect(report.run.targets[0]?.software?.runtime).to.match(/^containerd 2\./);
+    expect(report.run.targets[0]?.software?.runtime).to.match(/^containerd 1\.7\./);
     expect(report.run.notices.filter(({ text }) => text.includes("unproven"))).to.have.lengthOf(1);
   });
+
+  it("runs every pod by a crun that brings its own libraries and libc, and leaves that alone under --reuse", () =>
+    withDebianTree("forky", ["crun"], undefined, async (runtime) => {
+      const sandbox = Sandbox.on(host.engine);
+      const subject = ["--kubernetes", "1.25", "--image-source", "packages", "--runtime", runtime];
+      const run = () => sandbox.run("surroundings", [...ONE_POD, "--reuse"], { subject }).endsWith(0);
+      const startOfRuntime = async (cluster: string) =>
+        host.engine.docker(["exec", `${cluster}-worker`, "systemctl", "show", "-p", "MainPID", "containerd"]);
+
+      const first = await run();
+      const cluster = /kept the cluster ([\w-]+)/.exec(first.output)![1]!;
+      const before = await startOfRuntime(cluster);
+      await run();
+
+      expect(first.run.targets[0]?.software?.ociRuntime).to.match(/^crun /);
+      expect(first.output).to.match(/the workers get crun, .*libc\.so\.6/);
+      expect(await startOfRuntime(cluster)).to.equal(before);
+    }));
+
+  it("is exit 2 before any boot, with the library's name, when a program lacks one", () =>
+    withDebianPackages("trixie", ["crun"], undefined, async ({ crun }) => {
+      const { exitCode, output } = await runCli([
+        "run",
+        ...ON_PACKAGES,
+        "--grep",
+        "^Probes",
+        "--runtime",
+        crun.root,
+        "--report-dir",
+        temporaryFolder(),
+      ]);
+
+      expect(output)
+        .to.match(/crun needs libyajl\.so\.2, which the node image lacks/)
+        .and.not.include("is created");
+      expect(exitCode).to.equal(2);
+    }));
 
   it("is exit 1, in the runtime's own words, when the given one does not start", async () => {
     const runtime = folderOfScripts({

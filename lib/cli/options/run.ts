@@ -4,7 +4,7 @@ import { globSync } from "tinyglobby";
 import { InputError } from "../../base/errors.js";
 import type { KindConfig } from "../../providers/kind/kind-config.js";
 import type { RunOptions } from "../../runner/options.js";
-import { readRuntimeFolder } from "../../providers/kind/node/runtime-folder.js";
+import { readRuntimeFolder } from "../../providers/kind/image/runtime-folder.js";
 import { parseTargetOptions, type RawTargetOptions } from "./target.js";
 import { builtInSuites } from "../../runner/lane-host/lane-process.js";
 import { BUILT_IN, readNamedBugs } from "../../runner/schedule/known-bugs-file.js";

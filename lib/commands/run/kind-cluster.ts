@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { clusterConfig } from "../../config/user-settings.js";
 import { needsCgroupV1Consent } from "../../providers/kind/engine/capabilities.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
+import { tryRuntime } from "../../providers/kind/image/runtime-trial.js";
 import { withCgroupDriver, withKubeletFields, type KindConfig } from "../../providers/kind/kind-config.js";
 import { KindProvider } from "../../providers/kind/provider.js";
 import { reuseKeyOf } from "../../providers/kind/reuse.js";
@@ -50,10 +51,11 @@ function providerOf(context: KindContext, plan: ClusterPlan): KindProvider {
   return new KindProvider(context, { image, config, workers, hasRegistry, fate });
 }
 
-export function runKindCluster(context: KindContext, queue: Queue, plan: ClusterPlan): Promise<void> {
+export async function runKindCluster(context: KindContext, queue: Queue, plan: ClusterPlan): Promise<void> {
   const { options, facts, userFields, reportFolder } = context;
   const { target, image, workers, lanes, sharedNodes, isSmall } = plan;
   const version = target.kubelet?.version ?? image.version;
+  const runtime = options.runtime && (await tryRuntime(context, image.bootable, options.runtime));
   const life = new LifeCycle(context, target.id, plan.number);
   const namespacePrefix = `nodeproof-${randomBytes(4).toString("hex")}`;
   return useCluster(context, queue, life, {
@@ -64,7 +66,7 @@ export function runKindCluster(context: KindContext, queue: Queue, plan: Cluster
         target: target.id,
         version,
         cgroup: facts.cgroupVersion,
-        ...(await equipWorkers(life, context, plan, nodes)),
+        ...(await equipWorkers(life, context, { target, image, runtime }, nodes)),
       },
       setup: { namespacePrefix, realTime: options.realTime, reportFolder },
     }),

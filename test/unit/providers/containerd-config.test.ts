@@ -34,6 +34,19 @@ describe("containerd's config", () => {
     expect(facts(VERSION_3)).to.eql(["native", "runc", "cgroupfs"]);
   });
 
+  it("runs all pods by an OCI runtime that is given alone, and makes a handler of crun beside runc", () => {
+    const given = (toml: string, ...programs: string[]) => new ContainerdConfig(toml).withOciRuntimes(programs);
+    const both = given(VERSION_3, "runc", "crun")!;
+
+    expect(new ContainerdConfig(given(VERSION_3, "containerd", "crun")!).ociRuntime).to.equal("crun");
+    expect(new ContainerdConfig(given(VERSION_2, "runc")!)).to.include({ ociRuntime: "runc", cgroupDriver: "systemd" });
+    expect(plain(both).plugins["io.containerd.cri.v1.runtime"].containerd.runtimes).to.eql({
+      runc: { runtime_type: "io.containerd.runc.v2" },
+      crun: { runtime_type: "io.containerd.runc.v2", options: { BinaryName: "crun" } },
+    });
+    expect([given(both, "runc", "crun"), given(VERSION_3, "runc"), given(VERSION_3, "ctr")].filter(Boolean)).to.eql([]);
+  });
+
   it("moves its mirrors into the hosts folder, and changes nothing else", () => {
     const { config, hosts } = new ContainerdConfig(VERSION_2).withHostsFolder()!;
     const expected = plain(VERSION_2);

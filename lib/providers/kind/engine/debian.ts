@@ -6,7 +6,7 @@ import { exec, tryExec } from "../../../base/exec.js";
 import { findProgram } from "./programs.js";
 import { withScratch } from "./scratch.js";
 
-export type DebianSuite = "bookworm" | "trixie" | "sid";
+export type DebianSuite = "bookworm" | "trixie" | "forky" | "sid";
 
 export const DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
@@ -45,6 +45,34 @@ export async function debianMirror(signal?: AbortSignal): Promise<string> {
   throw new HostError("no Debian mirror is known on this host", "Set NODEPROOF_DEBIAN_MIRROR to a mirror's URL.");
 }
 
+/** Fetches a suite's lists into the folder, and returns the options under which apt sees only those. */
+async function readSuite(scratch: string, suite: DebianSuite, signal: AbortSignal | undefined): Promise<string[]> {
+  const sources = join(scratch, "sources.list");
+  await writeFile(sources, `deb [signed-by=${DEBIAN_KEYRING}] ${await debianMirror(signal)} ${suite} main\n`);
+  const options = await privateAptState(scratch, `Dir::Etc::SourceList=${sources}`, "Dir::Etc::SourceParts=-");
+  await exec("apt-get", ["update", "--error-on=any", ...options], { signal });
+  return options;
+}
+
+/** Unpacks Debian packages and all that they depend on into one folder, for as long as `use` runs. */
+export function withDebianTree<T>(
+  suite: DebianSuite,
+  names: string[],
+  signal: AbortSignal | undefined,
+  use: (root: string) => Promise<T>,
+): Promise<T> {
+  return withScratch(async (scratch) => {
+    const options = await readSuite(scratch, suite, signal);
+    const simulate = ["install", "--simulate", "--no-install-recommends", ...names, ...options];
+    const needed = (await exec("apt-get", simulate, { signal })).match(/(?<=^Inst )\S+/gm) ?? names;
+    await exec("apt-get", ["download", ...needed, ...options], { signal, cwd: scratch });
+    const root = join(scratch, "root");
+    for (const deb of (await readdir(scratch)).filter((file) => file.endsWith(".deb")))
+      await exec("dpkg-deb", ["--extract", join(scratch, deb), root], { signal });
+    return use(root);
+  });
+}
+
 export interface UnpackedPackage {
   root: string;
   version: string;
@@ -58,10 +86,7 @@ export function withDebianPackages<Name extends string, T>(
   use: (packages: Record<Name, UnpackedPackage>) => Promise<T>,
 ): Promise<T> {
   return withScratch(async (scratch) => {
-    const sources = join(scratch, "sources.list");
-    await writeFile(sources, `deb [signed-by=${DEBIAN_KEYRING}] ${await debianMirror(signal)} ${suite} main\n`);
-    const options = await privateAptState(scratch, `Dir::Etc::SourceList=${sources}`, "Dir::Etc::SourceParts=-");
-    await exec("apt-get", ["update", "--error-on=any", ...options], { signal });
+    const options = await readSuite(scratch, suite, signal);
     await exec("apt-get", ["download", ...names, ...options], { signal, cwd: scratch });
 
     const files = await readdir(scratch);

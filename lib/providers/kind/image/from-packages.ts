@@ -3,10 +3,15 @@ import { join } from "node:path";
 import { fixturePath } from "../../../base/paths.js";
 import { shortHash } from "../../../base/text.js";
 import { KubernetesVersion } from "../../../model/version.js";
+import { ContainerdConfig } from "../node/containerd-config.js";
+import { CONTAINERD_CONFIG } from "./contents.js";
 import { guardHash, stageGuard } from "./guard.js";
 import { stageRelease } from "./release-layer.js";
 import { ensureRootFilesystem, ROOT_FILESYSTEM } from "./root-filesystem.js";
-import { cachedImage, deriveImage, folderHash, type ImageContext } from "./store.js";
+import { CONTAINERD_LABEL, ensureNewRuntime, hasNewRuntime, WITH_NEW_RUNTIME } from "./runtime-layer.js";
+import { cachedImage, deriveImage, findImage, folderHash, listTags, type ImageContext } from "./store.js";
+
+const BUILT_REPOSITORY = "nodeproof/node";
 
 /** Raise it when stageRelease lays out something else. */
 const RELEASE_LAYOUT = 3;
@@ -47,31 +52,44 @@ async function stageSystem(root: string, version: KubernetesVersion): Promise<st
   for (const unit of MASKED_UNITS) await symlink("/dev/null", join(units, unit));
   for (const unit of ENABLED_UNITS) await symlink(`../${unit}`, join(units, "multi-user.target.wants", unit));
 
+  let config = await readFile(join(root, CONTAINERD_CONFIG), "utf8");
   // kind gives older kubelets the cgroupfs driver, and the runtime must agree.
-  if (version.is("<1.24")) {
-    const config = join(root, "etc/containerd/config.toml");
-    await writeFile(config, (await readFile(config, "utf8")).replace("SystemdCgroup = true", "SystemdCgroup = false"));
-  }
+  if (version.is("<1.24")) config = config.replace("SystemdCgroup = true", "SystemdCgroup = false");
+  if (hasNewRuntime(version)) config = new ContainerdConfig(config).withOciRuntimes(["runc", "crun"]) ?? config;
+  await writeFile(join(root, CONTAINERD_CONFIG), config);
   return [...INSTRUCTIONS, await stageGuard(root)];
 }
 
-function releaseTag(version: string): string {
-  return `nodeproof/release:v${version}-${shortHash([ROOT_FILESYSTEM, RELEASE_LAYOUT], 8)}`;
+function baseOf(version: string): string {
+  return hasNewRuntime(KubernetesVersion.of(version)) ? WITH_NEW_RUNTIME : ROOT_FILESYSTEM;
 }
 
-/** The tag follows everything that goes into the image, so a changed recipe never meets a stale image. */
-export async function packagesImageTag(version: string): Promise<string> {
+/** Follows everything that we put into the image, so a changed recipe never meets a stale image. */
+async function recipeHash(version: string): Promise<string> {
   const files = [await folderHash(fixturePath("node-image")), await guardHash()];
-  return `nodeproof/node:v${version}-${shortHash([releaseTag(version), files, MASKED_UNITS, ENABLED_UNITS, INSTRUCTIONS], 8)}`;
+  return shortHash([baseOf(version), RELEASE_LAYOUT, files, MASKED_UNITS, ENABLED_UNITS, INSTRUCTIONS], 8);
+}
+
+/** The image that was built on this engine by today's recipe, with whichever containerd Debian had then. */
+export async function findBuilt(context: ImageContext, version: string): Promise<string | undefined> {
+  const ending = `-${await recipeHash(version)}`;
+  const tags = await listTags(context, BUILT_REPOSITORY);
+  const newest = tags.find((tag) => tag.startsWith(`v${version}-`) && tag.endsWith(ending));
+  return newest && `${BUILT_REPOSITORY}:${newest}`;
 }
 
 /** Builds a node image from Debian's and conda-forge's packages, unless it exists. */
 export async function buildFromPackages(context: ImageContext, version: string): Promise<string> {
-  const tag = await packagesImageTag(version);
-  const release = releaseTag(version);
+  const found = await findBuilt(context, version);
+  if (found) return found;
+  const from = await (hasNewRuntime(KubernetesVersion.of(version)) ? ensureNewRuntime : ensureRootFilesystem)(context);
+  // That version moves with Debian, so the tags name it.
+  const containerd = (await findImage(context, from))?.labels[CONTAINERD_LABEL];
+  const contents = `v${version}${containerd ? `-containerd${containerd}` : ""}`;
+  const release = `nodeproof/release:${contents}-${shortHash([from, RELEASE_LAYOUT], 8)}`;
+  const tag = `${BUILT_REPOSITORY}:${contents}-${await recipeHash(version)}`;
   return cachedImage(context, tag, async () => {
     await cachedImage(context, release, async () => {
-      const from = await ensureRootFilesystem(context);
       context.say(`building the node image for ${version} from packages, once`);
       await deriveImage(context, { from, tag: release, stage: (root) => stageRelease(root, version, context.signal) });
     });

@@ -6,17 +6,18 @@ import { cachedImage, deriveImage, folderHash, type ImageContext, type LocalImag
 const GUARD_LABEL = "nodeproof.metadata-guard";
 
 export function guardHash(): Promise<string> {
-  return folderHash(fixturePath("metadata-guard"));
+  return folderHash(fixturePath("every-node"));
 }
 
 export async function stageGuard(root: string): Promise<string> {
-  await cp(fixturePath("metadata-guard"), root, { recursive: true });
+  await cp(fixturePath("every-node"), root, { recursive: true });
   return `LABEL ${GUARD_LABEL}=${await guardHash()}`;
 }
 
 /**
- * The image to boot in place of this one: the same, with a unit drop-in that keeps the kubelet from the cloud metadata
- * address. It is a layer and not a mount, because a mount of a local file is silently empty on a remote engine.
+ * The image to boot in place of this one: the same, with unit drop-ins that keep the kubelet from the cloud metadata
+ * address and let pods have user namespaces. It is a layer and not a mount, because a mount of a local file is silently
+ * empty on a remote engine.
  */
 export async function guardedImage(context: ImageContext, image: LocalImage): Promise<string> {
   const hash = await guardHash();

@@ -1,7 +1,7 @@
 import { HostError, InputError } from "../../../base/errors.js";
 import { KubernetesVersion } from "../../../model/version.js";
 import { contentsOf, type ImageContents } from "./contents.js";
-import { buildFromPackages, packagesImageTag } from "./from-packages.js";
+import { buildFromPackages, findBuilt } from "./from-packages.js";
 import { guardedImage } from "./guard.js";
 import { fallBack, findPulled, obtainImage, PullError } from "./pull.js";
 import { namesOf, NODE_REPOSITORY } from "./references.js";
@@ -54,7 +54,8 @@ async function findRelease(context: ImageContext, request: ReleaseRequest): Prom
   const official = registry === undefined ? undefined : await findPulled(context, officialImage(registry));
   // A mirror's image, or one of the kubelet's own minor, is better than one that was once built here.
   if (official || packages === undefined || (registry && (context.mirror ?? request.orEarlier))) return official;
-  return findImage(context, await packagesImageTag(packages));
+  const tag = await findBuilt(context, packages);
+  return tag === undefined ? undefined : findImage(context, tag);
 }
 
 async function obtainRelease(context: ImageContext, request: ReleaseRequest): Promise<LocalImage> {

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { parse, stringify } from "smol-toml";
 import { isPlainObject, mergePatch, type PlainObject } from "../../../base/objects.js";
 
@@ -84,12 +85,27 @@ export class ContainerdConfig {
     return { config: write(mergePatch(this.table, patch)), hosts: Object.fromEntries(hosts) };
   }
 
+  /**
+   * The config that puts the OCI runtimes among these programs to use, or nothing if this one does. One alone runs all
+   * pods. Beside runc, crun is the handler of that name.
+   */
+  withOciRuntimes(programs: string[]): string | undefined {
+    const [program, second] = ["crun", "runc"].filter((name) => programs.includes(name));
+    if (!program || (second ? program in this.handlers : program === basename(this.ociRuntime))) return undefined;
+    const handler = mergePatch(at(this.handlers, this.defaultHandler), { options: { BinaryName: program } });
+    const runtimes = { [second ? program : this.defaultHandler]: handler };
+    return write(mergePatch(this.table, { plugins: { [this.runtimePlugin]: { containerd: { runtimes } } } }));
+  }
+
   private get handlers(): PlainObject {
     return at(this.table, "plugins", this.runtimePlugin, "containerd", "runtimes");
   }
 
+  private get defaultHandler(): string {
+    return text(at(this.table, "plugins", this.runtimePlugin, "containerd").default_runtime_name) ?? "runc";
+  }
+
   private get defaultOptions(): PlainObject {
-    const name = text(at(this.table, "plugins", this.runtimePlugin, "containerd").default_runtime_name) ?? "runc";
-    return at(this.handlers, name, "options");
+    return at(this.handlers, this.defaultHandler, "options");
   }
 }

@@ -1,6 +1,4 @@
-import { basename } from "node:path";
-import { HostError, KubeletError } from "../../../base/errors.js";
-import type { KindNodeAccess } from "./node-container.js";
+import { HostError } from "../../../base/errors.js";
 import { lastLines, nonEmptyLines } from "../../../base/text.js";
 import { CONTAINERD_CONFIG } from "../image/contents.js";
 import type { NodeShell } from "../../../kubelet/node-shell.js";
@@ -10,11 +8,6 @@ import { ContainerdConfig, REGISTRY_HOSTS_FOLDER } from "./containerd-config.js"
 const RESTART = `
   systemctl restart containerd
   ctr plugins list | awk '/cri/ && $NF == "error" { exit 1 }'`;
-
-/** Shims outlive containerd, so the cluster's own pods would stay with the old ones. The kubelet starts them again. */
-const END_TASKS = `
-  ctr --namespace k8s.io tasks list --quiet | xargs --no-run-if-empty ctr --namespace k8s.io tasks delete --force || true
-  systemctl stop containerd`;
 
 const KILL_TASKS = `
   ids=$(ctr --namespace k8s.io containers list --quiet "labels.\\"io.kubernetes.pod.uid\\"==$1")
@@ -27,7 +20,7 @@ export async function readRuntimeConfig(shell: NodeShell): Promise<ContainerdCon
 }
 
 /** Restarts containerd, and returns its own last error if it does not serve CRI then. */
-async function restartRuntime(shell: NodeShell): Promise<string | undefined> {
+export async function restartRuntime(shell: NodeShell): Promise<string | undefined> {
   const { exitCode, stderr } = await shell.exec(["sh", "-ec", RESTART]);
   if (exitCode === 0) return undefined;
   const journal = await shell.sh("journalctl --unit=containerd --output=cat --no-pager --lines=200");
@@ -55,24 +48,4 @@ export async function mirrorObstacle(shell: NodeShell): Promise<string | undefin
 /** Kills the tasks of a pod, and returns the ids of those that still run. */
 export async function killTasks(shell: NodeShell, podUid: string): Promise<string[]> {
   return nonEmptyLines(await shell.sh(KILL_TASKS, podUid));
-}
-
-/** Puts these programs in place of the node's own, and waits until the kubelet serves on them. */
-export async function swapRuntime({ shell, control }: KindNodeAccess, programs: string[]): Promise<void> {
-  for (const file of programs) {
-    const name = basename(file);
-    await shell.copyIn(file, `/kind/runtime/${name}`, 0o755);
-    const tried = await shell.exec([`/kind/runtime/${name}`, "-v"]);
-    if (tried.exitCode !== 0)
-      throw new KubeletError(`${file} does not run on ${shell.name}: ${lastLines(tried.stderr || tried.stdout, 2)}`);
-  }
-  await control.service.stop();
-  await shell.sh(END_TASKS);
-  await shell.sh(
-    'for name; do mv "/kind/runtime/$name" "$(command -v "$name" || echo "/usr/local/bin/$name")"; done',
-    ...programs.map((file) => basename(file)),
-  );
-  const refusal = await restartRuntime(shell);
-  if (refusal) throw new KubeletError(`the given runtime does not start on ${shell.name}: ${refusal}`);
-  await control.start();
 }
