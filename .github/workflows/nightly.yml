@@ -27,6 +27,8 @@ jobs:
           - { kubernetes: "1.36", source: registry, shard: 2 }
           - { kubernetes: "1.37", source: registry, shard: 1 }
           - { kubernetes: "1.37", source: registry, shard: 2 }
+          - { kubernetes: "1.38", source: registry, shard: 1 }
+          - { kubernetes: "1.38", source: registry, shard: 2 }
     steps:
       - uses: actions/checkout@v6
         with:

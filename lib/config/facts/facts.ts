@@ -69,7 +69,9 @@ function viewOf(name: string, version: KubernetesVersion): Facts {
   const table = tableOf(name);
   const minors = knownAround(version).map(({ minor }) => minor);
   const about = (key: string): (string | undefined)[] => minors.map((minor) => valueIn(table.get(key), minor));
-  const isOfThisMinor = minors.includes(version.minor);
+  const isOfThisMinor = knownReleases().some(
+    (known) => known.version.minor === version.minor && !known.source?.partial,
+  );
   let names: string[] | undefined;
   return {
     owner: `${/^(gates|flags|KubeletConfiguration)$/.test(name) ? "kubelet" : "kubeadm"} ${version.series}`,

@@ -10,6 +10,8 @@ export type Table = Map<string, History>;
 /** An entry of from-source.yaml: how a minor differs from the one before it. */
 export interface SourceEntry {
   release: string;
+  /** Not all of the release's changes were read, so what is said of a name may be out of date. */
+  partial?: boolean;
   removedTables?: string[];
   /** By table, then by the new value or "removed". */
   changes: Record<string, Record<string, string[]>>;

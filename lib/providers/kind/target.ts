@@ -40,15 +40,11 @@ function targetOfImage(image: string, version: KubernetesVersion): KindTarget {
   return { id: version.toString(), version, request: { image } };
 }
 
-/** A kubelet of a minor for which there may be no image yet, such as one from master, runs in an earlier cluster. */
-function isAhead(version: KubernetesVersion): boolean {
-  return isUnproven(KubernetesVersion.of(`${version.series}.0`));
-}
-
 /** The release of a kubelet if there is a node image of it, else its minor. */
 function targetAround(version: KubernetesVersion, source: ImageSource): KindTarget {
   const { series } = version;
-  if (isAhead(version)) return { id: series, version, request: { version: series, source, orEarlier: true } };
+  // A minor for which there may be no image yet, such as master's, runs in an earlier cluster.
+  if (isUnproven(version)) return { id: series, version, request: { version: series, source, orEarlier: true } };
   const exact = versionCatalogue().packages.some((release) => release.version === version.toString());
   return targetOfVersion(exact && source !== "registry" ? version.toString() : series, source);
 }
@@ -70,12 +66,12 @@ async function targetOfKubelet(
   const { imageSource } = options;
   const [named] = options.versions;
   const { isUnstamped, said, ...asked } = await askVersion(file);
-  const newest = KubernetesVersion.of(versionCatalogue().registry.at(-1) ?? "");
+  const newest = KubernetesVersion.of(versionCatalogue().newest);
   const version =
     asked.version ?? (isUnstamped && !image && (named ?? newest.series) === newest.series ? newest : undefined);
 
   let cluster = image;
-  if (named && !(version && isAhead(version) && named === version.series))
+  if (named && !(version && isUnproven(version) && named === version.series))
     cluster = targetOfVersion(named, imageSource);
   cluster ??= version && targetAround(version, imageSource);
   // A binary for another system cannot say what it is, and then the user must.
@@ -85,7 +81,7 @@ async function targetOfKubelet(
       "Check that it is an executable kubelet, or name its version with --kubernetes.",
     );
   }
-  const mayDiffer = version && isAhead(version) && version.minor > cluster.version.minor;
+  const mayDiffer = version && isUnproven(version) && version.minor > cluster.version.minor;
   if (version && version.series !== cluster.version.series && !mayDiffer) {
     throw new InputError(
       `--kubelet ${file} is version ${version.toString()}, but the cluster would be ${cluster.id}`,

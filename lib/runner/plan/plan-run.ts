@@ -1,6 +1,6 @@
 import { InputError } from "../../base/errors.js";
 import { allows } from "../../model/access.js";
-import { unprovenNotice } from "../../model/catalogue.js";
+import { endOfLifeNotice, unprovenNotice, versionCatalogue } from "../../model/catalogue.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import { grantedAccess, whyBeyondAccess, type ExistingOptions } from "../../providers/existing/target.js";
 import { withEngine } from "../../providers/kind/engine/engine.js";
@@ -69,9 +69,13 @@ export async function planRun(
     : { targets: await namedTargets(options, imageVersion), notes: [], warnings: [] };
   const plan = makePlan(selected, targets, options);
   const unproven = unprovenNotice(...plan.targets.map(({ version }) => version));
+  // No later release has packages.
+  const hasChoice = targets.length === 0 && options.imageSource !== "packages";
+  const takesDefault = hasChoice && plan.targets.some(({ id }) => id === versionCatalogue().default);
+  const endOfLife = takesDefault ? endOfLifeNotice(new Date()) : undefined;
   return {
     ...plan,
-    notes,
+    notes: [...notes, ...(endOfLife ? [endOfLife] : [])],
     warnings: [
       ...warnings,
       ...emptyFileWarnings(specFiles, declared),

@@ -83,9 +83,9 @@ describe("a selection", () => {
   });
 
   it("takes releases that are newer than the data, with one notice", async () => {
-    const { versions, stderr } = await listed("--kubernetes", "1.34,1.36,1.37.9,1.52,1.53.0-rc.1");
+    const { versions, stderr } = await listed("--kubernetes", "1.34.12,1.36,1.37.9,1.52,1.53.0-rc.1");
 
-    expect(versions).to.eql(["1.34", "1.36", "1.37.9", "1.52", "1.53.0-rc.1"]);
+    expect(versions).to.eql(["1.34.12", "1.36", "1.37.9", "1.52", "1.53.0-rc.1"]);
     expect(nonEmptyLines(stderr)).to.have.lengthOf(1);
     expect(stderr).to.match(/unproven on Kubernetes 1\.36\.4, 1\.37\.9, 1\.52\.0, 1\.53\.0-rc\.1:/);
   });
@@ -94,7 +94,7 @@ describe("a selection", () => {
 describe("image list --needed", () => {
   it("prints what the selection pulls, without an engine", async () => {
     expect(await needed()).to.have.members([
-      "kindest/node:v1.34.3",
+      "kindest/node:v1.34.11",
       "kindest/node:v1.21.14",
       "busybox:1.37",
       "registry:2.8.3",

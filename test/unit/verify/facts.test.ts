@@ -68,7 +68,7 @@ describe("facts that were read from source", () => {
     expect(about("flags", "global-housekeeping-interval", "1.99.0")).to.deep.equal([undefined]);
   });
 
-  for (const version of ["1.35.0", "1.36.4", "1.37.0", "1.99.0"]) {
+  for (const version of ["1.35.0", "1.36.4", "1.37.0", "1.38.0", "1.99.0"]) {
     it(`only warn of a name that they lack on ${version}`, () => {
       const diagnostics = findingsOf("entirelyNewKnob: 3\nfeatureGates: {EntirelyNewGate: true}", version);
       expect(diagnostics.match(/^warning/gm)).to.have.length(2);
@@ -81,6 +81,7 @@ describe("facts that were read from source", () => {
     ["featureGates: {MemoryManager: true}", "1.35.8", "1.36.0"],
     ["featureGates: {DisableCPUQuotaWithExclusiveCPUs: false}", "1.36.4", "1.37.0"],
     ["featureGates: {SidecarContainers: true}", "1.36.4", "1.99.0"],
+    ["featureGates: {ExecProbeTimeout: true}", "1.37.0", "1.38.0"],
     ["tlsCurvePreferences: [29]", "1.36.0", "1.35.0"],
     ["defaultPodSysctls: {kernel.shm_rmid_forced: '1'}\nfeatureGates: {DefaultPodSysctls: true}", "1.37.0", "1.36.0"],
   ] as const;
