@@ -1,13 +1,18 @@
 import { InputError } from "../base/errors.js";
 import { groupBy } from "../base/objects.js";
+import { someOf } from "../base/text.js";
 import type { Verdict } from "../model/verdict.js";
 import { KubernetesVersion } from "../model/version.js";
+import { whyNotRun } from "../providers/existing/target.js";
 import { print } from "../report/console/terminal.js";
+import { forecastOf } from "../runner/plan/fleet.js";
 import { planRun } from "../runner/plan/plan-run.js";
 import type { RunOptions } from "../runner/options.js";
 import { assertApplicable, type Plan, type PlannedSpec } from "../runner/plan/plan.js";
 import { hardwareOf } from "../sdk/declare/requirements.js";
 import { parseRunOptions, type RawRunOptions } from "./options/run.js";
+
+const MOST_NAMES = 200;
 
 function versionInTag(image: string): KubernetesVersion {
   const version = KubernetesVersion.parse(/:v?(\d+\.\d+\.\d+)/.exec(image)?.[1] ?? "");
@@ -18,16 +23,27 @@ function versionInTag(image: string): KubernetesVersion {
   );
 }
 
-function asJson({ case: { id, suite, title, target }, declared, requirements }: PlannedSpec): object {
-  const { inapplicable, settings, ...rest } = requirements;
+function asJson(
+  { case: { id, suite, title, target }, declared, requirements }: PlannedSpec,
+  { existing }: RunOptions,
+): object {
+  const { settings, ...rest } = { ...requirements, inapplicable: undefined };
   const versions = declared.requirements.flatMap((layer) => layer.versions ?? []).join(" ") || "*";
-  return { id, suite, title, kubernetes: target, skip: inapplicable, requirements: { versions, ...settings, ...rest } };
+  return {
+    id,
+    suite,
+    title,
+    kubernetes: target,
+    skip: whyNotRun(requirements, existing),
+    requirements: { versions, ...settings, ...rest },
+  };
 }
 
-function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: number): string {
-  const { inapplicable, needs, alone, access, labels } = requirements;
+function asLine({ case: { id, title }, requirements }: PlannedSpec, idWidth: number, { existing }: RunOptions): string {
+  const { needs, alone, access, labels } = requirements;
+  const skip = whyNotRun(requirements, existing);
   const remarks = [
-    inapplicable && `skipped: ${inapplicable}`,
+    skip && `skipped: ${skip}`,
     access !== "exclusive" && `${access} access`,
     ...labels,
     ...hardwareOf(needs),
@@ -45,21 +61,27 @@ export async function planWithoutEngine(options: RunOptions, signal: AbortSignal
   return plan;
 }
 
-export async function list(raw: RawRunOptions & { json?: boolean }, signal: AbortSignal): Promise<Verdict> {
-  const plan = await planWithoutEngine(await parseRunOptions(raw), signal);
-  if (raw.json) {
-    // The same JSON, without the sign at which a GitHub job takes a title for a command.
-    print(JSON.stringify(plan.specs.map(asJson), null, 2).replaceAll("##[", "##\\u005b"));
-    return "ok";
-  }
-  for (const [target, specs] of groupBy(plan.specs, (spec) => spec.case.target)) {
+/** The nodes of a fleet that have the same specs share one list. */
+function printLists({ specs: all }: Plan, options: RunOptions): void {
+  const lists = new Map<string, { targets: string[]; count: number }>();
+  for (const [target, specs] of groupBy(all, (spec) => spec.case.target)) {
     const idWidth = specs.reduce((width, spec) => Math.max(width, spec.case.id.length), 0);
-    print(
-      [
-        `${raw.kubeconfig ? "Node" : "Kubernetes"} ${target}: ${specs.length} selected`,
-        ...specs.map((spec) => asLine(spec, idWidth)),
-      ].join("\n"),
-    );
+    const lines = specs.map((spec) => asLine(spec, idWidth, options)).join("\n");
+    if (!options.existing) print(`Kubernetes ${target}: ${specs.length} selected\n${lines}`);
+    else if (!lists.get(lines)?.targets.push(target)) lists.set(lines, { targets: [target], count: specs.length });
   }
+  for (const [lines, { targets, count }] of lists)
+    print(`${targets.length > 1 ? "Nodes" : "Node"} ${someOf(targets, MOST_NAMES)}: ${count} selected\n${lines}`);
+}
+
+export async function list(raw: RawRunOptions & { json?: boolean }, signal: AbortSignal): Promise<Verdict> {
+  const options = await parseRunOptions(raw);
+  const plan = await planWithoutEngine(options, signal);
+  if (raw.json) {
+    const specs = plan.specs.map((spec) => asJson(spec, options));
+    // The same JSON, without the sign at which a GitHub job takes a title for a command.
+    print(JSON.stringify(specs, null, 2).replaceAll("##[", "##\\u005b"));
+  } else printLists(plan, options);
+  if (options.existing) print(forecastOf(plan, options), raw.json ? process.stderr : process.stdout);
   return "ok";
 }

@@ -249,6 +249,8 @@ export class KubeApi {
   private async bounded<T>(what: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
     const error = (seconds: number): Error =>
       new Unanswered(`${what} got no answer within ${seconds} s`, `no answer within ${seconds} s`);
+    // Before the deadline begins, which is the server's.
+    await this.connection.turn(this.signal);
     try {
       return await withDeadline({ patience: REQUEST_SECONDS, error, signal: this.signal }, work);
     } catch (cause) {

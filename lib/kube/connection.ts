@@ -7,6 +7,7 @@ import { UNAUTHORIZED } from "./api-error.js";
 import { SignInError } from "./credential.js";
 import type { KeptAliveConfig } from "./kept-alive-config.js";
 import { loadKubeconfig, type KubeconfigChoice } from "./kubeconfig.js";
+import { Throttle } from "./throttle.js";
 
 export interface HttpRequest {
   method: string;
@@ -27,6 +28,7 @@ export function loadClient(): Promise<[typeof Client, { KeptAliveConfig: typeof 
 export class Connection {
   readonly client: typeof Client;
   readonly config: KeptAliveConfig;
+  readonly throttle: Throttle = new Throttle();
   /** Runs work as no spec's own: sockets and credential plugins serve every spec of the process. */
   readonly shared: <T>(work: () => T) => T = AsyncLocalStorage.snapshot();
 
@@ -49,6 +51,11 @@ export class Connection {
 
   get server(): string {
     return this.config.getCurrentCluster()!.server;
+  }
+
+  /** Waits until the next request may be sent. */
+  turn(signal: AbortSignal): Promise<void> {
+    return this.shared(() => this.throttle.turn(signal));
   }
 
   /** Adds the credentials, and the agent that keeps the connections. */

@@ -1,3 +1,4 @@
+import type { PlainObject } from "../base/objects.js";
 import { ApiError, statusIn, UNAUTHORIZED } from "./api-error.js";
 
 /** What a user gets by signing in, as opposed to what stands in the kubeconfig. */
@@ -19,11 +20,15 @@ export class SignInError extends ApiError {
   }
 }
 
+/** What a JWT says, unverified. Any other token says nothing. */
+export function claimsOf(token: string): PlainObject {
+  return { ...statusIn(Buffer.from(token.split(".")[1] ?? "", "base64url").toString()) };
+}
+
 /** Renewing it would use up a refresh token that only kubectl, which writes the kubeconfig, can replace. */
 export function oidcCredential(idToken: unknown): Credential {
   const token = typeof idToken === "string" ? idToken : "";
-  const claims = statusIn(Buffer.from(token.split(".")[1] ?? "", "base64url").toString()) ?? {};
-  const expiry = new Date(Number(Reflect.get(claims, "exp")) * 1000);
+  const expiry = new Date(Number(claimsOf(token).exp) * 1000);
   if (token && !(expiry.getTime() < Date.now())) return { token };
   throw new SignInError(
     token

@@ -1,8 +1,9 @@
+import { X509Certificate } from "node:crypto";
 import type { Agent, RequestOptions } from "node:https";
 import { isDeepStrictEqual } from "node:util";
 import { KubeConfig, type RequestContext, type User } from "@kubernetes/client-node";
 import { rememberSecret } from "../base/redact.js";
-import type { Credential } from "./credential.js";
+import { claimsOf, type Credential } from "./credential.js";
 import type { LoadedKubeconfig } from "./kubeconfig.js";
 
 /** The client would read each certificate for every request. */
@@ -50,6 +51,21 @@ export class KeptAliveConfig extends KubeConfig {
     for (const [name, value] of Object.entries(headers)) context.setHeaderParam(name, String(value));
     if (auth) context.setHeaderParam("Authorization", `Basic ${Buffer.from(auth).toString("base64")}`);
     context.setAgent(agent);
+  }
+
+  get clusterName(): string {
+    return this.loaded.names.cluster;
+  }
+
+  /** Who the credentials in use say that the user is, or else the name of the kubeconfig's entry. */
+  get claimedUser(): string | undefined {
+    const { user, names } = this.loaded;
+    const { cert, headers } = this.kept.last ?? {};
+    const { email, sub } = claimsOf(String(headers?.Authorization ?? ""));
+    const subject = cert && /^CN=(.*)/m.exec(new X509Certificate(cert as Buffer).subject)?.[1];
+    return [user.impersonateUser, subject, email, sub, user.username, names.user].find(
+      (name) => typeof name === "string",
+    );
   }
 
   /** Makes the next request ask for its credentials again. */

@@ -17,6 +17,8 @@ export interface KubeconfigChoice {
 
 export interface ChosenContext {
   name: string;
+  /** Those of its entries. */
+  names: { cluster: string; user?: string };
   cluster: PlainObject;
   user: PlainObject;
 }
@@ -70,5 +72,5 @@ export async function readContext({ file, context: asked }: KubeconfigChoice): P
       `the context ${name} of ${file} names a ${user ? "cluster" : "user"} that the file does not have`,
       MEND,
     );
-  return { name, cluster, user };
+  return { name, names: { cluster: textOf(context.cluster)!, user: textOf(context.user) }, cluster, user };
 }

@@ -8,7 +8,7 @@ import { rememberSecret } from "../base/redact.js";
 import { readTextFile } from "../parse/text-file.js";
 import { askPlugin, type Plugin } from "./credential-plugin.js";
 import { oidcCredential, type Credential } from "./credential.js";
-import { listOf, MEND, readContext, textOf, type KubeconfigChoice } from "./kubeconfig-file.js";
+import { listOf, MEND, readContext, textOf, type ChosenContext, type KubeconfigChoice } from "./kubeconfig-file.js";
 import { isLoopback, parseProxy, proxyFromVariables } from "./proxy.js";
 
 export type { KubeconfigChoice };
@@ -18,6 +18,7 @@ const CLIENT_PROVIDERS = ["gcp", "azure"];
 
 export interface LoadedKubeconfig {
   context: string;
+  names: ChosenContext["names"];
   cluster: Cluster;
   user: User;
   /** Those of impersonation, of which the client knows only the user's name. */
@@ -144,7 +145,7 @@ function signInOf(choice: KubeconfigChoice, user: Entry, plugin: Plugin | undefi
 
 export async function loadKubeconfig(choice: KubeconfigChoice): Promise<LoadedKubeconfig> {
   const chosen = await readContext(choice);
-  const { name } = chosen;
+  const { name, names } = chosen;
   const [cluster, user] = [new Entry(chosen.cluster, choice.file, name), new Entry(chosen.user, choice.file, name)];
   const isInsecure = cluster.flag("insecure-skip-tls-verify");
   const ca = await cluster.pem("certificate-authority");
@@ -168,7 +169,7 @@ export async function loadKubeconfig(choice: KubeconfigChoice): Promise<LoadedKu
     tlsServerName: cluster.text("tls-server-name"),
     proxyUrl: proxy?.href,
   };
-  const common = { context: name, cluster: reached, headers: impersonation(user) };
+  const common = { context: name, names, cluster: reached, headers: impersonation(user) };
   const identity = { name, impersonateUser: user.text("as") };
   // No credential crosses a network in the clear.
   if (isPlain && !(isLoopback(server) && (!proxy || isLoopback(proxy)))) return { ...common, user: identity };

@@ -45,6 +45,7 @@ async function* eventsOf(
   const path = `${collection}${collection.includes("?") ? "&" : "?"}${query}`;
   let response: IncomingMessage | undefined;
   try {
+    await connection.turn(signal);
     response = await orAbort(connection.send({ method: "GET", path }, signal), signal);
     // A connection that a balancer has dropped without a word would otherwise look like a quiet watch.
     response.socket.setKeepAlive(true, KEEP_ALIVE_MS);

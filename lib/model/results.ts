@@ -203,6 +203,18 @@ export const hostSchema = z.object({
 });
 export type HostSummary = z.infer<typeof hostSchema>;
 
+/** An existing cluster, and who acted on it. */
+export const clusterIdentitySchema = z.object({
+  /** Those of the kubeconfig's entries. */
+  name: z.string(),
+  context: z.string(),
+  server: z.string(),
+  /** That of the namespace kube-system, which lasts as long as the cluster. */
+  uid: z.string().optional(),
+  user: z.string().optional(),
+});
+export type ClusterIdentity = z.infer<typeof clusterIdentitySchema>;
+
 export const noticeSchema = z.object({
   level: z.enum(["info", "warning"]),
   text: z.string(),
@@ -223,6 +235,7 @@ export const runHeaderSchema = z.object({
   strict: z.boolean(),
   /** True if it ran on a cluster that was given with --kubeconfig. */
   existingCluster: z.boolean().optional(),
+  cluster: clusterIdentitySchema.optional(),
   /** The user has accepted that the cluster keeps some specs from running. */
   allowsSkips: z.boolean().optional(),
   /** Of `verify`: the parts of the file whose effect a boot does not show. */

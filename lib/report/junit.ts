@@ -97,6 +97,10 @@ function suitesOfRun(run: Run): TestSuite[] {
       timestamp: run.startedAt,
       properties: {
         "kubernetes.version": target.version,
+        cluster: run.cluster?.name,
+        "cluster.server": run.cluster?.server,
+        "cluster.uid": run.cluster?.uid,
+        "cluster.user": run.cluster?.user,
         node: target.node?.name,
         "node.os": target.node?.osImage,
         "node.architecture": target.node?.architecture,

@@ -13,6 +13,7 @@ import { newsOf, placeOf } from "./nights/news.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
 import { oneLine, printable } from "./view/text.js";
 import type { Entry } from "./view/entry.js";
+import { clusterLines } from "./view/cluster.js";
 import { columnFinder } from "./view/columns.js";
 import { outcomeName } from "./view/outcomes.js";
 import type { State } from "./view/states.js";
@@ -152,6 +153,7 @@ export function renderMarkdown(view: View): string {
     `# ${SIGNS[view.verdict]} nodeproof: ${view.headline}`,
     text(view.reason),
     ...tallies.map((tally) => `${tally.side ? `The ${tally.side}` : "Results"}: ${wordTally(results, tally)}.`),
+    ...clusterLines(results.runs).slice(0, MAX_NOTICES).map(text),
     ...notices(view, "warning"),
     ...(results.qualification ? [...differences(results.qualification), ...findings(results.qualification)] : []),
     ...nights(view),

@@ -1,7 +1,8 @@
 import { messageOf } from "../../base/errors.js";
 import { shortHash } from "../../base/text.js";
 import { overriddenFields, userFields } from "../../config/user-settings.js";
-import type { Run, Target } from "../../model/results.js";
+import type { ClusterIdentity, Run, Target } from "../../model/results.js";
+import type { ExistingOptions } from "../../providers/existing/target.js";
 import type { Reporter } from "../../report/record/reporter.js";
 import type { RunContext } from "../../runner/context.js";
 import type { RunOptions } from "../../runner/options.js";
@@ -22,6 +23,12 @@ export function recordOf(target: PlannedTarget, { runtime }: RunOptions): Target
 export function configHashes({ kubeletConfig, kindConfig }: RunOptions): Run["configs"] {
   if (!kubeletConfig && !kindConfig) return undefined;
   return { kubelet: kubeletConfig && shortHash(kubeletConfig), kind: kindConfig && shortHash(kindConfig) };
+}
+
+async function clusterOf(existing: ExistingOptions, signal: AbortSignal): Promise<ClusterIdentity> {
+  const { identityOf } = await import("../../providers/existing/identity.js");
+  const { connect } = await import("../../providers/existing/nodes.js");
+  return identityOf(await connect(existing, signal));
 }
 
 function announce({ specs, targets, notes = [], warnings = [] }: Plan, context: RunContext): void {
@@ -52,6 +59,7 @@ export async function executePlan(
   const results = new SpecResults(reporter.emit, options);
   const provider = existing ? await import("./existing-cluster.js") : await import("./kind-targets.js");
   const configs = configHashes(options);
+  const cluster = existing && (await clusterOf(existing, signal));
   const work = async (session: Session): Promise<void> => {
     const context = { ...session, options, results, userFields: userFields(options) };
     announce(plan, context);
@@ -76,6 +84,7 @@ export async function executePlan(
         strict,
         configs,
         existingCluster: existing && true,
+        cluster,
         allowsSkips: existing?.allowSkips,
       },
       targets: plan.targets.map((target) => recordOf(target, options)),

@@ -9,6 +9,7 @@ import { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { NodeShell } from "../../kubelet/node-shell.js";
 import type { Access } from "../../model/access.js";
 import type { ClusterAccess, NodeAccess } from "../provider.js";
+import { REQUESTS } from "./bounds.js";
 import { addPullSecret, createNamespace, type RunIdentity } from "./namespaces.js";
 
 export interface ExistingAddress {
@@ -41,6 +42,8 @@ export class PodShell extends NodeShell {
 export class ExistingAccess implements ClusterAccess {
   private readonly address: ExistingAddress;
   private readonly connection: Connection;
+  /** Ends this lane's share of the requests. */
+  private giveBack: (() => void) | undefined;
 
   private constructor(address: ExistingAddress, connection: Connection) {
     this.address = address;
@@ -61,6 +64,7 @@ export class ExistingAccess implements ClusterAccess {
   }
 
   attach(): Promise<void> {
+    this.giveBack = this.connection.throttle.grant(REQUESTS.ofALane);
     return Promise.resolve();
   }
 
@@ -76,5 +80,6 @@ export class ExistingAccess implements ClusterAccess {
 
   close(): void {
     // The connection serves the whole process.
+    this.giveBack?.();
   }
 }

@@ -95,6 +95,10 @@ async function namespacesOf(api: KubeApi, run?: string): Promise<Namespace[]> {
   );
 }
 
+export async function countTerminating(api: KubeApi, run: string): Promise<number> {
+  return (await namespacesOf(api, run)).filter(({ metadata }) => metadata.deletionTimestamp).length;
+}
+
 /** A namespace is not gone before its pods are, which a dead kubelet never confirms. It ends them if it comes back. */
 export async function dropPods(api: KubeApi, run: string, node?: string): Promise<void> {
   const fieldSelector = node && `spec.nodeName=${node}`;

@@ -5,14 +5,24 @@ import { KubeApi, withQuery } from "../../kube/api.js";
 import { Connection } from "../../kube/connection.js";
 import { SignInError } from "../../kube/credential.js";
 import type { NodeObject } from "../../kube/objects.js";
+import type { ClusterIdentity } from "../../model/results.js";
 import { KubernetesVersion } from "../../model/version.js";
+import { roomOf } from "./room.js";
 import type { ExistingOptions, ExistingTarget } from "./target.js";
+import { virtualKindOf } from "./virtual.js";
 
 const BAD_REQUEST = 400;
+/** The taints with which the Cluster Autoscaler and Karpenter announce a node's removal. */
+const LEAVING = [
+  "ToBeDeletedByClusterAutoscaler",
+  "DeletionCandidateOfClusterAutoscaler",
+  "karpenter.sh/disrupted",
+  "karpenter.sh/disruption",
+];
 const NAME = /^[a-z\d][a-z\d.-]*$/;
 
 /** What nodeproof keeps of a Node, of which a cluster may have thousands. */
-export interface ListedNode extends Omit<ExistingTarget, "version"> {
+export interface ListedNode extends Omit<ExistingTarget, "version" | "free"> {
   version: KubernetesVersion | undefined;
   os: string;
   /** Such as "control-plane", and empty for a node with no role. */
@@ -21,14 +31,19 @@ export interface ListedNode extends Omit<ExistingTarget, "version"> {
   /** Why it is not Ready, if it is not. */
   notReady?: string;
   pressure?: string;
-  /** How much its owner has set it aside: cordoned, tainted, or of the control plane. */
+  /** What it belongs to, if it stands for no kubelet of its own. */
+  virtual?: string;
+  /** How much its owner has set it aside: about to be removed, cordoned, or of the control plane. */
   reserved: number;
+  isTainted: boolean;
 }
 
 export interface Visit {
   api: KubeApi;
   /** Such as "https://10.0.0.1:6443 (context staging)". */
   where: string;
+  /** What the kubeconfig says of the cluster and the user. */
+  named: () => ClusterIdentity;
 }
 
 export async function connect({ kubeconfig }: ExistingOptions, signal: AbortSignal): Promise<Visit> {
@@ -38,7 +53,14 @@ export async function connect({ kubeconfig }: ExistingOptions, signal: AbortSign
   const { proxyUrl } = connection.config.getCurrentCluster()!;
   const through = proxyUrl ? `, through the proxy ${shown(proxyUrl)}` : "";
   const where = `${shown(connection.server)} (context ${connection.config.getCurrentContext()}${through})`;
-  return { api: new KubeApi(connection, signal), where };
+  const { config } = connection;
+  const named = (): ClusterIdentity => ({
+    name: config.clusterName,
+    server: shown(connection.server),
+    context: config.getCurrentContext(),
+    user: config.claimedUser,
+  });
+  return { api: new KubeApi(connection, signal), where, named };
 }
 
 /** One line for an error of the first request, which is the one that meets a wrong address or an expired token. */
@@ -61,7 +83,8 @@ function rolesIn(labels: Record<string, string>): string[] {
   return [...new Set(roles.map((role) => (role === "master" ? "control-plane" : role)))].sort();
 }
 
-function listed({ metadata = {}, spec = {}, status = {} }: NodeObject): ListedNode {
+function listed(object: NodeObject): ListedNode {
+  const { metadata = {}, spec = {}, status = {} } = object;
   const { name = "", labels = {} } = metadata;
   const {
     kubeletVersion = "",
@@ -85,7 +108,8 @@ function listed({ metadata = {}, spec = {}, status = {} }: NodeObject): ListedNo
       kernel: kernelVersion,
       cgroupDriver: "",
     },
-    maxPods: Number(status.allocatable?.pods),
+    allocatable: roomOf(status.allocatable),
+    virtual: virtualKindOf(object),
     images: (status.images ?? []).flatMap(({ names }) => names ?? []).filter((image) => image.includes("busybox")),
     os: operatingSystem ?? labels["kubernetes.io/os"] ?? "linux",
     role: roles.join("+"),
@@ -95,9 +119,13 @@ function listed({ metadata = {}, spec = {}, status = {} }: NodeObject): ListedNo
       ({ type, status }) => /^(Memory|Disk|PID)Pressure$/.test(type) && status === "True",
     )?.type,
     reserved:
-      4 * Number(spec.unschedulable ?? false) +
-      2 * Number(roles.includes("control-plane")) +
-      Number(Boolean(spec.taints?.length)),
+      4 *
+        Number(
+          metadata.deletionTimestamp !== undefined || (spec.taints ?? []).some(({ key }) => LEAVING.includes(key)),
+        ) +
+      2 * Number(spec.unschedulable ?? false) +
+      Number(roles.includes("control-plane")),
+    isTainted: Boolean(spec.taints?.length),
   };
 }
 

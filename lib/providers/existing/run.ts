@@ -4,7 +4,7 @@ import { HostError, messageOf } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { shortHash } from "../../base/text.js";
 import { isRefusedForGood } from "../../kube/api-error.js";
-import type { KubeApi } from "../../kube/api.js";
+import { withQuery, type KubeApi } from "../../kube/api.js";
 import type { ExecTarget } from "../../kube/pod-exec.js";
 import { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { removeScratchFoldersOfRun } from "../../kubelet/scratch-folders.js";
@@ -64,18 +64,6 @@ export class ExistingRun {
     const run = { name: `nodeproof-${randomBytes(4).toString("hex")}`, owner: thisProcess(), dockerConfig };
     const address = { provider: "existing", kubeconfig, run } as const;
     return new ExistingRun({ ...existing, mirror }, address, api, lasting.api);
-  }
-
-  describe({ specs, lanes }: { specs: number; lanes: number }): string {
-    const { name } = this.address.run;
-    return [
-      `nodeproof will create the namespace ${name}, and ${name}-* for each of ${specs} specs, at most ${lanes} at a time.`,
-      "They get small busybox pods on those nodes, and the ConfigMaps, Secrets and Services that the pods use.",
-      ...(this.options.allowHostAccess
-        ? ["Each of the nodes gets a privileged pod, and some specs mount its folders."]
-        : []),
-      "It removes all of that at the end, and changes nothing else.",
-    ].join(" ");
   }
 
   /** A node's name may be longer than a namespace's may. */
@@ -154,7 +142,8 @@ export class ExistingRun {
         if (!(error instanceof NoImageError)) throw error;
         failures.push(`${workload.image} (${error.message})`);
       } finally {
-        await api.delete(`/api/v1/namespaces/${this.address.run.name}/pods`, 1).catch(() => undefined);
+        const pods = `/api/v1/namespaces/${this.address.run.name}/pods`;
+        await api.delete(withQuery(pods, { fieldSelector: `spec.nodeName=${target.id}` }), 1).catch(() => undefined);
       }
     }
     throw mirror

@@ -1,7 +1,8 @@
 import type { KubeconfigChoice } from "../../kube/kubeconfig.js";
-import type { Access } from "../../model/access.js";
+import { allows, type Access } from "../../model/access.js";
 import type { ExistingNode, NodeSoftware } from "../../model/results.js";
 import type { KubernetesVersion } from "../../model/version.js";
+import type { Room } from "./room.js";
 
 export interface ExistingOptions {
   kubeconfig: KubeconfigChoice;
@@ -23,7 +24,9 @@ export interface ExistingTarget {
   version: KubernetesVersion;
   node: ExistingNode;
   software: NodeSoftware;
-  maxPods: number;
+  allocatable: Room;
+  /** When the run was planned. */
+  free: Room;
   /** The names of the images that the node says it has. */
   images: string[];
   /** Why it cannot be tested, although it was asked for. */
@@ -38,4 +41,12 @@ export function whyBeyondAccess(access: Access): string {
   return access === "host"
     ? "needs root on the node, which --allow-host-access gives"
     : "needs a node of its own, which only a cluster that nodeproof creates can give";
+}
+
+/** Why a spec is known not to run, before any node is asked. */
+export function whyNotRun(
+  { inapplicable, access }: { inapplicable?: string; access: Access },
+  existing: ExistingOptions | undefined,
+): string | undefined {
+  return inapplicable ?? (existing && !allows(grantedAccess(existing), access) ? whyBeyondAccess(access) : undefined);
 }

@@ -4,6 +4,7 @@ import { effectOf, type Qualification } from "../../model/qualification.js";
 import { withoutRound } from "../../model/rounds.js";
 import { DIFFERENCES_TITLE, findingDetail, findingGroups, NO_DIFFERENCE } from "../view/findings.js";
 import { newsOf, placeOf } from "../nights/news.js";
+import { clusterLines } from "../view/cluster.js";
 import { PASSED } from "../view/headline.js";
 import { describeProblem, problemOf, quoteClues } from "../view/problem.js";
 import { defuse, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
@@ -161,6 +162,7 @@ export function printClosing(view: View, folder: string, output: Output): void {
         ]
       : runBlocks(view, folder, output)),
     [
+      ...clusterLines(runs).map((line) => oneLine(line)),
       ...view.columns.flatMap(({ name, software }) => (software ? oneLine(`Kubelet ${name}: ${software}`) : [])),
       ...(qualification ? counts : []),
     ].join("\n"),

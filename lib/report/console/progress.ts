@@ -1,7 +1,9 @@
 import { createLogUpdate } from "log-update";
+import { someOf } from "../../base/text.js";
 import type { RunEvent } from "../../model/events.js";
 import { TimeLeft } from "./time-left.js";
 import type { CaseResult, Outcome, Run } from "../../model/results.js";
+import { describeCluster } from "../view/cluster.js";
 import { kubeletName, targetOf } from "../view/kubelet-name.js";
 import { caseKey } from "../record/recorder.js";
 import { defuse, isInteractive, OUTCOME_STYLES, type Output, paint } from "./terminal.js";
@@ -10,6 +12,7 @@ import { outcomeName } from "../view/outcomes.js";
 
 const COUNT_MS = 20_000;
 const CAUSE_LINES = 3;
+const MOST_TARGETS = 12;
 
 interface Running {
   title: string;
@@ -54,9 +57,14 @@ export class Progress {
       case "run-started": {
         event.planned.forEach((planned) => this.pending.add(caseKey(planned)));
         this.total = this.pending.size;
-        const { command, shard, args } = event.header;
+        const { command, shard, args, cluster } = event.header;
         this.isOffline = command === "verify" && args.includes("--offline");
-        const targets = oneLine(event.targets.map((target) => kubeletName(target)).join(", "));
+        const targets = oneLine(
+          someOf(
+            event.targets.map((target) => kubeletName(target)),
+            MOST_TARGETS,
+          ),
+        );
         const where = (targets && ` on Kubernetes ${targets}`) + (shard ? `, shard ${shard.index}/${shard.total}` : "");
         this.timeLeft = new TimeLeft(
           event.estimates?.map((seconds, at) => [caseKey(event.planned[at]!), seconds]) ?? [],
@@ -64,6 +72,8 @@ export class Progress {
         if (this.live) this.timer = setInterval(() => this.draw(), 250).unref();
         else if (command === "run")
           this.timer = setInterval(() => this.print(`progress  ${this.count()}`), COUNT_MS).unref();
+        if (command === "run" && cluster)
+          this.print(`${"note".padEnd(9)} ${oneLine(`the cluster is ${describeCluster(cluster)}`)}`);
         // The checks of an existing cluster follow from what its nodes answer.
         if (command === "verify" && event.header.existingCluster) return;
         return this.print(`${plural(this.total, command === "run" ? "spec" : "check")}${where}`);

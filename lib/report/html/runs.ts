@@ -1,5 +1,6 @@
 import { shellQuote } from "../../base/text.js";
 import type { Results, Run, Target } from "../../model/results.js";
+import { describeCluster } from "../view/cluster.js";
 import { describeAlike } from "../view/columns.js";
 import { kubeletName, sidesOf } from "../view/kubelet-name.js";
 import { plural } from "../view/text.js";
@@ -39,13 +40,13 @@ function targetLines(run: Run, target: Target): Content {
 }
 
 function runRow(results: Results, run: Run): Content[] {
-  const { host, targets, args, existingCluster, abridgedFrom } = run;
+  const { host, targets, args, existingCluster, cluster, abridgedFrom } = run;
   const lines = targets.map((target) => targetLines(run, target));
   const machine = host && `${plural(host.cpus, "CPU")}, cgroup v${host.cgroupVersion}, ${host.engine}`;
   return [
     [runName(results, run), abridgedFrom && html`<div><small>abridged from ${abridgedFrom}</small></div>`],
     html`<code>${["nodeproof", ...args].map(shellQuote).join(" ")}</code>`,
-    existingCluster ? "an existing cluster" : machine,
+    cluster ? describeCluster(cluster) : existingCluster ? "an existing cluster" : machine,
     targets.length > MAX_TARGETS
       ? html`<details>
           <summary>All ${targets.length}</summary>

@@ -9,16 +9,22 @@ import { LaneProcess, SilenceError } from "./lane-process.js";
 /** One lane's part of a process. */
 export class LaneChannel {
   readonly process: LaneProcess;
-  /** Gives the process up. One that is spoilt gets no further lane. */
-  readonly close: (ending: { isSpoilt: boolean }) => void;
+  private readonly onClose: LaneChannel["close"];
   private readonly number: number;
   private readonly inbox: AsyncIterator<FromLane[]>;
 
-  constructor(process: LaneProcess, number: number, close: LaneChannel["close"]) {
+  constructor(process: LaneProcess, number: number, onClose: LaneChannel["close"]) {
     this.process = process;
     this.number = number;
-    this.close = close;
+    this.onClose = onClose;
     this.inbox = on(process, String(number), { close: ["exit"] }) as AsyncIterator<FromLane[]>;
+  }
+
+  /** Gives the process up. One that is spoilt gets no further lane. */
+  close(ending: { isSpoilt: boolean }): void {
+    void this.inbox.return?.();
+    this.process.removeAllListeners(String(this.number));
+    this.onClose(ending);
   }
 
   send(message: ToLane): void {
@@ -46,17 +52,21 @@ export class LaneChannel {
   }
 }
 
+/** The lanes of a process parse their kubelets' answers on one thread, and must not hold each other up. */
+const FLEET_LANES_A_PROCESS = 16;
+
 /**
- * The processes of a cluster's lanes. The built-in suites share one. Each lane of a user's specs has its own, because those
- * may keep state between a hook and a spec, print, or spin.
+ * The processes of a cluster's lanes, or of a whole fleet's. The built-in suites share them. Each lane of a user's specs
+ * has its own, because those may keep state between a hook and a spec, print, or spin.
  */
 export class ProcessPool {
   private readonly specFiles: string[] | undefined;
   private readonly inspect: boolean;
   private readonly provider: ClusterAddress["provider"];
-  /** Those that may take a lane. */
-  private available: LaneProcess[] = [];
+  /** How many lanes each living process has. */
   private readonly lanes: Map<LaneProcess, number> = new Map();
+  /** These get no further lane, and end with their last. */
+  private readonly retired: WeakSet<LaneProcess> = new WeakSet();
   private channels = 0;
   private isClosed = false;
 
@@ -71,22 +81,26 @@ export class ProcessPool {
     return !this.specFiles || this.inspect;
   }
 
-  /** Starts processes for this many lanes, so that they load while the cluster boots. */
+  private get isOfFleet(): boolean {
+    return this.provider === "existing";
+  }
+
+  /** Starts processes until there are enough for this many lanes, so that they load while the cluster boots. */
   startAhead(lanes: number): void {
-    while (!this.isClosed && this.available.length < (this.isShared ? 1 : lanes)) this.start();
+    for (let count = this.lanes.size; !this.isClosed && count < (this.isShared ? 1 : lanes); count++) this.start();
   }
 
   take(): LaneChannel {
-    this.available = this.available.filter(({ hasEnded }) => !hasEnded);
-    const process = this.available[0] ?? this.start();
-    if (!this.isShared) this.retire(process);
-    this.lanes.set(process, (this.lanes.get(process) ?? 0) + 1);
+    const most = !this.isShared ? 1 : this.isOfFleet ? FLEET_LANES_A_PROCESS : Infinity;
+    const isFree = ([each, lanes]: [LaneProcess, number]): boolean => lanes < most && !this.retired.has(each);
+    const process = [...this.lanes].find(isFree)?.[0] ?? this.start();
+    // In a fleet another node's lane follows, and is spared the start of a process.
+    if (!this.isShared && !this.isOfFleet) this.retired.add(process);
+    this.count(process, 1);
     const channel: LaneChannel = new LaneChannel(process, ++this.channels, ({ isSpoilt }) => {
-      const left = (this.lanes.get(process) ?? 1) - 1;
-      this.lanes.set(process, left);
       channel.send({ type: "detach" });
-      if (isSpoilt) this.retire(process);
-      if (left === 0 && !this.available.includes(process)) process.kill();
+      if (isSpoilt) this.retired.add(process);
+      if (this.count(process, -1) === 0 && this.retired.has(process)) process.kill();
     });
     return channel;
   }
@@ -96,15 +110,18 @@ export class ProcessPool {
     for (const process of this.lanes.keys()) process.kill();
   }
 
-  private retire(process: LaneProcess): void {
-    this.available = this.available.filter((other) => other !== process);
+  private count(process: LaneProcess, change: number): number {
+    const before = this.lanes.get(process);
+    if (before !== undefined) this.lanes.set(process, before + change);
+    return this.lanes.get(process) ?? 0;
   }
 
   private start(): LaneProcess {
     const process = new LaneProcess(this.specFiles, { inspect: this.inspect });
     process.send({ type: "warm-up", provider: this.provider, pace: pace.settings });
-    this.available.push(process);
     this.lanes.set(process, 0);
+    // The kill ends what it has left in its group.
+    process.once("exit", () => (this.lanes.delete(process), process.kill()));
     return process;
   }
 }

@@ -7,9 +7,9 @@ import { inRound } from "../../model/rounds.js";
 import { innermost, resolveRequirements, type ResolvedRequirements } from "../../sdk/declare/requirements.js";
 import type { DeclaredSpec } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
-import type { ExistingTarget } from "../../providers/existing/target.js";
+import { whyNotRun, type ExistingTarget } from "../../providers/existing/target.js";
 import { specId } from "./select.js";
-import { takeShard } from "./shard.js";
+import { takeShard, takeShardOfNodes } from "./shard.js";
 import { targetOfVersion, type KindTarget } from "../../providers/kind/target.js";
 
 export interface PlannedSpec {
@@ -32,22 +32,30 @@ export interface Plan {
   warnings?: string[];
 }
 
-function planSpec(declared: DeclaredSpec, target: PlannedTarget, round: number): PlannedSpec {
-  const requirements = resolveRequirements([measuredFor(specId(declared)), ...declared.requirements], target.version);
-  return {
-    case: inRound<PlannedCase>(
-      {
-        kind: "spec",
-        id: specId(declared),
-        target: target.id,
-        suite: declared.suite,
-        title: declared.title,
-        labels: requirements.labels.length > 0 ? requirements.labels : undefined,
-      },
-      round,
-    ),
-    declared,
-    requirements,
+/** Plans one spec on any target. What follows from the version is worked out once, for all the nodes of a fleet. */
+function plannerOf(declared: DeclaredSpec): (target: PlannedTarget, round: number) => PlannedSpec {
+  const id = specId(declared);
+  const resolved = new Map<string, ResolvedRequirements>();
+  return (target, round) => {
+    const key = target.version.toString();
+    const requirements =
+      resolved.get(key) ?? resolveRequirements([measuredFor(id), ...declared.requirements], target.version);
+    resolved.set(key, requirements);
+    return {
+      case: inRound<PlannedCase>(
+        {
+          kind: "spec",
+          id,
+          target: target.id,
+          suite: declared.suite,
+          title: declared.title,
+          labels: requirements.labels.length > 0 ? requirements.labels : undefined,
+        },
+        round,
+      ),
+      declared,
+      requirements,
+    };
   };
 }
 
@@ -55,7 +63,7 @@ function planSpec(declared: DeclaredSpec, target: PlannedTarget, round: number):
 export function makePlan(
   selected: DeclaredSpec[],
   named: PlannedTarget[],
-  options: Pick<RunOptions, "imageSource" | "repeat" | "shard" | "failed">,
+  options: Pick<RunOptions, "imageSource" | "repeat" | "shard" | "failed" | "existing">,
 ): Plan {
   const preferred = (spec: DeclaredSpec): PlannedTarget =>
     targetOfVersion(innermost(spec.requirements, "prefer") ?? versionCatalogue().default, options.imageSource);
@@ -68,13 +76,17 @@ export function makePlan(
     options.failed?.get(target.id)?.has(specId(spec)) ?? true;
   const pairs = wanted.filter(hasFailed);
   const rounds = Array.from({ length: options.repeat }, (_, index) => index + 1);
-  const all = pairs.flatMap(({ spec, target }) => rounds.map((round) => planSpec(spec, target, round)));
+  const planners = new Map(selected.map((spec) => [spec, plannerOf(spec)]));
+  const all = pairs.flatMap(({ spec, target }) => rounds.map((round) => planners.get(spec)!(target, round)));
 
-  const specs = options.shard ? takeShard(all, options.shard) : all;
+  const { shard, existing } = options;
+  const mayRun = ({ requirements }: PlannedSpec): boolean => !whyNotRun(requirements, existing);
+  const specs = !shard ? all : existing ? takeShardOfNodes(all, shard, mayRun) : takeShard(all, shard);
+  const inUse = new Set(specs.map((spec) => spec.case.target));
   const targets = new Map(pairs.map(({ target }) => [target.id, target]));
   return {
     hash: shortHash(all.map((spec) => [spec.case.target, spec.case.id])),
-    targets: [...targets.values()].filter(({ id }) => specs.some((spec) => spec.case.target === id)),
+    targets: [...targets.values()].filter(({ id }) => inUse.has(id)),
     specs,
     inapplicable: all.every(({ requirements }) => requirements.inapplicable) ? all[0] : undefined,
   };

@@ -31,3 +31,18 @@ export function takeShard<Spec extends Shardable>(
     return Math.min(total, Math.floor(middle / share) + 1) === index ? piece : [];
   });
 }
+
+/** Divides only the specs that may run. The others go with the first of their node that does, so no shard has them alone. */
+export function takeShardOfNodes<Spec extends Shardable>(
+  specs: Spec[],
+  shard: { index: number; total: number },
+  mayRun: (spec: Spec) => boolean,
+): Spec[] {
+  const due = specs.filter(mayRun);
+  const own = new Set(takeShard(due, shard));
+  const firstOf = new Map(due.toReversed().map((spec) => [spec.case.target, spec]));
+  return specs.filter((spec) => {
+    const leader = mayRun(spec) ? spec : firstOf.get(spec.case.target);
+    return leader ? own.has(leader) : shard.index === 1;
+  });
+}

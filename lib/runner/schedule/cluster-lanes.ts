@@ -8,7 +8,7 @@ import { hasStopped, type RunContext } from "../context.js";
 import type { Job, JobResult, LaneSetup } from "../lane-child/protocol.js";
 import { Lane } from "../lane-host/lane.js";
 import type { ProcessPool } from "../lane-host/process-pool.js";
-import { now } from "../pressure/monitor.js";
+import { now, type Monitor } from "../pressure/monitor.js";
 import { MOST_STARVED_ATTEMPTS, outwait, rerunNote, starvationMessage } from "../pressure/starvation.js";
 import type { ClusterState, JobKind, NodeJob, NodeState } from "./jobs.js";
 import type { Queue, Steward } from "./queue.js";
@@ -58,6 +58,7 @@ export class ClusterLanes implements Steward {
   readonly lateErrors: Map<number, Problem> = new Map();
   private readonly context: RunContext;
   private readonly queue: Queue;
+  private readonly monitor: Monitor;
   private readonly state: ClusterState;
   private readonly cluster: LiveCluster;
   private readonly plan: LanePlan;
@@ -76,12 +77,17 @@ export class ClusterLanes implements Steward {
   constructor(context: RunContext, queue: Queue, state: ClusterState, cluster: LiveCluster, plan: LanePlan) {
     this.context = context;
     this.queue = queue;
+    this.monitor = queue.monitorOf(state);
     this.state = state;
     this.cluster = cluster;
     this.plan = plan;
     const role = cluster.controls ? "own" : "shared";
     state.nodes = cluster.workers.map((name) => ({ name, role, running: [], silentSeconds: 0, calmAt: -Infinity }));
     queue.open(state, this);
+  }
+
+  get signal(): AbortSignal {
+    return this.context.signal;
   }
 
   get rules(): TargetRules {
@@ -140,7 +146,7 @@ export class ClusterLanes implements Steward {
   }
 
   private givenUp(forLackOf: "nodes" | "calm"): OrderResult {
-    const load = this.queue.monitor.recentLoad(this.state.nodes.flatMap((node) => this.dependsOn(node)));
+    const load = this.monitor.recentLoad(this.state.nodes.flatMap((node) => this.dependsOn(node)));
     return forLackOf === "calm" && load
       ? notRun(starvationMessage(load, 0))
       : notRun(`not run, because no node was left to run it on: ${this.trouble}`);
@@ -154,7 +160,7 @@ export class ClusterLanes implements Steward {
   /** Gives the result as soon as there is one. The job keeps its place until the node is clean. */
   private attempt(order: Order, job: NodeJob, node: NodeState): Promise<OrderResult | "no lane" | undefined> {
     const isGuest = job.place === "shared";
-    const lane = isGuest ? (this.guests.get(node)?.pop() ?? this.newLane(node)) : this.ownerOf(node);
+    const lane = isGuest ? (this.guests.get(node)?.shift() ?? this.newLane(node)) : this.ownerOf(node);
     return new Promise((resolve, reject) => {
       const work = async (): Promise<void> => {
         if (!(await this.isReady(lane))) {
@@ -166,11 +172,17 @@ export class ClusterLanes implements Steward {
         if (asked) await this.runOn(lane, node, { ...asked, settings: order.settings }, order, resolve);
         this.hasPlayed ||= job.type === "scenario";
         if (this.hasPlayed) lane.forgetRestarts();
-        if (isGuest) this.guests.set(node, [...(this.guests.get(node) ?? []), lane]);
+        if (isGuest) this.keepIdle(node, lane);
         resolve(undefined);
       };
       this.track(work().finally(() => this.queue.release(job, node))).catch(reject);
     });
+  }
+
+  private keepIdle(node: NodeState, lane: Lane): void {
+    const idle = [lane, ...(this.guests.get(node) ?? [])];
+    for (const spare of idle.splice(this.queue.spareLanesOf(this.state))) spare.stop();
+    this.guests.set(node, idle);
   }
 
   private async runOn(
@@ -180,7 +192,7 @@ export class ClusterLanes implements Steward {
     { isClean }: Order,
     onResult: (result: OrderResult) => void,
   ): Promise<void> {
-    const { monitor } = this.queue;
+    const { monitor } = this;
     const [ticket, since, began] = [this.tickets++, now(), new Date()];
     const conclude = async (result: OrderResult): Promise<void> => {
       if (!isClean(result)) await monitor.catchUp(this.dependsOn(node), this.context.signal);
@@ -208,7 +220,7 @@ export class ClusterLanes implements Steward {
 
   private newLane(node: NodeState, ownNamespace?: string): Lane {
     const { signal, emit, say, warn } = this.context;
-    const { monitor } = this.queue;
+    const { monitor } = this;
     const { address, controls } = this.cluster;
     const name = this.queue.nameLane();
     const repair = (reason: string): Promise<void> | undefined =>
@@ -249,8 +261,8 @@ export class ClusterLanes implements Steward {
       await this.cluster.controls?.weigh(node.name, Math.min(this.state.lanes, this.state.lanesOnANode));
       return "shared";
     }
-    if (await outwait(this.queue.monitor, this.dependsOn(node), this.context.signal)) return "own";
-    const load = this.queue.monitor.recentLoad(this.dependsOn(node));
+    if (await outwait(this.monitor, this.dependsOn(node), this.context.signal)) return "own";
+    const load = this.monitor.recentLoad(this.dependsOn(node));
     const starved = load?.isStarved && notRun(starvationMessage(load, 0, lent?.problem?.message));
     // A kubelet that will not run with the settings of every spec has failed them all.
     this.countFailedLoan(starved || (lent && { ...lent, seconds: 0 }));

@@ -19,7 +19,7 @@ function runningOn({ nodes }: ClusterState): NodeJob[] {
 }
 
 /** Boots, and nodes that change their role, are work too. */
-function workOn(cluster: ClusterState): number {
+export function workOn(cluster: ClusterState): number {
   const changing = cluster.nodes.filter(({ role }) => role === "changing");
   return runningOn(cluster).length + changing.length + Number(cluster.phase === "booting");
 }

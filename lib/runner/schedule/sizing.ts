@@ -1,7 +1,7 @@
 import type { PlannedSpec } from "../plan/plan.js";
 
 /** A kubelet starts pods one after another, and before 1.27 it makes only five requests a second. */
-const MOST_LANES_ON_A_NODE = 8;
+export const MOST_LANES_ON_A_NODE = 8;
 /** Most specs have one or two, which leaves the node room for others. */
 const PODS_A_LANE = 8;
 /** Between two specs a lane removes pods. On a node of its own it also waits for their folders, and restarts the kubelet. */

@@ -17,6 +17,8 @@ export class SpecResults {
   private readonly emit: Emit;
   private readonly options: RunOptions;
   private readonly results: Map<PlannedSpec, CaseResult> = new Map();
+  /** --bail asks before every step, and a fleet has a hundred thousand results. */
+  private readonly wrong: Set<PlannedSpec> = new Set();
   private readonly breaches: SpecBreaches;
 
   constructor(emit: Emit, options: RunOptions) {
@@ -29,6 +31,8 @@ export class SpecResults {
     const needsRerun = ending.outcome !== "passed" && ending.outcome !== "skipped";
     const result = { seconds: 0, ...ending, ...spec.case, rerun: needsRerun ? this.rerunCommand(spec) : undefined };
     this.results.set(spec, result);
+    if (this.isWrong(result)) this.wrong.add(spec);
+    else this.wrong.delete(spec);
     this.emit({ type: "case-finished", result });
   }
 
@@ -51,10 +55,13 @@ export class SpecResults {
     return this.results.get(spec);
   }
 
-  anyWrong(specs: Iterable<PlannedSpec> = this.results.keys()): boolean {
-    return [...[...specs].map((spec) => this.results.get(spec)), ...this.breaches.results].some(
-      (result) => result && (result.outcome === "error" || countsAsFailure(result, this.options.strict)),
-    );
+  anyWrong(specs?: PlannedSpec[]): boolean {
+    const hasWrongSpec = specs ? specs.some((spec) => this.wrong.has(spec)) : this.wrong.size > 0;
+    return hasWrongSpec || [...this.breaches.results].some((result) => this.isWrong(result));
+  }
+
+  private isWrong(result: CaseResult): boolean {
+    return result.outcome === "error" || countsAsFailure(result, this.options.strict);
   }
 
   private rerunCommand({ case: { target }, declared }: PlannedSpec): string {

@@ -7,7 +7,7 @@ import type { Access } from "../../model/access.js";
 import { assertAccess } from "./grant.js";
 
 /** With the most specs that share a node, this stays below the kubelet's default of 110 pods. */
-const MOST_PODS = 12;
+export const MOST_PODS = 12;
 
 const IN_NAMESPACE = /^\/apis?\/(?:[^/]+\/)?v\w+\/namespaces\/([^/]+)\/([^/]+)(\/.*)?$/;
 /** These are asked by POST, and store nothing. */

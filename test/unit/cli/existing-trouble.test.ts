@@ -97,7 +97,7 @@ describe("run --kubeconfig, when a mock cluster is in trouble", () => {
     expect(caseOf("kubelet-watch").problem!.message).to.include("started again at 2001-09-09T01:47:40Z");
   });
 
-  it("gives up a node whose kubelet has died, and goes on with the next", async () => {
+  it("gives up a node whose kubelet has died, and goes on with the others", async () => {
     const args = ["--grep", "hangs|reads", "--nodes", "all", "--lanes", "2", "--timeout-scale", "0.15"];
     const { exitCode, outcomes, output } = await run(
       [{ name: "a" }, { name: "b" }],

@@ -8,6 +8,7 @@ import { readUserFile } from "../../../config/read/user-files.js";
 import type { CaseResult, Run } from "../../../model/results.js";
 import { KubernetesVersion } from "../../../model/version.js";
 import { versionCatalogue } from "../../../model/catalogue.js";
+import { identityOf } from "../../../providers/existing/identity.js";
 import { connect, selectNodes, type ListedNode } from "../../../providers/existing/nodes.js";
 import type { ExistingOptions } from "../../../providers/existing/target.js";
 import type { Output } from "../../../report/console/terminal.js";
@@ -135,6 +136,7 @@ export async function verifyNodes(request: VerifyNodesRequest, signal: AbortSign
         planHash: shortHash([file?.name, nodes.map(({ id }) => id)]),
         strict: false,
         existingCluster: true,
+        cluster: await identityOf(visit, { onlyReads: true }),
       },
       targets: [{ id: target, version: target }],
       planned: [],
