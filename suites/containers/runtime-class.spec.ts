@@ -1,5 +1,5 @@
 import { eventually, expect, podCgroup, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { CGROUPS, CONFORMANCE } from "../support/labels.js";
 import { expectRefused, refusalOf, untilWarning } from "../support/starts.js";
 import { MiB } from "../support/units.js";
 
@@ -61,7 +61,7 @@ describe("Containers", () => {
     },
   );
 
-  requiring({ labels: [...CONFORMANCE.labels, "PodOverhead"] }).it(
+  requiring({ labels: [...CGROUPS.labels, ...CONFORMANCE.labels, "PodOverhead"] }).it(
     "adds the overhead of a RuntimeClass to its pod's cgroup",
     async () => {
       const podFixed = { cpu: "150m", memory: "32Mi" };

@@ -10,7 +10,7 @@ import {
   type Pod,
 } from "nodeproof";
 import { STATIC_POLICY } from "../support/static-policies.js";
-import { SMOKE } from "../support/labels.js";
+import { CGROUPS, SMOKE } from "../support/labels.js";
 import {
   allCpusBut,
   limitedTo,
@@ -38,9 +38,12 @@ describe("CPUManager", () => {
     return parseCpuSet((await pod.logs()).trim());
   }
 
-  requiring(SMOKE).it("gives a Guaranteed pod its exclusive CPU before its first instruction", async () => {
-    expect(await firstCpus(limitedTo(1))).to.have.lengthOf(1);
-  });
+  requiring({ labels: [...CGROUPS.labels, ...SMOKE.labels] }).it(
+    "gives a Guaranteed pod its exclusive CPU before its first instruction",
+    async () => {
+      expect(await firstCpus(limitedTo(1))).to.have.lengthOf(1);
+    },
+  );
 
   for (const [what, manifest] of Object.entries(NOT_EXCLUSIVE)) {
     it(`leaves ${what} on every CPU`, async () => {
@@ -52,12 +55,15 @@ describe("CPUManager", () => {
     await staysOnCpus(node, await node.run(pods.guaranteed({ cpu: 1 })), node.host.cpus);
   });
 
-  requiring(SMOKE).it("moves a running shared container off a CPU that becomes exclusive", async () => {
-    const shared = await node.run(pods.idle());
-    const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
+  requiring({ labels: [...CGROUPS.labels, ...SMOKE.labels] }).it(
+    "moves a running shared container off a CPU that becomes exclusive",
+    async () => {
+      const shared = await node.run(pods.idle());
+      const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
 
-    await untilOnCpus(node, shared, allCpusBut(node, exclusive));
-  });
+      await untilOnCpus(node, shared, allCpusBut(node, exclusive));
+    },
+  );
 
   it("keeps a new shared container off an exclusive CPU", async () => {
     const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
@@ -74,7 +80,7 @@ describe("CPUManager", () => {
 
   // The shared pod starts first, because any later admission would sweep stale assignments.
   for (const ending of ["is deleted", "finishes"]) {
-    it(`gives a CPU back to the shared pool when its pod ${ending}`, async () => {
+    requiring(CGROUPS).it(`gives a CPU back to the shared pool when its pod ${ending}`, async () => {
       const shared = await node.run(pods.idle());
       const pinned = await node.run(pods.guaranteed({ cpu: 1 }));
       const cpus = await pinnedCpus(pinned);

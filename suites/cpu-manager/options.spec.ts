@@ -1,4 +1,5 @@
 import { expect, loggedCgroup, parseCpuSet, pods, PRINT_CGROUP, requiring, useNode } from "nodeproof";
+import { CGROUPS } from "../support/labels.js";
 import { STATIC_POLICY } from "../support/static-policies.js";
 import { allCpusBut, pinnedCpus, staysOnCpus, untilOnCpus } from "./static-policy.js";
 
@@ -19,11 +20,11 @@ describe("CPUManager", () => {
     },
   );
 
-  it("holds a shared container to its CFS quota", async () => {
+  requiring(CGROUPS).it("holds a shared container to its CFS quota", async () => {
     expect(await quotaFor("500m")).to.equal(0.5);
   });
 
-  requiring({ versions: ">=1.33", labels: ["DisableCPUQuotaWithExclusiveCPUs"] }).it(
+  requiring({ versions: ">=1.33", labels: [...CGROUPS.labels, "DisableCPUQuotaWithExclusiveCPUs"] }).it(
     "lifts the CFS quota of a container with an exclusive CPU",
     async () => {
       expect(await quotaFor("250m"), "a shared container's quota").to.equal(0.25);

@@ -1,4 +1,5 @@
 import { expect, parseCpuSet, pods, requiring, useNode } from "nodeproof";
+import { CGROUPS } from "../support/labels.js";
 import { STATIC_POLICY } from "../support/static-policies.js";
 import { allCpusBut, limitedTo, pinnedCpus, staysOnCpus, untilOnCpus } from "./static-policy.js";
 
@@ -28,7 +29,7 @@ describe("CPUManager", () => {
     "a pod": [],
     "a pod with an init container": [pods.container("init", { script: "true", ...limitedTo(1) })],
   })) {
-    requiring({ labels: ["Disruptive"] }).it(
+    requiring({ labels: [...CGROUPS.labels, "Disruptive"] }).it(
       `keeps the CPU of ${which} exclusive through a kubelet restart`,
       async () => {
         const pod = await node.run(pods.guaranteed({ cpu: 1, spec: { initContainers } }));

@@ -12,6 +12,7 @@ import {
 } from "nodeproof";
 import { consume, consumeMeasured, consumer, runMeasured, untilEvicted } from "../support/consumers.js";
 import { untilRelieved } from "../support/eviction-passes.js";
+import { CGROUPS } from "../support/labels.js";
 import { MiB, secondsOf } from "../support/units.js";
 import { unlessDisturbed } from "./other-work.js";
 import { expectSurvival, plotEviction, priorityClass, untilCondition } from "./outcomes.js";
@@ -21,7 +22,7 @@ describe("Eviction", () => {
 
   for (const pressure of [NODE_MEMORY, POD_MEMORY, DISK_BYTES, DISK_INODES]) {
     const title = `evicts the pod that takes ${pressure.signal} below its hard threshold, and no bystander`;
-    requiring(pressure.requirements).it(title, () =>
+    requiring({ ...pressure.requirements, ...(pressure.resource === "memory" && CGROUPS) }).it(title, () =>
       unlessDisturbed(node, pressure, 1.5, async () => {
         const threshold = await pressure.arm(node);
         const [hog, bystander] = await runMeasured(node, consumer(), consumer({ name: "bystander" }));

@@ -13,7 +13,7 @@ import {
   type TestPod,
 } from "nodeproof";
 import { throttledPod } from "../support/busy-pods.js";
-import { SMOKE } from "../support/labels.js";
+import { CGROUPS, SMOKE } from "../support/labels.js";
 import { podTime } from "../support/pod-time.js";
 import { CADVISOR, labelsOf, RESOURCE, untilScraped } from "../support/scrapes.js";
 import { MiB, secondsOf } from "../support/units.js";
@@ -37,7 +37,7 @@ describe("Metrics", () => {
     checkEach(Object.entries(facts), ([metric, value]) => expect(scrape.value(metric), metric).to.equal(value));
   });
 
-  it("/metrics/cadvisor names a container's real id and image", async () => {
+  requiring(CGROUPS).it("/metrics/cadvisor names a container's real id and image", async () => {
     const pod = await node.run(pods.idle());
     const { image } = await pod.containerStatus();
     const id = await runtimeIdOf(pod);
@@ -51,7 +51,7 @@ describe("Metrics", () => {
     expect(labels.id?.replaceAll("_", "-"), "its cgroup").to.include(id).and.to.include(pod.uid);
   });
 
-  it("container_spec_* give a container's limits", async () => {
+  requiring(CGROUPS).it("container_spec_* give a container's limits", async () => {
     const pod = await node.run(
       pods.idle({ requests: { cpu: "10m", memory: "16Mi" }, limits: { cpu: "250m", memory: "48Mi" } }),
     );
@@ -63,18 +63,21 @@ describe("Metrics", () => {
     });
   });
 
-  it("container_cpu_cfs_throttled_* rise for a container that wants more than its limit", async () => {
-    const pod = await node.run(throttledPod());
+  requiring(CGROUPS).it(
+    "container_cpu_cfs_throttled_* rise for a container that wants more than its limit",
+    async () => {
+      const pod = await node.run(throttledPod());
 
-    await untilScraped(node, CADVISOR, "shows throttling", (scrape) => {
-      const cfs = (field: string): number => scrape.value(`container_cpu_cfs_${field}_total`, labelsOf(pod));
-      expect(cfs("throttled_periods"), "throttled periods").to.be.within(5, cfs("periods"));
-      expect(cfs("throttled_seconds"), "throttled seconds").to.be.above(0);
-    });
-  });
+      await untilScraped(node, CADVISOR, "shows throttling", (scrape) => {
+        const cfs = (field: string): number => scrape.value(`container_cpu_cfs_${field}_total`, labelsOf(pod));
+        expect(cfs("throttled_periods"), "throttled periods").to.be.within(5, cfs("periods"));
+        expect(cfs("throttled_seconds"), "throttled seconds").to.be.above(0);
+      });
+    },
+  );
 
   for (const [endpoint, versions] of [[CADVISOR], [RESOURCE, ">=1.18"]] as const) {
-    requiring({ versions, ...(endpoint === RESOURCE && SMOKE) }).it(
+    requiring({ versions, labels: endpoint === RESOURCE ? SMOKE.labels : CGROUPS.labels }).it(
       `${endpoint} gives the memory that a container holds`,
       async () => {
         const pod = await node.run(pods.idle({ first: holdMemory(32 * MiB) }));
@@ -133,7 +136,7 @@ describe("Metrics", () => {
     });
   });
 
-  requiring({ versions: ">=1.34", labels: ["KubeletPSI"] }).it(
+  requiring({ versions: ">=1.34", labels: [...CGROUPS.labels, "KubeletPSI"] }).it(
     "container_pressure_* are left out unless they are measured",
     async () => {
       const pod = await node.run(throttledPod("cat /sys/fs/cgroup/cpu.pressure >/dev/null 2>&1; echo $?"));

@@ -8,7 +8,7 @@ import {
   type MetricsEndpoint,
   type TestPod,
 } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { CGROUPS, CONFORMANCE } from "../support/labels.js";
 import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
 import { contractOf, expectAnswer, measuredPod, wholeScrape } from "./endpoints.js";
 
@@ -29,7 +29,7 @@ const WITH_A_POD: Promised[] = [
   { endpoint: "/metrics", group: "logs" },
   { endpoint: CADVISOR, group: "pods" },
   { endpoint: RESOURCE, group: "pods", versions: ">=1.18" },
-  { endpoint: RESOURCE, group: "pod and container swap", versions: ">=1.28", labels: ["NodeSwap"] },
+  { endpoint: RESOURCE, group: "pod and container swap", versions: ">=1.28", labels: [...CGROUPS.labels, "NodeSwap"] },
   { endpoint: RESOURCE, group: "node swap", versions: ">=1.28", labels: ["NodeSwap"] },
   { endpoint: PROBES, group: "pods" },
 ];
@@ -85,7 +85,7 @@ describe("Metrics", () => {
     },
   );
 
-  requiring({ access: "pods", early: true, ...CONFORMANCE }).it(
+  requiring({ access: "pods", early: true, labels: [...CGROUPS.labels, ...CONFORMANCE.labels] }).it(
     "/metrics/cadvisor lists the same families in every scrape",
     async () => {
       const pod = await node.run(measuredPod());

@@ -14,6 +14,7 @@ import {
   type Pod,
   type Scrape,
 } from "nodeproof";
+import { CGROUPS } from "../support/labels.js";
 import { podTime } from "../support/pod-time.js";
 import { labelsOf, untilScraped } from "../support/scrapes.js";
 import { KiB, MiB } from "../support/units.js";
@@ -53,7 +54,7 @@ describe("Metrics", () => {
     expect(labels.git_version ?? labels.gitVersion).to.equal(kubeletVersion);
   });
 
-  requiring({ versions: ">=1.31", access: "pods" }).it("kubelet_cgroup_version is the host's", async () => {
+  requiring({ versions: ">=1.31", access: "pods", ...CGROUPS }).it("kubelet_cgroup_version is the host's", async () => {
     expect((await scrape()).value("kubelet_cgroup_version")).to.equal(node.host.cgroup);
   });
 

@@ -9,8 +9,8 @@ import {
   useNode,
   type Pod,
 } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
-import { MiB } from "../support/units.js";
+import { CGROUPS, CONFORMANCE } from "../support/labels.js";
+import { MiB, PAGE } from "../support/units.js";
 import { cpuWeightsFor } from "./cpu-weights.js";
 
 const RESERVED = {
@@ -20,11 +20,8 @@ const RESERVED = {
   evictionHard: { "memory.available": "50Mi" },
 };
 
-/** The kernel rounds a memory limit down to whole pages, which have up to 64 KiB. */
-const PAGE = 64 * 1024;
-
 describe("Resources", () => {
-  const node = useNode();
+  const node = useNode(CGROUPS);
 
   requiring({ access: "host", ...CONFORMANCE }).it(
     "has a cgroup for Burstable pods, and one of the lowest weight for BestEffort pods",

@@ -11,7 +11,7 @@ import {
   type Requirements,
   type TestPod,
 } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { CGROUPS, CONFORMANCE } from "../support/labels.js";
 import {
   expectCgroup,
   idleContainer,
@@ -56,7 +56,7 @@ const SUMS: Record<string, Sum> = {
 };
 
 describe("Resources", () => {
-  const node = useNode({ access: "host" });
+  const node = useNode({ access: "host", ...CGROUPS });
 
   function untilRemoved(pod: TestPod): Promise<unknown> {
     return eventually(`the cgroup of ${pod.name} is gone`, async () =>

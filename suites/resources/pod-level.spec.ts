@@ -1,4 +1,5 @@
 import { check, expect, loggedCgroup, parseQuantity, podCgroup, pods, requiring, useNode } from "nodeproof";
+import { CGROUPS } from "../support/labels.js";
 import { expectCgroup, idleContainer, initContainer, podOf, sized, SIZES } from "./sizes.js";
 
 const POD = sized(["90m", "500m"], ["16Mi", "96Mi"]);
@@ -7,7 +8,7 @@ describe("Resources", () => {
   describe("at the level of the pod", () => {
     const node = useNode({ access: "host", versions: ">=1.34", labels: ["PodLevelResources"] });
 
-    it("go to the pod's cgroup in place of the sum of its containers", async () => {
+    requiring(CGROUPS).it("go to the pod's cgroup in place of the sum of its containers", async () => {
       const pod = await node.run(podOf([idleContainer("app", SIZES.Burstable)], { resources: POD }));
 
       await expectCgroup(node, "the pod", await podCgroup(node, pod), POD);
@@ -22,7 +23,7 @@ describe("Resources", () => {
       await expectCgroup(node, "the pod", cgroup, resources);
     });
 
-    requiring({ access: "pods" }).it("limit each container that has no limit of its own", async () => {
+    requiring({ access: "pods", ...CGROUPS }).it("limit each container that has no limit of its own", async () => {
       const containers = [idleContainer("own", SIZES.Burstable), idleContainer("bare", { requests: { cpu: "30m" } })];
       const initContainers = [initContainer("init", { requests: { cpu: "60m" } })];
       const pod = await node.run(podOf(containers, { initContainers, resources: POD }));

@@ -11,6 +11,7 @@ import {
   type TestPod,
 } from "nodeproof";
 import { BUSY_CORES, END_LOAD } from "../support/busy-pods.js";
+import { CGROUPS } from "../support/labels.js";
 import { podTime } from "../support/pod-time.js";
 import { countedDuring, selfCountingPod, type Counted } from "./counted-load.js";
 import {
@@ -53,7 +54,7 @@ describe("SummaryAPI", () => {
     });
   }
 
-  it("usageNanoCores follows a known load up and down", async () => {
+  requiring(CGROUPS).it("usageNanoCores follows a known load up and down", async () => {
     const pod = await node.run(selfCountingPod());
     await untilTracked(pod);
     await pod.sh(END_LOAD);
@@ -88,7 +89,7 @@ describe("SummaryAPI", () => {
     for (const cores of rates) checkRate("container", cores, counted);
   });
 
-  it("usageCoreNanoSeconds is the CPU time that the container's processes used", async () => {
+  requiring(CGROUPS).it("usageCoreNanoSeconds is the CPU time that the container's processes used", async () => {
     const pod = await node.run(busyPod());
     const used = await untilMeasured("the container has worked", async () => {
       const seconds = await cpuSecondsInside(pod);
@@ -138,7 +139,7 @@ describe("SummaryAPI", () => {
     },
   );
 
-  it("a pod's cumulative CPU keeps what its finished init container used", async () => {
+  requiring(CGROUPS).it("a pod's cumulative CPU keeps what its finished init container used", async () => {
     const script =
       "until [ $(awk '{ print $14 + $15 }' /proc/1/stat) -ge 30 ]; do for i in $(seq 20000); do :; done; done";
     const pod = await node.run(pods.idle({ spec: { initContainers: [pods.container("work", { script })] } }));

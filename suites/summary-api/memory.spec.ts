@@ -3,7 +3,6 @@ import {
   consistently,
   expect,
   holdMemory,
-  parseQuantity,
   pods,
   present,
   requiring,
@@ -11,7 +10,8 @@ import {
   writeBytes,
   type MemoryStats,
 } from "nodeproof";
-import { SMOKE } from "../support/labels.js";
+import { hugePageBytes } from "../support/huge-pages.js";
+import { CGROUPS, SMOKE } from "../support/labels.js";
 import { MiB } from "../support/units.js";
 import { untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
@@ -24,13 +24,12 @@ function limitOf(memory: MemoryStats | undefined): number {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true });
+  const node = useNode({ access: "pods", early: true, ...CGROUPS });
 
   /** Under HugepageAwareEviction, the node's huge pages do not count as memory that could be available. */
   async function withheldHugePages(): Promise<number> {
     if ((await node.metrics()).total("kubernetes_feature_enabled", { name: "HugepageAwareEviction" }) === 0) return 0;
-    const capacities = Object.entries((await node.object()).status?.capacity ?? {});
-    return capacities.reduce((sum, [name, size]) => sum + (name.startsWith("hugepages-") ? parseQuantity(size) : 0), 0);
+    return hugePageBytes(node);
   }
 
   requiring(SMOKE).it("gives the memory that a container holds as its working set and RSS", async () => {

@@ -1,5 +1,5 @@
 import { expect, pods, present, requiring, useNode, type FsStats, type Summary, type TestPod } from "nodeproof";
-import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
+import { CGROUPS, CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { podTime } from "../support/pod-time.js";
 import { secondsOf } from "../support/units.js";
 import { entriesOf, untilMeasured } from "./readings.js";
@@ -61,9 +61,12 @@ describe("SummaryAPI", () => {
     expect(due.filter((path) => valueAt(stats, path) === undefined).join(", "), "the missing fields").to.equal("");
   }
 
-  requiring(CONFORMANCE_SMOKE).it("has every field of the node", async () => {
-    await untilMeasured("the node has every field", async () => expectFields((await node.summary()).node, "node"));
-  });
+  requiring({ labels: [...CGROUPS.labels, ...CONFORMANCE_SMOKE.labels] }).it(
+    "has every field of the node",
+    async () => {
+      await untilMeasured("the node has every field", async () => expectFields((await node.summary()).node, "node"));
+    },
+  );
 
   function untilEveryField(pod: TestPod): Promise<void> {
     return untilMeasured("the pod has every field", async () => {
@@ -73,8 +76,9 @@ describe("SummaryAPI", () => {
     });
   }
 
-  requiring(CONFORMANCE_SMOKE).it("has every field of a running pod and its container", async () =>
-    untilEveryField(await node.run(measured)),
+  requiring({ labels: [...CGROUPS.labels, ...CONFORMANCE_SMOKE.labels] }).it(
+    "has every field of a running pod and its container",
+    async () => untilEveryField(await node.run(measured)),
   );
 
   requiring({ access: "exclusive", labels: ["Disruptive"] }).it(

@@ -10,7 +10,7 @@ import {
   useNode,
   type ContainerStats,
 } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { CGROUPS, CONFORMANCE } from "../support/labels.js";
 import { MiB } from "../support/units.js";
 import { cpuReading, entriesOf, untilMeasured, untilSampledByCadvisor } from "./readings.js";
 
@@ -27,7 +27,7 @@ describe("SummaryAPI", () => {
     );
   }
 
-  requiring({ versions: ">=1.19", access: "pods", early: true }).it(
+  requiring({ versions: ">=1.19", access: "pods", early: true, ...CGROUPS }).it(
     "process_count counts the processes of all of a pod's containers",
     async () => {
       const script = `trap 'exit 0' TERM; for i in $(seq ${SLEEPERS}); do sleep 3600 & done; touch /tmp/started; wait`;
@@ -56,7 +56,7 @@ describe("SummaryAPI", () => {
     expect(rlimit?.curproc, "curproc").to.be.within(here, rlimit?.maxpid ?? 0);
   });
 
-  it('the system container "pods" holds the memory of the pods', async () => {
+  requiring(CGROUPS).it('the system container "pods" holds the memory of the pods', async () => {
     await node.run(pods.idle({ first: holdMemory(48 * MiB) }));
 
     await untilMeasured("it has the pod's memory", async () => {
@@ -65,19 +65,22 @@ describe("SummaryAPI", () => {
     });
   });
 
-  requiring(CONFORMANCE).it("lists the kubelet and the runtime with their memory", async () => {
-    // On a host that forbids a negative OOM score, the kubelet does not find its cgroup by itself.
-    const kubeletCgroups = await node.sh("systemctl show --property=ControlGroup --value kubelet");
-    await node.kubelet.reconfigure({ kubelet: { kubeletCgroups } });
+  requiring({ labels: [...CGROUPS.labels, ...CONFORMANCE.labels] }).it(
+    "lists the kubelet and the runtime with their memory",
+    async () => {
+      // On a host that forbids a negative OOM score, the kubelet does not find its cgroup by itself.
+      const kubeletCgroups = await node.sh("systemctl show --property=ControlGroup --value kubelet");
+      await node.kubelet.reconfigure({ kubelet: { kubeletCgroups } });
 
-    await untilMeasured("both are measured", async () => {
-      for (const name of ["kubelet", "runtime"]) {
-        const { memory, rootfs, logs } = await systemContainer(name);
-        expect(memory?.workingSetBytes, `the working set of ${name}`).to.be.above(MiB);
-        expect([rootfs, logs], "its file systems").to.deep.equal([undefined, undefined]);
-      }
-    });
-  });
+      await untilMeasured("both are measured", async () => {
+        for (const name of ["kubelet", "runtime"]) {
+          const { memory, rootfs, logs } = await systemContainer(name);
+          expect(memory?.workingSetBytes, `the working set of ${name}`).to.be.above(MiB);
+          expect([rootfs, logs], "its file systems").to.deep.equal([undefined, undefined]);
+        }
+      });
+    },
+  );
 
   requiring({ versions: ">=1.20", access: "pods", early: true }).it("agrees with /metrics/resource", async () => {
     const pod = await node.run(busyPod());

@@ -2,6 +2,8 @@
 export const KiB: number = 1024;
 /** Bytes in a mebibyte. */
 export const MiB: number = 1024 * KiB;
+/** The kernel rounds a memory limit down to whole pages, which have up to this many bytes. */
+export const PAGE: number = 64 * KiB;
 
 /** An API timestamp in seconds since 1970. A missing one is NaN, which fails every comparison. */
 export function secondsOf(time: string | undefined): number {

@@ -83,7 +83,10 @@ export const POD_MEMORY: Pressure = {
       },
     });
     await eventually("the node reports what is allocatable", async () => {
-      expect(await allocatableOf(node, "memory")).to.equal(allocatable);
+      const { capacity = {} } = (await node.object()).status ?? {};
+      const hugePages = Object.entries(capacity).filter(([name]) => name.startsWith("hugepages-"));
+      const left = hugePages.reduce((bytes, [, size]) => bytes - parseQuantity(size), allocatable);
+      expect(await allocatableOf(node, "memory")).to.equal(Math.max(0, left));
     });
     return threshold;
   },

@@ -1,5 +1,5 @@
 import { awaitFile, loggedCgroup, podCgroup, requiring, restartContainer, useNode, type Requirements } from "nodeproof";
-import { SMOKE } from "../../support/labels.js";
+import { CGROUPS, SMOKE } from "../../support/labels.js";
 import { expectCgroup, idleContainer, initContainer, podOf, sidecarContainer, sized, type Size } from "../sizes.js";
 import { expectResized, LARGER, RESIZE, START } from "./resizing.js";
 
@@ -35,7 +35,8 @@ describe("Resources", () => {
     const node = useNode({ ...RESIZE, access: "pods" });
 
     for (const [title, [[first = {}, ...later], requirements = {}]] of Object.entries(JOURNEYS)) {
-      requiring(requirements).it(`${title}, with no restart`, async () => {
+      const labels = [...CGROUPS.labels, ...(requirements.labels ?? [])];
+      requiring({ ...requirements, labels }).it(`${title}, with no restart`, async () => {
         const pod = await node.run(podOf([idleContainer("app", first)]));
 
         for (const size of later) {
@@ -89,7 +90,7 @@ describe("Resources", () => {
       await expectCgroup(node, "the restarted container", await loggedCgroup(pod), LARGER);
     });
 
-    requiring({ access: "host" }).it("takes the pod's cgroup along, up and down", async () => {
+    requiring({ access: "host", ...CGROUPS }).it("takes the pod's cgroup along, up and down", async () => {
       const pod = await node.run(podOf([idleContainer("app", START), idleContainer("neighbour", START)]));
 
       for (const [size, sum] of [
@@ -102,7 +103,7 @@ describe("Resources", () => {
       }
     });
 
-    requiring({ access: "exclusive", labels: ["Disruptive"] }).it(
+    requiring({ access: "exclusive", labels: [...CGROUPS.labels, "Disruptive"] }).it(
       "is carried out when it was asked for while the kubelet was down, and outlasts a lost sandbox",
       async () => {
         const pod = await node.run(podOf([idleContainer("app", START)], { restartPolicy: "Always" }));

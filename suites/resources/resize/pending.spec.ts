@@ -11,6 +11,7 @@ import {
   useNode,
   type TestPod,
 } from "nodeproof";
+import { CGROUPS } from "../../support/labels.js";
 import { MiB } from "../../support/units.js";
 import { expectCgroup, idleContainer, podOf, sized, type Size } from "../sizes.js";
 import { expectReported, expectResized, RESIZE, START, untilResizeIs } from "./resizing.js";
@@ -103,7 +104,7 @@ describe("Resources", () => {
       },
     );
 
-    requiring({ access: "pods", versions: ">=1.34" }).it(
+    requiring({ access: "pods", versions: ">=1.34", ...CGROUPS }).it(
       "without an OOM kill leaves the memory limit as it was",
       async () => {
         const pod = await node.run(podOf([idleContainer("app", START, holdMemory(32 * MiB))]));
