@@ -5,7 +5,7 @@ import type { AskedFor } from "./crashes.js";
 import type { KubeletEndpoints } from "./endpoints.js";
 import { readBaseline, writeSettings } from "./node-files.js";
 import type { NodeShell } from "./node-shell.js";
-import { CRASH_LOOP, KubeletRefusal, untilServing } from "./readiness.js";
+import { CRASH_LOOP, KubeletRefusal, untilServing, type StartOptions } from "./readiness.js";
 import { KubeletService } from "./service.js";
 import { askedFields, type KubeletSettings } from "./settings.js";
 
@@ -15,7 +15,7 @@ const RECENT_SECONDS = 60;
 /** Finds the control plane's pods that have ended at least this often, and are down or started after the moment. */
 export type FindControlPlaneFault = (criteria: { endings: number; since: number }) => Promise<HostError | undefined>;
 
-export interface ApplyOptions {
+export interface ApplyOptions extends StartOptions {
   /** Leaves the CPU and memory managers' state files in place. */
   keepState?: boolean;
   /** False when /configz is expected to differ from the file, as under a flag or a drop-in. */
@@ -38,12 +38,12 @@ export class KubeletControl {
   }
 
   /** Starts the kubelet and waits until it serves. A crash loop is a KubeletRefusal. */
-  start(): Promise<void> {
+  start(options?: StartOptions): Promise<void> {
     // cAdvisor tries once, for 2 s, to reach containerd. A kubelet that is starved then never names a container.
     return this.shell.favoured(async () => {
       const start = { at: await this.service.start(), refused: false };
       this.starts.push(start);
-      await this.untilServing(start.at).catch((error: unknown) => {
+      await this.untilServing(start.at, options).catch((error: unknown) => {
         start.refused = error instanceof KubeletRefusal;
         throw error;
       });
@@ -51,9 +51,9 @@ export class KubeletControl {
   }
 
   /** A kubelet cannot serve, and may exit, while the API server keeps crashing. That is not its fault. */
-  async untilServing(since: string): Promise<void> {
+  async untilServing(since: string, options?: StartOptions): Promise<void> {
     try {
-      await untilServing(this, since);
+      await untilServing(this, since, options);
     } catch (error) {
       const criteria = { endings: CRASH_LOOP, since: Number(since) - RECENT_SECONDS };
       throw (await this.controlPlaneFault(criteria).catch(() => undefined)) ?? error;
@@ -61,12 +61,14 @@ export class KubeletControl {
   }
 
   /** Restarts the kubelet with these settings over the ones that its node booted with, and returns its /configz. */
-  async apply(settings: KubeletSettings, { keepState = false, prove = true }: ApplyOptions = {}): Promise<PlainObject> {
+  async apply(settings: KubeletSettings, options: ApplyOptions = {}): Promise<PlainObject> {
+    const { keepState = false, prove = true, reachable = true } = options;
     const baseline = await readBaseline(this.shell);
     // Stopped first: a running kubelet would write its state files again.
     await this.service.stop();
     await writeSettings(this.shell, baseline, settings, keepState);
-    await this.start();
+    await this.start({ reachable });
+    if (!reachable) return {};
     const effective = await this.endpoints.configz();
     const ignored = prove ? compareConfig(askedFields(settings), effective).filter(({ matches }) => !matches) : [];
     if (ignored.length === 0) return effective;

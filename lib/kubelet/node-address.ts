@@ -29,10 +29,14 @@ export async function hasStaleAddress(node: NodeShell): Promise<boolean> {
   return (await correctedFlags(node)) !== undefined;
 }
 
-/** Restarts the kubelet with the node's present address, unless it has that. Some images see to this themselves. */
-export async function renewAddress(node: NodeShell): Promise<void> {
+/** Gives the next kubelet the node's present address, and says whether it lacked that. Some images see to this themselves. */
+export async function correctAddress(node: NodeShell): Promise<boolean> {
   const flags = await correctedFlags(node);
-  if (flags === undefined) return;
-  await node.writeFile(FLAGS_FILE, flags);
-  await node.sh("systemctl restart kubelet");
+  if (flags !== undefined) await node.writeFile(FLAGS_FILE, flags);
+  return flags !== undefined;
+}
+
+/** Restarts the kubelet with the node's present address, unless it has that. */
+export async function renewAddress(node: NodeShell): Promise<void> {
+  if (await correctAddress(node)) await node.sh("systemctl restart kubelet");
 }

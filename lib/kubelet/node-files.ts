@@ -1,6 +1,7 @@
 import { parse, stringify } from "yaml";
 import { InputError } from "../base/errors.js";
 import { mergePatch, type PlainObject } from "../base/objects.js";
+import { MEMORY } from "./memory.js";
 import type { NodeShell } from "./node-shell.js";
 import { rememberHeaders } from "../kube/secrets.js";
 import type { KubeletSettings } from "./settings.js";
@@ -8,8 +9,14 @@ import type { KubeletSettings } from "./settings.js";
 export const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
 const ENVIRONMENT_FILE = "/etc/default/kubelet";
 
-// The node itself remembers its first files and what was added, so that any process can restore it.
-const MEMORY = "/kind/nodeproof";
+/** With one of these, a kubelet may reach its runtime or the API server, or be reached, only while its spec runs. */
+const REROUTING_FLAG = "--(container-runtime-endpoint|kubeconfig|cert-dir|cloud-provider|hostname-override|node-ip)=";
+
+/** A script that prints those of them that the node did not boot with. */
+export const PRINT_REROUTING_FLAGS = `[ ! -d ${MEMORY} ] ||
+  for flag in $(grep -oE -e '${REROUTING_FLAG}[^ "]*' ${ENVIRONMENT_FILE}); do
+    grep -qF -e "$flag" ${MEMORY}/kubelet || printf '%s ' "$flag"
+  done`;
 
 const READ_BASELINE = `
   if [ ! -d ${MEMORY} ]; then

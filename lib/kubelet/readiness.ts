@@ -21,9 +21,20 @@ export const CRASH_LOOP = 2;
 const START_SECONDS = 90;
 const CRASH_CHECK_MS = 1500;
 
-/** It starts after the endpoints do, and may yet end the kubelet. Its last step opens the socket for device plugins. */
+/** The container manager starts after the endpoints do, and may yet end the kubelet. Its last step opens this socket. */
+const LAST_SOCKET = "device-plugins/kubelet.sock";
+
+export interface StartOptions {
+  /** False for a kubelet that the API server cannot reach. It is then awaited on its node, and need not be Ready. */
+  reachable?: boolean;
+}
+
+async function assertStarted(service: KubeletService): Promise<void> {
+  if (!(await service.listensOn(LAST_SOCKET))) throw new HostError("its container manager has not started");
+}
+
 async function assertContainerManagerIsUp(endpoints: KubeletEndpoints, service: KubeletService): Promise<void> {
-  if (await service.listensOn("device-plugins/kubelet.sock")) return;
+  if (await service.listensOn(LAST_SOCKET)) return;
   const gates = (await endpoints.configz()).featureGates as Record<string, boolean> | undefined;
   if (gates?.DevicePlugins ?? gates?.AllBeta ?? true) throw new HostError("its container manager has not started");
 }
@@ -48,12 +59,13 @@ async function assertServing(endpoints: KubeletEndpoints, service: KubeletServic
 export async function untilServing(
   { endpoints, service }: { endpoints: KubeletEndpoints; service: KubeletService },
   since: string,
+  { reachable = true }: StartOptions = {},
 ): Promise<void> {
   const { signal } = endpoints.api;
   let checkedAt = Date.now();
   const attempt = async (): Promise<void> => {
     try {
-      await assertServing(endpoints, service);
+      await (reachable ? assertServing(endpoints, service) : assertStarted(service));
     } catch (error) {
       if (Date.now() - checkedAt < CRASH_CHECK_MS) throw error;
       const words = await service.crash(since, CRASH_LOOP);

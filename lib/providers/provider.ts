@@ -27,6 +27,10 @@ export interface OwnNode extends NodeAccess {
   loadImage(source: string): Promise<void>;
   /** Kills a pod's sandbox and containers in the runtime, and returns the ids of those that have not ended yet. */
   loseSandbox(podUid: string): Promise<string[]>;
+  /** Restarts the machine, which gets a new boot id, and leaves its kubelet stopped. */
+  reboot(): Promise<void>;
+  /** The certificate and the key of the cluster's CA, as PEM. */
+  authority(): Promise<{ certificate: string; key: string }>;
   /** Why the runtime would not use a spec's registry as a mirror, if it would not. */
   mirrorObstacle(): Promise<string | undefined>;
   /** Absent unless a spec of the cluster has declared that it needs one. */

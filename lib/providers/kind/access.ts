@@ -17,8 +17,11 @@ import type { EngineEnv } from "./engine/user-engine.js";
 import { KeptShells } from "./node/kept-shell.js";
 import { NodeContainer, type KindNodeAccess } from "./node/node-container.js";
 import { importImages } from "./node/provision.js";
+import { reboot } from "./node/reboot.js";
 import { killTasks, mirrorObstacle } from "./node/runtime.js";
 import { KindRegistry, type RegistrySource } from "./registry.js";
+
+const READ_AUTHORITY = "cd /etc/kubernetes/pki; cat ca.crt; printf '\\0'; cat ca.key";
 
 export interface KindAddress {
   provider: "kind";
@@ -76,6 +79,11 @@ export class KindAccess implements ClusterAccess {
       pipe: (command) => shell.pipe(command),
       loadImage: (source) => this.loadImage(shell, source, signal),
       loseSandbox: (podUid) => killTasks(shell, podUid),
+      reboot: () => reboot(shell),
+      authority: async () => {
+        const [certificate = "", key = ""] = (await controlPlane.sh(READ_AUTHORITY)).split("\0");
+        return { certificate, key };
+      },
       mirrorObstacle: () => mirrorObstacle(shell),
       startRegistry: registry && ((until, options) => KindRegistry.start(registry, cluster, until, options)),
     };

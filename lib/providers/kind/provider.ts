@@ -1,3 +1,4 @@
+import { restoreNode } from "../../kubelet/restore.js";
 import type { LiveCluster, Provider, Pulses, Steps } from "../life.js";
 import { KindAccess } from "./access.js";
 import { settleAddOns } from "./add-ons.js";
@@ -88,6 +89,7 @@ export class KindProvider implements Provider<KindCluster> {
       const used = booted.workers.slice(0, workers);
       this.cluster = reused.cluster;
       onNodesUp([...booted.controlPlanes, ...used]);
+      await Promise.all(booted.workers.map((name) => restoreNode(booted.access.node(name, context.signal))));
       await prepareWorkers(used.map((name) => booted.access.node(name, context.signal).shell));
       return booted;
     }

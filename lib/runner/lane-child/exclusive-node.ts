@@ -2,18 +2,18 @@ import { HostError, messageOf } from "../../base/errors.js";
 import { canonicalJson, nonEmptyLines } from "../../base/text.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
+import { TAKEN_OVER } from "../../kubelet/memory.js";
 import { renewAddress } from "../../kubelet/node-address.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import { patiently, untilBooted } from "../../kubelet/patience.js";
+import { restoreNode } from "../../kubelet/restore.js";
 import { removeScratchFolders } from "../../kubelet/scratch-folders.js";
+import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { ClusterAccess, OwnNode } from "../../providers/provider.js";
 import type { SpecScope } from "../../sdk/declare/scope.js";
 import type { Preparation } from "../../sdk/handles/test-node.js";
 import type { NodeUse } from "./node-use.js";
 import type { Job } from "./protocol.js";
-
-/** In a tmpfs, so that a restart of the node removes it. */
-const TAKEN_OVER = "/run/nodeproof-lane";
 
 /** It waits a little on the node, where a look costs far less than a command does. */
 const FOLDERS_LEFT = `
@@ -33,7 +33,7 @@ export class ExclusiveNode implements NodeUse {
   restartedAt: string | undefined;
   private readonly node: OwnNode;
   private readonly namespace: string;
-  private current: { key: string; periods: KubeletPeriods; processes: string } | undefined;
+  private current: { key: string; settings: KubeletSettings; periods: KubeletPeriods; processes: string } | undefined;
 
   constructor(node: OwnNode, namespace: string) {
     this.node = node;
@@ -44,6 +44,7 @@ export class ExclusiveNode implements NodeUse {
   async takeOver(cluster: ClusterAccess, namespacePrefix: string): Promise<void> {
     const { api, shell } = this.node;
     await this.recover();
+    await restoreNode(this.node);
     await patiently(() => cluster.openNamespace(api, this.namespace, "exclusive"));
     await api.patch(`/api/v1/nodes/${shell.name}`, { spec: { configSource: null } });
     await shell.sh(
@@ -80,7 +81,7 @@ export class ExclusiveNode implements NodeUse {
       const { control } = this.node;
       const effective = await control.apply(settings).finally(() => (this.restartedAt = control.starts.at(-1)?.at));
       const periods = periodsOf(effective, settings.flags ?? []);
-      this.current = { key, periods, processes: await control.service.processes() };
+      this.current = { key, settings, periods, processes: await control.service.processes() };
     }
     await patiently(() => this.assertNoPressure());
     return {
@@ -101,7 +102,13 @@ export class ExclusiveNode implements NodeUse {
       hadErrors ||
       scope?.touchedKubelet === true ||
       this.current?.processes !== (await this.node.control.service.processes());
-    await this.removePods(this.namespace, scope?.podUids ?? [], { restart });
+    const { current } = this;
+    const isRestored = (restart || scope?.touchedNode) && (await restoreNode(this.node, current?.settings));
+    await this.removePods(this.namespace, scope?.podUids ?? [], { restart: restart && !isRestored });
+    // That restart serves the next spec too.
+    if (isRestored)
+      this.current =
+        current && !hadErrors ? { ...current, processes: await this.node.control.service.processes() } : undefined;
     if (scope?.hasScratch) await removeScratchFolders(this.node.shell, this.namespace);
   }
 

@@ -1,6 +1,17 @@
+import type { ApplyOptions } from "../../kubelet/control.js";
 import type { AskedFor } from "../../kubelet/crashes.js";
+import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
 import { type SpecClock } from "../waits/spec-clock.js";
+
+/** A relay through which the kubelet goes, whatever other settings the spec gives it. */
+export interface Detour {
+  settings: KubeletSettings;
+  /** Listens again, after a reboot of the node. */
+  reopen: () => Promise<void>;
+  /** Whether the kubelet is cut off from the API server just now. */
+  isCutOff?: () => boolean;
+}
 
 /** What belongs to one execution of one spec: its signal, what it recorded, and what must be undone after it. */
 export class SpecScope {
@@ -16,6 +27,12 @@ export class SpecScope {
   readonly podUids: Set<string> = new Set();
   /** Whether the kubelet was restarted or reconfigured, so that the next spec needs a fresh one. */
   touchedKubelet = false;
+  /** The spec's last call of `reconfigure`. */
+  reconfigured: { settings: KubeletSettings; options?: ApplyOptions } = { settings: {} };
+  /** By the function that opened each. */
+  readonly detours: Map<string, Detour> = new Map();
+  /** Whether the node remembers a Node object that is to be put back. */
+  touchedNode = false;
   readonly kills: AskedFor["kills"] = [];
   /** Whether the spec has a folder on the node. */
   hasScratch = false;
@@ -25,6 +42,11 @@ export class SpecScope {
     this.signal = signal;
     this.clock = clock;
     this.showActivity = showActivity;
+  }
+
+  /** Whether a relay keeps the kubelet from the API server, so that it cannot be awaited through that. */
+  isCutOff(): boolean {
+    return [...this.detours.values()].some(({ isCutOff }) => isCutOff?.());
   }
 
   elapsedSeconds(): number {

@@ -2,7 +2,7 @@ import { expect } from "chai";
 import { KubeletError } from "../../base/errors.js";
 import type { ApplyOptions } from "../../kubelet/control.js";
 import type { Pod } from "../../kube/objects.js";
-import { KubeletRefusal } from "../../kubelet/readiness.js";
+import { KubeletRefusal, type StartOptions } from "../../kubelet/readiness.js";
 import { KubeletService, signalUnit } from "../../kubelet/service.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { OwnNode } from "../../providers/provider.js";
@@ -29,9 +29,10 @@ export class TestKubelet {
   }
 
   /** Starts it and waits until it serves. */
-  async start(): Promise<void> {
-    await this.touch("start", "the kubelet starts").control.start();
-    await this.untilPodsAreKnown();
+  async start(options?: StartOptions): Promise<void> {
+    const reachable = options?.reachable ?? !this.scope.isCutOff();
+    await this.touch("start", "the kubelet starts").control.start({ reachable });
+    if (reachable) await this.untilPodsAreKnown();
   }
 
   /** Restarts it, leaving its configuration and state files as they are. */
@@ -60,8 +61,11 @@ export class TestKubelet {
   /** Restarts it with these settings over the spec's own, in place of those of any earlier call, and proves them. */
   async reconfigure(settings: KubeletSettings, options?: ApplyOptions): Promise<void> {
     const { control } = this.touch("reconfigure", "the kubelet restarts with new settings");
-    await control.apply(layerSettings(this.settings, settings), options);
-    await this.untilPodsAreKnown();
+    const detours = [...this.scope.detours.values()].map((detour) => detour.settings);
+    const reachable = options?.reachable ?? !this.scope.isCutOff();
+    this.scope.reconfigured = { settings, options };
+    await control.apply(layerSettings(this.settings, settings, ...detours), { ...options, reachable });
+    if (reachable) await this.untilPodsAreKnown();
   }
 
   /** Asserts that it will not start with these settings, and returns its own last error. */

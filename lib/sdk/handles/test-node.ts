@@ -7,6 +7,7 @@ import { listEvents } from "../../kube/events.js";
 import type { KubeEvent, NodeCondition, NodeObject, Pod, StoredObject } from "../../kube/objects.js";
 import type { KubeletPeriods } from "../../kubelet/clocks.js";
 import type { KubeletEndpoints, MetricsEndpoint } from "../../kubelet/endpoints.js";
+import { deleteNode, rememberNode } from "../../kubelet/node-object.js";
 import { makeScratchFolder } from "../../kubelet/scratch-folders.js";
 import { Scrape } from "../../kubelet/scrape.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
@@ -19,6 +20,7 @@ import { present } from "../checks/present.js";
 import { assertArguments } from "../declare/arguments.js";
 import type { Grant } from "../declare/grant.js";
 import type { SpecScope } from "../declare/scope.js";
+import { issueCertificate, type CertificateOptions, type KeyPair } from "../node/certificates.js";
 import { proxyPath, type Component } from "./component.js";
 import { History } from "./history.js";
 import { preparePod, type SubmitOptions } from "./prepare-pod.js";
@@ -59,12 +61,15 @@ export class TestNode {
   private readonly endpoints: KubeletEndpoints;
   private readonly workload: Workload | undefined;
   private readonly scope: SpecScope;
+  private readonly settings: KubeletSettings;
+  private remembered: Promise<void> | undefined;
 
   constructor(facts: NodeFacts, grant: Grant, scope: SpecScope, { namespace, settings, periods, since }: Preparation) {
     this.grant = grant;
     this.endpoints = grant.node.endpoints;
     this.workload = facts.workload;
     this.scope = scope;
+    this.settings = settings;
     this.name = grant.node.name;
     this.namespace = namespace;
     this.version = facts.version;
@@ -157,9 +162,41 @@ export class TestNode {
     return this.api.get(`/api/v1/nodes/${this.name}`);
   }
 
-  /** Changes the Node by a JSON merge patch. Undo it with `defer`. */
-  patch(patch: object): Promise<NodeObject> {
+  /** Changes the Node by a JSON merge patch. Its labels, annotations, taints and cordon are put back after the spec. */
+  async patch(patch: object): Promise<NodeObject> {
+    await this.rememberObject("node.patch()");
     return this.api.patch(`/api/v1/nodes/${this.name}`, patch);
+  }
+
+  /** Deletes the Node, so that the kubelet's next start registers it anew. It is put back after the spec. */
+  async unregister(): Promise<void> {
+    await this.rememberObject("node.unregister()");
+    this.scope.touchedKubelet = true;
+    await deleteNode(this.api, this.name);
+  }
+
+  /**
+   * Restarts the machine as a power cut does, and gives it a new boot id. Its processes, mounts, sandboxes and /run are
+   * lost. `beforeKubelet` runs once the runtime is back, and the kubelet is then started.
+   */
+  async reboot(beforeKubelet: () => unknown = () => undefined): Promise<void> {
+    assertArguments("node.reboot()", "a function", beforeKubelet);
+    const { scope } = this;
+    const node = this.grant.ownNode("node.reboot()");
+    if (scope.reconfigured.settings.smallDisk ?? this.settings.smallDisk)
+      throw new Error("node.reboot() cannot be used with smallDisk, whose files are in memory");
+    scope.touchedKubelet = true;
+    scope.showActivity("the node reboots");
+    await node.reboot();
+    for (const { reopen } of scope.detours.values()) await reopen();
+    await beforeKubelet();
+    await this.kubelet.start();
+  }
+
+  /** Signs a certificate for a new key with the cluster's CA. */
+  async issueCertificate(options: CertificateOptions): Promise<KeyPair> {
+    assertArguments("node.issueCertificate()", "text", options?.commonName);
+    return issueCertificate(await this.grant.ownNode("node.issueCertificate()").authority(), options);
   }
 
   async condition(type: string): Promise<NodeCondition> {
@@ -247,5 +284,11 @@ export class TestNode {
     assertArguments("node.plot()", '"bytes" or "count"', unit);
     assertArguments("node.plot()", "a finite number", threshold);
     return new SignalPlot(this.scope, { kind: "signal", title, unit, threshold, points: [], moments: [] });
+  }
+
+  private async rememberObject(caller: string): Promise<void> {
+    const { shell } = this.grant.ownNode(caller);
+    this.scope.touchedNode = true;
+    await (this.remembered ??= rememberNode(shell, this.api));
   }
 }

@@ -27,7 +27,7 @@ export class TestRuntime {
     const { shell, control } = this.touch("start", "the runtime starts");
     await shell.sh("systemctl start containerd");
     if ((await shell.exec(["systemctl", "is-active", "kubelet"])).exitCode === 0)
-      await control.untilServing(await control.service.now());
+      await control.untilServing(await control.service.now(), { reachable: !this.scope.isCutOff() });
   }
 
   async restart(): Promise<void> {

@@ -8,8 +8,10 @@ const HEADER_BYTES = 9;
 /** The letters of fixtures/socket-relay.pl. */
 const FRAME = { ready: "R", failed: "F", open: "O", data: "D", end: "E", close: "C", quit: "Q" } as const;
 
+export type RelayMode = "listen" | "loopback" | "connect";
+
 /** The command that runs the other end. Perl is the one program on every kind node that can use a Unix socket. */
-export function relayCommand(mode: "listen" | "connect", path: string): string[] {
+export function relayCommand(mode: RelayMode, path: string): string[] {
   return ["perl", "-e", readFileSync(fixturePath("socket-relay.pl"), "utf8"), "--", mode, path];
 }
 

@@ -7,7 +7,7 @@ import { pipeline, type Duplex } from "node:stream";
 import { HostError, messageOf } from "../../base/errors.js";
 import { assertArguments } from "../declare/arguments.js";
 import type { TestNode } from "../handles/test-node.js";
-import { relayCommand, SocketRelay } from "./socket-relay.js";
+import { relayCommand, SocketRelay, type RelayMode } from "./socket-relay.js";
 
 /** A Unix socket that a spec has opened. It is closed after the spec, if not before. */
 export interface OpenSocket {
@@ -17,17 +17,24 @@ export interface OpenSocket {
   close: () => Promise<void>;
 }
 
+const FIXES: Record<RelayMode, string> = {
+  listen: "Name a free path in a folder that exists.",
+  loopback: "End the program on the node that listens at that port.",
+  connect: "Name a socket that a program on the node serves.",
+};
+
 async function startRelay(
   node: TestNode,
+  mode: RelayMode,
   path: string,
   onConnection?: (connection: Duplex) => void,
 ): Promise<SocketRelay> {
-  const relay = new SocketRelay(await node.pipe(relayCommand(onConnection ? "listen" : "connect", path)), onConnection);
+  const relay = new SocketRelay(await node.pipe(relayCommand(mode, path)), onConnection);
   node.defer(() => relay.close());
   await relay.ready.catch((cause: unknown) => {
     throw new HostError(
       `cannot ${onConnection ? "serve" : "reach"} the socket ${path} on ${node.name}: ${messageOf(cause)}`,
-      onConnection ? "Name a free path in a folder that exists." : "Name a socket that a program on the node serves.",
+      FIXES[mode],
     );
   });
   return relay;
@@ -39,7 +46,7 @@ async function startRelay(
  */
 export async function forwardSocket(node: TestNode, pathOnNode: string): Promise<OpenSocket> {
   assertArguments("forwardSocket()", "text", pathOnNode);
-  const relay = await startRelay(node, pathOnNode);
+  const relay = await startRelay(node, "connect", pathOnNode);
   const folder = await mkdtemp(join(tmpdir(), "nodeproof-"));
   const path = join(folder, "socket");
   // Each side learns of a broken connection from its own end of it.
@@ -62,6 +69,16 @@ export async function serveSocket(
 ): Promise<OpenSocket> {
   assertArguments("serveSocket()", "text", pathOnNode);
   assertArguments("serveSocket()", "a function", onConnection);
-  const relay = await startRelay(node, pathOnNode, onConnection);
+  const relay = await startRelay(node, "listen", pathOnNode, onConnection);
   return { path: pathOnNode, close: () => relay.close() };
+}
+
+/** The same at a TCP port of the node's loopback address, for a client that cannot dial a Unix socket. */
+export async function serveLoopback(
+  node: TestNode,
+  port: number,
+  onConnection: (connection: Duplex) => void,
+): Promise<Pick<OpenSocket, "close">> {
+  const relay = await startRelay(node, "loopback", String(port), onConnection);
+  return { close: () => relay.close() };
 }

@@ -28,7 +28,12 @@ export class NodeContainer extends NodeShell {
   private readonly signal: AbortSignal;
   private readonly shells: KeptShells | undefined;
 
-  constructor(client: ContainerRuntimeClient, name: string, signal: AbortSignal, shells?: KeptShells) {
+  constructor(
+    client: Pick<ContainerRuntimeClient, "container">,
+    name: string,
+    signal: AbortSignal,
+    shells?: KeptShells,
+  ) {
     super();
     this.containers = client.container;
     this.name = name;
@@ -57,6 +62,17 @@ export class NodeContainer extends NodeShell {
       const restored = weigh(usual);
       await this.bounded(() => restored).catch(() => undefined);
     }
+  }
+
+  /** The same node, on which each command is an exec of the engine's. */
+  withoutKeptShells(): NodeContainer {
+    return new NodeContainer({ container: this.containers }, this.name, this.signal);
+  }
+
+  /** Kills the container and starts it again, in one request, so that it is not left stopped if this process ends. */
+  async restart(): Promise<void> {
+    this.shells?.close();
+    await this.bounded(() => this.containers.getById(this.name).restart({ t: 0, signal: "SIGKILL" }));
   }
 
   /** The standard input and output of a command. Its input ends with the signal. */
