@@ -23,7 +23,23 @@ const SELF_DECODING: Record<string, string> = {
   "*resource.Quantity": "quantity",
   "*resource.QuantityValue": "quantity",
   "*v1.Time": "string",
+  "*intstr.IntOrString": "string|int32",
 };
+
+/** A field of a struct, as JSON and protobuf know it. */
+export interface GoField {
+  name: string;
+  number?: number;
+  /** How many lists and maps lie between the field and its values. */
+  depth: number;
+  /** Of a field whose values are structs. */
+  struct?: GoStruct;
+}
+
+export interface GoStruct {
+  name: string;
+  fields: GoField[];
+}
 
 /** Reads the type metadata that a Go program carries for reflection. */
 export class GoTypes {
@@ -38,9 +54,37 @@ export class GoTypes {
 
   /** The JSON type of everything in a struct, by path. `[]` stands for a list's items and `*` for a map's values. */
   describe(name: string): Record<string, string> {
+    return Object.fromEntries(this.members(this.find(name), []));
+  }
+
+  /** A struct with the structs in it. None may contain itself. */
+  struct(name: string): GoStruct {
+    return this.structAt(this.find(name));
+  }
+
+  private find(name: string): number {
     const matches = this.structs.filter((type) => this.typeName(type) === `*${name}`);
     if (matches.length !== 1) throw new Error(`found ${matches.length} types named ${name}`);
-    return Object.fromEntries(this.members(matches[0]!, []));
+    return matches[0]!;
+  }
+
+  private structAt(struct: number): GoStruct {
+    const fields = this.fields(struct).flatMap(({ tag, type }): GoField[] => {
+      const [, name = "-"] = /json:"([^",]*)/.exec(tag) ?? [];
+      if (name === "") return this.structAt(type).fields;
+      const number = /protobuf:"\w+,(\d+)/.exec(tag)?.[1];
+      return name === "-" ? [] : [{ name, number: number ? Number(number) : undefined, ...this.valuesOf(type, 0) }];
+    });
+    return { name: this.typeName(struct).replace(/.*\./, ""), fields };
+  }
+
+  private valuesOf(type: number, depth: number): Pick<GoField, "depth" | "struct"> {
+    const kind = this.memory.byte(type + KIND) & 31;
+    if (kind === POINTER) return this.valuesOf(this.memory.word(type + ELEMENT), depth);
+    if (kind === SLICE) return this.valuesOf(this.memory.word(type + ELEMENT), depth + 1);
+    if (kind === MAP) return this.valuesOf(this.memory.word(type + MAP_VALUE), depth + 1);
+    const hasFields = kind === STRUCT && !SELF_DECODING[this.typeName(type)];
+    return { depth, struct: hasFields ? this.structAt(type) : undefined };
   }
 
   private *members(struct: number, path: string[]): Generator<[string, string], void> {

@@ -6,6 +6,7 @@ import type { ApiConstructor, ApiType, KubeConfig } from "@kubernetes/client-nod
 import type { WebSocket } from "ws";
 import { firstOf, orAbort, withDeadline } from "../base/abort.js";
 import { messageOf } from "../base/errors.js";
+import type { PlainObject } from "../base/objects.js";
 import { pace } from "../base/pace.js";
 import type { ExecResult } from "../base/exec.js";
 import {
@@ -43,8 +44,17 @@ const PATCH_TYPES = {
 /** How the API server applies a patch. `apply` is server-side apply. */
 export type PatchType = keyof typeof PATCH_TYPES;
 
-/** Is shown each request before it is sent, and throws to forbid it. It may ask to be told that the server refused it. */
-export type RequestGuard = (request: HttpRequest) => { onRefusal: () => void } | void;
+/** What a guard wants of a request that it allows. */
+export interface Interception {
+  onRefusal?: () => void;
+  /** Is sent in place of the request's own. */
+  body?: object;
+  /** Gives what the caller is to see of the answer, or of each object of a watch. */
+  show?: (answer: PlainObject) => PlainObject;
+}
+
+/** Is shown each request before it is sent, and throws to forbid it. */
+export type RequestGuard = (request: HttpRequest) => Interception | void;
 
 export function withQuery(path: string, query: Record<string, string | number | boolean | undefined>): string {
   const given = Object.entries(query).flatMap(([key, value]): [string, string][] =>
@@ -55,6 +65,18 @@ export function withQuery(path: string, query: Record<string, string | number | 
 
 function refusal({ method, path }: HttpRequest, status: number, body: Buffer): ApiError {
   return ApiError.ofAnswer(`${method} ${path}`, status, body.toString());
+}
+
+function shownAs(answer: Answer, show: Interception["show"]): Answer {
+  if (!show) return answer;
+  return { ...answer, body: Buffer.from(JSON.stringify(show(JSON.parse(answer.body.toString()) as PlainObject))) };
+}
+
+async function* eachShownAs<T>(
+  changes: AsyncGenerator<Change<T>>,
+  show: Required<Interception>["show"],
+): AsyncGenerator<Change<T>> {
+  for await (const change of changes) yield { ...change, object: show(change.object as PlainObject) as T };
 }
 
 /** The Kubernetes API by path, such as /api/v1/nodes/NAME. Every call ends with the signal that it was made under. */
@@ -149,10 +171,12 @@ export class KubeApi {
     fieldSelector?: string,
     until?: AbortSignal,
   ): AsyncGenerator<Change<T>> {
-    this.guard?.({ method: "GET", path: collection });
+    const show = this.guard?.({ method: "GET", path: collection })?.show;
     const patienceMs = pace.ms(REQUEST_SECONDS);
     const request = { collection, fieldSelector, resourceVersion, patienceMs };
-    return watchObjects(this.connection, request, until ? AbortSignal.any([this.signal, until]) : this.signal);
+    const signal = until ? AbortSignal.any([this.signal, until]) : this.signal;
+    const changes = watchObjects<T>(this.connection, request, signal);
+    return show ? eachShownAs(changes, show) : changes;
   }
 
   /** Yields the lines of an answer as they come, until the server ends it. */
@@ -226,11 +250,11 @@ export class KubeApi {
     if (isSecret) rememberSecretObject(sent);
     rememberVariables(sent);
     for (let refusals = 0; ; refusals++) {
-      const answer = await this.send(request);
+      const answer = await this.send({ ...request, body: guarded?.body ?? request.body });
       if (isSecret && answer.status < 300) rememberSecretObject(JSON.parse(answer.body.toString()));
-      if (answer.status < 300) return answer;
+      if (answer.status < 300) return shownAs(answer, guarded?.show);
       if (answer.status !== TOO_MANY_REQUESTS || refusals === MOST_REFUSALS) {
-        guarded?.onRefusal();
+        guarded?.onRefusal?.();
         await this.assertNoDenial(path, refusal(request, answer.status, answer.body));
         return answer;
       }

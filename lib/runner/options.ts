@@ -2,6 +2,7 @@ import type { PlainObject } from "../base/objects.js";
 import type { KindConfig } from "../providers/kind/kind-config.js";
 import type { ExistingOptions } from "../providers/existing/target.js";
 import type { KnownBug } from "./schedule/known-bugs.js";
+import type { Mutator } from "./schedule/mutator.js";
 import type { TargetOptions } from "../providers/kind/target.js";
 import type { RuntimeFolder } from "../providers/kind/image/runtime-folder.js";
 
@@ -42,6 +43,9 @@ export interface RunOptions extends TargetOptions {
   strict: boolean;
   /** Whether to record each kubelet's surface. */
   surface: boolean;
+
+  /** Runs the specs that have passed again, against mutants. */
+  mutator?: Mutator;
 
   /** The command line, for the report. */
   args: string[];

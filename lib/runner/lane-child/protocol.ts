@@ -2,6 +2,7 @@ import type { SeenBreach } from "../../invariants/timeline.js";
 import type { PaceSettings } from "../../base/pace.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
+import type { Inputs, Mutation } from "../../model/mutation.js";
 import type { CaseResult, Problem, Surface } from "../../model/results.js";
 import type { Workload } from "../../model/workload.js";
 import type { HostFacts } from "../../providers/host-facts.js";
@@ -39,7 +40,7 @@ export interface LaneSetup {
 }
 
 export type Task =
-  | { type: "spec"; title: string }
+  | { type: "spec"; title: string; mutation?: Mutation }
   | { type: "surface" }
   | ({ type: "scenario" } & Playing)
   /** Readies a lane's own node for the lanes that will share it, and cleans it after them. */
@@ -64,6 +65,8 @@ export type JobResult = Pick<
 > & {
   outcome: "passed" | "failed" | "error" | "skipped";
   surface?: Surface;
+  /** Of a spec with a mutation. */
+  inputs?: Inputs;
   /** Of the invariants that need only the watch, by any pod of a spec. */
   breaches?: SeenBreach[];
   /** Of a scenario. Its history comes along only with a breach. */

@@ -23,6 +23,7 @@ import { collectEvidence, type EvidenceScope } from "./evidence.js";
 import { ExclusiveNode } from "./exclusive-node.js";
 import { probeNode, unmetNeed } from "./host-needs.js";
 import type { LoadedSpec } from "./load.js";
+import { Mutant } from "./mutant.js";
 import type { NodeUse } from "./node-use.js";
 import type { FromLane, Job, JobResult, LaneSetup } from "./protocol.js";
 import { reportSafe } from "./report-safe.js";
@@ -99,9 +100,10 @@ export class Worker {
       await use.reclaim(setup.namespacePrefix);
       return answer({ outcome: "passed" });
     }
+    const mutant = job.task.type === "spec" && job.task.mutation ? new Mutant(job.task.mutation) : undefined;
     let preparation: Preparation;
     try {
-      preparation = await use.prepare(job, since);
+      preparation = await (mutant ? mutant.prepare(use, node, job, since) : use.prepare(job, since));
     } catch (error) {
       if (!isFailure(error) && !(error instanceof InputError) && !this.obstacle(error)) throw error;
       const cause = await this.rootCause(error, this.period(since));
@@ -110,7 +112,9 @@ export class Worker {
       await use.cleanUp(undefined, true);
       return false;
     }
-    return job.task.type === "lend" ? answer({ outcome: "passed" }) : this.execute(job, spec, preparation, since);
+    return job.task.type === "lend"
+      ? answer({ outcome: "passed" })
+      : this.execute(job, spec, preparation, since, mutant);
   }
 
   private async execute(
@@ -118,6 +122,7 @@ export class Worker {
     spec: LoadedSpec | undefined,
     preparation: Preparation,
     since: string,
+    mutant: Mutant | undefined,
   ): Promise<boolean> {
     const { setup, cluster, use, facts, send } = this.lane;
     const { namespace } = preparation;
@@ -131,7 +136,8 @@ export class Worker {
     const guard = requestGuard(job.access, { namespace, node: setup.node });
     const access = cluster.node(setup.node, supervisor.nodeSignal, (request) => {
       noteRequest(request.path);
-      return guard?.(request);
+      const allowed = guard?.(request);
+      return mutant ? mutant.intercept(request, allowed?.onRefusal) : allowed;
     });
     const node = new TestNode(facts, new Grant(job.access, access), scope, preparation);
     let hasPassed = false;
@@ -152,6 +158,7 @@ export class Worker {
         type,
         result: reportSafe({
           ...result,
+          inputs: mutant?.inputs,
           waits,
           plots,
           notes,

@@ -1,13 +1,16 @@
+import { shortHash } from "../../base/text.js";
 import { overriddenFields } from "../../config/user-settings.js";
 import { innermost } from "../../sdk/declare/requirements.js";
 import { layerSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
+import type { Inputs, Mutation } from "../../model/mutation.js";
 import type { CaseResult } from "../../model/results.js";
 import type { RunContext } from "../context.js";
 import type { PlannedSpec } from "../plan/plan.js";
 import { Attempts } from "./attempts.js";
 import type { ClusterLanes, Order, TargetRules } from "./cluster-lanes.js";
 import { BugRules, bugsThatMustFail, entryFor, type KnownBug } from "./known-bugs.js";
+import type { Subject } from "./mutator.js";
 import { sharesNode } from "./sizing.js";
 
 /** The kubelet's own clocks are about this much slower than the fast ones. */
@@ -22,6 +25,7 @@ export class SpecRunner {
   private readonly bugs: BugRules;
   /** The attempts that passed, by their tickets. */
   private readonly passes: Map<number, { spec: PlannedSpec; attempts: Attempts }> = new Map();
+  private readonly subjects: Subject[] = [];
 
   constructor(context: RunContext, lanes: ClusterLanes) {
     this.context = context;
@@ -33,6 +37,7 @@ export class SpecRunner {
   /** With `surfaceAccess`, it also records the kubelet's surface. */
   async run(specs: PlannedSpec[], surfaceAccess: Access | undefined): Promise<void> {
     await Promise.all([surfaceAccess && this.recordSurface(surfaceAccess), ...specs.map((spec) => this.runSpec(spec))]);
+    await this.context.options.mutator?.(this.subjects);
     await this.lanes.close();
     for (const [ticket, problem] of this.lanes.lateErrors) {
       const { spec, attempts } = this.passes.get(ticket) ?? {};
@@ -67,15 +72,16 @@ export class SpecRunner {
   private async runSpec(spec: PlannedSpec): Promise<void> {
     const { options, results, signal } = this.context;
     const attempts = new Attempts({ retries: options.retries, excusesKnownBugs: !options.kubelet });
-    const order = this.orderOf(spec, attempts);
+    const order = this.orderOf(spec, attempts, options.mutator && {});
     do {
       const performed = await this.lanes.perform(order);
       if (!performed) break;
-      const { breaches = [], ticket, ...ending } = performed;
+      const { breaches = [], ticket, inputs, ...ending } = performed;
       const result: CaseResult = { ...spec.case, ...ending };
       attempts.all.push({ result, bug: this.bugLike(spec, result) });
       for (const breach of breaches) results.addBreach(spec, breach, this.bugs);
       if (result.outcome === "passed" && ticket !== undefined) this.passes.set(ticket, { spec, attempts });
+      if (result.outcome === "passed" && inputs) this.subjects.push(this.subjectOf(spec, inputs, result.seconds));
       // No retry finds a node where there is none.
       if (!result.startedAt) break;
     } while (attempts.wantsAnother() && !signal.aborted);
@@ -83,23 +89,31 @@ export class SpecRunner {
     this.settle(spec, attempts);
   }
 
-  private orderOf(spec: PlannedSpec, attempts: Attempts): Order {
+  private subjectOf(spec: PlannedSpec, inputs: Inputs, seconds: number): Subject {
+    const attempt: Subject["attempt"] = (mutation) =>
+      this.lanes.perform(this.orderOf(spec, new Attempts({ retries: 0, excusesKnownBugs: false }), mutation));
+    return { title: spec.case.title, seconds, inputs, attempt };
+  }
+
+  private orderOf(spec: PlannedSpec, attempts: Attempts, mutation: Mutation | undefined): Order {
     const { target, baseSettings } = this.rules;
     const { access, needs, timeout, estimate, alone, early, labels, settings } = spec.requirements;
+    const isMutant = Object.keys(mutation ?? {}).length > 0;
+    const evidence = isMutant ? `mutant-${shortHash(mutation)}-${spec.case.id}` : spec.case.id;
     let begun = 0;
     return {
       kind: { type: "spec", alone, early, isDisruptive: labels.includes("Disruptive") },
-      place: sharesNode(spec) ? "shared" : "own",
+      place: sharesNode(spec) && !mutation?.kubelet && !mutation?.cri ? "shared" : "own",
       settings: layerSettings(baseSettings, settings),
       estimate,
       begin: (lane) => {
-        this.context.emit({ type: "case-started", case: spec.case, lane });
+        if (!isMutant) this.context.emit({ type: "case-started", case: spec.case, lane });
         return {
-          task: { type: "spec", title: spec.declared.title },
+          task: { type: "spec", title: spec.declared.title, mutation },
           access,
           needs,
           timeoutSeconds: this.stretched(timeout),
-          evidencePath: `artifacts/${target}/${spec.case.id}${++begun > 1 ? `-attempt-${begun}` : ""}`,
+          evidencePath: `artifacts/${target}/${evidence}${++begun > 1 ? `-attempt-${begun}` : ""}`,
         };
       },
       // A bug that this release always shows is no doing of starvation.
