@@ -92,11 +92,13 @@ export type {
   VolumeStats,
 } from "./kubelet/summary.js";
 export type { KubernetesVersion } from "./model/version.js";
+export type { Takeover } from "./model/sides.js";
 export type { MetricFamily, Sample } from "./parse/prometheus.js";
 export type { Registry, RegistryCredentials, RegistryOptions } from "./providers/registry.js";
 export type { Component } from "./sdk/handles/component.js";
 export type { History } from "./sdk/handles/history.js";
 export type { SubmitOptions } from "./sdk/handles/prepare-pod.js";
+export type { Side, Sides } from "./sdk/handles/sides.js";
 export type { SignalPlot } from "./sdk/handles/signal-plot.js";
 export type { TestNode } from "./sdk/handles/test-node.js";
 export type { LogOptions, TestPod } from "./sdk/handles/test-pod.js";

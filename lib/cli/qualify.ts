@@ -49,7 +49,12 @@ function refuseIdleOptions(raw: RawQualifyOptions, sides: SideSource[]): void {
 
 async function sideRequest(source: SideSource, raw: RawRunOptions, files: RunFiles | undefined): Promise<SideRequest> {
   if ("folder" in source) return source.folder;
-  const target = "image" in source ? { image: source.image, imageSource: undefined } : { kubernetes: source.version };
+  const target =
+    "image" in source
+      ? { image: source.image, imageSource: undefined }
+      : "version" in source
+        ? { kubernetes: source.version }
+        : source;
   const options = await parseRunOptions({ ...raw, ...target, ...NO_FILES });
   const configArgs = Object.entries(configOptions(raw)).flatMap(([name, file]) =>
     file === undefined ? [] : [name, file],
@@ -129,6 +134,7 @@ export async function qualify(raw: RawQualifyOptions, signal: AbortSignal): Prom
     builtInTitles,
     rules: { strict: common.strict, acceptances: raw.accept === undefined ? [] : await readAcceptances(raw.accept) },
     folder,
+    rerunArgs: ["--baseline", raw.baseline, "--candidate", raw.candidate, ...common.rerunArgs],
   };
   return publish(folder, await runQualification(request, signal));
 }

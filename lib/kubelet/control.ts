@@ -5,6 +5,7 @@ import type { AskedFor } from "./crashes.js";
 import type { KubeletEndpoints } from "./endpoints.js";
 import { readBaseline, writeSettings } from "./node-files.js";
 import type { NodeShell } from "./node-shell.js";
+import { usePrograms } from "./programs.js";
 import { CRASH_LOOP, KubeletRefusal, untilServing, type StartOptions } from "./readiness.js";
 import { KubeletService } from "./service.js";
 import { askedFields, type KubeletSettings } from "./settings.js";
@@ -60,13 +61,17 @@ export class KubeletControl {
     }
   }
 
-  /** Restarts the kubelet with these settings over the ones that its node booted with, and returns its /configz. */
-  async apply(settings: KubeletSettings, options: ApplyOptions = {}): Promise<PlainObject> {
+  /**
+   * Restarts the kubelet with these settings over the ones that its node booted with, and returns its /configz. The node
+   * then runs its own kubelet and runtime, but for those in the folders of `programs`.
+   */
+  async apply(settings: KubeletSettings, options: ApplyOptions = {}, programs: string[] = []): Promise<PlainObject> {
     const { keepState = false, prove = true, reachable = true } = options;
     const baseline = await readBaseline(this.shell);
     // Stopped first: a running kubelet would write its state files again.
     await this.service.stop();
     await writeSettings(this.shell, baseline, settings, keepState);
+    await usePrograms(this.shell, programs, keepState);
     await this.start({ reachable });
     if (!reachable) return {};
     const effective = await this.endpoints.configz();

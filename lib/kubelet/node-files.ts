@@ -7,7 +7,7 @@ import { rememberHeaders } from "../kube/secrets.js";
 import type { KubeletSettings } from "./settings.js";
 
 export const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
-const ENVIRONMENT_FILE = "/etc/default/kubelet";
+export const ENVIRONMENT_FILE = "/etc/default/kubelet";
 
 /** With one of these, a kubelet may reach its runtime or the API server, or be reached, only while its spec runs. */
 const REROUTING_FLAG = "--(container-runtime-endpoint|kubeconfig|cert-dir|cloud-provider|hostname-override|node-ip)=";

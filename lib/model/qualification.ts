@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { upgradeSchema } from "./sides.js";
 
 /** In the order in which reports list them. */
 export const findingKindSchema = z.enum([
@@ -39,6 +40,7 @@ export const qualificationSchema = z.object({
   verdict: z.enum(["qualified", "rejected", "inconclusive"]),
   baseline: sideSchema,
   candidate: sideSchema,
+  upgrade: upgradeSchema.optional(),
   differences: z.array(differenceSchema).optional(),
   findings: z.array(findingSchema),
 });

@@ -43,6 +43,7 @@ export const requirementsSchema = z.strictObject({
     .optional(),
   kills: z.array(z.enum(["kubelet", "runtime"])).optional(),
   writesPodStatus: z.boolean().optional(),
+  sides: z.boolean().optional(),
   alone: z.boolean().optional(),
   early: z.boolean().optional(),
   estimate: z.number().positive().optional(),

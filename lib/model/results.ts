@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { qualificationSchema } from "./qualification.js";
+import { bothSidesSchema, takeoverSchema } from "./sides.js";
 import { factsSchema } from "./symptom.js";
 
 export const FORMAT_VERSION = 1;
@@ -121,6 +122,8 @@ export const caseSchema = plannedCaseSchema.extend({
   knownBugEntry: z.string().optional(),
   waits: z.array(waitSchema).optional(),
   plots: z.array(plotSchema).optional(),
+  /** Each time that the spec put another kubelet under running containers. */
+  takeovers: z.array(takeoverSchema).optional(),
   /** Of a breach of an invariant: the ids of the specs that met it. */
   metBy: z.array(z.string()).optional(),
   /** Of a breach of an invariant. */
@@ -186,6 +189,10 @@ export const targetSchema = z.object({
   version: z.string(),
   image: z.string().optional(),
   imageDigest: z.string().optional(),
+  /** The version of the image, and so of the control plane. */
+  imageVersion: z.string().optional(),
+  /** The two sides that took turns on its nodes. */
+  sides: bothSidesSchema.optional(),
   /** The binary given with --kubelet. */
   kubelet: z.object({ file: z.string(), sha256: z.string() }).optional(),
   /** The folder given with --runtime, and a hash of the programs that were taken from it. */

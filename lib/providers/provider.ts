@@ -25,6 +25,8 @@ export interface OwnNode extends NodeAccess {
   pipe(command: string[]): Promise<Duplex>;
   /** Takes the path of an image archive, or the name of an image on the engine. */
   loadImage(source: string): Promise<void>;
+  /** Puts a local kubelet binary beside the node's own, and returns its folder for `control.apply`. */
+  stageKubelet(file: string): Promise<string>;
   /** Kills a pod's sandbox and containers in the runtime, and returns the ids of those that have not ended yet. */
   loseSandbox(podUid: string): Promise<string[]>;
   /** Restarts the machine, which gets a new boot id, and leaves its kubelet stopped. */

@@ -3,8 +3,17 @@ import type { KindConfig } from "../providers/kind/kind-config.js";
 import type { ExistingOptions } from "../providers/existing/target.js";
 import type { KnownBug } from "./schedule/known-bugs.js";
 import type { Mutator } from "./schedule/mutator.js";
-import type { TargetOptions } from "../providers/kind/target.js";
+import type { BothSidesRecord, SideName } from "../model/sides.js";
+import type { KindTarget, TargetOptions } from "../providers/kind/target.js";
 import type { RuntimeFolder } from "../providers/kind/image/runtime-folder.js";
+
+/** One side of a qualification, to be put on the nodes of a cluster that may be the other's. */
+export interface SideOptions extends Pick<RunOptions, "runtime" | "kubeletConfig"> {
+  label: string;
+  target: KindTarget;
+}
+
+export type SidesOptions = Record<SideName, SideOptions>;
 
 export interface RunOptions extends TargetOptions {
   /** A cluster to run on, in place of kind's. */
@@ -12,6 +21,8 @@ export interface RunOptions extends TargetOptions {
   runtime?: RuntimeFolder;
   kubeletConfig?: PlainObject;
   kindConfig?: KindConfig;
+  /** The run is of the specs that need both sides of a qualification. */
+  sides?: SidesOptions;
   /** What is doubtful in the user's files, or was left out of them. */
   fileWarnings?: string[];
 
@@ -51,4 +62,12 @@ export interface RunOptions extends TargetOptions {
   args: string[];
   /** The options that a command to rerun one spec must repeat. */
   rerunArgs: string[];
+}
+
+export function recordOfSides({ baseline, candidate }: SidesOptions): BothSidesRecord {
+  const record = ({ label, target }: SideOptions): BothSidesRecord[SideName] => ({
+    label,
+    version: target.version.toString(),
+  });
+  return { baseline: record(baseline), candidate: record(candidate) };
 }

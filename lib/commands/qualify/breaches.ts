@@ -6,13 +6,13 @@ import { oneLine } from "../../report/view/text.js";
 import { isCatalogued, isKnownOn } from "./catalogued.js";
 import { isSameSighting } from "./likeness.js";
 
-function breachesIn(results: CaseResult[]): CaseResult[] {
+export function breachesIn(results: CaseResult[]): CaseResult[] {
   return results.filter(
     ({ kind, outcome }) => kind === "invariant" && ["failed", "known-bug", "warning"].includes(outcome),
   );
 }
 
-function isSameBreach(earlier: CaseResult, later: CaseResult): boolean {
+export function isSameBreach(earlier: CaseResult, later: CaseResult): boolean {
   const [was, is] = [earlier.problem?.checks?.[0], later.problem?.checks?.[0]];
   if (isCatalogued(later) && earlier.knownBug?.link === later.knownBug?.link) return true;
   return was && is ? isSameSighting(was, is) : earlier.id === later.id;

@@ -21,6 +21,7 @@ import {
 import { compareOutcomes, isUnstable } from "./outcomes.js";
 import { type Pair, pairTargets } from "./pairs.js";
 import { casesOf, runsOn, type Side, targetsOf } from "./side.js";
+import { type BothSides, describeUpgrade, upgradeFindings } from "./upgrade.js";
 import { compareSurfaces } from "../../surface/compare.js";
 
 export interface Rules {
@@ -29,6 +30,7 @@ export interface Rules {
   strict: boolean;
   /** The ids of the baseline's specs that the suites no longer have. */
   retired?: Set<string>;
+  both?: BothSides;
 }
 
 function surfaceOf({ runs }: Side, { id }: Target): Surface | undefined {
@@ -70,7 +72,10 @@ function comparePair(baseline: Side, candidate: Side, pair: Pair, { strict, reti
 
 /** Compares outcomes and surfaces, and gives the verdict. */
 export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qualification {
-  const { acceptances } = rules;
+  const { acceptances, both } = rules;
+  const bothRuns = both && "runs" in both ? both.runs : [];
+  const alone = [...baseline.runs, ...candidate.runs].flatMap(({ cases }) => cases);
+  const ofUpgrade = both ? upgradeFindings(both, alone) : [];
   const { pairs, onlyBaseline, onlyCandidate } = pairTargets(targetsOf(baseline), targetsOf(candidate));
   const [before, after] = [pairs.map(([target]) => target), pairs.map(([, target]) => target)];
   const compared = pairs.map((pair) => {
@@ -84,7 +89,9 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
       rejects: !cgroups && applyAcceptances(own, acceptances).some((finding) => effectOf(finding) === "rejects"),
     };
   });
-  const rejected = compared.some(({ rejects }) => rejects);
+  const rejected =
+    compared.some(({ rejects }) => rejects) ||
+    applyAcceptances(ofUpgrade, acceptances).some((finding) => effectOf(finding) === "rejects");
   const findings = applyAcceptances(
     [
       ...(pairs.length === 0 ? [doubt("kubelets", "there are no two to compare")] : []),
@@ -92,9 +99,10 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
       ...doubtsAbout("baseline", baseline, before),
       ...doubtsAbout("candidate", candidate, after),
       ...mixedBuilds(runsOn(baseline, before), runsOn(candidate, after), baseline.gaps),
-      ...(rejected ? [] : unprovenDoubts(candidate, after)),
+      ...(rejected ? [] : unprovenDoubts(candidate, after, bothRuns)),
       ...onlyCandidate.map(({ id }) => doubt(`candidate ${id}`, "has no baseline to be compared with")),
       ...leftOut(baseline, onlyBaseline, before),
+      ...ofUpgrade,
       ...compared.flatMap((pair) => pair.findings),
     ],
     acceptances,
@@ -104,7 +112,8 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
   return {
     verdict: rejected ? "rejected" : isUndecided ? "inconclusive" : "qualified",
     baseline: summarise(baseline),
-    candidate: summarise(candidate),
+    candidate: summarise({ ...candidate, runs: [...candidate.runs, ...bothRuns] }),
+    upgrade: both && describeUpgrade(both),
     differences: pairs.length > 0 ? compared.flatMap((pair) => pair.differences) : undefined,
     findings,
   };

@@ -25,15 +25,39 @@ export function remark(name: string, detail: string): Finding {
   return { kind: "remark", name, detail };
 }
 
-/** What keeps one side's results from being a whole answer. `targets` are those of its kubelets that are compared. */
-export function doubtsAbout(role: "baseline" | "candidate", side: Side, targets: Target[]): Finding[] {
-  const { runs, gaps } = side;
-  const cases = targets.flatMap((target) => casesOf(side, target));
-  const cutShort = runs.filter(({ finishedAt, interruptedBy }) => !finishedAt || interruptedBy);
+function isCutShort({ finishedAt, interruptedBy }: Run): boolean {
+  return !finishedAt || interruptedBy !== undefined;
+}
+
+/** The runs that were cut short, and the errors among these cases of them. */
+export function troublesOf(role: string, runs: Run[], cases: CaseResult[]): Finding[] {
   const errors = groupBy(
     cases.filter(({ outcome }) => outcome === "error"),
     ({ problem }) => problem?.message ?? "",
   );
+  return [
+    ...(runs.length === 0 ? [doubt(`${role} run`, "did not take place")] : []),
+    ...runs
+      .filter(isCutShort)
+      .map((run) =>
+        doubt(
+          `${role} run`,
+          `${describeRun(run)} was ${run.interruptedBy ? "interrupted" : "killed, or is still going"}`,
+        ),
+      ),
+    ...[...errors].map(([message, [first, ...others]]) =>
+      doubt(
+        `${role} error`,
+        `${first?.title}${others.length > 0 ? ` and ${others.length} more` : ""}: ${oneLine(message, 300)}`,
+      ),
+    ),
+  ];
+}
+
+/** What keeps one side's results from being a whole answer. `targets` are those of its kubelets that are compared. */
+export function doubtsAbout(role: "baseline" | "candidate", side: Side, targets: Target[]): Finding[] {
+  const { runs, gaps } = side;
+  const cases = targets.flatMap((target) => casesOf(side, target));
   // An earlier night of the baseline still shows how it behaved. The candidate must have answered when last asked.
   const unanswered = new Set(role === "candidate" ? untestedTargets(runs).map(({ id }) => id) : []);
   const untested = targets.filter(
@@ -42,20 +66,8 @@ export function doubtsAbout(role: "baseline" | "candidate", side: Side, targets:
   const keptOut = runs.flatMap(keptOutByCluster).filter(({ target }) => targets.some(({ id }) => id === target));
   const stopped = cases.some(({ skippedFor }) => skippedFor === "stopped");
   return [
-    ...(runs.length === 0 ? [doubt(`${role} run`, "did not take place")] : []),
     ...gaps.map((gap) => doubt(`${role} shards`, gap)),
-    ...cutShort.map((run) =>
-      doubt(
-        `${role} run`,
-        `${describeRun(run)} was ${run.interruptedBy ? "interrupted" : "killed, or is still going"}`,
-      ),
-    ),
-    ...[...errors].map(([message, [first, ...others]]) =>
-      doubt(
-        `${role} error`,
-        `${first?.title}${others.length > 0 ? ` and ${others.length} more` : ""}: ${oneLine(message, 300)}`,
-      ),
-    ),
+    ...troublesOf(role, runs, cases),
     ...untested.map((target) => doubt(`${role} specs`, `none of them ran on ${kubeletName(target)}`)),
     ...untestedNodes(runs).map((name) => doubt(`${role} ${name}`, "was named with --nodes, and nothing ran on it")),
     ...(keptOut.length > 0
@@ -66,7 +78,7 @@ export function doubtsAbout(role: "baseline" | "candidate", side: Side, targets:
           ),
         ]
       : []),
-    ...(stopped && untested.length === 0 && cutShort.length === 0
+    ...(stopped && untested.length === 0 && !runs.some(isCutShort)
       ? [doubt(`${role} specs`, "the run stopped before all of them ran")]
       : []),
   ];
@@ -127,10 +139,13 @@ export function leftOut(baseline: Side, unpaired: Target[], compared: Target[]):
 }
 
 /** Failures and skips that are alike on both sides show nothing to work. */
-export function unprovenDoubts(candidate: Side, targets: Target[]): Finding[] {
+export function unprovenDoubts(candidate: Side, targets: Target[], withBothSides: Run[]): Finding[] {
   const hasPassed = ({ outcome }: CaseResult): boolean => outcome === "passed" || outcome === "flaky";
   const specsOf = (target: Target): CaseResult[] => applicableSpecs(casesOf(candidate, target));
   const due = targets.filter((target) => specsOf(target).length > 0);
+  const ofBoth = applicableSpecs(withBothSides.flatMap(({ cases }) => cases));
+  if (due.length === 0 && ofBoth.length > 0)
+    return ofBoth.some(hasPassed) ? [] : [doubt("upgrade specs", "none of them passed")];
   if (due.length === 0)
     return targets.length > 0 ? [doubt("candidate specs", "none of them applies, so none passed")] : [];
   return due

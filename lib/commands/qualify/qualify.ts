@@ -3,6 +3,8 @@ import { InputError } from "../../base/errors.js";
 import { effectOf, type Qualification } from "../../model/qualification.js";
 import type { Results, Run } from "../../model/results.js";
 import { inRound, withoutRound } from "../../model/rounds.js";
+import { KubernetesVersion } from "../../model/version.js";
+import { kubeletName, kubeletVersion } from "../../report/view/kubelet-name.js";
 import { print } from "../../report/console/terminal.js";
 import { copyEvidence, moveEvidence } from "../../report/store/evidence.js";
 import { beginReports, prepareFolder, refuseAsOutput, refuseForeignReports } from "../../report/store/folder.js";
@@ -14,14 +16,16 @@ import { planRun } from "../../runner/plan/plan-run.js";
 import { executePlan } from "../run/execute.js";
 import type { RunOptions } from "../../runner/options.js";
 import { assertApplicable, type Plan } from "../../runner/plan/plan.js";
+import { planBothSides, type RunSide } from "./both-sides.js";
 import { compareSides, type Rules } from "./compare.js";
 import { isUnstable } from "./outcomes.js";
 import { ROUNDS } from "./races.js";
 import { type BuiltInTitles, retiredSpecs } from "./retired.js";
-import { labelOf, type Selector, type Side, storedSide } from "./side.js";
+import { type Selector, type Side, storedSide } from "./side.js";
+import type { BothSides } from "./upgrade.js";
 
 /** A stored report folder, or the options of a run that is still to be made. */
-export type SideRequest = string | RunOptions;
+export type SideRequest = string | (RunOptions & { hasOwnConfig?: boolean });
 
 export interface QualifyRequest {
   baseline: SideRequest;
@@ -30,14 +34,17 @@ export interface QualifyRequest {
   builtInTitles: BuiltInTitles;
   rules: Rules;
   folder: string;
+  /** The options that a command to rerun one spec with both sides must repeat. */
+  rerunArgs: string[];
 }
 
-type Prepared = { from: string; side: Side } | { options: RunOptions; plan: Plan; side: Side };
+type Prepared = { from: string; side: Side } | { options: Exclude<SideRequest, string>; plan: Plan; side: Side };
 
 async function prepare(request: SideRequest, { select }: QualifyRequest, signal: AbortSignal): Promise<Prepared> {
   if (typeof request === "string") return { from: request, side: await storedSide(request, select) };
-  const label = request.image ?? request.versions.join();
-  return { options: request, plan: await planRun(request, signal), side: { label, runs: [], gaps: [] } };
+  const plan = await planRun(request, signal);
+  const label = request.image ?? (request.versions.join() || plan.targets.map(({ id }) => id).join());
+  return { options: request, plan, side: { label, runs: [], gaps: [] } };
 }
 
 /** Each run keeps a whole report in a folder of its own, which can be a side of a later qualification. */
@@ -58,8 +65,49 @@ async function complete(prepared: Prepared, name: string, folder: string, signal
     return { ...side, runs: await Promise.all(side.runs.map((run) => copyEvidence(run, prepared.from, folder))) };
   }
   if (signal.aborted) return side;
-  const runs = [await runInto(folder, name, prepared.plan, prepared.options, signal)];
-  return { ...side, runs, label: prepared.options.image ?? labelOf(runs) };
+  const { plan, options } = prepared;
+  const run = await runInto(folder, name, plan, options, signal);
+  const [target] = run.targets;
+  const label = target ? kubeletName(target, ...(options.hasOwnConfig ? ["own config"] : [])) : side.label;
+  return { ...side, runs: [run], label: options.image ? label.replace(/^\S+/, options.image) : label };
+}
+
+/** Nothing, unless its kubelet has served. */
+function asRunSide(prepared: Prepared, { label, runs: [run] }: Side): RunSide | undefined {
+  const [target] = run?.targets ?? [];
+  if (!("plan" in prepared) || !target?.software || !target.imageVersion) return undefined;
+  if (run?.cases.some(({ kind, outcome }) => kind === "step" && outcome === "failed")) return undefined;
+  // A plain build says v0.0.0, and the plan knows what it stands for.
+  const ran = KubernetesVersion.parse(kubeletVersion(target));
+  const version = ran?.major ? ran : KubernetesVersion.of(target.version);
+  return { ...prepared, label, version, imageVersion: KubernetesVersion.of(target.imageVersion) };
+}
+
+/** Runs the specs that need both sides, and on a new cluster those again that stand in the way. */
+async function runBothSides(
+  [before, baseline]: [Prepared, Side],
+  [after, candidate]: [Prepared, Side],
+  { folder, rules, rerunArgs }: QualifyRequest,
+  signal: AbortSignal,
+): Promise<BothSides> {
+  if (!("plan" in before && "plan" in after)) {
+    const which = "plan" in before ? "the candidate is" : "plan" in after ? "the baseline is" : "both sides are";
+    return { untested: `${which} stored` };
+  }
+  if (!after.plan.forBothSides?.length) return { untested: "no spec of it was selected" };
+  if (signal.aborted) return { runs: [] };
+  const [was, is] = [asRunSide(before, baseline), asRunSide(after, candidate)];
+  if (!was || !is) return { untested: `the ${was ? "candidate" : "baseline"} did not come up by itself` };
+  const planned = planBothSides({ baseline: was, candidate: is }, rerunArgs);
+  if (typeof planned === "string") return { untested: planned };
+  const { plan, options } = planned;
+  const first = await runInto(folder, "upgrade", plan, options, signal);
+
+  const suspects = rejecting(compareSides(baseline, candidate, { ...rules, both: { runs: [first] } }));
+  const metBy = first.cases.flatMap(({ id, metBy = [] }) => (suspects.has(id) ? [id, ...metBy] : []));
+  const specs = plan.specs.filter((spec) => metBy.includes(spec.case.id));
+  if (specs.length === 0 || signal.aborted) return { runs: [first] };
+  return { runs: [first, await runInto(folder, "upgrade-rerun", { ...plan, specs }, options, signal)] };
 }
 
 /** Runs some specs of a side again, on a new cluster. A stored side stays as it is. */
@@ -98,7 +146,8 @@ function racing({ findings }: Qualification, baseline: Side, candidate: Side): S
 }
 
 function resultsFor(baseline: Side, candidate: Side, rules: Rules): Results {
-  const runs = new Map([...baseline.runs, ...candidate.runs].map((run) => [run.id, run]));
+  const ofBoth = rules.both && "runs" in rules.both ? rules.both.runs : [];
+  const runs = new Map([...baseline.runs, ...candidate.runs, ...ofBoth].map((run) => [run.id, run]));
   return resultsOf([...runs.values()], { qualification: compareSides(baseline, candidate, rules) });
 }
 
@@ -125,10 +174,12 @@ export async function runQualification(request: QualifyRequest, signal: AbortSig
     prepare(request.baseline, request, signal),
     prepare(request.candidate, request, signal),
   ]);
-  if ("plan" in before && "plan" in after && before.plan.inapplicable) assertApplicable(after.plan);
+  if ("plan" in before && "plan" in after && before.plan.inapplicable && !after.plan.forBothSides?.length)
+    assertApplicable(after.plan);
   const parts = [
     ...("plan" in before ? QUALIFICATION_PARTS.baseline : []),
     ...("plan" in after ? QUALIFICATION_PARTS.candidate : []),
+    ...("plan" in before && "plan" in after ? QUALIFICATION_PARTS.both : []),
   ];
   const inputs = [before, after].flatMap((prepared) => ("from" in prepared ? prepared.from : []));
   await claimFolder(folder, parts, inputs);
@@ -151,5 +202,6 @@ export async function runQualification(request: QualifyRequest, signal: AbortSig
   const ids = new Set([...racing(compareSides(baseline, candidate, rules), baseline, candidate)].filter(canTell));
   baseline = await withRounds(baseline, before, { name: "baseline-rounds", ids, rounds: ROUNDS }, folder, signal);
   candidate = await withRounds(candidate, after, { name: "candidate-rounds", ids, rounds: ROUNDS }, folder, signal);
-  return resultsFor(baseline, candidate, rules);
+  const both = await runBothSides([before, baseline], [after, candidate], request, signal);
+  return resultsFor(baseline, candidate, { ...rules, both });
 }

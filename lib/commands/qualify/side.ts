@@ -52,6 +52,12 @@ export async function storedSide(folder: string, select: Selector): Promise<Side
       "Name a folder written by run or report, or the baseline or candidate folder inside a qualification.",
     );
   }
+  if (runs.some(({ targets }) => targets.some(({ sides }) => sides))) {
+    throw new InputError(
+      `${folder} holds a run with both sides of a qualification on one cluster`,
+      "Name the baseline or candidate folder beside it.",
+    );
+  }
   const specs = runs.flatMap(({ cases }) => cases.filter(isSpec));
   const chosen = await select(new Map(specs.map(withoutRound).map(({ id, title }) => [id, title])));
   const dropped = new Set(specs.filter((result) => !chosen.has(withoutRound(result).id)).map(({ id }) => id));

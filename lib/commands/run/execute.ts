@@ -5,16 +5,17 @@ import type { ClusterIdentity, Run, Target } from "../../model/results.js";
 import type { ExistingOptions } from "../../providers/existing/target.js";
 import type { Reporter } from "../../report/record/reporter.js";
 import type { RunContext } from "../../runner/context.js";
-import type { RunOptions } from "../../runner/options.js";
+import { recordOfSides, type RunOptions } from "../../runner/options.js";
 import type { Plan, PlannedTarget } from "../../runner/plan/plan.js";
 import { SpecResults } from "../../runner/schedule/spec-results.js";
 import { runSession, type Session } from "../../runner/session.js";
 
-export function recordOf(target: PlannedTarget, { runtime }: RunOptions): Target {
+export function recordOf(target: PlannedTarget, { runtime, sides }: RunOptions): Target {
   const named = { id: target.id, version: target.version.toString() };
   if ("node" in target) return { ...named, node: target.node, software: target.software };
   return {
     ...named,
+    sides: sides && recordOfSides(sides),
     kubelet: target.kubelet && { file: target.kubelet.file, sha256: target.kubelet.sha256 },
     runtime: runtime && { folder: runtime.folder, sha256: runtime.sha256 },
   };
@@ -67,7 +68,7 @@ export async function executePlan(
       const message = spec.requirements.inapplicable;
       if (message) results.settle(spec, { outcome: "skipped", skippedFor: "version", problem: { message } });
     }
-    if (plan.specs.length > 0) await provider.runTargets(context, plan);
+    if (plan.specs.length > 0 || plan.isOnlyForBothSides) await provider.runTargets(context, plan);
   };
   const conclude = (_session: Session, error: unknown): void => {
     if (error && !signal.aborted) results.settleNotRun(plan.specs, error);

@@ -13,6 +13,7 @@ import { LifeCycle } from "../../runner/life-cycle.js";
 import type { ClusterLanes } from "../../runner/schedule/cluster-lanes.js";
 import type { Queue } from "../../runner/schedule/queue.js";
 import { lanesOnANode, type Sizing } from "../../runner/schedule/sizing.js";
+import { equipSides } from "./equip-sides.js";
 import { equipWorkers } from "./equip.js";
 import type { KindSession } from "./kind-steps.js";
 
@@ -54,6 +55,7 @@ function providerOf(context: KindContext, plan: ClusterPlan): KindProvider {
 export async function runKindCluster(context: KindContext, queue: Queue, plan: ClusterPlan): Promise<void> {
   const { options, facts, userFields, reportFolder } = context;
   const { target, image, workers, lanes, sharedNodes, isSmall } = plan;
+  const { sides } = options;
   const version = target.kubelet?.version ?? image.version;
   const runtime = options.runtime && (await tryRuntime(context, image.bootable, options.runtime));
   const life = new LifeCycle(context, target.id, plan.number);
@@ -67,6 +69,7 @@ export async function runKindCluster(context: KindContext, queue: Queue, plan: C
         version,
         cgroup: facts.cgroupVersion,
         ...(await equipWorkers(life, context, { target, image, runtime }, nodes)),
+        sides: sides && (await life.step("sides", "has both sides", () => equipSides(context, sides, plan, nodes))),
       },
       setup: { namespacePrefix, realTime: options.realTime, reportFolder },
     }),

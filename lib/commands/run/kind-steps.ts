@@ -52,7 +52,13 @@ export async function obtainNodeImage(
   const version = (target.kubelet?.version ?? image.version).toString();
   emit({
     type: "target-updated",
-    target: { id: target.id, version, image: image.reference, imageDigest: image.digest },
+    target: {
+      id: target.id,
+      version,
+      image: image.reference,
+      imageDigest: image.digest,
+      imageVersion: image.version.toString(),
+    },
   });
   return image;
 }

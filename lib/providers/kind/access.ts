@@ -19,6 +19,7 @@ import { NodeContainer, type KindNodeAccess } from "./node/node-container.js";
 import { importImages } from "./node/provision.js";
 import { reboot } from "./node/reboot.js";
 import { killTasks, mirrorObstacle } from "./node/runtime.js";
+import { stageKubelet } from "./node/staging.js";
 import { KindRegistry, type RegistrySource } from "./registry.js";
 
 const READ_AUTHORITY = "cd /etc/kubernetes/pki; cat ca.crt; printf '\\0'; cat ca.key";
@@ -78,6 +79,7 @@ export class KindAccess implements ClusterAccess {
       controlPlane: new KubeletEndpoints(api, controlPlane.name),
       pipe: (command) => shell.pipe(command),
       loadImage: (source) => this.loadImage(shell, source, signal),
+      stageKubelet: (file) => stageKubelet(shell, file),
       loseSandbox: (podUid) => killTasks(shell, podUid),
       reboot: () => reboot(shell),
       authority: async () => {

@@ -12,6 +12,7 @@ import { parseResults, RESULTS_FILE } from "./stored.js";
 export const QUALIFICATION_PARTS = {
   baseline: ["baseline", "baseline-rounds"],
   candidate: ["candidate", "rerun", "candidate-rounds"],
+  both: ["upgrade", "upgrade-rerun"],
 };
 
 function storedIn(folder: string): Results | undefined {

@@ -9,6 +9,7 @@ export function kubeletVersion({ id, version, image, kubelet, software }: Target
 
 /** Such as "1.34.0 (own binary, candidate)". */
 export function kubeletName(target: Target, ...remarks: string[]): string {
+  if (target.sides) return `${target.sides.baseline.label} to ${target.sides.candidate.label}`;
   const all = [
     ...(target.node ? [target.node.name] : []),
     ...(target.kubelet ? ["own binary"] : []),

@@ -33,7 +33,9 @@ export class ExclusiveNode implements NodeUse {
   restartedAt: string | undefined;
   private readonly node: OwnNode;
   private readonly namespace: string;
-  private current: { key: string; settings: KubeletSettings; periods: KubeletPeriods; processes: string } | undefined;
+  private current:
+    | { key: string; settings: KubeletSettings; programs: string[]; periods: KubeletPeriods; processes: string }
+    | undefined;
 
   constructor(node: OwnNode, namespace: string) {
     this.node = node;
@@ -72,21 +74,25 @@ export class ExclusiveNode implements NodeUse {
     return now;
   }
 
-  async prepare({ settings, task }: Job): Promise<Preparation> {
+  async prepare({ settings, sides, task }: Job): Promise<Preparation> {
+    const programs = sides ? [sides.baseline.programs] : [];
     const fresh = task.type === "surface";
-    const key = canonicalJson(settings);
+    const key = canonicalJson({ settings, programs });
     this.restartedAt = undefined;
     if (fresh || this.current?.key !== key || (await this.pressureLingers(this.current.periods))) {
       this.current = undefined;
       const { control } = this.node;
-      const effective = await control.apply(settings).finally(() => (this.restartedAt = control.starts.at(-1)?.at));
+      const effective = await control
+        .apply(settings, {}, programs)
+        .finally(() => (this.restartedAt = control.starts.at(-1)?.at));
       const periods = periodsOf(effective, settings.flags ?? []);
-      this.current = { key, settings, periods, processes: await control.service.processes() };
+      this.current = { key, settings, programs, periods, processes: await control.service.processes() };
     }
     await patiently(() => this.assertNoPressure());
     return {
       namespace: this.namespace,
       settings,
+      sides,
       periods: this.current.periods,
       since: await this.node.control.service.now(),
     };
@@ -103,7 +109,8 @@ export class ExclusiveNode implements NodeUse {
       scope?.touchedKubelet === true ||
       this.current?.processes !== (await this.node.control.service.processes());
     const { current } = this;
-    const isRestored = (restart || scope?.touchedNode) && (await restoreNode(this.node, current?.settings));
+    const isRestored =
+      (restart || scope?.touchedNode) && (await restoreNode(this.node, current?.settings, current?.programs));
     await this.removePods(this.namespace, scope?.podUids ?? [], { restart: restart && !isRestored });
     // That restart serves the next spec too.
     if (isRestored)

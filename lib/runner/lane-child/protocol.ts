@@ -8,6 +8,7 @@ import type { Workload } from "../../model/workload.js";
 import type { HostFacts } from "../../providers/host-facts.js";
 import type { ClusterAddress } from "../../providers/open.js";
 import type { HostNeeds, Requirements } from "../../sdk/declare/requirements.js";
+import type { StagedSides } from "../../sdk/handles/sides.js";
 import type { Playing, Trial } from "../../sdk/scenario/player.js";
 
 /** The descriptor of a pipe to the process that the parent never writes to, and that closes when the parent ends. */
@@ -53,6 +54,8 @@ export interface Job {
   task: Task;
   access: Access;
   settings: KubeletSettings;
+  /** Each with the job's settings. The job begins on the baseline. */
+  sides?: StagedSides;
   needs: HostNeeds;
   /** Before the pace stretches it. */
   timeoutSeconds: number;
@@ -61,7 +64,7 @@ export interface Job {
 
 export type JobResult = Pick<
   CaseResult,
-  "problem" | "skippedFor" | "waits" | "plots" | "notes" | "clues" | "artifacts" | "podStartSeconds"
+  "problem" | "skippedFor" | "waits" | "plots" | "notes" | "clues" | "artifacts" | "podStartSeconds" | "takeovers"
 > & {
   outcome: "passed" | "failed" | "error" | "skipped";
   surface?: Surface;

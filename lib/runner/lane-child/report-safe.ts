@@ -14,6 +14,7 @@ const STRUCTURAL = new Set([
   "invariant",
   "symptom",
   "facts",
+  "by",
 ]);
 
 const recordedSchema = caseSchema.pick({ problem: true, waits: true, plots: true, notes: true });

@@ -162,6 +162,7 @@ export class Worker {
           waits,
           plots,
           notes,
+          takeovers: scope.takeovers.length > 0 ? scope.takeovers : undefined,
           podStartSeconds: clock.starts.seconds.map((seconds) => Number(seconds.toFixed(1))),
           breaches: isJudged ? breachesIn(watch.pods()) : undefined,
         }),

@@ -6,7 +6,7 @@ import { grantedAccess, whyBeyondAccess, type ExistingOptions } from "../../prov
 import { withEngine } from "../../providers/kind/engine/engine.js";
 import { resolveNodeImage } from "../../providers/kind/image/node-image.js";
 import { namedTargets } from "../../providers/kind/target.js";
-import { accessOf } from "../../sdk/declare/requirements.js";
+import { accessOf, innermost } from "../../sdk/declare/requirements.js";
 import type { DeclaredSpec } from "../lane-child/protocol.js";
 import { titleWarnings } from "../schedule/known-bugs-warnings.js";
 import { discoverSpecs, emptyFileWarnings } from "../lane-host/lane-process.js";
@@ -62,8 +62,11 @@ export async function planRun(
 ): Promise<Plan> {
   const { existing, specFiles } = options;
   const declared = await discoverSpecs(specFiles, afterGrace(signal));
-  const selected = await select(declared, options, afterGrace(signal));
-  if (existing) assertSomeMayRun(selected, existing);
+  const chosen = await select(declared, options, afterGrace(signal));
+  const forBothSides = chosen.filter(({ requirements }) => innermost(requirements, "sides"));
+  const selected = chosen.filter((spec) => !forBothSides.includes(spec));
+  const isOnlyForBothSides = selected.length === 0;
+  if (existing && !isOnlyForBothSides) assertSomeMayRun(selected, existing);
   const { targets, notes, warnings } = existing
     ? await (await import("../../providers/existing/discover.js")).discoverTargets(existing, signal)
     : { targets: await namedTargets(options, imageVersion), notes: [], warnings: [] };
@@ -75,6 +78,10 @@ export async function planRun(
   const endOfLife = takesDefault ? endOfLifeNotice(new Date()) : undefined;
   return {
     ...plan,
+    // A side of a qualification still has its surface recorded.
+    targets: isOnlyForBothSides ? targets : plan.targets,
+    forBothSides,
+    isOnlyForBothSides,
     notes: [...notes, ...(endOfLife ? [endOfLife] : [])],
     warnings: [
       ...warnings,

@@ -27,6 +27,10 @@ export interface Plan {
   specs: PlannedSpec[];
   /** The first spec of a selection of which none applies to its version. */
   inapplicable?: PlannedSpec;
+  /** The selected specs that need both sides of a qualification, and so are not among `specs`. */
+  forBothSides?: DeclaredSpec[];
+  /** Whether the selection has no others. */
+  isOnlyForBothSides?: boolean;
   /** What the user is told before anything is created. */
   notes?: string[];
   warnings?: string[];
@@ -92,7 +96,13 @@ export function makePlan(
   };
 }
 
-export function assertApplicable({ inapplicable }: Plan): void {
+export function assertApplicable({ inapplicable, forBothSides, isOnlyForBothSides }: Plan): void {
+  if (isOnlyForBothSides) {
+    throw new InputError(
+      `every selected spec compares two sides, as "${forBothSides?.[0]?.title}" does, and a run has one`,
+      "Give the same selection to `nodeproof qualify --baseline X --candidate Y`.",
+    );
+  }
   if (!inapplicable) return;
   throw new InputError(
     `no selected spec applies: "${inapplicable.case.title}" ${inapplicable.requirements.inapplicable}`,

@@ -4,6 +4,7 @@ import type { KubernetesVersion } from "../../model/version.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { CaseResult, Problem } from "../../model/results.js";
 import type { LiveCluster } from "../../providers/life.js";
+import type { StagedSides } from "../../sdk/handles/sides.js";
 import { hasStopped, type RunContext } from "../context.js";
 import type { Job, JobResult, LaneSetup } from "../lane-child/protocol.js";
 import { Lane } from "../lane-host/lane.js";
@@ -40,6 +41,8 @@ export interface TargetRules {
   runtime: string;
   /** What the kubelet runs with, under each job's own settings. */
   baseSettings: KubeletSettings;
+  /** Each with base settings of its own. */
+  sides?: StagedSides;
 }
 
 export interface LanePlan {

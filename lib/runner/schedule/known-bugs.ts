@@ -6,7 +6,8 @@ import { fixturePath } from "../../base/paths.js";
 import { isLike, steady } from "../../base/volatile.js";
 import { isCrash } from "../../kubelet/crashes.js";
 import type { CaseResult, FailedCheck } from "../../model/results.js";
-import type { KubernetesVersion } from "../../model/version.js";
+import type { BothSidesRecord } from "../../model/sides.js";
+import { KubernetesVersion } from "../../model/version.js";
 import { knownBugSchema, parseRuntime, type KnownBug, type KnownFailure, type Observed } from "./known-bugs-schema.js";
 
 export type { KnownBug };
@@ -93,11 +94,20 @@ export class BugRules {
 
   constructor(
     options: { knownBugs: KnownBug[]; kubelet?: string },
-    { version, cgroup, runtime }: { version: KubernetesVersion; cgroup: 1 | 2; runtime?: string },
+    {
+      version,
+      cgroup,
+      runtime,
+      sides,
+    }: { version: KubernetesVersion; cgroup: 1 | 2; runtime?: string; sides?: BothSidesRecord },
   ) {
     this.version = version;
-    this.named = bugsOf(options.knownBugs, version, cgroup, runtime);
-    const builtIn = bugsOf(readKnownBugs(), version, cgroup, runtime);
+    const ran = sides ? [sides.baseline, sides.candidate].map((side) => KubernetesVersion.of(side.version)) : [version];
+    const among = (bugs: KnownBug[]): KnownBug[] => [
+      ...new Set(ran.flatMap((each) => bugsOf(bugs, each, cgroup, runtime))),
+    ];
+    this.named = among(options.knownBugs);
+    const builtIn = among(readKnownBugs());
     this.all = [...this.named, ...builtIn.filter(({ link }) => !this.named.some((bug) => bug.link === link))];
     this.isUsersKubelet = options.kubelet !== undefined;
   }

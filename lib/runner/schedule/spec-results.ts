@@ -65,9 +65,17 @@ export class SpecResults {
   }
 
   private rerunCommand({ case: { target }, declared }: PlannedSpec): string {
-    const { existing, image, rerunArgs } = this.options;
-    const version = existing ? ["--nodes", target] : image ? [] : ["--kubernetes", target];
-    return ["npx", "nodeproof", "run", ...version, ...rerunArgs, "--grep", `^${escapeRegExp(declared.title)}$`]
+    const { existing, image, sides, rerunArgs } = this.options;
+    const version = existing ? ["--nodes", target] : image || sides ? [] : ["--kubernetes", target];
+    return [
+      "npx",
+      "nodeproof",
+      sides ? "qualify" : "run",
+      ...version,
+      ...rerunArgs,
+      "--grep",
+      `^${escapeRegExp(declared.title)}$`,
+    ]
       .map(shellQuote)
       .join(" ");
   }

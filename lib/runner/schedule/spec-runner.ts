@@ -1,6 +1,8 @@
 import { shortHash } from "../../base/text.js";
 import { overriddenFields } from "../../config/user-settings.js";
-import { innermost } from "../../sdk/declare/requirements.js";
+import { innermost, resolveRequirements } from "../../sdk/declare/requirements.js";
+import type { StagedSide, StagedSides } from "../../sdk/handles/sides.js";
+import { KubernetesVersion } from "../../model/version.js";
 import { layerSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
 import type { Inputs, Mutation } from "../../model/mutation.js";
@@ -16,6 +18,15 @@ import { sharesNode } from "./sizing.js";
 /** The kubelet's own clocks are about this much slower than the fast ones. */
 const REAL_TIME_FACTOR = 10;
 const SURFACE = { estimate: 25, timeout: 180 };
+
+/** Each side gets the settings that the spec has for its release. */
+function sidesFor({ declared }: PlannedSpec, sides: StagedSides): StagedSides {
+  const withSettings = (side: StagedSide): StagedSide => {
+    const { settings } = resolveRequirements(declared.requirements, KubernetesVersion.of(side.version));
+    return { ...side, settings: layerSettings(side.settings, settings) };
+  };
+  return { ...sides, baseline: withSettings(sides.baseline), candidate: withSettings(sides.candidate) };
+}
 
 /** Makes attempts at the specs of one cluster until each has an outcome or the run stops, and settles their results. */
 export class SpecRunner {
@@ -98,18 +109,20 @@ export class SpecRunner {
   private orderOf(spec: PlannedSpec, attempts: Attempts, mutation: Mutation | undefined): Order {
     const { target, baseSettings } = this.rules;
     const { access, needs, timeout, estimate, alone, early, labels, settings } = spec.requirements;
+    const sides = this.rules.sides && sidesFor(spec, this.rules.sides);
     const isMutant = Object.keys(mutation ?? {}).length > 0;
     const evidence = isMutant ? `mutant-${shortHash(mutation)}-${spec.case.id}` : spec.case.id;
     let begun = 0;
     return {
       kind: { type: "spec", alone, early, isDisruptive: labels.includes("Disruptive") },
       place: sharesNode(spec) && !mutation?.kubelet && !mutation?.cri ? "shared" : "own",
-      settings: layerSettings(baseSettings, settings),
+      settings: sides?.baseline.settings ?? layerSettings(baseSettings, settings),
       estimate,
       begin: (lane) => {
         if (!isMutant) this.context.emit({ type: "case-started", case: spec.case, lane });
         return {
           task: { type: "spec", title: spec.declared.title, mutation },
+          sides,
           access,
           needs,
           timeoutSeconds: this.stretched(timeout),

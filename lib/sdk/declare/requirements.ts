@@ -77,6 +77,8 @@ export interface Requirements extends NodeSetup {
   kills?: ("kubelet" | "runtime")[];
   /** The spec writes a pod's status in a way that the kubelet may not, so no invariant is judged on its pods. */
   writesPodStatus?: boolean;
+  /** The spec needs both sides of a qualification, as `node.sides`. It begins on the baseline, and only `qualify` runs it. */
+  sides?: boolean;
   /** No other spec runs meanwhile. For signals that are host-wide. */
   alone?: boolean;
   /**
@@ -132,9 +134,9 @@ export function exclusiveRequirement(layers: Requirements[]): string | undefined
   const isGiven = (value: unknown): boolean =>
     typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value);
   const given = layers.flatMap(
-    ({ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, kills, alone, needs }) =>
+    ({ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, kills, sides, alone, needs }) =>
       Object.entries({
-        ...{ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, kills, alone },
+        ...{ kubelet, flags, env, files, smallDisk, clusterGates, byVersion, kills, sides, alone },
         ...{ "needs.registry": needs?.registry, "needs.freeCpus": needs?.freeCpus },
       }),
   );

@@ -2,6 +2,7 @@ import type { ApplyOptions } from "../../kubelet/control.js";
 import type { AskedFor } from "../../kubelet/crashes.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
+import type { Takeover } from "../../model/sides.js";
 import { type SpecClock } from "../waits/spec-clock.js";
 
 /** A relay through which the kubelet goes, whatever other settings the spec gives it. */
@@ -22,6 +23,7 @@ export class SpecScope {
   readonly openWaits: Set<WaitRecord> = new Set();
   readonly notes: string[] = [];
   readonly plots: Plot[] = [];
+  readonly takeovers: Takeover[] = [];
   readonly undo: (() => unknown)[] = [];
   /** Each pod that was created, with the name of its folder on the node. */
   readonly podUids: Set<string> = new Set();

@@ -5,19 +5,31 @@ import type { Pod } from "../../kube/objects.js";
 import { KubeletRefusal, type StartOptions } from "../../kubelet/readiness.js";
 import { KubeletService, signalUnit } from "../../kubelet/service.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
+import type { Takeover } from "../../model/sides.js";
 import type { OwnNode } from "../../providers/provider.js";
 import type { Grant } from "../declare/grant.js";
 import type { SpecScope } from "../declare/scope.js";
 import { eventually } from "../waits/waits.js";
+import type { Side, StagedSides } from "./sides.js";
+import { TakeoverWatch } from "./takeover.js";
+import type { Preparation } from "./test-node.js";
 
 /** The kubelet of a spec's node. Whatever a spec does to it is undone before the next. */
 export class TestKubelet {
   private readonly grant: Grant;
   private readonly scope: SpecScope;
-  private readonly settings: KubeletSettings;
+  private readonly namespace: string;
+  private readonly sides: StagedSides | undefined;
+  /** The spec's own, on the side that is in place. */
+  private settings: KubeletSettings;
+  /** The folders of the side that is in place, and of a binary that the spec has put over it. */
+  private programs: { side: string[]; own: string[] };
   private readonly since: string;
 
-  constructor(grant: Grant, scope: SpecScope, settings: KubeletSettings, since: string) {
+  constructor(grant: Grant, scope: SpecScope, { namespace, settings, since, sides }: Preparation) {
+    this.namespace = namespace;
+    this.sides = sides;
+    this.programs = { side: sides ? [sides.baseline.programs] : [], own: [] };
     this.grant = grant;
     this.scope = scope;
     this.settings = settings;
@@ -64,8 +76,35 @@ export class TestKubelet {
     const detours = [...this.scope.detours.values()].map((detour) => detour.settings);
     const reachable = options?.reachable ?? !this.scope.isCutOff();
     this.scope.reconfigured = { settings, options };
-    await control.apply(layerSettings(this.settings, settings, ...detours), { ...options, reachable });
+    await control.apply(
+      layerSettings(this.settings, settings, ...detours),
+      { ...options, reachable },
+      Object.values(this.programs).flat(),
+    );
     if (reachable) await this.untilPodsAreKnown();
+  }
+
+  /**
+   * Restarts it as another kubelet: one of `node.sides` with its runtime and config, the binary at a local path, or with
+   * no argument the one that the spec began with. It has the spec's settings, and by default the state files as they are.
+   * This waits until it has synced each running pod of the spec, and tells which containers did not outlast that.
+   */
+  async replace(other?: Side | string, { keepState = true, prove }: ApplyOptions = {}): Promise<Takeover> {
+    const node = this.touch("replace", "another kubelet takes over");
+    const isBinary = typeof other === "string";
+    const by = isBinary ? undefined : other === undefined ? this.sides && "baseline" : other.name;
+    const side = by === "baseline" || by === "candidate" ? this.sides?.[by] : undefined;
+    if (!side && !isBinary && other !== undefined)
+      throw new TypeError("node.kubelet.replace() takes one of node.sides, or the path of a binary");
+    const own = isBinary ? [await node.stageKubelet(other)] : [];
+    this.programs = { side: side ? [side.programs] : this.programs.side, own };
+    this.settings = side?.settings ?? this.settings;
+
+    const watch = await TakeoverWatch.begin(node, this.namespace);
+    await this.reconfigure(watch.logging(this.settings), { keepState, prove });
+    const takeover = { by, ...(await watch.end(node.control.starts.at(-1)!.at)) };
+    if (takeover.running > 0) this.scope.takeovers.push(takeover);
+    return takeover;
   }
 
   /** Asserts that it will not start with these settings, and returns its own last error. */

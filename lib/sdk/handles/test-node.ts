@@ -24,6 +24,7 @@ import { issueCertificate, type CertificateOptions, type KeyPair } from "../node
 import { proxyPath, type Component } from "./component.js";
 import { History } from "./history.js";
 import { preparePod, type SubmitOptions } from "./prepare-pod.js";
+import { sidesOf, type Sides, type StagedSides } from "./sides.js";
 import { SignalPlot } from "./signal-plot.js";
 import { TestKubelet } from "./test-kubelet.js";
 import { TestPod } from "./test-pod.js";
@@ -42,6 +43,7 @@ export interface Preparation {
   settings: KubeletSettings;
   periods: KubeletPeriods;
   since: string;
+  sides?: StagedSides;
 }
 
 /** The node that a spec runs on. Only a spec with exclusive access has it to itself. */
@@ -57,6 +59,7 @@ export class TestNode {
   readonly api: KubeApi;
   readonly kubelet: TestKubelet;
   readonly runtime: TestRuntime;
+  private readonly bothSides: Sides | undefined;
   private readonly grant: Grant;
   private readonly endpoints: KubeletEndpoints;
   private readonly workload: Workload | undefined;
@@ -64,7 +67,9 @@ export class TestNode {
   private readonly settings: KubeletSettings;
   private remembered: Promise<void> | undefined;
 
-  constructor(facts: NodeFacts, grant: Grant, scope: SpecScope, { namespace, settings, periods, since }: Preparation) {
+  constructor(facts: NodeFacts, grant: Grant, scope: SpecScope, preparation: Preparation) {
+    const { namespace, settings, periods, since, sides } = preparation;
+    this.bothSides = sides && sidesOf(sides);
     this.grant = grant;
     this.endpoints = grant.node.endpoints;
     this.workload = facts.workload;
@@ -77,8 +82,14 @@ export class TestNode {
     this.realTime = scope.clock.realTime;
     this.periods = periods;
     this.api = grant.node.api;
-    this.kubelet = new TestKubelet(grant, scope, settings, since);
+    this.kubelet = new TestKubelet(grant, scope, preparation);
     this.runtime = new TestRuntime(grant, scope, since);
+  }
+
+  /** The baseline and the candidate, for `kubelet.replace`. The spec must declare `sides: true`. */
+  get sides(): Sides {
+    if (!this.bothSides) throw new Error("node.sides requires `sides: true` in useNode()");
+    return this.bothSides;
   }
 
   /** The kubelet of the control plane, which is never reconfigured. */

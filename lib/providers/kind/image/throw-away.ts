@@ -10,6 +10,7 @@ export interface ThrowAwayNode {
   sh: (script: string, args?: string[], options?: Pick<ExecOptions, "input" | "patience">) => Promise<ExecResult>;
   /** Copies a local file in, with its mode. */
   copyIn: (localFile: string, path: string) => Promise<void>;
+  copyOut: (path: string, localFile: string) => Promise<void>;
 }
 
 /** Lends an unprivileged container of a node image, with no network and the metadata guard, to ask its programs. */
@@ -29,6 +30,8 @@ export async function withThrowAwayNode<T>(
           ...options,
           signal,
         }),
+      copyOut: async (path, localFile) =>
+        void (await engine.docker(["cp", "--follow-link", `${container}:${path}`, localFile], { signal })),
       copyIn: async (localFile, path) =>
         void (await engine.docker(["cp", "--follow-link", localFile, `${container}:${path}`], { signal })),
     });
