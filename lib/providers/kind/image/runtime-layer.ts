@@ -1,11 +1,11 @@
 import { chmod, copyFile, mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { HostError, NodeproofError } from "../../../base/errors.js";
 import { shortHash } from "../../../base/text.js";
 import type { KubernetesVersion } from "../../../model/version.js";
 import { withDebianTree, type DebianSuite } from "../engine/debian.js";
 import { ensureRootFilesystem, ROOT_FILESYSTEM } from "./root-filesystem.js";
-import { readRuntimeFolder, type Files } from "./runtime-folder.js";
+import { readRuntimeFolder } from "./runtime-folder.js";
 import { tryRuntime, type TriedRuntime } from "./runtime-trial.js";
 import { cachedImage, deriveImage, type ImageContext } from "./store.js";
 
@@ -15,25 +15,26 @@ export const CONTAINERD_LABEL = "nodeproof.containerd";
 const PACKAGES = ["containerd", "runc", "crun"];
 /** Debian 14 will stop moving, and until then may drop a package that sid has. Debian 13 has only containerd 1.7. */
 const SUITES: DebianSuite[] = ["forky", "sid", "trixie"];
+/** Raise it when stageRuntime lays out something else. */
+const LAYOUT = 1;
 
-export const WITH_NEW_RUNTIME = `nodeproof/runtime:${shortHash([ROOT_FILESYSTEM, PACKAGES, SUITES])}`;
+export const WITH_NEW_RUNTIME = `nodeproof/runtime:${shortHash([ROOT_FILESYSTEM, PACKAGES, SUITES, LAYOUT])}`;
 
 /** Whether the newest official image of this minor has containerd 2, which came with kind 0.27. */
 export function hasNewRuntime(version: KubernetesVersion): boolean {
   return version.is(">=1.29");
 }
 
-async function copyAll(files: Files, folder: string): Promise<void> {
-  await mkdir(folder, { recursive: true });
-  for (const [name, file] of Object.entries(files)) {
-    await copyFile(file, join(folder, name));
-    await chmod(join(folder, name), 0o755);
-  }
+async function place(file: string, path: string): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await copyFile(file, path);
+  await chmod(path, 0o755);
 }
 
 async function stageRuntime(root: string, runtime: TriedRuntime): Promise<string[]> {
-  await copyAll(runtime.programs, join(root, "usr/bin"));
-  await copyAll(runtime.libraries, join(root, runtime.libraryFolder));
+  const { programs, places, libraries, libraryFolder } = runtime;
+  for (const [name, path] of Object.entries(places)) await place(programs[name] ?? "", join(root, path));
+  for (const [name, file] of Object.entries(libraries)) await place(file, join(root, libraryFolder, name));
   const version = /\d+\.\d+\.\d+/.exec(runtime.versions.containerd ?? "")?.[0];
   if (!version) throw new HostError("its containerd does not say its version");
   return [`LABEL ${CONTAINERD_LABEL}=${version}`];

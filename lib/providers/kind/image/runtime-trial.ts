@@ -14,6 +14,7 @@ export const STAGED_LIBRARIES = "/kind/runtime/lib";
 export const INSTALL_LIBRARIES = `mv --force ${STAGED_LIBRARIES}/* "$1"`;
 
 const LIBRARY_FOLDER = `dirname "$(readlink -f "$(ldd /bin/sh | awk '$1 == "libc.so.6" { print $3 }')")"`;
+const PLACE = 'readlink -f "$(command -v "$1" || echo "/usr/local/bin/$1")"';
 const SAY_VERSION = '"$1" -v 2>/dev/null || "$1" --version';
 const NODES_OWN = "/lib/systemd/systemd --version && bash -c 'ip -Version'";
 
@@ -24,6 +25,8 @@ const GLIBC = /^(ld-linux[\w-]*|lib(c|m|mvec|anl|dl|pthread|resolv|rt|util|nss_(
 export interface TriedRuntime extends RuntimeFolder {
   /** Where the image keeps its libraries. */
   libraryFolder: string;
+  /** Where each program goes: over the image's own, or else into /usr/local/bin. */
+  places: Record<string, string>;
   /** What each program said of its version. */
   versions: Record<string, string>;
 }
@@ -89,7 +92,11 @@ export function tryRuntime(context: ImageContext, image: string, runtime: Runtim
       );
     }
     const versions: Record<string, string> = {};
-    for (const [name, file] of Object.entries(runtime.programs)) versions[name] = await askVersion(node, name, file);
-    return { ...runtime, libraries, libraryFolder, versions };
+    const places: Record<string, string> = {};
+    for (const [name, file] of Object.entries(runtime.programs)) {
+      versions[name] = await askVersion(node, name, file);
+      places[name] = (await node.sh(PLACE, [name])).stdout.trim();
+    }
+    return { ...runtime, libraries, libraryFolder, places, versions };
   });
 }

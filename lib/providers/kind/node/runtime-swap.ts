@@ -13,17 +13,14 @@ const END_TASKS = `
   ctr --namespace k8s.io tasks list --quiet | xargs --no-run-if-empty ctr --namespace k8s.io tasks delete --force || true
   systemctl stop containerd`;
 
-const INSTALL_PROGRAMS = `
-  for name; do mv "${STAGED_PROGRAMS}/$name" "$(command -v "$name" || echo "/usr/local/bin/$name")"; done`;
-
 async function stage(shell: NodeContainer, files: Files, folder: string): Promise<void> {
   for (const [name, file] of Object.entries(files)) await shell.copyIn(file, `${folder}/${name}`, 0o755);
 }
 
-async function install(shell: NodeContainer, { programs, libraries, libraryFolder }: TriedRuntime): Promise<void> {
+async function install(shell: NodeContainer, { places, libraries, libraryFolder }: TriedRuntime): Promise<void> {
   if (Object.keys(libraries).length > 0) await shell.sh(INSTALL_LIBRARIES, libraryFolder);
-  await shell.sh(INSTALL_PROGRAMS, ...Object.keys(programs));
-  const config = (await readRuntimeConfig(shell)).withOciRuntimes(Object.keys(programs));
+  for (const [name, path] of Object.entries(places)) await shell.sh('mv "$1" "$2"', `${STAGED_PROGRAMS}/${name}`, path);
+  const config = (await readRuntimeConfig(shell)).withOciRuntimes(Object.keys(places));
   if (config) await shell.writeFile(CONTAINERD_CONFIG, config);
 }
 
