@@ -59,6 +59,11 @@ export { DISK_BYTES, DISK_INODES, NODE_MEMORY, PIDS, POD_MEMORY, type Pressure }
 export { writeStaticPod, type StaticPod } from "./sdk/workloads/static-pod.js";
 export type { Cgroup } from "./parse/cgroup.js";
 
+// Relays
+export { relayApiServer, type ApiRelay } from "./sdk/relays/api-server.js";
+export { relayRuntime, type RuntimeRelay, type RuntimeRequest } from "./sdk/relays/runtime.js";
+export type { ApiRequest } from "./sdk/relays/api-request.js";
+
 // Parsers
 export { parseCpuSet } from "./parse/cpuset.js";
 export { parseDuration } from "./parse/duration.js";
