@@ -3,9 +3,10 @@ import { finishing, SIDECARS } from "../support/journaled.js";
 import { finalPhase } from "./final-phase.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { endFromNode } from "./from-node.js";
+import { RUNTIME } from "../support/labels.js";
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ labels: ["Disruptive"] });
+  const node = useNode({ labels: ["Disruptive", ...RUNTIME.labels] });
 
   for (const [how, interrupt] of [
     ["stopped", () => node.runtime.stop()],

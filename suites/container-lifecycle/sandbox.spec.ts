@@ -12,13 +12,13 @@ import {
   type Container,
 } from "nodeproof";
 import { finishing, SIDECARS } from "../support/journaled.js";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 import { PATIENT } from "../support/manifests.js";
 import { setImages } from "./images.js";
 
 describe("ContainerLifecycle", () => {
   describe("after a lost sandbox,", () => {
-    const node = useNode({ labels: ["Disruptive"] });
+    const node = useNode({ labels: ["Disruptive", ...RUNTIME.labels] });
 
     it("is Pending while its init containers run again, and then Ready with the same emptyDir", async () => {
       const initContainers = [

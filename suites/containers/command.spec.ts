@@ -1,7 +1,7 @@
 import { checkEach, check, expect, pods, requiring, useNode, type Container } from "nodeproof";
 import { EVERY_KIND } from "../support/container-kinds.js";
 import { checkByContainer, checkSeen, inspect, readingScript, readingsOf } from "../support/inspect.js";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 import { loadImages } from "../support/own-images.js";
 import { argumentsIn, PROCESS } from "./support/process.js";
 
@@ -27,7 +27,7 @@ const AWKWARD = [
 ];
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   requiring(CONFORMANCE).it("runs the image's own command when it is given neither command nor args", async () => {
     // That is a shell, which lives as long as its input is open.

@@ -15,6 +15,7 @@ import { addEphemeral, kindsOn } from "../support/container-kinds.js";
 import { checkSeen, inspect, readingsOf } from "../support/inspect.js";
 import { STARTED, startOf } from "../support/starts.js";
 import { fromFields } from "./support/process.js";
+import { RUNTIME } from "../support/labels.js";
 
 const SERVICES: Record<string, (node: TestNode) => { stop: () => Promise<void>; start: () => Promise<void> }> = {
   kubelet: (node) => node.kubelet,
@@ -22,7 +23,7 @@ const SERVICES: Record<string, (node: TestNode) => { stop: () => Promise<void>; 
 };
 
 describe("Containers", () => {
-  const node = useNode({ labels: ["Disruptive"] });
+  const node = useNode({ labels: ["Disruptive", ...RUNTIME.labels] });
 
   function untilLog(pod: TestPod, container: string, log: string): Promise<unknown> {
     // The kubelet answers with an error until it has heard from the runtime again.

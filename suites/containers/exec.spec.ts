@@ -1,12 +1,12 @@
 import { awaitFile, eventually, expect, firstExit, pods, requiring, sidecar, useNode, type TestPod } from "nodeproof";
 import { addEphemeral, kindsOn } from "../support/container-kinds.js";
-import { CONFORMANCE_SMOKE } from "../support/labels.js";
+import { CONFORMANCE_SMOKE, RUNTIME } from "../support/labels.js";
 import { refusalOf, STARTED, startOf } from "../support/starts.js";
 import { literals } from "./support/process.js";
 import { CHANNEL, openStream, type Stream } from "./support/stream.js";
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   function execStream(pod: TestPod, script: string, streams: string): Promise<Stream> {
     return openStream(node, `${pod.path}/exec?command=sh&command=-c&command=${encodeURIComponent(script)}&${streams}`);

@@ -1,5 +1,5 @@
 import { check, eventually, expect, pods, present, requiring, useNode } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 import { untilLogged } from "../support/logs.js";
 import { startOf } from "../support/starts.js";
 
@@ -9,7 +9,7 @@ const RUN_SECONDS = 5;
 const CLOCK_SLACK = 2;
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   requiring(CONFORMANCE).it(
     "reports each container's exit code, with the reason Completed or Error, and its times",

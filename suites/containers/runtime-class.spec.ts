@@ -1,5 +1,6 @@
 import { eventually, expect, podCgroup, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
-import { CGROUPS, CONFORMANCE } from "../support/labels.js";
+import { CGROUPS, CONFORMANCE, RUNTIME } from "../support/labels.js";
+import { admissionOf, createClass, runtimeClasses } from "../support/runtime-classes.js";
 import { expectRefused, refusalOf, untilWarning } from "../support/starts.js";
 import { MiB } from "../support/units.js";
 
@@ -7,33 +8,16 @@ import { MiB } from "../support/units.js";
 const HANDLER = "runc";
 
 describe("Containers", () => {
-  const node = useNode({ versions: ">=1.18", labels: ["RuntimeClass"] });
-
-  function collection(): string {
-    return `/apis/node.k8s.io/${node.version.is(">=1.20") ? "v1" : "v1beta1"}/runtimeclasses`;
-  }
-
-  function admissionOf(runtimeClassName: string): Promise<string> {
-    const manifest = node.prepare(pods.idle({ spec: { runtimeClassName } }));
-    return refusalOf(node.api.create(`/api/v1/namespaces/${node.namespace}/pods?dryRun=All`, manifest));
-  }
+  const node = useNode({ versions: ">=1.18", labels: ["RuntimeClass", ...RUNTIME.labels] });
 
   function notFound(name: string): RegExp {
     return new RegExp(`\\b403\\b.*"${name}" not found`);
   }
 
-  /** Returns its name once the API server's admission knows it. */
-  async function createClass(fields: object = {}): Promise<string> {
-    const name = uniqueName("nodeproof");
-    await node.create(collection(), { metadata: { name }, handler: HANDLER, ...fields });
-    await eventually("pods may use the class", async () => expect(await admissionOf(name)).to.equal("accepted"));
-    return name;
-  }
-
   /** A pod that only its class brings to this node. */
   async function scheduledPod(fields: object = {}): Promise<Pod> {
     const scheduling = { nodeSelector: { "kubernetes.io/hostname": node.name }, tolerations: [{ operator: "Exists" }] };
-    const runtimeClassName = await createClass({ scheduling, ...fields });
+    const runtimeClassName = await createClass(node, HANDLER, { scheduling, ...fields });
     return pods.guaranteed({ cpu: "100m", memory: "64Mi", spec: { runtimeClassName, nodeName: "" } });
   }
 
@@ -52,10 +36,10 @@ describe("Containers", () => {
       const { nodeName, overhead, runtimeClassName = "" } = (await pod.object()).spec ?? {};
       expect({ nodeName, overhead }).to.deep.equal({ nodeName: node.name, overhead: undefined });
       expect(await podCgroup(node, pod), "its cgroup").to.include({ memoryLimit: 64 * MiB });
-      await node.api.delete(`${collection()}/${runtimeClassName}`);
+      await node.api.delete(`${runtimeClasses(node)}/${runtimeClassName}`);
 
       await eventually("new pods are refused", async () =>
-        expect(await admissionOf(runtimeClassName)).to.match(notFound(runtimeClassName)),
+        expect(await admissionOf(node, runtimeClassName)).to.match(notFound(runtimeClassName)),
       );
       expect(await pod.sh("echo here"), "an exec in the pod that runs").to.equal("here");
     },
@@ -73,14 +57,14 @@ describe("Containers", () => {
   );
 
   requiring({ labels: ["PodOverhead"] }).it("rejects a pod for whose overhead the node has no room", async () => {
-    const runtimeClassName = await createClass({ overhead: { podFixed: { memory: "1Pi" } } });
+    const runtimeClassName = await createClass(node, HANDLER, { overhead: { podFixed: { memory: "1Pi" } } });
     const pod = await node.submit(pods.idle({ requests: { memory: "16Mi" }, spec: { runtimeClassName } }));
 
     await expectRefused(pod, "main", "OutOfmemory", /memory/);
   });
 
   it("leaves a pod Pending, with a warning, when the runtime lacks the handler of its RuntimeClass", async () => {
-    const runtimeClassName = await createClass({ handler: "no-such-handler" });
+    const runtimeClassName = await createClass(node, "no-such-handler");
     const pod = await node.submit(pods.idle({ spec: { runtimeClassName } }));
     await untilWarning(pod, "FailedCreatePodSandBox", /no-such-handler/);
 

@@ -1,6 +1,6 @@
 import { check, expect, firstExit, OUTLIVE_START, pods, requiring, sidecar, useNode, type Container } from "nodeproof";
 import { addEphemeral, kindsOn } from "../support/container-kinds.js";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 
 const FILE = "/dev/termination-log";
 const FALLBACK = { terminationMessagePolicy: "FallbackToLogsOnError" };
@@ -35,7 +35,7 @@ function numbers(from: number, to: number): string {
 }
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   /** Runs a container for each row, all in one pod. */
   async function checkMessages(rows: Record<string, Row>): Promise<void> {

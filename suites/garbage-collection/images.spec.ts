@@ -2,7 +2,7 @@ import { check, consistently, eventually, expect, nodeTime, pods, requiring, use
 import { untilRanked } from "../support/eviction-passes.js";
 import { fetchImage } from "../support/fetch-image.js";
 import { holdImages, imageNames, type HeldImages } from "../support/held-images.js";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 import { secondsOf } from "../support/units.js";
 import { untilNoneLeft } from "./node-watch.js";
 
@@ -16,7 +16,7 @@ const ALWAYS_SHORT = { evictionHard: { "imagefs.available": "99.99%" } };
 
 describe("GarbageCollection", () => {
   describe("of images", () => {
-    const node = useNode({ needs: { registry: true } });
+    const node = useNode({ ...RUNTIME, needs: { registry: true } });
 
     /** Puts an image that no container has used on the node. */
     async function unusedImage(registry: Registry): Promise<string> {

@@ -9,11 +9,11 @@ import {
   type TestPod,
 } from "nodeproof";
 import { fetchImage } from "../support/fetch-image.js";
-import { CONFORMANCE, CONFORMANCE_SMOKE, SMOKE } from "../support/labels.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE, RUNTIME, SMOKE } from "../support/labels.js";
 import { markerOf, podOf, reasonsOf, startEvents } from "./pulls.js";
 
 describe("ImagePull", () => {
-  const node = useNode({ needs: { registry: true } });
+  const node = useNode({ ...RUNTIME, needs: { registry: true } });
   const PULLS = { scrape: () => node.metrics(), labels: { operation_type: "pull_image" } };
 
   async function timedRun(what: string, manifest: Pod): Promise<TestPod> {

@@ -12,7 +12,7 @@ import {
   type Pod,
 } from "nodeproof";
 import { addEphemeral } from "../support/container-kinds.js";
-import { CONFORMANCE, CONFORMANCE_SMOKE, SMOKE } from "../support/labels.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE, RUNTIME, SMOKE } from "../support/labels.js";
 import {
   expectOutcome,
   loginOf,
@@ -26,7 +26,7 @@ import {
 
 describe("PullCredentials", () => {
   // With the policy Always, each pod asks the registry itself, whoever has pulled the image before.
-  const node = useNode({ needs: { registry: true } });
+  const node = useNode({ ...RUNTIME, needs: { registry: true } });
 
   requiring(CONFORMANCE_SMOKE).it(
     "pulls a private image with a pull secret, and not for the next pod without one",

@@ -1,5 +1,5 @@
 import { expect, loggedCgroup, podCgroup, requiring, useNode, type TestPod } from "nodeproof";
-import { CGROUPS, SMOKE } from "../support/labels.js";
+import { CGROUPS, RUNTIME, SMOKE } from "../support/labels.js";
 import {
   expectCgroup,
   idleContainer,
@@ -14,7 +14,7 @@ import {
 const OTHER = sized(["60m", "200m"], ["4Mi", "40Mi"]);
 
 describe("Resources", () => {
-  const node = useNode({ access: "pods", ...CGROUPS });
+  const node = useNode({ access: "pods", labels: [...CGROUPS.labels, ...RUNTIME.labels] });
 
   async function expectLogged(pod: TestPod, sizes: Record<string, Size>): Promise<void> {
     for (const [name, size] of Object.entries(sizes))

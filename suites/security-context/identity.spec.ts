@@ -1,7 +1,7 @@
 import { expect, pods, requiring, restartContainer, sidecar, useNode } from "nodeproof";
 import { addEphemeral, EVERY_KIND, kindsOn } from "../support/container-kinds.js";
 import { checkByContainer, checkSeen, inspect, readingsOf } from "../support/inspect.js";
-import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE, RUNTIME } from "../support/labels.js";
 import { loadImages } from "../support/own-images.js";
 import { expectRefused, STARTED, startOf } from "../support/starts.js";
 
@@ -10,7 +10,7 @@ const REFUSED = "CreateContainerConfigError";
 const UNRESTRICTED = { restricted: false };
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   requiring(CONFORMANCE).it("runs a container as runAsUser 65534, also after a restart", async () => {
     const container = { securityContext: { runAsUser: 65534 } };

@@ -1,5 +1,5 @@
 import { check, checkEach, expect, requiring, useNode, type PodSpec } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 import { checkSeen, inspect, type Readings, type Seen } from "../support/inspect.js";
 import { EVERY_KIND } from "../support/container-kinds.js";
 
@@ -19,7 +19,7 @@ function countOf(seen: Seen, type: string): number {
 }
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   // The kubelet turns each `$$` into `$`.
   const commands = { ...NAMESPACES, "its process id": "echo $$$$" };

@@ -1,7 +1,7 @@
 import { pods, requiring, useNode } from "nodeproof";
 import { EVERY_KIND } from "../support/container-kinds.js";
 import { checkByContainer, checkSeen, inspect } from "../support/inspect.js";
-import { CONFORMANCE, CONFORMANCE_SMOKE, SMOKE } from "../support/labels.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE, RUNTIME, SMOKE } from "../support/labels.js";
 
 const DENIED = /Operation not permitted|[Pp]ermission denied/;
 const UNRESTRICTED = { restricted: false };
@@ -34,7 +34,7 @@ const ESCALATIONS = [
 ] as const;
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   const writes = { root: "touch /tmp/file && echo done", volume: "touch /data/file && echo done" };
 

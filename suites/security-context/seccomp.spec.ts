@@ -2,6 +2,7 @@ import { check, expect, pods, requiring, useNode, type Container } from "nodepro
 import { checkByContainer, checkSeen, inspect } from "../support/inspect.js";
 import { EVERY_KIND } from "../support/container-kinds.js";
 import { expectRefused, refusalOf, startOf } from "../support/starts.js";
+import { RUNTIME } from "../support/labels.js";
 
 const COMMANDS = {
   mode: "awk '/^Seccomp:/ { print $2 }' /proc/self/status",
@@ -20,7 +21,7 @@ function profile(type: string, localhostProfile?: string): Pick<Container, "secu
 }
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods", versions: ">=1.19" });
+  const node = useNode({ ...RUNTIME, access: "pods", versions: ">=1.19" });
 
   it("filters the system calls of every kind of container under the pod's RuntimeDefault seccomp profile", async () => {
     const { seen } = await inspect(node, COMMANDS, {

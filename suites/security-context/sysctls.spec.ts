@@ -1,5 +1,5 @@
 import { expect, pods, requiring, useNode, type Pod, type PodSpec } from "nodeproof";
-import { CONFORMANCE } from "../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 import { checkSeen, inspect, type Readings } from "../support/inspect.js";
 import { expectRefused, refusalOf } from "../support/starts.js";
 
@@ -35,7 +35,7 @@ function readingsFor(values: Readings): Readings {
 }
 
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   async function checkApplied(values: Readings): Promise<void> {
     checkSeen((await inspect(node, readingsFor(values), { spec: withSysctls(values) })).seen, values);

@@ -1,6 +1,7 @@
 import { expect, pods, requiring, useNode } from "nodeproof";
 import { checkSeen, inspect } from "../support/inspect.js";
 import { expectRefused, startOf, untilWarning } from "../support/starts.js";
+import { RUNTIME } from "../support/labels.js";
 
 const STRICT_GROUPS = { versions: ">=1.33", labels: ["SupplementalGroupsPolicy"] };
 const USER_NAMESPACES = { versions: ">=1.33", labels: ["UserNamespacesSupport"] };
@@ -9,7 +10,7 @@ const STRICT = { securityContext: { runAsUser: 1001, runAsGroup: 2001, supplemen
 
 // A node that lacks one of these protections must say so, and never run the pod without it.
 describe("SecurityContext", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   requiring({
     versions: ">=1.30",

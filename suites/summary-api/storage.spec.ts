@@ -16,6 +16,7 @@ import {
 } from "nodeproof";
 import { KiB, MiB } from "../support/units.js";
 import { untilMeasured } from "./readings.js";
+import { RUNTIME } from "../support/labels.js";
 
 const WRITTEN = 2 * MiB;
 /** Folders, the hosts file and the runtime's prefix on each line of a log. */
@@ -41,7 +42,7 @@ const EPHEMERAL: Record<string, Place> = {
 };
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
   const withScratch = (options: PodOptions): PodOptions => ({
     ...options,
     volumes: { scratch: {}, ...options.volumes },

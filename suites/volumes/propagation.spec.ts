@@ -1,12 +1,13 @@
 import { eventually, expect, pods, requiring, useNode } from "nodeproof";
 import { filesIn, parseFacts, READ_ONLY, textsOf, tryWriting } from "./support/files.js";
+import { RUNTIME } from "../support/labels.js";
 
 /** A command that mounts a small tmpfs at the folder "below" of its first argument, with a file in it. */
 const MOUNT_BELOW = 'mount -t tmpfs -o size=64k tmpfs "$1/below"; printf mounted >"$1/below/file"';
 
 describe("Volumes", () => {
   describe("with a mount below them", () => {
-    const node = useNode({ access: "host" });
+    const node = useNode({ ...RUNTIME, access: "host" });
 
     async function folderWithMountPoint(): Promise<string> {
       const path = await node.scratchFolder();

@@ -12,7 +12,7 @@ import {
 } from "nodeproof";
 import { EVERY_KIND } from "../../support/container-kinds.js";
 import { inspect } from "../../support/inspect.js";
-import { CONFORMANCE } from "../../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../../support/labels.js";
 
 /** The kubelet collects dead containers and their logs once a minute. */
 const TWO_COLLECTIONS = { within: 150 };
@@ -23,7 +23,7 @@ const STILL_THERE = `
   ls -d "$@" 2>/dev/null || true`;
 
 describe("Containers", () => {
-  const node = useNode({ access: "host" });
+  const node = useNode({ ...RUNTIME, access: "host" });
 
   async function folderOf(pod: TestPod): Promise<string> {
     const { podLogsDir = "/var/log/pods" } = (await node.configz()) as { podLogsDir?: string };

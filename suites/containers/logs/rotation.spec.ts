@@ -1,4 +1,5 @@
 import { check, eventually, expect, pods, present, requiring, useNode, type TestPod } from "nodeproof";
+import { RUNTIME } from "../../support/labels.js";
 
 const MAX_FILES = 3;
 const ROTATED = /^0\.log\.\d{8}-\d{6}/;
@@ -8,6 +9,7 @@ const CHATTY = "line=0; while :; do line=$((line + 1)); printf '%d %02000d\\n' $
 
 describe("Containers", () => {
   const node = useNode({
+    ...RUNTIME,
     kubelet: { containerLogMaxSize: "4Ki", containerLogMaxFiles: MAX_FILES },
     byVersion: [{ versions: ">=1.30", kubelet: { containerLogMonitorInterval: "3s" } }],
   });

@@ -1,5 +1,5 @@
 import { expect, present, requiring, useNode, type PodSpec } from "nodeproof";
-import { CONFORMANCE } from "../../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../../support/labels.js";
 import { checkSeen, inspect } from "../../support/inspect.js";
 import { fromFields } from "../support/process.js";
 
@@ -7,7 +7,7 @@ const INTERFACES = "ip -o addr show scope global | awk '{ print $4 }' | cut -d/ 
 const HOST_IPS = { versions: ">=1.29", labels: [...CONFORMANCE.labels, "PodHostIPs"] };
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   /** The node's first address of each family, where internal ones come before external ones. */
   async function nodeAddresses(): Promise<string[]> {

@@ -10,7 +10,7 @@ import {
   type Requirements,
   type TestPod,
 } from "nodeproof";
-import { CONFORMANCE } from "../../support/labels.js";
+import { CONFORMANCE, RUNTIME } from "../../support/labels.js";
 import { MiB } from "../../support/units.js";
 import { idleContainer, initContainer, podOf, sidecarContainer } from "../sizes.js";
 
@@ -28,7 +28,7 @@ async function letExceed(pod: TestPod, container: string): Promise<void> {
 }
 
 describe("Resources", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   requiring(CONFORMANCE).it(
     "fails a pod whose init container exceeds its memory limit, and starts no app container",

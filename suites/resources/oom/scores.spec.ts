@@ -9,7 +9,7 @@ import {
   type PodSpec,
   type TestPod,
 } from "nodeproof";
-import { SMOKE } from "../../support/labels.js";
+import { RUNTIME, SMOKE } from "../../support/labels.js";
 import { idleContainer, initContainer, podOf, sidecarContainer, SIZES, type Size } from "../sizes.js";
 
 const PRINT_SCORE =
@@ -24,7 +24,7 @@ function scoresIn(pod: TestPod, container: string): Promise<{ own: number; first
 }
 
 describe("Resources", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...RUNTIME, access: "pods" });
 
   /** A request that is this many thousandths of the node's memory, and a half, so that no rounding matters. */
   async function thousandths(count: number): Promise<Size> {
