@@ -196,12 +196,13 @@ export class KubeApi {
     }
   }
 
-  exec(target: ExecTarget, command: string[]): Promise<ExecResult> {
+  /** The end of `input` is not passed on, so the command must know how much to read. */
+  exec(target: ExecTarget, command: string[], input?: Uint8Array): Promise<ExecResult> {
     const { connection } = this;
     const path = execPath(target);
     this.guard?.({ method: "POST", path });
     return this.bounded(`exec in ${target.pod}`, (signal) =>
-      connection.shared(() => execInPod(connection, target, command, signal)),
+      connection.shared(() => execInPod(connection, target, command, signal, input)),
     ).catch(async (error: unknown) => {
       await this.assertNoDenial(path, error);
       throw error;

@@ -8,7 +8,8 @@ import { openSocket } from "./socket.js";
 
 const PROTOCOLS = ["v5.channel.k8s.io", "v4.channel.k8s.io"];
 /** The first byte of each message. */
-const [STDOUT, STDERR, STATUS] = [1, 2, 3];
+const [STDIN, STDOUT, STDERR, STATUS] = [0, 1, 2, 3];
+const MESSAGE_BYTES = 32 * 1024;
 
 export interface ExecTarget {
   namespace: string;
@@ -25,6 +26,7 @@ export async function execInPod(
   target: ExecTarget,
   command: string[],
   signal: AbortSignal,
+  input?: Uint8Array,
 ): Promise<ExecResult> {
   const messages: Buffer[] = [];
   const received = (channel: number): string =>
@@ -35,9 +37,17 @@ export async function execInPod(
       // Some servers never answer a closing handshake.
       if (message[0] === STATUS && statusIn(received(STATUS))) setImmediate(() => socket.terminate());
     });
-  const query = stringify({ stdout: true, stderr: true, command, container: target.container });
+  const query = stringify({
+    ...(input && { stdin: true }),
+    stdout: true,
+    stderr: true,
+    command,
+    container: target.container,
+  });
   const socket = await openSocket(connection, `${execPath(target)}?${query}`, PROTOCOLS, listen, signal);
   try {
+    for (let at = 0; input && at < input.length; at += MESSAGE_BYTES)
+      socket.send(Buffer.concat([Buffer.of(STDIN), input.subarray(at, at + MESSAGE_BYTES)]));
     if (socket.readyState !== socket.CLOSED) await once(socket, "close", { signal });
   } finally {
     socket.terminate();

@@ -216,6 +216,10 @@ function toXml(suites: TestSuite[]): string {
   return `${root.end({ prettyPrint: true })}\n`;
 }
 
+function fileName(index: number): string {
+  return `junit_nodeproof_${String(index + 1).padStart(2, "0")}.xml`;
+}
+
 /** One file a run. A qualification gets one of its findings instead: a baseline's failures must not turn CI red. */
 export function* junitFiles(results: Results): Generator<[name: string, content: string]> {
   const { runs, merge, qualification } = results;
@@ -234,6 +238,11 @@ export function* junitFiles(results: Results): Generator<[name: string, content:
       const [, reason] = wordNoAnswer(results);
       suites.push(...harnessSuite(timestamp, [["all that was asked for is checked", reason]]));
     }
-    yield [`junit_nodeproof_${String(index + 1).padStart(2, "0")}.xml`, toXml(suites)];
+    yield [fileName(index), toXml(suites)];
   }
+}
+
+/** For a command that has ended before it had any result. */
+export function junitOfError(message: string): [name: string, content: string] {
+  return [fileName(0), toXml(harnessSuite(new Date().toISOString(), [["the run begins", message]]))];
 }

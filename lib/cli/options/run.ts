@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { globSync } from "tinyglobby";
 import { InputError } from "../../base/errors.js";
+import { MOST_LANES } from "../../providers/existing/bounds.js";
 import type { KindConfig } from "../../providers/kind/kind-config.js";
 import type { RunOptions } from "../../runner/options.js";
 import { readRuntimeFolder } from "../../providers/kind/image/runtime-folder.js";
@@ -132,7 +133,12 @@ export async function parseRunOptions(raw: RawRunOptions): Promise<RunOptions> {
     labels: (raw.label ?? []).flatMap((text) => text.split(",").map((label) => label.trim())).filter(Boolean),
     specFiles: raw.spec && [...new Set(raw.spec.flatMap(findSpecFiles))],
     shard: raw.shard === undefined ? undefined : shardOf(raw.shard),
-    lanes: raw.lanes === undefined ? (raw.inspect ? 1 : undefined) : wholeNumber("--lanes", raw.lanes, 1, 64),
+    lanes:
+      raw.lanes === undefined
+        ? raw.inspect
+          ? 1
+          : undefined
+        : wholeNumber("--lanes", raw.lanes, 1, existing ? MOST_LANES : 64),
     realTime: raw.realTime ?? existing !== undefined,
     retries: wholeNumber("--retries", raw.retries ?? "0", 0, 100),
     repeat: wholeNumber("--repeat", raw.repeat ?? "1", 1, 1000),

@@ -49,7 +49,7 @@ export function lanesIn({ pods }: Room, share: number): number {
   return Math.max(1, Math.min(share, Math.floor((pods - HELPER_PODS) / FREE_PODS_A_LANE)));
 }
 
-export function planFleet({ targets, specs }: Plan, options: FleetOptions): FleetPlan {
+export function planFleet({ targets, specs, parts }: Plan, options: FleetOptions): FleetPlan {
   const due = groupBy(
     specs.filter(({ requirements }) => !whyNotRun(requirements, options.existing)),
     (spec) => spec.case.target,
@@ -63,7 +63,13 @@ export function planFleet({ targets, specs }: Plan, options: FleetOptions): Flee
   );
   const nodes = tested.map((target) => {
     const own = due.get(target.id)!;
-    return { target, specs: own, share: Math.min(share, own.length + Number(options.surface)) };
+    // Shards that divide a node run at the same time, and so divide its lanes too.
+    const part = options.lanes === undefined ? (parts?.get(target.id) ?? 1) : 1;
+    return {
+      target,
+      specs: own,
+      share: Math.min(Math.max(1, Math.round(share * part)), own.length + Number(options.surface)),
+    };
   });
   const mostNodes = Math.min(lanes, Math.max(MOST_NODES, Math.floor(lanes / MOST_LANES_ON_A_NODE)));
   // A slow node that began last would keep the run waiting.

@@ -9,7 +9,7 @@ import type { DeclaredSpec } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
 import { whyNotRun, type ExistingTarget } from "../../providers/existing/target.js";
 import { specId } from "./select.js";
-import { takeShard, takeShardOfNodes } from "./shard.js";
+import { partsOf, takeShard, takeShardOfNodes } from "./shard.js";
 import { targetOfVersion, type KindTarget } from "../../providers/kind/target.js";
 
 export interface PlannedSpec {
@@ -31,6 +31,8 @@ export interface Plan {
   forBothSides?: DeclaredSpec[];
   /** Whether the selection has no others. */
   isOnlyForBothSides?: boolean;
+  /** Of a shard on an existing cluster: the part of each node's specs that it has, from 0 to 1. */
+  parts?: Map<string, number>;
   /** What the user is told before anything is created. */
   notes?: string[];
   warnings?: string[];
@@ -92,6 +94,7 @@ export function makePlan(
     hash: shortHash(all.map((spec) => [spec.case.target, spec.case.id])),
     targets: [...targets.values()].filter(({ id }) => inUse.has(id)),
     specs,
+    parts: shard && existing && partsOf(specs.filter(mayRun), all.filter(mayRun)),
     inapplicable: all.every(({ requirements }) => requirements.inapplicable) ? all[0] : undefined,
   };
 }

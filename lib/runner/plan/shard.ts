@@ -46,3 +46,10 @@ export function takeShardOfNodes<Spec extends Shardable>(
     return leader ? own.has(leader) : shard.index === 1;
   });
 }
+
+/** For each target of a shard, the part of its time that the shard has. */
+export function partsOf(own: Shardable[], all: Shardable[]): Map<string, number> {
+  const whole = groupBy(all, (spec) => spec.case.target);
+  const shares = [...groupBy(own, (spec) => spec.case.target)];
+  return new Map(shares.map(([id, specs]) => [id, secondsOf(specs) / secondsOf(whole.get(id)!) || 1]));
+}
