@@ -141,8 +141,14 @@ command(program, "qualify", "compare a candidate with a baseline, and give a ver
   "strict",
   "report-dir",
 ])
-  .requiredOption("--baseline <x>", "a version, an image or a report folder")
-  .requiredOption("--candidate <y>", "a version, an image or a report folder")
+  .requiredOption("--baseline <x>", "a version, an image, a kubelet binary or a report folder")
+  .requiredOption("--candidate <y>", "a version, an image, a kubelet binary or a report folder")
+  .option("--baseline-kubelet <file>", "a kubelet binary, for the baseline alone")
+  .option("--baseline-runtime <dir>", "--runtime, for the baseline alone")
+  .option("--baseline-kubelet-config <file>", "--kubelet-config, for the baseline alone")
+  .option("--candidate-kubelet <file>", "a kubelet binary, for the candidate alone")
+  .option("--candidate-runtime <dir>", "--runtime, for the candidate alone")
+  .option("--candidate-kubelet-config <file>", "--kubelet-config, for the candidate alone")
   .option("--accept <file>", "changes that you accept, each with a reason")
   .action((options: { baseline: string; candidate: string }) =>
     runCommand(async (signal) => (await import("./qualify.js")).qualify(options, signal)),

@@ -94,7 +94,11 @@ async function warningsOn(file: UserFile, overrides: Overrides, target: TargetOp
   ];
 }
 
-export async function readRunFiles(paths: { kindConfig?: string; kubeletConfig?: string }): Promise<RunFiles> {
+/** `readBefore` is the kind config of a kubelet config that is read by itself. */
+export async function readRunFiles(
+  paths: { kindConfig?: string; kubeletConfig?: string },
+  readBefore?: KindConfig,
+): Promise<RunFiles> {
   if (paths.kindConfig === "-" && paths.kubeletConfig === "-") {
     throw new InputError("--kind-config and --kubelet-config both name standard input", "Give a file to one of them.");
   }
@@ -114,7 +118,7 @@ export async function readRunFiles(paths: { kindConfig?: string; kubeletConfig?:
     const overrides = new Map([
       ...unreachableFields(config),
       ...boundFields(config),
-      ...absentFiles(config, files.kindConfig),
+      ...absentFiles(config, files.kindConfig ?? readBefore),
     ]);
     files.kubeletConfig = withoutOverrides(config, overrides);
     read.push([file, overrides]);

@@ -50,6 +50,8 @@ export const upgradeSchema = z.object({
   acrossMinors: z.boolean().optional(),
   /** How many containers ran when the candidate took over. */
   running: z.number().optional(),
+  /** How many ran when the baseline took over again. */
+  rolledBack: z.number().optional(),
   /** `to` is the side that took over, so "baseline" is the rollback. */
   restarts: z.array(restartSchema.extend({ to: z.enum(SIDE_NAMES) })).optional(),
 });

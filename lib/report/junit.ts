@@ -4,6 +4,7 @@ import { effectOf, type Qualification } from "../model/qualification.js";
 import type { CaseResult, Problem, Results, Run } from "../model/results.js";
 import { countsAsFailure, overallVerdict } from "../model/verdict.js";
 import { findingDetail } from "./view/findings.js";
+import { describeUpgrade } from "./view/upgrade.js";
 import { wordNoAnswer } from "./view/headline.js";
 import { kubeletName, kubeletVersion, targetOf } from "./view/kubelet-name.js";
 import { describeProblem, problemOf, quoteClues } from "./view/problem.js";
@@ -131,9 +132,12 @@ function suitesOfRun(run: Run): TestSuite[] {
 }
 
 function suiteOfQualification(qualification: Qualification, runs: Run[], timestamp: string): TestSuite {
-  const { verdict, baseline, candidate, findings, differences = [] } = qualification;
+  const { verdict, baseline, candidate, findings, upgrade, differences = [] } = qualification;
   const softwareOf = (side: "baseline" | "candidate"): TestSuite["properties"] =>
-    softwareProperties(testedIn(runs.filter(({ id }) => qualification[side].runs.includes(id))), `${side}.`);
+    softwareProperties(
+      testedIn(runs.filter(({ id }) => qualification[side].runs.includes(id) && !upgrade?.runs.includes(id))),
+      `${side}.`,
+    );
   const testCase = (name: string, effect: ReturnType<typeof effectOf>, message: string): TestCase => ({
     name,
     classname: "qualify",
@@ -156,7 +160,11 @@ function suiteOfQualification(qualification: Qualification, runs: Run[], timesta
       ...Object.fromEntries(differences.map((one) => [`difference.${one.what}`, `${one.baseline} → ${one.candidate}`])),
     },
     cases: [
-      testCase("the candidate qualifies", overall, `${verdict}: ${candidate.label} against ${baseline.label}`),
+      testCase(
+        "the candidate qualifies",
+        overall,
+        `${verdict}: ${candidate.label} against ${baseline.label}${upgrade ? `. ${describeUpgrade(upgrade)}` : ""}`,
+      ),
       ...findings.map((finding) => testCase(finding.name, effectOf(finding), findingDetail(finding))),
     ],
   };

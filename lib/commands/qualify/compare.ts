@@ -21,7 +21,7 @@ import {
 import { compareOutcomes, isUnstable } from "./outcomes.js";
 import { type Pair, pairTargets } from "./pairs.js";
 import { casesOf, runsOn, type Side, targetsOf } from "./side.js";
-import { type BothSides, describeUpgrade, upgradeFindings } from "./upgrade.js";
+import { type BothSides, upgradeFindings, upgradeOf } from "./upgrade.js";
 import { compareSurfaces } from "../../surface/compare.js";
 
 export interface Rules {
@@ -113,7 +113,7 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
     verdict: rejected ? "rejected" : isUndecided ? "inconclusive" : "qualified",
     baseline: summarise(baseline),
     candidate: summarise({ ...candidate, runs: [...candidate.runs, ...bothRuns] }),
-    upgrade: both && describeUpgrade(both),
+    upgrade: both && upgradeOf(both),
     differences: pairs.length > 0 ? compared.flatMap((pair) => pair.differences) : undefined,
     findings,
   };

@@ -3,17 +3,20 @@ import { groupBy } from "../../base/objects.js";
 import type { Finding, FindingKind } from "../../model/qualification.js";
 import type { CaseResult, Run } from "../../model/results.js";
 import { withoutRound } from "../../model/rounds.js";
-import type { Upgrade } from "../../model/sides.js";
+import type { SideName, Upgrade } from "../../model/sides.js";
 import { KubernetesVersion } from "../../model/version.js";
 import { oneLine } from "../../report/view/text.js";
+import { restartGroups } from "../../report/view/upgrade.js";
 import { breachesIn, isSameBreach } from "./breaches.js";
 import { isCatalogued, isKnownOn } from "./catalogued.js";
-import { doubt, troublesOf } from "./doubts.js";
+import { doubt, remark, troublesOf } from "./doubts.js";
 
 /** The runs with both sides, of which a second repeats what failed in the first. Or else why there are none. */
 export type BothSides = { runs: Run[] } | { untested: string };
 
 type Judgement = [FindingKind, string];
+
+const SUITE = "Upgrade";
 
 function whyOf({ problem, knownBug }: CaseResult): string {
   return oneLine(problem?.message ?? "no reason was given", 300) + (knownBug ? ` (known bug ${knownBug.link})` : "");
@@ -64,6 +67,20 @@ function breachFindings(runs: Run[], alone: CaseResult[], baselineVersion: strin
   });
 }
 
+/** Every restart, and what else the specs saw that upstream does not promise. */
+function remarksOn(upgrade: Upgrade, cases: CaseResult[]): Finding[] {
+  const groups = [...restartGroups(upgrade, "candidate"), ...restartGroups(upgrade, "baseline")];
+  const notes = cases.flatMap(({ suite, outcome, notes = [] }) =>
+    suite === SUITE && outcome === "passed" ? notes : [],
+  );
+  return [
+    ...groups.map(({ step, containers, cause }) =>
+      remark(`restarts in the ${step}`, `${cause}: ${containers.join(", ")}`),
+    ),
+    ...[...new Set(notes)].map((note) => remark("upgrade", oneLine(note))),
+  ];
+}
+
 /** `alone` are the cases that the sides have by themselves. */
 export function upgradeFindings(both: BothSides, alone: CaseResult[]): Finding[] {
   if ("untested" in both) return [];
@@ -76,10 +93,11 @@ export function upgradeFindings(both: BothSides, alone: CaseResult[]): Finding[]
     ...failedSteps.map((step) => doubt(`step ${step.title}`, `failed with both sides on one cluster: ${whyOf(step)}`)),
     ...specFindings(cases, baselineVersion),
     ...breachFindings(runs, alone, baselineVersion),
+    ...remarksOn(upgradeOf(both), cases),
   ];
 }
 
-export function describeUpgrade(both: BothSides): Upgrade {
+export function upgradeOf(both: BothSides): Upgrade {
   if ("untested" in both) return { runs: [], untested: both.untested };
   const { version, sides } = both.runs[0]?.targets[0] ?? {};
   const minors = [sides?.baseline, sides?.candidate].map(
@@ -94,14 +112,17 @@ export function describeUpgrade(both: BothSides): Upgrade {
   const takeovers = [...groupBy(specs, ({ id }) => id).values()].flatMap(
     (same) => same.reduce((most, result) => (count(result) > count(most) ? result : most)).takeovers ?? [],
   );
-  const running = takeovers.reduce((sum, each) => sum + (each.by === "candidate" ? each.running : 0), 0);
+  const handedTo = (side: SideName): number =>
+    takeovers.reduce((sum, { by, running }) => sum + (by === side ? running : 0), 0);
+  const running = handedTo("candidate");
   return {
     runs: both.runs.map(({ id }) => id),
-    untested: running > 0 ? undefined : "no spec got as far as handing running pods to the candidate",
+    untested: running > 0 ? undefined : "no spec handed running pods over to the candidate",
     controlPlane: version,
     differIn: sides?.differIn,
     acrossMinors: minors[0] !== minors[1],
     running,
+    rolledBack: handedTo("baseline"),
     restarts: takeovers.flatMap(({ by, restarts }) => (by ? restarts.map((restart) => ({ ...restart, to: by })) : [])),
   };
 }

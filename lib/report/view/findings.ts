@@ -6,6 +6,7 @@ import {
   type Qualification,
 } from "../../model/qualification.js";
 import { plural } from "./text.js";
+import { describeUpgrade } from "./upgrade.js";
 
 const TITLES: Record<FindingKind, string> = {
   regression: "New failures",
@@ -56,7 +57,7 @@ export function findingDetail({ detail, accepted }: Finding): string {
   return accepted === undefined ? detail : `${detail}. Accepted: ${accepted}`;
 }
 
-/** The two sides, and the findings that decide. */
+/** The two sides, the findings that decide, and what the upgrade does. */
 export function describeQualification(qualification: Qualification): string {
   const groups = findingGroups(qualification);
   const tally = (kind: FindingGroup["kind"], noun: string): string[] =>
@@ -67,5 +68,7 @@ export function describeQualification(qualification: Qualification): string {
     ...tally("doubt", "doubt"),
     ...tally("accepted", "accepted change"),
   ];
-  return `${qualification.candidate.label} against ${qualification.baseline.label}: ${parts.join(", ") || "no regression, and nothing lost"}.`;
+  const { baseline, candidate, upgrade } = qualification;
+  const sides = `${candidate.label} against ${baseline.label}: ${parts.join(", ") || "no regression, and nothing lost"}.`;
+  return upgrade ? `${sides} ${describeUpgrade(upgrade)}` : sides;
 }
