@@ -13,5 +13,5 @@ rules:
   - { apiGroups: [""], resources: [pods/ephemeralcontainers, pods/resize, pods/status], verbs: [patch] }
   - { apiGroups: [""], resources: [configmaps, services], verbs: [create, get, patch, delete] }
   - { apiGroups: [""], resources: [secrets, serviceaccounts], verbs: [create, patch, delete] }
-  - { apiGroups: [""], resources: [events], verbs: [list] }
+  - { apiGroups: [""], resources: [events, limitranges], verbs: [list] }
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get] }

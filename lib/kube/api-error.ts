@@ -98,6 +98,14 @@ export function policyRefusal(error: unknown): string | undefined {
   return code === FORBIDDEN || ADMISSION_DENIAL.test(body?.message ?? "") ? words : undefined;
 }
 
+/** A quota refuses a write until its controller has given it a status, and when two writes race for it. */
+export function isQuotaRace(status: number, text: string): boolean {
+  const { details, message = "" } = statusIn(text) ?? {};
+  // The first differs from a policy's refusal in nothing but its message.
+  if (status === FORBIDDEN) return message.includes("status unknown for quota");
+  return status === CONFLICT && details?.kind === "resourcequotas";
+}
+
 export function isUnauthorized(error: unknown): boolean {
   return answerIn(error)?.code === UNAUTHORIZED;
 }

@@ -13,6 +13,7 @@ import {
   ApiError,
   FORBIDDEN,
   ignoring,
+  isQuotaRace,
   KubeletDenial,
   NOT_FOUND,
   statusIn,
@@ -30,6 +31,7 @@ import { watchObjects, type Change } from "./watch.js";
 const REQUEST_SECONDS = 30;
 const MOST_REFUSALS = 10;
 const LONGEST_PAUSE_SECONDS = 60;
+const QUOTA_SECONDS = 60;
 const PAGE_SIZE = 250;
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
 
@@ -241,7 +243,7 @@ export class KubeApi {
     return body.toString();
   }
 
-  /** Sends a request, again after each pause that a busy server asks for. */
+  /** Sends a request, again after each pause that a busy server asks for, and while it meets the races of a quota. */
   private async exchange(request: HttpRequest): Promise<Answer> {
     const { path } = request;
     // Outside the call, so that a body that is no JSON is the caller's error, and not the API server's.
@@ -250,11 +252,18 @@ export class KubeApi {
     const isSecret = SECRETS_PATH.test(path);
     if (isSecret) rememberSecretObject(sent);
     rememberVariables(sent);
-    for (let refusals = 0; ; refusals++) {
+    const quotaDeadline = Date.now() + pace.ms(QUOTA_SECONDS);
+    for (let refusals = 0; ;) {
       const answer = await this.send({ ...request, body: guarded?.body ?? request.body });
       if (isSecret && answer.status < 300) rememberSecretObject(JSON.parse(answer.body.toString()));
       if (answer.status < 300) return shownAs(answer, guarded?.show);
-      if (answer.status !== TOO_MANY_REQUESTS || refusals === MOST_REFUSALS) {
+      const isCounted = !path.includes("/resourcequotas");
+      if (isCounted && Date.now() < quotaDeadline && isQuotaRace(answer.status, answer.body.toString())) {
+        // At random, so that the rivals do not meet again.
+        await orAbort(sleep(100 + Math.random() * 400), this.signal);
+        continue;
+      }
+      if (answer.status !== TOO_MANY_REQUESTS || refusals++ === MOST_REFUSALS) {
         guarded?.onRefusal?.();
         await this.assertNoDenial(path, refusal(request, answer.status, answer.body));
         return answer;

@@ -3,16 +3,14 @@ import { ApiError, FORBIDDEN } from "./api-error.js";
 import type { KubeApi } from "./api.js";
 import type { Pod } from "./objects.js";
 
-/** The Status of these two differs from that of a policy's refusal in nothing but its message. */
-const NAMESPACE_IS_NEW = /serviceaccount "default" not found|status unknown for quota/;
+/** Its Status differs from that of a policy's refusal in nothing but its message. */
+const NAMESPACE_IS_NEW = 'serviceaccount "default" not found';
 
-/** A new namespace refuses pods until controllers have given it a service account, its token and a quota's status. */
+/** A new namespace refuses pods until controllers have given it a service account and its token. */
 function mayPass(error: Error): boolean {
   if (!(error instanceof ApiError) || !error.body) return false;
-  const { reason, details, message = "" } = error.body;
-  // Two pods can race for one quota.
-  if (reason === "Conflict") return details?.kind === "resourcequotas";
-  return reason === "ServerTimeout" || (error.status === FORBIDDEN && NAMESPACE_IS_NEW.test(message));
+  const { reason, message = "" } = error.body;
+  return reason === "ServerTimeout" || (error.status === FORBIDDEN && message.includes(NAMESPACE_IS_NEW));
 }
 
 export function createPod(api: KubeApi, namespace: string, manifest: Pod): Promise<Pod> {

@@ -3,6 +3,10 @@ import type { NodeShell } from "./node-shell.js";
 /** In a tmpfs, so that a reboot removes what a killed run left. Each name goes on with a spec's namespace. */
 const PREFIX = "/run/nodeproof-scratch.";
 
+export function isScratchFolder(path: string): boolean {
+  return path.startsWith(PREFIX);
+}
+
 export function makeScratchFolder(shell: NodeShell, namespace: string): Promise<string> {
   return shell.sh('folder=$(mktemp -d "$1.XXXXXX"); chmod 777 "$folder"; echo "$folder"', PREFIX + namespace);
 }

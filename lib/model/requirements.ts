@@ -41,6 +41,12 @@ export const requirementsSchema = z.strictObject({
       registry: z.boolean().optional(),
     })
     .optional(),
+  assumes: z
+    .strictObject({
+      pod: z.array(z.string().regex(/^[a-z][\w-]*$/i, "expected one field's name, such as resources")).optional(),
+      kubelet: nodeSetup.kubelet,
+    })
+    .optional(),
   kills: z.array(z.enum(["kubelet", "runtime"])).optional(),
   writesPodStatus: z.boolean().optional(),
   sides: z.boolean().optional(),

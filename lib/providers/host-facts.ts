@@ -14,6 +14,8 @@ export interface HostFacts {
   freeHugePages: number;
   /** Whether cgroups measure pressure stalls (PSI). */
   pressureStalls: boolean;
+  /** Whether the kernel is set to allow no user namespace, whatever the runtime offers. */
+  forbidsUserNamespaces?: boolean;
   /** The NUMA nodes that have both memory and some of `cpus`. */
   numaNodes: { id: number; cpus: number[] }[];
 }
@@ -30,6 +32,7 @@ export const HOST_FACTS_SCRIPT = `
     echo "huge-pages $(cat /sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages 2>/dev/null)"
   fi
   if cat /sys/fs/cgroup/cpu.pressure >/dev/null 2>&1; then echo pressure-stalls; fi
+  if grep -qsx 0 /proc/sys/user/max_user_namespaces; then echo no-user-namespaces; fi
   for folder in /sys/devices/system/node/node[0-9]*; do
     if grep -qs 'MemTotal: *[1-9]' "$folder/meminfo"; then echo "numa \${folder##*node} $(cat "$folder/cpulist")"; fi
   done`;
@@ -48,6 +51,7 @@ export function parseHostFacts(output: string): HostFacts {
     swapBytes: numberOf("SwapTotal:") * 1024,
     freeHugePages: numberOf("huge-pages"),
     pressureStalls: rest.includes("pressure-stalls"),
+    ...(rest.includes("no-user-namespaces") && { forbidsUserNamespaces: true }),
     numaNodes: linesOf("numa")
       .map(([id, own]) => ({ id: Number(id), cpus: (own ? parseCpuSet(own) : []).filter((cpu) => cpus.includes(cpu)) }))
       .filter((numaNode) => numaNode.cpus.length > 0)

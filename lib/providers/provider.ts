@@ -14,6 +14,7 @@ export interface NodeAccess {
   endpoints: KubeletEndpoints;
   /** Root on the node, where the cluster gives that. */
   shell?: NodeShell;
+  whyNoShell?: string;
 }
 
 /** A node of nodeproof's own, which may be changed at will. */
@@ -43,12 +44,17 @@ export function isOwn(node: NodeAccess): node is OwnNode {
   return "control" in node;
 }
 
+export interface NamespaceFacts {
+  /** The first of the user ids that its pods may have, where the cluster gives each namespace a range. */
+  user?: number;
+}
+
 export interface ClusterAccess {
   node(name: string, signal: AbortSignal, guard?: RequestGuard): NodeAccess;
   /** Readies this process for many calls to one node. */
   attach(name: string): Promise<void>;
   /** Creates the namespace of one spec. */
-  openNamespace(api: KubeApi, name: string, access: Access): Promise<void>;
+  openNamespace(api: KubeApi, name: string, access: Access): Promise<NamespaceFacts | void>;
   /** Is called once the namespace has no pod left. */
   closeNamespace(api: KubeApi, name: string): Promise<void>;
   close(): void;

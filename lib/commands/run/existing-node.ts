@@ -72,7 +72,7 @@ export async function runOnNode(
     lost,
     warn,
     needsShell: onHost.some((spec) => !results.resultOf(spec)),
-    unlessForbidden: (access, work) => unlessForbidden(context, access === "host" ? onHost : planned, work),
+    unlessForbidden: (work) => unlessForbidden(context, planned, work),
   });
   await useTurn(context, queue, state, new LifeCycle(context, id), {
     provider,

@@ -1,41 +1,23 @@
 import { rememberSecret } from "../../base/redact.js";
-import type { ExecResult } from "../../base/exec.js";
 import { FORBIDDEN, ignoring } from "../../kube/api-error.js";
 import { KubeApi, type RequestGuard } from "../../kube/api.js";
 import { Connection } from "../../kube/connection.js";
 import type { KubeconfigChoice } from "../../kube/kubeconfig.js";
-import type { ExecTarget } from "../../kube/pod-exec.js";
 import { KubeletEndpoints } from "../../kubelet/endpoints.js";
-import { NodeShell } from "../../kubelet/node-shell.js";
 import type { Access } from "../../model/access.js";
-import type { ClusterAccess, NodeAccess } from "../provider.js";
+import type { ClusterAccess, NamespaceFacts, NodeAccess } from "../provider.js";
 import { REQUESTS } from "./bounds.js";
 import { addPullSecret, createNamespace, type RunIdentity } from "./namespaces.js";
+import { PodShell, type HostShell } from "./pod-shell.js";
 
 export interface ExistingAddress {
   provider: "existing";
   kubeconfig: KubeconfigChoice;
   run: RunIdentity;
   /** A privileged pod on the node under test. */
-  hostShell?: ExecTarget;
-}
-
-/** Root on a node, by entering the namespaces of its first process from a privileged pod. */
-export class PodShell extends NodeShell {
-  readonly name: string;
-  private readonly api: KubeApi;
-  private readonly pod: ExecTarget;
-
-  constructor(api: KubeApi, node: string, pod: ExecTarget) {
-    super();
-    this.api = api;
-    this.name = node;
-    this.pod = pod;
-  }
-
-  exec(command: string[]): Promise<ExecResult> {
-    return this.api.exec(this.pod, ["nsenter", "-t", "1", "-m", "-u", "-i", "-n", "--", ...command]);
-  }
+  hostShell?: HostShell;
+  /** Why there is none, although it was asked for. */
+  whyNoShell?: string;
 }
 
 /** The user's cluster, through its API server alone. */
@@ -56,11 +38,11 @@ export class ExistingAccess implements ClusterAccess {
   }
 
   node(name: string, signal: AbortSignal, guard?: RequestGuard): NodeAccess {
-    const { hostShell } = this.address;
+    const { hostShell, whyNoShell } = this.address;
     const api = new KubeApi(this.connection, signal, guard);
-    // The shell's pod is in the run's namespace, where the guard would not let a spec go.
+    // The shell's pod is in a namespace of its own, where the guard would not let a spec go.
     const shell = hostShell && new PodShell(new KubeApi(this.connection, signal), name, hostShell);
-    return { name, api, endpoints: new KubeletEndpoints(api, name), shell };
+    return { name, api, endpoints: new KubeletEndpoints(api, name), shell, whyNoShell };
   }
 
   attach(): Promise<void> {
@@ -68,9 +50,10 @@ export class ExistingAccess implements ClusterAccess {
     return Promise.resolve();
   }
 
-  async openNamespace(api: KubeApi, name: string, access: Access): Promise<void> {
-    await createNamespace(api, this.address.run, name, { isPrivileged: access === "host" });
+  async openNamespace(api: KubeApi, name: string, access: Access): Promise<NamespaceFacts> {
+    const facts = await createNamespace(api, this.address.run, name, { isPrivileged: access === "host" });
     await addPullSecret(api, this.address.run, name);
+    return facts;
   }
 
   async closeNamespace(api: KubeApi, name: string): Promise<void> {

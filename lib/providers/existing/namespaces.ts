@@ -9,11 +9,19 @@ import { shellQuote, shortHash, someOf } from "../../base/text.js";
 import { FORBIDDEN, ignoring, isRefusedForGood, isTransient } from "../../kube/api-error.js";
 import { withQuery, type KubeApi } from "../../kube/api.js";
 import type { KubeconfigChoice } from "../../kube/kubeconfig.js";
+import { NAMESPACE_MARKS } from "../../model/left-alone.js";
+import type { NamespaceFacts } from "../provider.js";
 
 const NAMESPACES = "/api/v1/namespaces";
 const MANAGED_BY = "app.kubernetes.io/managed-by";
 const RUN_LABEL = "nodeproof/run";
 const OWNER = "nodeproof/owner";
+const USER_RANGE = "openshift.io/sa.scc.uid-range";
+const PRIVILEGED = {
+  "pod-security.kubernetes.io/enforce": "privileged",
+  // OpenShift would otherwise set the level by what the namespace's service accounts may do.
+  "security.openshift.io/scc.podSecurityLabelSync": "false",
+};
 export const PULL_SECRET = "nodeproof-pull";
 export const HEARTBEAT_SECONDS = 20;
 export const SILENT_SECONDS = 120;
@@ -39,6 +47,8 @@ export interface RunIdentity {
   owner: ProcessIdentity & { machine: string };
   /** The content of a pull secret. */
   dockerConfig?: string;
+  /** Whether the cluster gives each of them a range of user ids. */
+  allotsUsers?: boolean;
 }
 
 /** Equal for processes that see each other's ids. */
@@ -55,15 +65,40 @@ export function thisProcess(): RunIdentity["owner"] {
   return { ...identify(), machine: machine() };
 }
 
+/** The first of the user ids that OpenShift has given a namespace, as START/SIZE or START-END. */
+function firstUserOf(namespace: Namespace | undefined): number | undefined {
+  const start = /^\d+/.exec(namespace?.metadata.annotations?.[USER_RANGE] ?? "")?.[0];
+  return start === undefined ? undefined : Number(start);
+}
+
+async function readFirstUser(api: KubeApi, name: string): Promise<number | undefined> {
+  const found = await api.list<Namespace>(withQuery(NAMESPACES, { fieldSelector: `metadata.name=${name}` }));
+  return firstUserOf(found.find(({ metadata }) => metadata.name === name));
+}
+
+/** Whether each namespace of the cluster gets a range of user ids. */
+export async function allotsUsers(api: KubeApi): Promise<boolean> {
+  return (await readFirstUser(api, "default").catch(ignoring(FORBIDDEN))) !== undefined;
+}
+
 export async function createNamespace(
   api: KubeApi,
   run: RunIdentity,
   name: string,
   { isPrivileged }: { isPrivileged: boolean },
-): Promise<void> {
-  const level = isPrivileged && { "pod-security.kubernetes.io/enforce": "privileged" };
-  const labels = { [MANAGED_BY]: "nodeproof", [RUN_LABEL]: run.name, ...level };
-  await api.create(NAMESPACES, { metadata: { name, labels, annotations: { [OWNER]: JSON.stringify(run.owner) } } });
+): Promise<NamespaceFacts> {
+  const labels = { ...NAMESPACE_MARKS.labels, [MANAGED_BY]: "nodeproof", [RUN_LABEL]: run.name };
+  const annotations = { ...NAMESPACE_MARKS.annotations, [OWNER]: JSON.stringify(run.owner) };
+  const metadata = { name, labels: { ...labels, ...(isPrivileged && PRIVILEGED) }, annotations };
+  const user = firstUserOf(await api.create<Namespace>(NAMESPACES, { metadata }));
+  if (user !== undefined || !run.allotsUsers) return { user };
+  // A controller adds the range a moment later.
+  const untilAllotted = async (): Promise<NamespaceFacts> => {
+    const user = await readFirstUser(api, name);
+    if (user === undefined) throw new HostError(`the namespace ${name} was given no ${USER_RANGE}`);
+    return { user };
+  };
+  return poll(untilAllotted, { patience: 60, signal: api.signal, isPending: (error) => !isRefusedForGood(error) });
 }
 
 export async function addPullSecret(api: KubeApi, run: RunIdentity, namespace: string): Promise<void> {

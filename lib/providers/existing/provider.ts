@@ -23,8 +23,8 @@ export interface NodeRequest {
   /** Is aborted when no spec can run on the node any more. */
   lost: AbortController;
   warn: (text: string) => void;
-  /** Does work without which specs of this access cannot run, and gives nothing if the cluster forbids it. */
-  unlessForbidden: <T>(access: "pods" | "host", work: () => Promise<T>) => Promise<T | undefined>;
+  /** Does work without which no spec can run, and gives nothing if the cluster forbids it. */
+  unlessForbidden: <T>(work: () => Promise<T>) => Promise<T | undefined>;
 }
 
 /** Readies one node of the user's cluster for specs, with pods that are removed afterwards. */
@@ -47,16 +47,16 @@ export class ExistingProvider implements Provider<ExistingNode> {
     const { target, needsShell, unlessForbidden, lost } = this.request;
     const probed = await steps.step("workload", "can run the workload", async () => {
       await this.watch(steps);
-      return unlessForbidden("pods", () => run.probe(target, lost.signal));
+      return unlessForbidden(() => run.probe(target, lost.signal));
     });
     if (!probed) return undefined;
     this.workload = probed.workload;
     steps.onEnd(() => this.stopPulse());
     onNodesUp([target.id]);
     const start = (): Promise<ExistingAddress> => run.startHostShell(target, probed.workload, lost.signal);
-    const withShell = needsShell
-      ? await steps.step("host-shell", "gives a shell on the node", () => unlessForbidden("host", start))
-      : undefined;
+    const withShell = needsShell ? await start() : undefined;
+    if (withShell?.whyNoShell)
+      this.request.warn(`${target.id} gives no shell, so the specs that need one are skipped: ${withShell.whyNoShell}`);
     if (withShell) steps.onEnd(() => lost.signal.aborted || run.stopHostShell(withShell, target));
     return { ...probed, address: withShell ?? run.address, controlPlanes: [], workers: [target.id] };
   }
@@ -81,7 +81,7 @@ export class ExistingProvider implements Provider<ExistingNode> {
       this.pulsePath = `/api/v1/namespaces/${namespace}/pods/${pod.metadata?.name}`;
     }
     try {
-      yield* api.lines(withQuery(`${this.pulsePath}/log`, { follow: true, tailLines: 1 }));
+      yield* api.lines(withQuery(`${this.pulsePath}/log`, { container: "pulse", follow: true, tailLines: 1 }));
     } catch (error) {
       if (isRefusedForGood(error) || isKubeletDenial(error)) await giveUp();
     }

@@ -3,7 +3,7 @@ import { sharedController } from "../../base/abort.js";
 import { HostError, messageOf } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { shortHash } from "../../base/text.js";
-import { isRefusedForGood } from "../../kube/api-error.js";
+import { isRefusedForGood, isUnauthorized, withoutRequest } from "../../kube/api-error.js";
 import { withQuery, type KubeApi } from "../../kube/api.js";
 import type { ExecTarget } from "../../kube/pod-exec.js";
 import { KubeletEndpoints } from "../../kubelet/endpoints.js";
@@ -11,10 +11,11 @@ import { removeScratchFoldersOfRun } from "../../kubelet/scratch-folders.js";
 import { WORKLOAD_IMAGE, type Workload } from "../../model/workload.js";
 import { parseHostFacts, type HostFacts } from "../host-facts.js";
 import { namesOf, WORKLOAD_BUSYBOX } from "../kind/image/references.js";
-import { PodShell, type ExistingAddress } from "./access.js";
-import { NoImageError, probePod, runHelperPod, SHELL_BEAT, shellPod } from "./helper-pods.js";
+import type { ExistingAddress } from "./access.js";
+import { NoImageError, ownStatus, probePod, runHelperPod, SHELL_BEAT, shellPod } from "./helper-pods.js";
 import {
   addPullSecret,
+  allotsUsers,
   beat,
   createNamespace,
   dropPods,
@@ -27,6 +28,7 @@ import {
 } from "./namespaces.js";
 import { NodeWatch } from "./node-watch.js";
 import { connect } from "./nodes.js";
+import { openHostShell, PodShell } from "./pod-shell.js";
 import { readPullSecret } from "./pull-secret.js";
 import type { ExistingOptions, ExistingTarget } from "./target.js";
 
@@ -44,8 +46,11 @@ export class ExistingRun {
   private readonly api: KubeApi;
   /** For the clean-up, which goes on after an interruption. */
   private readonly lastingApi: KubeApi;
-  /** The privileged pods that are alive, with their nodes. Each needs the heartbeat. */
-  private readonly shells: Map<ExecTarget, string> = new Map();
+  /** The privileged pods that are alive, by their names. Each needs the heartbeat. */
+  private readonly shells: Map<string, { pod: ExecTarget; node: string }> = new Map();
+  private shellNamespace: Promise<string> | undefined;
+  /** The first user id of the run's own namespace, if that has a range. */
+  private user: number | undefined;
   private readonly ended: AbortController = sharedController();
   private heartbeat: NodeJS.Timeout | undefined;
 
@@ -73,19 +78,20 @@ export class ExistingRun {
 
   async begin(): Promise<void> {
     const { run } = this.address;
+    run.allotsUsers = await allotsUsers(this.api);
     this.hasCreated = true;
-    const isPrivileged = this.options.allowHostAccess === true;
-    await createNamespace(this.api, run, run.name, { isPrivileged }).catch((error: Error) => {
+    const { user } = await createNamespace(this.api, run, run.name, { isPrivileged: false }).catch((error: Error) => {
       // With the namespace itself refused, there is nothing to remove.
       if (isRefusedForGood(error)) this.hasCreated = false;
       throw error;
     });
+    this.user = user;
     await addPullSecret(this.api, run, run.name);
     const beatOnce = (): void => {
       const api = this.lastingApi.until(this.ended.signal);
       void Promise.allSettled([
         beat(api, run.name),
-        ...[...this.shells.keys()].map((shell) => api.exec(shell, SHELL_BEAT)),
+        ...[...this.shells.values()].map(({ pod }) => api.exec(pod, SHELL_BEAT)),
       ]);
     };
     this.heartbeat = setInterval(beatOnce, HEARTBEAT_SECONDS * 1000);
@@ -98,8 +104,8 @@ export class ExistingRun {
     clearInterval(this.heartbeat);
     this.ended.abort();
     await removeNamespaces(this.lastingApi, run.name).catch((error: unknown) => {
-      const shells = [...this.shells.keys()].map(
-        ({ namespace, pod }) =>
+      const shells = [...this.shells.values()].map(
+        ({ pod: { namespace, pod } }) =>
           `\nThe privileged pod ${namespace}/${pod} is left too, and ends by itself in about ${Math.ceil(pace.seconds(pace.unhurried(SILENT_SECONDS)) / 60)} minutes.`,
       );
       throw new HostError(
@@ -119,7 +125,7 @@ export class ExistingRun {
   /** Gives up the pods on a node that is lost. If that fails, the end of the run tells what is left. */
   async abandon({ id }: ExistingTarget): Promise<void> {
     await dropPods(this.lastingApi, this.address.run.name, id).then(
-      () => this.shells.forEach((node, shell) => node === id && this.shells.delete(shell)),
+      () => this.shells.forEach(({ node }, name) => node === id && this.shells.delete(name)),
       () => undefined,
     );
   }
@@ -132,10 +138,11 @@ export class ExistingRun {
     const { mirror } = this.options;
     const api = this.api.until(signal);
     const failures: string[] = [];
-    for (const workload of this.workloadsFor(target)) {
+    for (const offered of this.workloadsFor(target)) {
+      const workload = { ...offered, user: this.user };
       try {
-        const { status } = await runHelperPod(api, this.address.run.name, probePod(target.id, workload), "Succeeded");
-        const host = parseHostFacts(status?.containerStatuses?.[0]?.state?.terminated?.message ?? "");
+        const pod = await runHelperPod(api, this.address.run.name, probePod(target.id, workload), "Succeeded");
+        const host = parseHostFacts(ownStatus(pod, "probe")?.state?.terminated?.message ?? "");
         const config = await new KubeletEndpoints(api, target.id).configz().catch(() => undefined);
         return { workload, host, cgroupDriver: (config?.cgroupDriver as string | undefined) ?? "" };
       } catch (error) {
@@ -157,21 +164,45 @@ export class ExistingRun {
         );
   }
 
+  /** A node that gives no shell costs only the specs that call for one, so that is no error. */
   async startHostShell(target: ExistingTarget, workload: Workload, signal: AbortSignal): Promise<ExistingAddress> {
     const api = this.api.until(signal);
-    const { name: namespace } = this.address.run;
-    const { metadata } = await runHelperPod(api, namespace, shellPod(target.id, workload, namespace), "Running");
-    const hostShell = { namespace, pod: metadata?.name ?? "", container: "shell" };
-    this.shells.set(hostShell, target.id);
-    await new PodShell(api, target.id, hostShell).sh("true");
-    return { ...this.address, hostShell };
+    const { name: run } = this.address.run;
+    let pod: ExecTarget | undefined;
+    try {
+      const namespace = await (this.shellNamespace ??= this.createShellNamespace());
+      const { metadata } = await runHelperPod(api, namespace, shellPod(target.id, workload, run), "Running");
+      pod = { namespace, pod: metadata?.name ?? "", container: "shell" };
+      this.shells.set(pod.pod, { pod, node: target.id });
+      return { ...this.address, hostShell: await openHostShell(api, pod) };
+    } catch (error) {
+      api.signal.throwIfAborted();
+      if (isUnauthorized(error)) throw error;
+      if (pod) await this.removeShell(pod);
+      return { ...this.address, whyNoShell: withoutRequest(error) };
+    }
   }
 
   async stopHostShell({ hostShell }: ExistingAddress, target: ExistingTarget): Promise<void> {
     if (!hostShell) return;
-    await removeScratchFoldersOfRun(new PodShell(this.lastingApi, target.id, hostShell), this.address.run.name);
-    await this.lastingApi.delete(`/api/v1/namespaces/${hostShell.namespace}/pods/${hostShell.pod}`, 1);
-    this.shells.delete(hostShell);
+    const shell = new PodShell(this.lastingApi, target.id, hostShell);
+    // The pod removes them too when it ends, which it may have done.
+    await removeScratchFoldersOfRun(shell, this.address.run.name).catch(() => undefined);
+    await this.removeShell(hostShell);
+  }
+
+  /** It is not the run's first namespace, since a cluster may forbid a privileged one. */
+  private async createShellNamespace(): Promise<string> {
+    const { run } = this.address;
+    const name = `${run.name}-shell`;
+    await createNamespace(this.api, run, name, { isPrivileged: true });
+    await addPullSecret(this.api, run, name);
+    return name;
+  }
+
+  private async removeShell({ namespace, pod }: ExecTarget): Promise<void> {
+    await this.lastingApi.delete(`/api/v1/namespaces/${namespace}/pods/${pod}`, 1);
+    this.shells.delete(pod);
   }
 
   /** Without a registry that the user has named, nothing is pulled. */

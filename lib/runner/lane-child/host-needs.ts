@@ -59,6 +59,8 @@ export async function unmetNeed(needs: HostNeeds, node: HostFacts, access: NodeA
   if (needs.pressureStalls && !node.pressureStalls) return "needs cgroups that measure PSI, and this host's do not";
   if (needs.numaNodes && node.numaNodes.length < needs.numaNodes)
     return `needs ${needs.numaNodes} NUMA nodes, and this host has ${Math.max(1, node.numaNodes.length)}`;
+  if (needs.features?.userNamespaces && node.forbidsUserNamespaces)
+    return "needs user namespaces, and this host has user.max_user_namespaces = 0";
   for (const program of needs.programs ?? []) {
     const found = await shell?.exec(["sh", "-c", 'command -v "$1"', "sh", program]);
     if (found && found.exitCode !== 0) return `needs ${program}, which the node does not have`;

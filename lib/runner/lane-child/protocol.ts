@@ -67,6 +67,8 @@ export type JobResult = Pick<
   "problem" | "skippedFor" | "waits" | "plots" | "notes" | "clues" | "artifacts" | "podStartSeconds" | "takeovers"
 > & {
   outcome: "passed" | "failed" | "error" | "skipped";
+  /** It was skipped because its node was full, perhaps with the pods of other specs. */
+  lackedRoom?: boolean;
   surface?: Surface;
   /** Of a spec with a mutation. */
   inputs?: Inputs;

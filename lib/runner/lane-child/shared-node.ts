@@ -1,10 +1,12 @@
 import { withDeadline } from "../../base/abort.js";
 import { HostError, messageOf } from "../../base/errors.js";
+import type { PlainObject } from "../../base/objects.js";
 import { poll } from "../../base/poll.js";
 import { FORBIDDEN, ignoring, isKubeletDenial, isRefusedForGood } from "../../kube/api-error.js";
 import { untilEmpty } from "../../kube/follower.js";
 import type { Pod } from "../../kube/objects.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
+import type { NodeShell } from "../../kubelet/node-shell.js";
 import { removeScratchFolders } from "../../kubelet/scratch-folders.js";
 import { KubeletService } from "../../kubelet/service.js";
 import { sight, upsetBetween, type Sighting } from "../../providers/existing/node-watch.js";
@@ -20,6 +22,8 @@ const PATIENCE_SECONDS = 45;
 /** A node that runs other specs too, and perhaps other people's pods. Each spec gets a namespace, and nothing else changes. */
 export class SharedNode implements NodeUse {
   readonly restartedAt = undefined;
+  /** Undefined where it may not be read. */
+  configz: PlainObject | undefined;
   private readonly cluster: ClusterAccess;
   private readonly node: NodeAccess;
   private readonly setup: LaneSetup;
@@ -41,16 +45,13 @@ export class SharedNode implements NodeUse {
 
   async prepare({ ticket, access, settings }: Job, checkedIn: string): Promise<Preparation> {
     const { api, endpoints, shell } = this.node;
-    this.periods ??= periodsOf(
-      (await endpoints.patientConfigz(PATIENCE_SECONDS).catch(ignoring(FORBIDDEN))) ?? {},
-      settings.flags ?? [],
-    );
+    if (!this.periods) this.configz = await endpoints.patientConfigz(PATIENCE_SECONDS).catch(ignoring(FORBIDDEN));
+    this.periods ??= periodsOf(this.configz ?? {}, settings.flags ?? []);
     const namespace = `${this.setup.namespacePrefix}-${ticket}`;
-    await this.cluster.openNamespace(api, namespace, access);
+    const facts = await this.cluster.openNamespace(api, namespace, access);
     this.namespace = namespace;
-    // The journal goes by the node's clock, which on an existing cluster takes a call of its own.
-    const since = shell && access === "host" ? await new KubeletService(shell).now() : checkedIn;
-    return { namespace, settings, periods: this.periods, since };
+    const since = (shell && access === "host" && (await this.timeBy(shell))) || checkedIn;
+    return { ...facts, namespace, settings, periods: this.periods, since };
   }
 
   async cleanUp(scope: SpecScope | undefined): Promise<void> {
@@ -59,7 +60,7 @@ export class SharedNode implements NodeUse {
     if (namespace === undefined) return;
     this.namespace = undefined;
     await this.removePods(`/api/v1/namespaces/${namespace}/pods`).catch(ignoring(FORBIDDEN));
-    if (shell && scope?.hasScratch) await removeScratchFolders(shell, namespace);
+    if (shell && scope?.hasScratch) await removeScratchFolders(shell, namespace).catch(this.unlessOwn);
     await this.cluster.closeNamespace(api, namespace);
   }
 
@@ -79,6 +80,17 @@ export class SharedNode implements NodeUse {
 
   distrustKubelet(): void {
     // It is not this lane's to restart.
+  }
+
+  /** A privileged pod that has gone costs only the specs that call for it. It removes its folders as it ends. */
+  private readonly unlessOwn = (error: unknown): undefined => {
+    if (isOwn(this.node)) throw error;
+  };
+
+  /** The journal goes by the node's clock. A busybox may print it with no fraction, and text in its place. */
+  private async timeBy(shell: NodeShell): Promise<string | undefined> {
+    const now = await new KubeletService(shell).now().catch(this.unlessOwn);
+    return /^\d+(\.\d+)?/.exec(now ?? "")?.[0];
   }
 
   /** The API server tells of a refused exec only in words. */

@@ -11,10 +11,10 @@ import { isCrash, type AskedFor } from "../../kubelet/crashes.js";
 import { KubernetesVersion } from "../../model/version.js";
 import { openCluster } from "../../providers/open.js";
 import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
-import { describeProblem, isFailure, obstacleIn } from "../../sdk/declare/failures.js";
+import { describeProblem, isFailure, isUnmetPremise, NoRoom, obstacleIn } from "../../sdk/declare/failures.js";
 import { Grant } from "../../sdk/declare/grant.js";
 import { requestGuard } from "../../sdk/declare/request-guard.js";
-import { innermost, killedUnits } from "../../sdk/declare/requirements.js";
+import { innermost, killedUnits, type Requirements } from "../../sdk/declare/requirements.js";
 import { TestNode, type NodeFacts, type Preparation } from "../../sdk/handles/test-node.js";
 import { Player } from "../../sdk/scenario/player.js";
 import { recordSurface } from "../../surface/record.js";
@@ -25,6 +25,7 @@ import { probeNode, unmetNeed } from "./host-needs.js";
 import type { LoadedSpec } from "./load.js";
 import { Mutant } from "./mutant.js";
 import type { NodeUse } from "./node-use.js";
+import { PremiseCheck } from "./premises/check.js";
 import type { FromLane, Job, JobResult, LaneSetup } from "./protocol.js";
 import { reportSafe } from "./report-safe.js";
 import { crashDuring, rootCause, type SpecPeriod } from "./root-cause.js";
@@ -151,7 +152,8 @@ export class Worker {
       this.period(since, access, { signals: killedUnits(requirements), kills: scope.kills });
     // A scenario has witnesses of its own.
     const isJudged = spec && !innermost(requirements, "writesPodStatus");
-    const watch = this.watchPods(namespace, supervisor);
+    const premises = this.premisesOf(requirements, namespace, supervisor);
+    const watch = this.watchPods(namespace, supervisor, premises);
     const report = (type: "provisional" | "result", result: JobResult): void => {
       const { waits, plots, notes, clock } = scope;
       send({
@@ -174,7 +176,7 @@ export class Worker {
     const reportCause = async (cause: unknown): Promise<void> => {
       const { lastAnswers } = access.endpoints;
       const evidence = { namespace, since, began: preparation.since, lastAnswers, podUids: scope.podUids };
-      const result = await this.explained(cause, job, evidence);
+      const result = await this.explained(cause, job, evidence, premises);
       awaitsCrash =
         !isReported && isOwn(access) && result.outcome === "failed" && !result.problem?.checks?.some(isCrash);
       report(awaitsCrash ? "provisional" : "result", result);
@@ -182,17 +184,23 @@ export class Worker {
     };
     const reportFirstError = async (): Promise<void> => {
       const [error] = errors.filter((each) => !(each instanceof Skipped));
-      if (error && !isReported) await reportCause(await this.rootCause(error, period()));
+      if (!error || isReported) return;
+      const cause = await this.rootCause(error, period());
+      // No premise excuses a crash.
+      await reportCause(premises && cause === error ? await premises.causeOf(error) : cause);
     };
 
     let product: Pick<JobResult, "surface" | "trial"> = {};
     await supervisor.runBody(node, job.timeoutSeconds, async () => {
+      premises?.beforeSpec();
       if (spec) await driveSpec(spec);
       else if (job.task.type === "scenario") {
         const { history, ...trial } = await Player.play(node, job.task);
         product = { trial: trial.breaches.length > 0 ? { ...trial, history } : trial };
       } else product = { surface: await recordSurface(node, job.access) };
     });
+    const broken = errors.length === 0 ? await premises?.broken() : undefined;
+    if (broken) errors.push(broken);
     // The evidence of a failure is taken before the deferred steps undo it.
     await reportFirstError();
     await supervisor.finish(node);
@@ -222,14 +230,32 @@ export class Worker {
     return supervisor.stillRunning;
   }
 
+  /** On a cluster of nodeproof's own, all is as the spec has asked. */
+  private premisesOf(
+    requirements: Requirements[],
+    namespace: string,
+    supervisor: Supervisor,
+  ): PremiseCheck | undefined {
+    const { node, use } = this.lane;
+    if (isOwn(node) || !(use instanceof SharedNode)) return undefined;
+    return new PremiseCheck({
+      requirements,
+      namespace,
+      configz: use.configz,
+      pods: supervisor.scope.premises,
+      node: () => this.briefAccess(),
+      stop: (reason) => supervisor.charge(reason),
+    });
+  }
+
   /** A spec that has its node to itself may put pods into any namespace. */
-  private watchPods(namespace: string, { nodeSignal, scope }: Supervisor): PodWatch {
+  private watchPods(namespace: string, { nodeSignal, scope }: Supervisor, premises?: PremiseCheck): PodWatch {
     const { cluster, setup, use } = this.lane;
     const collection = use instanceof ExclusiveNode ? "/api/v1/pods" : `/api/v1/namespaces/${namespace}/pods`;
     const changes = cluster
       .node(setup.node, nodeSignal)
       .api.changes<Pod>(collection, "0", `spec.nodeName=${setup.node}`);
-    return new PodWatch(scope.clock.starts.observing(changes));
+    return new PodWatch(scope.clock.starts.observing(premises?.observing(changes) ?? changes));
   }
 
   /** It begins with the kubelet that the spec was given: the one before may be an earlier spec's, which crash-loops. */
@@ -265,19 +291,29 @@ export class Worker {
 
   /** On a cluster of nodeproof's own, nothing forbids a sound spec. */
   private obstacle(error: unknown): string | undefined {
-    return isOwn(this.lane.node) ? undefined : obstacleIn(error);
+    return isOwn(this.lane.node) && !isUnmetPremise(error) ? undefined : obstacleIn(error);
   }
 
-  private async explained(cause: unknown, job: Job, scope: Omit<EvidenceScope, "isShared">): Promise<JobResult> {
+  private async explained(
+    cause: unknown,
+    job: Job,
+    scope: Omit<EvidenceScope, "isShared">,
+    premises?: PremiseCheck,
+  ): Promise<JobResult> {
     const obstacle = this.obstacle(cause);
-    // Without generated names, so that the report can count the specs that have one reason.
-    if (obstacle)
-      return skipped(obstacle.replaceAll(scope.namespace, "NAMESPACE").replace(/pods "[^"]+"/, "the pod"), "cluster");
+    if (obstacle) {
+      // Without generated names, so that the report can count the specs that have one reason.
+      const words = obstacle.replaceAll(scope.namespace, "NAMESPACE").replace(/(pods|Pod) "[^"]+"/, "the pod");
+      const result = skipped(words, isUnmetPremise(cause) ? cause.skippedFor : "cluster");
+      return cause instanceof NoRoom ? { ...result, lackedRoom: true } : result;
+    }
     const folder = { reportFolder: this.lane.setup.reportFolder, path: job.evidencePath };
     const evidence = await collectEvidence(this.briefAccess(), folder, {
       ...scope,
       isShared: this.lane.use instanceof SharedNode,
     });
-    return { outcome: isFailure(cause) ? "failed" : "error", problem: describeProblem(cause), ...evidence };
+    const problem = describeProblem(cause);
+    problem.message = [problem.message, ...((await premises?.remarks()) ?? [])].join("\n");
+    return { outcome: isFailure(cause) ? "failed" : "error", problem, ...evidence };
   }
 }

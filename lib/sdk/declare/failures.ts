@@ -23,19 +23,32 @@ export function isTransportError(error: unknown): boolean {
 /** A pod ended before it reached the state that a spec waited for. */
 export class PodEnded extends KubeletError {
   override readonly name = "KubeletError";
-  /** Whether the kubelet had no room for it, which on a node with other people's pods is no fault. */
-  readonly lackedRoom: boolean;
+}
 
-  constructor(message: string, reason = "") {
+/** Something that a spec takes for granted is not so, and what it has seen says nothing about the kubelet. */
+export class UnmetPremise extends Error {
+  /** "host" if the spec is not for such a node, and "cluster" if it is and was kept from its work. */
+  readonly skippedFor: "host" | "cluster";
+
+  constructor(message: string, skippedFor: "host" | "cluster") {
     super(message);
-    this.lackedRoom = /^OutOf(cpu|memory|pods|ephemeral-storage)$/.test(reason);
+    this.skippedFor = skippedFor;
   }
+}
+
+export class NoRoom extends UnmetPremise {
+  constructor(lack: string) {
+    super(`the node has no room for its pods: ${lack}`, "cluster");
+  }
+}
+
+export function isUnmetPremise(error: unknown): error is UnmetPremise {
+  return error instanceof Error && "skippedFor" in error;
 }
 
 /** Why somebody else's cluster would not let a spec run, if that is what the error says. */
 export function obstacleIn(error: unknown): string | undefined {
-  if (error instanceof Error && Reflect.get(error, "lackedRoom"))
-    return `the node has no room for its pods: ${error.message}`;
+  if (isUnmetPremise(error)) return error.message;
   const refusal = policyRefusal(error);
   return refusal && `the cluster forbids it: ${refusal}`;
 }

@@ -1,6 +1,7 @@
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import { allows, type Access } from "../../model/access.js";
 import { isOwn, type NodeAccess, type OwnNode } from "../../providers/provider.js";
+import { UnmetPremise } from "./failures.js";
 
 /** A call beyond a spec's access is the spec's own error. */
 export function assertAccess(declared: Access, needed: Access, what: string): void {
@@ -20,8 +21,9 @@ export class Grant {
 
   shell(what: string): NodeShell {
     assertAccess(this.access, "host", what);
-    if (!this.node.shell) throw new Error(`${what} needs root on the node, which this cluster does not give`);
-    return this.node.shell;
+    const { shell, whyNoShell = "it has no room for a privileged pod" } = this.node;
+    if (!shell) throw new UnmetPremise(`needs a shell on the node, and has none: ${whyNoShell}`, "cluster");
+    return shell;
   }
 
   ownNode(what: string): OwnNode {

@@ -1,3 +1,4 @@
+import type { PlainObject } from "../../base/objects.js";
 import type { Unit } from "../../kubelet/service.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
@@ -57,6 +58,14 @@ export function hardwareOf(needs: HostNeeds): string[] {
   return words.filter((word) => typeof word === "string");
 }
 
+/** What a spec takes for granted. Where an existing cluster has it otherwise, the spec is skipped. */
+export interface Assumptions {
+  /** Fields of its pods, of their containers or below these, to which admission must add nothing, such as "resources". */
+  pod?: string[];
+  /** Fields of the kubelet's config, with the values that /configz must show. */
+  kubelet?: PlainObject;
+}
+
 /** What a spec asks of its node. An inner block adds to the blocks around it. */
 export interface Requirements extends NodeSetup {
   /** The releases that have the feature, as a semver range. */
@@ -73,6 +82,7 @@ export interface Requirements extends NodeSetup {
   /** The version to run on when the user names none. */
   prefer?: string;
   needs?: HostNeeds;
+  assumes?: Assumptions;
   /** The spec ends these with signals of its own, so an end that leaves no trace is no crash. `kill()` needs none. */
   kills?: ("kubelet" | "runtime")[];
   /** The spec writes a pod's status in a way that the kubelet may not, so no invariant is judged on its pods. */

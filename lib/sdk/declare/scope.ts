@@ -3,6 +3,7 @@ import type { AskedFor } from "../../kubelet/crashes.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
 import type { Takeover } from "../../model/sides.js";
+import { PodPremises } from "../premises/pod-premises.js";
 import { type SpecClock } from "../waits/spec-clock.js";
 
 /** A relay through which the kubelet goes, whatever other settings the spec gives it. */
@@ -27,6 +28,7 @@ export class SpecScope {
   readonly undo: (() => unknown)[] = [];
   /** Each pod that was created, with the name of its folder on the node. */
   readonly podUids: Set<string> = new Set();
+  readonly premises: PodPremises = new PodPremises();
   /** Whether the kubelet was restarted or reconfigured, so that the next spec needs a fresh one. */
   touchedKubelet = false;
   /** The spec's last call of `reconfigure`. */

@@ -15,15 +15,17 @@ import type { Summary } from "../../kubelet/summary.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import type { Workload } from "../../model/workload.js";
 import type { HostFacts } from "../../providers/host-facts.js";
+import { isOwn, type NamespaceFacts } from "../../providers/provider.js";
 import type { Registry, RegistryOptions } from "../../providers/registry.js";
 import { present } from "../checks/present.js";
 import { assertArguments } from "../declare/arguments.js";
+import { UnmetPremise } from "../declare/failures.js";
 import type { Grant } from "../declare/grant.js";
 import type { SpecScope } from "../declare/scope.js";
 import { issueCertificate, type CertificateOptions, type KeyPair } from "../node/certificates.js";
 import { proxyPath, type Component } from "./component.js";
 import { History } from "./history.js";
-import { preparePod, type SubmitOptions } from "./prepare-pod.js";
+import { isRestricted, preparePod, type SubmitOptions } from "./prepare-pod.js";
 import { sidesOf, type Sides, type StagedSides } from "./sides.js";
 import { SignalPlot } from "./signal-plot.js";
 import { TestKubelet } from "./test-kubelet.js";
@@ -38,7 +40,7 @@ export interface NodeFacts {
 }
 
 /** How the node was set up for one spec, and when by its own clock. */
-export interface Preparation {
+export interface Preparation extends NamespaceFacts {
   namespace: string;
   settings: KubeletSettings;
   periods: KubeletPeriods;
@@ -68,11 +70,11 @@ export class TestNode {
   private remembered: Promise<void> | undefined;
 
   constructor(facts: NodeFacts, grant: Grant, scope: SpecScope, preparation: Preparation) {
-    const { namespace, settings, periods, since, sides } = preparation;
+    const { namespace, settings, periods, since, sides, user } = preparation;
     this.bothSides = sides && sidesOf(sides);
     this.grant = grant;
     this.endpoints = grant.node.endpoints;
-    this.workload = facts.workload;
+    this.workload = facts.workload && { ...facts.workload, user };
     this.scope = scope;
     this.settings = settings;
     this.name = grant.node.name;
@@ -117,10 +119,16 @@ export class TestNode {
   /** Creates a pod on this node, and does not wait. With `nodeName: ""` it is left to the scheduler. */
   async submit(manifest: Pod, options?: SubmitOptions): Promise<TestPod> {
     const { grant, scope, kubelet, version } = this;
-    const created = await createPod(this.api, this.namespace, this.prepare(manifest, options));
-    const pod = new TestPod(created, { grant, scope, kubelet, version });
+    const sent = this.prepare(manifest, options);
+    const created = await createPod(this.api, this.namespace, sent).catch((error: unknown) => {
+      scope.premises.refusals.push({ error, sent });
+      throw error;
+    });
+    const pod = new TestPod(created, { grant, scope, kubelet, version }, sent);
     scope.podUids.add(pod.uid);
     scope.clock.starts.expect(created);
+    if (!isOwn(grant.node))
+      scope.premises.onCreated({ manifest, sent, isUnrestricted: !isRestricted(grant.access, options) }, created);
     return pod;
   }
 
@@ -281,6 +289,12 @@ export class TestNode {
     this.defer(() => registry.stop());
     await this.writeFile(registry.mirrorFile.path, registry.mirrorFile.content);
     return registry;
+  }
+
+  /** Skips the spec unless a fact of the node holds that is no behaviour of its kubelet: `node.assume(!isXfs, "no XFS")`. */
+  assume(holds: boolean, what: string): void {
+    assertArguments("node.assume()", "text", what);
+    if (!holds) throw new UnmetPremise(`assumes ${what}, which is not so on this node`, "host");
   }
 
   /** Adds a remark or a figure to the report. */

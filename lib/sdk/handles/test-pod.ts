@@ -18,6 +18,7 @@ import { poll } from "../../base/poll.js";
 import { isFinal, isTrue, statusIn } from "../../invariants/statuses.js";
 import { PodJournal } from "../journal/pod-journal.js";
 import { JOURNAL_VOLUME } from "../journal/script.js";
+import { OTHER_CONTAINERS } from "../premises/pod-premises.js";
 import { resync } from "./resync.js";
 import { present } from "../checks/present.js";
 import type { SpecScope } from "../declare/scope.js";
@@ -59,9 +60,11 @@ export class TestPod {
   readonly uid: string;
   /** Its path in the API. */
   readonly path: string;
+  /** The first container that the spec gave it, before which admission may have put others. */
+  readonly firstContainer: string;
+  private readonly ownContainers: string[];
   private readonly collection: string;
   private readonly created: Pod;
-  private readonly firstContainer: string;
   private readonly api: KubeApi;
   private readonly endpoints: KubeletEndpoints;
   private readonly scope: SpecScope;
@@ -69,7 +72,7 @@ export class TestPod {
   private watched: PodHistory | undefined;
   private readonly ownJournal: PodJournal | undefined;
 
-  constructor(created: Pod, context: PodContext) {
+  constructor(created: Pod, context: PodContext, sent: Pod = created) {
     const { endpoints } = context.grant.node;
     this.context = context;
     this.created = created;
@@ -78,7 +81,8 @@ export class TestPod {
     this.uid = created.metadata?.uid ?? "";
     this.collection = `/api/v1/namespaces/${this.namespace}/pods`;
     this.path = `${this.collection}/${this.name}`;
-    this.firstContainer = created.spec?.containers[0]?.name ?? "";
+    this.ownContainers = sent.spec?.containers.map(({ name }) => name) ?? [];
+    this.firstContainer = this.ownContainers[0] ?? "";
     this.api = endpoints.api;
     this.endpoints = endpoints;
     this.scope = context.scope;
@@ -101,7 +105,7 @@ export class TestPod {
   }
 
   async status(): Promise<NonNullable<Pod["status"]>> {
-    return (await this.object()).status ?? {};
+    return this.scope.premises.statusOf(await this.object());
   }
 
   async containerStatus(container: string = this.firstContainer): Promise<ContainerStatus> {
@@ -123,10 +127,7 @@ export class TestPod {
     const check = (pod: Pod): Pod => {
       if (reached(pod)) return pod;
       if (isFinal(pod))
-        throw new PodEnded(
-          `expected that pod ${this.name} ${what}, but it ended: ${describeStatus(pod)}`,
-          pod.status?.reason,
-        );
+        throw new PodEnded(`expected that pod ${this.name} ${what}, but it ended: ${describeStatus(pod)}`);
       throw new AssertionError(describeStatus(pod));
     };
     const follower = new Follower(this.api, this.collection, () => this.object());
@@ -137,12 +138,13 @@ export class TestPod {
 
   /** Waits until every container runs, ready or not. */
   untilRunning(): Promise<Pod> {
-    return this.until("runs", ({ status }) => status?.containerStatuses?.every(({ state }) => state?.running) ?? false);
+    return this.until("runs", (pod) => this.ownContainers.every((name) => statusIn(pod, name)?.state?.running));
   }
 
   /** Waits for a phase, and fails at once when the pod ends in another. */
-  untilPhase(phase: "Running" | "Succeeded" | "Failed", options?: Patience): Promise<Pod> {
-    return this.until(`is ${phase}`, ({ status }) => status?.phase === phase, options);
+  async untilPhase(phase: "Running" | "Succeeded" | "Failed", options?: Patience): Promise<Pod> {
+    if (phase !== "Running") this.scope.premises.relyOn(this.uid, ["containers"]);
+    return await this.until(`is ${phase}`, ({ status }) => status?.phase === phase, options);
   }
 
   /** Waits until the pod's Ready condition is true, or with `false` until it is not. */
@@ -202,11 +204,13 @@ export class TestPod {
   }
 
   /** Asks for other resources for a container, in place. It does not wait for the kubelet. */
-  resize(container: string, resources: { requests?: Resources; limits?: Resources }): Promise<Pod> {
+  async resize(container: string, resources: { requests?: Resources; limits?: Resources }): Promise<Pod> {
+    // A resize may not change the pod's class.
+    this.scope.premises.relyOn(this.uid, ["resources", ...OTHER_CONTAINERS]);
     const isInit = this.created.spec?.initContainers?.some(({ name }) => name === container);
     const spec = { [isInit ? "initContainers" : "containers"]: [{ name: container, resources }] };
     const subresource = this.context.version.is(">=1.32") ? "resize" : undefined;
-    return this.patch({ spec }, { type: "strategic", subresource });
+    return await this.patch({ spec }, { type: "strategic", subresource });
   }
 
   /** Kills the pod's sandbox and containers while the kubelet is stopped, as a reboot does, and starts the kubelet again. */
@@ -256,16 +260,21 @@ export class TestPod {
 
   /** Its entry in the Summary API, which is asserted to be there. */
   async stats(): Promise<PodStats> {
+    this.scope.premises.relyOn(this.uid, [...OTHER_CONTAINERS, "volumes"]);
+    return await this.summaryEntry();
+  }
+
+  async containerStats(container: string = this.firstContainer): Promise<ContainerStats> {
+    const stats = (await this.summaryEntry()).containers?.find(({ name }) => name === container);
+    return present(stats, `the Summary's entry for ${this.name}/${container}`);
+  }
+
+  private async summaryEntry(): Promise<PodStats> {
     const { pods } = await this.endpoints.summary();
     return present(
       pods.find(({ podRef }) => podRef.uid === this.uid),
       `the Summary's entry for ${this.name}`,
     );
-  }
-
-  async containerStats(container: string = this.firstContainer): Promise<ContainerStats> {
-    const stats = (await this.stats()).containers?.find(({ name }) => name === container);
-    return present(stats, `the Summary's entry for ${this.name}/${container}`);
   }
 
   private async untilContainer(

@@ -1,8 +1,10 @@
 import { AssertionError } from "chai";
 import { CGROUP_FILES, parseCgroup, type Cgroup } from "../../parse/cgroup.js";
 import { present } from "../checks/present.js";
+import { runningSpec } from "../declare/shared-state.js";
 import type { TestNode } from "../handles/test-node.js";
 import type { TestPod } from "../handles/test-pod.js";
+import { OTHER_CONTAINERS } from "../premises/pod-premises.js";
 import { eventually } from "../waits/waits.js";
 
 /** A pod's quality of service, as in its status. */
@@ -40,13 +42,21 @@ function lastIn(text: string, what: string): Cgroup {
   return parseCgroup(present(printedIn(text).at(-1), what));
 }
 
+/** A container's cgroup follows from its resources, and a pod's from those of all its containers. */
+function relyOnSize(what: string, pod: TestPod, container?: string): void {
+  const fields = container ? ["resources"] : ["resources", "overhead", ...OTHER_CONTAINERS];
+  runningSpec(what).scope.premises.relyOn(pod.uid, fields, container);
+}
+
 /** The cgroup of a running container, read inside it. */
 export async function containerCgroup(pod: TestPod, container?: string): Promise<Cgroup> {
+  relyOnSize("containerCgroup()", pod, container ?? pod.firstContainer);
   return lastIn(await pod.sh(PRINT_CGROUP, container), `the cgroup in ${pod.name}`);
 }
 
 /** Waits for what `PRINT_CGROUP` last put into a container's log. It costs no exec, and the container may have ended. */
 export function loggedCgroup(pod: TestPod, container?: string): Promise<Cgroup> {
+  relyOnSize("loggedCgroup()", pod, container ?? pod.firstContainer);
   const what = `the cgroup of ${container ?? pod.name}`;
   return eventually(`${what} is in its log`, async () => lastIn(await pod.logs(container), what));
 }
@@ -87,6 +97,7 @@ export async function findPodCgroup(
   node: TestNode,
   pod: TestPod,
 ): Promise<(Cgroup & { qosClass: QosClass }) | undefined> {
+  relyOnSize("podCgroup()", pod);
   const places = QOS_CLASSES.map((qosClass) => [...placeOf(qosClass), `pod${pod.uid}`]);
   const found = await readBelowPods(node, places);
   return QOS_CLASSES.map((qosClass, index) => found[index] && { ...found[index], qosClass }).find(Boolean);

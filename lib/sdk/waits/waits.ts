@@ -54,7 +54,7 @@ function assertHope({ clock }: SpecScope, what: string, read: { paths: string[];
   const [first] = rejections;
   if (!first || rejections.includes(undefined)) return;
   const why = `the kubelet rejected pod ${first.name}: ${first.reason}: ${first.message}`;
-  const hopeless = new PodEnded(`expected that ${what}, but ${why}; last saw: ${messageOf(error)}`, first.reason);
+  const hopeless = new PodEnded(`expected that ${what}, but ${why}; last saw: ${messageOf(error)}`);
   throw Object.assign(hopeless, { cause: error });
 }
 

@@ -6,7 +6,8 @@ import { eventually } from "../waits/waits.js";
 
 /** The node's own clock in seconds, which need not be that of the machine that runs the specs. Needs `host`. */
 export async function nodeTime(node: TestNode): Promise<number> {
-  return Number(await node.sh("date +%s.%3N"));
+  // A busybox may print text in place of the fraction.
+  return parseFloat(await node.sh("date +%s.%3N"));
 }
 
 /** The node's capacity of a resource, in bytes, cores or pieces. */

@@ -50,6 +50,17 @@ describe("who refused a request", () => {
     expect([await blame("pods"), await blame("pods/log")]).to.eql([["policy"], ["kubelet"]]);
   });
 
+  it("decides whether any other object is sent again, under a quota", async () => {
+    const answers: [number, string, object?][] = [
+      [403, "status unknown for quota: share"],
+      [409, "it was modified", { reason: "Conflict", details: { kind: "resourcequotas" } }],
+      [409, "it exists", { reason: "AlreadyExists", details: { kind: "secrets" } }],
+    ];
+    const handle: Handler = (_url, response) => refuse(response, ...answers.shift()!);
+    const create = (api: KubeApi) => api.create("/api/v1/namespaces/own/secrets", {}).catch(String);
+    expect(await withApi(handle, create)).to.include("it exists");
+  });
+
   it("decides whether a pod is sent again", async () => {
     const answers: [number, string, object?][] = [
       [403, 'error looking up service account own/default: serviceaccount "default" not found'],
