@@ -1,8 +1,8 @@
 import { check, eventually, expect, journaled, journaledPod, requiring, sidecar, uniqueName, useNode } from "nodeproof";
+import { endFromNode } from "../support/from-node.js";
 import { finishing, SIDECARS } from "../support/journaled.js";
 import { finalPhase } from "./final-phase.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
-import { endFromNode } from "./from-node.js";
 import { RUNTIME } from "../support/labels.js";
 
 describe("ContainerLifecycle", () => {

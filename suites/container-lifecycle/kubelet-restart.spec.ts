@@ -18,9 +18,9 @@ import {
   type Requirements,
   type TestPod,
 } from "nodeproof";
+import { endFromNode } from "../support/from-node.js";
 import { finishing, SIDECARS } from "../support/journaled.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
-import { endFromNode } from "./from-node.js";
 
 /** Its first instance exits when it is told to. */
 const main = journaled("main", { runs: [["await tell", { exit: 0 }], []] });
