@@ -64,6 +64,16 @@ export { relayApiServer, type ApiRelay } from "./sdk/relays/api-server.js";
 export { relayRuntime, type RuntimeRelay, type RuntimeRequest } from "./sdk/relays/runtime.js";
 export type { ApiRequest } from "./sdk/relays/api-request.js";
 
+// Drivers, and the faults of their calls
+export { CsiDriver, type CsiOptions } from "./sdk/drivers/csi/driver.js";
+export { DevicePlugin, type Device, type DevicePluginOptions } from "./sdk/drivers/device-plugin.js";
+export { DraDriver, type DraOptions } from "./sdk/drivers/dra/driver.js";
+export { driverSpecs } from "./sdk/drivers/driver-specs.js";
+export { podResourcesClient, type KubeletClient } from "./sdk/drivers/grpc/client.js";
+export type { Call, Calls, InjectedFault } from "./sdk/drivers/calls.js";
+export type { CsiRequest } from "./sdk/drivers/csi/protocol.js";
+export type { Fault } from "./sdk/drivers/faults.js";
+
 // Parsers
 export { parseCpuSet } from "./parse/cpuset.js";
 export { parseDuration } from "./parse/duration.js";

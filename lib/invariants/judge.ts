@@ -1,5 +1,7 @@
 import { canonicalJson } from "../base/text.js";
 import { KubernetesVersion } from "../model/version.js";
+import type { DriverHistory } from "./drivers/history.js";
+import { DRIVER_INVARIANTS } from "./drivers/rules.js";
 import { KEY_LABEL, type Block, type History, type WatchedPod } from "./history.js";
 import type { Invariant, Judgement, NodeInvariant, Symptom, WatchInvariant } from "./invariant.js";
 import { livesIn, type Life } from "./life.js";
@@ -22,7 +24,8 @@ const NODE_INVARIANTS: NodeInvariant[] = [
   ...VOLUME_INVARIANTS,
   ...RESOURCE_INVARIANTS,
 ];
-export const INVARIANTS: Invariant[] = [...WATCH_INVARIANTS, ...NODE_INVARIANTS];
+export const SCENARIO_INVARIANTS: Invariant[] = [...WATCH_INVARIANTS, ...NODE_INVARIANTS];
+export const INVARIANTS: Invariant[] = [...SCENARIO_INVARIANTS, ...DRIVER_INVARIANTS];
 /** The suite of the cases that breaches become. */
 export const INVARIANTS_SUITE = "Invariants";
 
@@ -110,6 +113,14 @@ function tallyWatch(pods: WatchedPod[]): Tally {
 /** Judges any pods by the invariants that need only the watch. */
 export function judgeWatch(pods: WatchedPod[]): Verdict {
   return tallyWatch(pods).verdict();
+}
+
+/** Judges the calls of one driver, beside the states of any pods. */
+export function judgeDriver(driver: DriverHistory, pods: WatchedPod[]): Verdict {
+  const tally = new Tally();
+  for (const invariant of DRIVER_INVARIANTS)
+    for (const [subject, judgement] of invariant.judge(driver, pods)) tally.add(invariant, subject, [judgement]);
+  return tally.verdict();
 }
 
 /** The kubelet's time runs from the last step, or from its own last move with the pod, and not while it is kept waiting. */

@@ -40,7 +40,7 @@ function changed(witness: TimelineEvent["witness"], texts: Seen<string>[], breac
     .map(({ at, state }) => ({ at, witness, text: state }));
 }
 
-function watchEvents({ states, goneAt }: WatchedPod): TimelineEvent[] {
+export function watchEvents({ states, goneAt }: WatchedPod): TimelineEvent[] {
   const texts = states.map(({ at, state }) => ({ at, state: describePod(state) }));
   return changed("watch", goneAt === undefined ? texts : [...texts, { at: goneAt, state: "it is gone" }]);
 }
@@ -75,7 +75,7 @@ function logEvents({ kubeletLog }: History, pod: string): TimelineEvent[] {
   );
 }
 
-function ordered(events: TimelineEvent[], { at, observed, detail }: Breach): TimelineEvent[] {
+export function ordered(events: TimelineEvent[], { at, observed, detail }: Breach): TimelineEvent[] {
   const all = [...events, { at, witness: "breach" as const, text: detail ? `${observed} (${detail})` : observed }].sort(
     (a, b) => a.at - b.at,
   );

@@ -32,6 +32,7 @@ export const requirementsSchema = z.strictObject({
       cgroup: z.union([z.literal(1), z.literal(2)]).optional(),
       swapAccounting: z.boolean().optional(),
       swapMiB: z.number().int().positive().optional(),
+      loopDevices: z.boolean().optional(),
       hugePages: z.number().int().positive().optional(),
       pressureStalls: z.boolean().optional(),
       numaNodes: z.number().int().min(2).optional(),

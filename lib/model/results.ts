@@ -65,7 +65,7 @@ export type Plot = z.infer<typeof plotSchema>;
 /** What was done, or what a witness saw, this many seconds after the timeline began. */
 export const timelineEventSchema = z.object({
   at: z.number(),
-  witness: z.enum(["action", "watch", "journal", "node", "log", "breach"]),
+  witness: z.enum(["action", "watch", "journal", "node", "log", "driver", "breach"]),
   text: z.string(),
 });
 export type TimelineEvent = z.infer<typeof timelineEventSchema>;

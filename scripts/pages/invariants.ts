@@ -1,5 +1,6 @@
+import { DRIVER_INVARIANTS } from "../../lib/invariants/drivers/rules.js";
 import type { Invariant } from "../../lib/invariants/invariant.js";
-import { INVARIANTS, WATCH_INVARIANTS } from "../../lib/invariants/judge.js";
+import { SCENARIO_INVARIANTS, WATCH_INVARIANTS } from "../../lib/invariants/judge.js";
 import { page, table } from "./markdown.js";
 
 const INTRODUCTION = `An invariant is a rule that a kubelet must keep whatever is done to it. [Explore](explore.md) says how the rules are
@@ -15,6 +16,9 @@ const FACTS = [
   ["`after`", "`nothing`, `kubelet-restart`, `runtime-restart`, `restart`, `lost-sandbox`, `deadline`, `deletion`"],
   ["`stage`", "`running`, `terminating`, `past-deadline`, `finished`"],
   ["`ending`", "`deadline`, `apps-ended`, `init-failed`, `lost-sandbox`"],
+  ["`driver`", "`CSI`, `DRA`, `device plugin`"],
+  ["`step`", "`stage`, `publish`, `prepare`"],
+  ["`outcome`", "`OK`, a code of gRPC, `abandoned`, `open`"],
   ["`ending` of `address-missing`, and any other", "`true`, `false`"],
 ];
 
@@ -28,12 +32,16 @@ function sectionOf({ id, title, promise, versions, symptoms }: Invariant): strin
 }
 
 export function invariantsPage(): string {
-  const ofScenarios = INVARIANTS.filter(({ id }) => !WATCH_INVARIANTS.some((invariant) => invariant.id === id));
+  const ofScenarios = SCENARIO_INVARIANTS.filter(
+    ({ id }) => !WATCH_INVARIANTS.some((invariant) => invariant.id === id),
+  );
   return page(
     "# Invariants",
     INTRODUCTION,
     "## In every spec and every scenario",
     ...WATCH_INVARIANTS.flatMap(sectionOf),
+    "## In every spec that has a driver",
+    ...DRIVER_INVARIANTS.flatMap(sectionOf),
     "## In scenarios",
     ...ofScenarios.flatMap(sectionOf),
     "## The values of facts",

@@ -1,6 +1,6 @@
-import { endContainer, expect, requiring, restartContainer, useNode } from "nodeproof";
+import { DevicePlugin, endContainer, expect, requiring, restartContainer, useNode } from "nodeproof";
 import { idleContainer } from "../support/container-kinds.js";
-import { DevicePlugin, widgets } from "../support/devices/plugin.js";
+import { widgets } from "../support/devices/plugin.js";
 import {
   expectNoneLeft,
   expectUndisturbed,
@@ -144,17 +144,12 @@ describe("Devices", () => {
   requiring(SMOKE).it(
     "rejects a pod whose Allocate call fails, in the plugin's words, and loses no device by it",
     async () => {
-      let isJammed = true;
-      const allocate = (): object => {
-        if (isJammed) throw new Error("the widget is jammed");
-        return {};
-      };
-      await new DevicePlugin(node, widgets("a"), { allocate }).start();
+      const plugin = await new DevicePlugin(node, widgets("a")).start();
+      plugin.calls.inject({ method: "Allocate", fail: "Internal", message: "the widget is jammed", times: 1 });
       const { verdict, message } = await verdictOn(await node.submit(widgetPod(1)));
       expect(verdict).to.equal("UnexpectedAdmissionError");
       expect(message).to.include("the widget is jammed");
 
-      isJammed = false;
       expect(await widgetsOf(await node.run(widgetPod(1)))).to.deep.equal(["a"]);
     },
   );

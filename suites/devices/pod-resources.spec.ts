@@ -2,16 +2,18 @@ import {
   allocatableOf,
   check,
   checkEach,
+  DevicePlugin,
   eventually,
   expect,
+  podResourcesClient,
   pods,
   present,
   requiring,
   useNode,
+  type KubeletClient,
   type TestPod,
 } from "nodeproof";
-import { kubeletClient, type KubeletClient } from "../support/devices/grpc.js";
-import { DevicePlugin, RESOURCE, widgets } from "../support/devices/plugin.js";
+import { RESOURCE, widgets } from "../support/devices/plugin.js";
 import { widgetContainer, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
 import { STATIC_MEMORY } from "../support/static-policies.js";
 import { MiB } from "../support/units.js";
@@ -50,12 +52,6 @@ describe("Devices", () => {
   describe("the pod resources API", () => {
     const node = useNode({ versions: ">=1.20", labels: ["KubeletPodResources"] });
 
-    const connect = (): Promise<KubeletClient> =>
-      kubeletClient(node, "/var/lib/kubelet/pod-resources/kubelet.sock", {
-        file: "pod-resources.proto",
-        name: "v1.PodResourcesLister",
-      });
-
     async function find(api: KubeletClient, pod: TestPod): Promise<ListedPod | undefined> {
       const listed = await api.call<{ pods: ListedPod[] }>("List");
       return listed.pods.find(({ name, namespace }) => name === pod.name && namespace === pod.namespace);
@@ -74,7 +70,7 @@ describe("Devices", () => {
         manifest.spec?.containers.push(widgetContainer("none", 0));
         const pod = await node.run(manifest);
         const wanted = { main: (await widgetsOf(pod)).map((id) => `${id}@0`), none: [] };
-        const api = await connect();
+        const api = await podResourcesClient(node);
 
         expect(devicesByContainer(await entryOf(api, pod))).to.deep.equal(wanted);
         await node.kubelet.restart();
@@ -83,7 +79,7 @@ describe("Devices", () => {
     );
 
     it("lists no pod that has ended or is deleted", async () => {
-      const api = await connect();
+      const api = await podResourcesClient(node);
       const [running, deleted, succeeded, failed] = await Promise.all([
         node.run(pods.idle()),
         node.run(pods.idle()),
@@ -116,7 +112,7 @@ describe("Devices", () => {
       const initContainers = [widgetInit("init", 1), widgetContainer("side", 1, { restartPolicy: "Always" })];
       const pod = await node.run(widgetPod(1, { spec: { initContainers } }));
       const wanted = { side: await widgetsOf(pod, "side"), main: await widgetsOf(pod) };
-      const api = await connect();
+      const api = await podResourcesClient(node);
       const got = await api.call<{ pod: ListedPod }>("Get", { name: pod.name, namespace: pod.namespace });
 
       expect(devicesByContainer(await entryOf(api, pod)), "List").to.deep.equal(wanted);
@@ -135,7 +131,7 @@ describe("Devices", () => {
         await new DevicePlugin(node, [...widgets("a", "b"), { id: "broken", unhealthy: true }]).start();
         const pod = await node.run(widgetPod(1, { limits: { cpu: "1", memory: "64Mi" } }));
         const shared = await node.run(pods.idle());
-        const api = await connect();
+        const api = await podResourcesClient(node);
         const pinned = present((await entryOf(api, pod)).containers[0], "the container");
         const allocatable = await api.call<Assigned>("GetAllocatableResources");
 

@@ -1,5 +1,5 @@
-import { check, eventually, expect, requiring, restartContainer, useNode, type TestPod } from "nodeproof";
-import { DevicePlugin, PLUGIN_SOCKET, untilAdvertised, widgets } from "../support/devices/plugin.js";
+import { check, DevicePlugin, eventually, expect, requiring, restartContainer, useNode, type TestPod } from "nodeproof";
+import { widgets } from "../support/devices/plugin.js";
 import { expectNoneLeft, expectUndisturbed, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
 import { verdictOn } from "../support/starts.js";
 
@@ -38,10 +38,9 @@ describe("Devices", () => {
 
       // That is how a plugin learns that it must register again.
       await eventually("the kubelet has removed the plugin's socket", async () =>
-        expect(await node.sh('[ -e "$1" ] || echo removed', PLUGIN_SOCKET)).to.equal("removed"),
+        expect(await node.sh('[ -e "$1" ] || echo removed', plugin.socketPath)).to.equal("removed"),
       );
-      await plugin.stop();
-      await plugin.start();
+      await plugin.restart();
       await expectHeld(pod, held);
     });
   }
@@ -52,7 +51,7 @@ describe("Devices", () => {
     const held = await widgetsOf(pod);
     await plugin.stop();
 
-    await untilAdvertised(node, { capacity: ALL.length, allocatable: 0 });
+    await plugin.untilAdvertised({ capacity: ALL.length, allocatable: 0 });
     await expectNoneLeft(node);
     await plugin.start();
     await expectHeld(pod, held);

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { saveEvidence } from "../../base/evidence-folder.js";
 import { shellQuote } from "../../base/text.js";
-import { INVARIANTS } from "../../invariants/judge.js";
+import { SCENARIO_INVARIANTS } from "../../invariants/judge.js";
 import { timelineOf } from "../../invariants/timeline.js";
 import type { CaseResult, PlannedCase } from "../../model/results.js";
 import { describeStep, MOMENTS, type Moment } from "../../model/scenario.js";
@@ -55,7 +55,7 @@ export function searchResult(target: string, { tally }: Explorer, seed: string, 
 
 export function unbrokenResults(target: string, { tally, findings }: Explorer): CaseResult[] {
   const broken = new Set([...findings.values()].map(({ best }) => best.breach.invariant));
-  return INVARIANTS.filter(({ id }) => !broken.has(id)).map(({ id, title, promise }): CaseResult => {
+  return SCENARIO_INVARIANTS.filter(({ id }) => !broken.has(id)).map(({ id, title, promise }): CaseResult => {
     const count = tally.judged.get(id);
     const result = { ...invariantCase(target, id, title), seconds: 0 };
     if (!count)

@@ -3,7 +3,7 @@ import { clusterConfig } from "../../config/user-settings.js";
 import { needsCgroupV1Consent } from "../../providers/kind/engine/capabilities.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import { tryRuntime } from "../../providers/kind/image/runtime-trial.js";
-import { withCgroupDriver, withKubeletFields, type KindConfig } from "../../providers/kind/kind-config.js";
+import { withApisOf, withCgroupDriver, withKubeletFields, type KindConfig } from "../../providers/kind/kind-config.js";
 import { KindProvider } from "../../providers/kind/provider.js";
 import { reuseKeyOf } from "../../providers/kind/reuse.js";
 import type { KindTarget } from "../../providers/kind/target.js";
@@ -34,7 +34,7 @@ export interface ClusterPlan extends Sizing {
 
 function kindConfigOf({ options, facts, userFields }: KindContext, plan: ClusterPlan): KindConfig {
   const { target, image, workers, clusterGates } = plan;
-  let config = clusterConfig(options.kindConfig, workers, clusterGates);
+  let config = withApisOf(clusterGates, clusterConfig(options.kindConfig, workers, clusterGates), image);
   const { cgroupDriver } = userFields;
   if (cgroupDriver === "cgroupfs" || cgroupDriver === "systemd") config = withCgroupDriver(config, cgroupDriver, image);
   // The boot allows for the image's kubelet, which a given one may be newer than.

@@ -11,6 +11,7 @@ export type KindNode = PlainObject & { role?: string; image?: string };
 export type KindConfig = PlainObject & {
   nodes?: KindNode[];
   featureGates?: Record<string, boolean>;
+  runtimeConfig?: Record<string, string>;
   kubeadmConfigPatches?: string[];
   containerdConfigPatches?: string[];
 };
@@ -28,6 +29,12 @@ export function withCgroupDriver(config: KindConfig, cgroupDriver: CgroupDriver,
     ...withKubeletFields(config, { cgroupDriver }),
     containerdConfigPatches: [...(config.containerdConfigPatches ?? []), patch],
   };
+}
+
+/** The cluster with the beta API that a gate's feature has before it is stable, which no API server serves unasked. */
+export function withApisOf(gates: Record<string, boolean>, config: KindConfig, { version }: NodeImage): KindConfig {
+  if (!gates.DynamicResourceAllocation || !version.is("1.32 - 1.33")) return config;
+  return { ...config, runtimeConfig: { "resource.k8s.io/v1beta1": "true", ...config.runtimeConfig } };
 }
 
 /** Adds what the image and the host need. These patches come first, so the user's own win. */

@@ -4,6 +4,8 @@ import { outputIn, POD_LOGS } from "../../kubelet/container-logs.js";
 import { listEvents } from "../../kube/events.js";
 import { CONFIG_FILE } from "../../kubelet/node-files.js";
 import type { KubeEvent, Pod } from "../../kube/objects.js";
+import { DRIVERS_FOLDER } from "../../kubelet/driver-leftovers.js";
+import type { DriverRecord } from "../../sdk/drivers/record.js";
 import { cluesIn } from "./clues.js";
 import type { JobResult } from "./protocol.js";
 
@@ -26,6 +28,7 @@ export interface EvidenceScope {
   lastAnswers: Map<string, string>;
   /** The pods that the spec created, some of which may be gone. */
   podUids: Set<string>;
+  drivers?: DriverRecord[];
 }
 
 /** A pod's environment is where its secrets would be. */
@@ -72,6 +75,17 @@ function filesOf({ shell, control }: OwnNode, since: string): Record<string, () 
   };
 }
 
+/** The calls of each driver, and what a user's own has printed. */
+function driverFiles({ shell }: OwnNode, drivers: DriverRecord[]): Record<string, () => unknown> {
+  const files: Record<string, () => unknown> = {};
+  for (const record of drivers) {
+    const name = record.name.replace("/", "_");
+    files[`calls-${name}.log`] = () => record.log();
+    if (record.hasProgram) files[`driver-${name}.log`] = () => shell.readFile(`${DRIVERS_FOLDER}/${name}/log`);
+  }
+  return files;
+}
+
 async function readEvents({ api, name }: NodeAccess, { namespace, since }: EvidenceScope): Promise<KubeEvent[]> {
   const ofPods = await listEvents(api, namespace, "");
   const ofNode = await listEvents(api, "default", `involvedObject.name=${name}`).catch(() => []);
@@ -103,7 +117,7 @@ export async function collectEvidence(
     .map(([path, text]) => [`last${path.replace(/\W+/g, "-")}.txt`, () => text] as const);
   const outputs = [...logs].map(([name, text]) => [`container-${name.replace("/", "_")}.log`, () => text] as const);
   const artifacts = await saveEvidence(folder, {
-    ...(isOwn(node) && filesOf(node, since)),
+    ...(isOwn(node) && { ...filesOf(node, since), ...driverFiles(node, scope.drivers ?? []) }),
     "configz.json": () => configz,
     "node.json": () => api.get(`/api/v1/nodes/${name}`),
     "pods.json": async () => withoutEnvValues(await pods),

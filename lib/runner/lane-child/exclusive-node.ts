@@ -2,6 +2,7 @@ import { HostError, messageOf } from "../../base/errors.js";
 import { canonicalJson, nonEmptyLines } from "../../base/text.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
+import { removeLeftDrivers } from "../../kubelet/driver-leftovers.js";
 import { TAKEN_OVER } from "../../kubelet/memory.js";
 import { renewAddress } from "../../kubelet/node-address.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
@@ -46,6 +47,7 @@ export class ExclusiveNode implements NodeUse {
   async takeOver(cluster: ClusterAccess, namespacePrefix: string): Promise<void> {
     const { api, shell } = this.node;
     await this.recover();
+    await removeLeftDrivers(this.node);
     await restoreNode(this.node);
     await patiently(() => cluster.openNamespace(api, this.namespace, "exclusive"));
     await api.patch(`/api/v1/nodes/${shell.name}`, { spec: { configSource: null } });

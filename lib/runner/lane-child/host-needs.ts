@@ -7,6 +7,12 @@ import { HOST_FACTS_SCRIPT, parseHostFacts, type HostFacts } from "../../provide
 import { isOwn, type NodeAccess } from "../../providers/provider.js";
 import type { HostNeeds } from "../../sdk/declare/requirements.js";
 
+/** A node's /dev is a copy of the host's from its start, so it lacks the devices that the kernel would make on demand. */
+const HAS_LOOP_DEVICES = `
+  [ -b "$(losetup --find)" ] || exit 1
+  free=0; for device in /dev/loop[0-9]*; do [ -e "/sys/block/\${device#/dev/}/loop" ] || free=$((free + 1)); done
+  [ $free -ge 2 ]`;
+
 export async function probeNode(shell: NodeShell): Promise<HostFacts> {
   return parseHostFacts(await shell.sh(`awk '/^Cpus_allowed_list/ { print $2 }' /proc/1/status${HOST_FACTS_SCRIPT}`));
 }
@@ -61,6 +67,8 @@ export async function unmetNeed(needs: HostNeeds, node: HostFacts, access: NodeA
     return `needs ${needs.numaNodes} NUMA nodes, and this host has ${Math.max(1, node.numaNodes.length)}`;
   if (needs.features?.userNamespaces && node.forbidsUserNamespaces)
     return "needs user namespaces, and this host has user.max_user_namespaces = 0";
+  if (needs.loopDevices && (await shell?.exec(["sh", "-c", HAS_LOOP_DEVICES]))?.exitCode !== 0)
+    return "needs two free loop devices, which the node does not have";
   for (const program of needs.programs ?? []) {
     const found = await shell?.exec(["sh", "-c", 'command -v "$1"', "sh", program]);
     if (found && found.exitCode !== 0) return `needs ${program}, which the node does not have`;

@@ -4,7 +4,7 @@ import { pace } from "../../base/pace.js";
 import { messageOf } from "../../base/errors.js";
 import { assertRan } from "../../sdk/declare/arguments.js";
 import type { SpecClock } from "../../sdk/waits/spec-clock.js";
-import { SpecScope } from "../../sdk/declare/scope.js";
+import { SpecScope, type Undo } from "../../sdk/declare/scope.js";
 import { sharedState } from "../../sdk/declare/shared-state.js";
 import type { TestNode } from "../../sdk/handles/test-node.js";
 import { Leftovers } from "./leftovers.js";
@@ -114,14 +114,15 @@ export class Supervisor {
     return this.leftovers.track(() => sharedState.running.run({ node, scope }, work));
   }
 
-  private async undo(node: TestNode, step: () => unknown): Promise<void> {
+  private async undo(node: TestNode, step: Undo): Promise<void> {
+    const { seconds: patience = UNDO_SECONDS } = step;
     const { clock, showActivity } = this.scope;
     const ended = sharedController();
     const scope = new SpecScope(ended.signal, clock, showActivity);
-    this.onBegin(UNDO_SECONDS);
+    this.onBegin(patience);
     try {
       const deadline = {
-        patience: UNDO_SECONDS,
+        patience,
         error: (seconds: number) => new Error(`it did not end within ${seconds} s`),
       };
       assertRan("the deferred step", await withDeadline(deadline, async () => await this.enter(node, scope, step)));

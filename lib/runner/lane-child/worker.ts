@@ -5,6 +5,7 @@ import { SpecClock } from "../../sdk/waits/spec-clock.js";
 import { pace } from "../../base/pace.js";
 import { HostError, InputError, messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
+import { driverBreachesIn } from "../../invariants/drivers/timeline.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
 import { breachesIn } from "../../invariants/timeline.js";
 import { isCrash, type AskedFor } from "../../kubelet/crashes.js";
@@ -156,6 +157,7 @@ export class Worker {
     const watch = this.watchPods(namespace, supervisor, premises);
     const report = (type: "provisional" | "result", result: JobResult): void => {
       const { waits, plots, notes, clock } = scope;
+      const [pods, drivers] = [watch.pods(), scope.drivers.map((record) => record.history())];
       send({
         type,
         result: reportSafe({
@@ -166,7 +168,7 @@ export class Worker {
           notes,
           takeovers: scope.takeovers.length > 0 ? scope.takeovers : undefined,
           podStartSeconds: clock.starts.seconds.map((seconds) => Number(seconds.toFixed(1))),
-          breaches: isJudged ? breachesIn(watch.pods()) : undefined,
+          breaches: isJudged ? [...breachesIn(pods), ...driverBreachesIn(drivers, pods)] : undefined,
         }),
       });
     };
@@ -175,7 +177,14 @@ export class Worker {
     let awaitsCrash = true;
     const reportCause = async (cause: unknown): Promise<void> => {
       const { lastAnswers } = access.endpoints;
-      const evidence = { namespace, since, began: preparation.since, lastAnswers, podUids: scope.podUids };
+      const evidence = {
+        namespace,
+        since,
+        began: preparation.since,
+        lastAnswers,
+        podUids: scope.podUids,
+        drivers: scope.drivers,
+      };
       const result = await this.explained(cause, job, evidence, premises);
       awaitsCrash =
         !isReported && isOwn(access) && result.outcome === "failed" && !result.problem?.checks?.some(isCrash);

@@ -1,6 +1,6 @@
 // Turns breaches of invariants into cases.
 import { shortHash, someOf } from "../../base/text.js";
-import { INVARIANTS, INVARIANTS_SUITE, keyOf, type Breach } from "../../invariants/judge.js";
+import { INVARIANTS, INVARIANTS_SUITE, keyOf, WATCH_INVARIANTS, type Breach } from "../../invariants/judge.js";
 import type { SeenBreach } from "../../invariants/timeline.js";
 import type { Emit } from "../../model/events.js";
 import type { CaseResult, PlannedCase } from "../../model/results.js";
@@ -82,12 +82,13 @@ export class SpecBreaches {
       ],
       { target, bugs },
     );
+    const isOfStatus = WATCH_INVARIANTS.some((invariant) => invariant.id === breach.invariant);
     const result: CaseResult = {
       ...found,
       metBy: [...specs.keys()],
       notes: [
-        `The timeline is that of the pod ${breach.pod} in the last of these specs.`,
-        ...(found.outcome === "failed" ? [OWN_WRITE] : []),
+        `The timeline is that of ${isOfStatus ? `the pod ${breach.pod}` : "the driver"} in the last of these specs.`,
+        ...(found.outcome === "failed" && isOfStatus ? [OWN_WRITE] : []),
         ...(found.notes ?? []),
       ],
       timeline: breach.timeline,

@@ -22,6 +22,8 @@ export interface HostNeeds {
   swapAccounting?: boolean;
   /** At least this many MiB of swap space. */
   swapMiB?: number;
+  /** Free loop devices, through which the kubelet holds a block volume. */
+  loopDevices?: boolean;
   /** At least this many free huge pages of 2 MiB. */
   hugePages?: number;
   /** Cgroups that measure pressure stalls (PSI), which only v2 can. */
@@ -49,6 +51,7 @@ export function hardwareOf(needs: HostNeeds): string[] {
     swapAccounting && "swap accounting",
     needs.swapMiB && "swap",
     needs.hugePages && "huge pages",
+    needs.loopDevices && "loop devices",
     needs.pressureStalls && "PSI",
     needs.numaNodes && `${needs.numaNodes} NUMA nodes`,
     ...Object.entries(features).map(([name, isNeeded]) => `a runtime ${isNeeded ? "with" : "without"} ${name}`),

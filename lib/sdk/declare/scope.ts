@@ -4,6 +4,7 @@ import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
 import type { Takeover } from "../../model/sides.js";
 import { PodPremises } from "../premises/pod-premises.js";
+import type { DriverRecord } from "../drivers/record.js";
 import { type SpecClock } from "../waits/spec-clock.js";
 
 /** A relay through which the kubelet goes, whatever other settings the spec gives it. */
@@ -15,6 +16,9 @@ export interface Detour {
   isCutOff?: () => boolean;
 }
 
+/** A deferred step. One that waits for the kubelet may ask for more patience than the others get. */
+export type Undo = (() => unknown) & { seconds?: number };
+
 /** What belongs to one execution of one spec: its signal, what it recorded, and what must be undone after it. */
 export class SpecScope {
   readonly signal: AbortSignal;
@@ -25,7 +29,8 @@ export class SpecScope {
   readonly notes: string[] = [];
   readonly plots: Plot[] = [];
   readonly takeovers: Takeover[] = [];
-  readonly undo: (() => unknown)[] = [];
+  readonly undo: Undo[] = [];
+  readonly drivers: DriverRecord[] = [];
   /** Each pod that was created, with the name of its folder on the node. */
   readonly podUids: Set<string> = new Set();
   readonly premises: PodPremises = new PodPremises();

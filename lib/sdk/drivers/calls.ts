@@ -65,12 +65,15 @@ export interface CallsOptions<Request> {
   codes?: readonly Code[];
   /** Says of a call that has ended whether to drop it from the record, as for the kubelet's endless polls. */
   forgets?: (call: Call<Request>) => boolean;
+  /** Looks at the node while the kubelet waits: when a call arrives, and again when it has been held or delayed. */
+  witness?: (call: Call<Request>) => Promise<void>;
 }
 
 interface Armed<Request> {
   fault: Fault<Request>;
   calls: Call<Request>[];
   lifted: Promise<void>;
+  lift: () => void;
 }
 
 const now = (): number => Date.now() / 1000;
@@ -119,7 +122,8 @@ export class Calls<Request = unknown> {
     const methods = [fault.method ?? []].flat();
     for (const method of methods) this.assertKnown(method);
     let release = (): void => undefined;
-    const armed: Armed<Request> = { fault, calls: [], lifted: new Promise((resolve) => (release = resolve)) };
+    const lifted = new Promise<void>((resolve) => (release = resolve));
+    const armed: Armed<Request> = { fault, calls: [], lifted, lift: () => (this.armed.delete(armed), release()) };
     this.armed.add(armed);
     const hasMet = ({ doneAt, endedAt }: Call<Request>): boolean =>
       fault.hold === "request" || fault.delay !== undefined || (doneAt ?? endedAt) !== undefined;
@@ -131,8 +135,13 @@ export class Calls<Request = unknown> {
           expect(met.length, "the calls that have met it").to.be.at.least(times);
           return present(met[times - 1], "the call");
         }),
-      lift: () => (this.armed.delete(armed), release()),
+      lift: armed.lift,
     };
+  }
+
+  /** Ends every fault. */
+  liftAll(): void {
+    for (const { lift } of this.armed) lift();
   }
 
   /**
@@ -173,9 +182,11 @@ export class Calls<Request = unknown> {
     const { fault, lifted = Promise.resolve() } = armed ?? {};
     call.fault = (["fail", "delay", "hold", "loseAnswer"] as const).find((kind) => fault?.[kind] !== undefined);
 
+    await this.options.witness?.(call);
     if (fault?.fail !== undefined) throw new CallError(fault.fail, fault.message ?? "nodeproof failed this call");
     if (fault?.delay !== undefined) await delay(fault.delay, lifted, signal);
     if (fault?.hold === "request") await orAbort(lifted, signal);
+    if (fault?.hold === "request" || call.fault === "delay") await this.options.witness?.(call);
     signal.throwIfAborted();
 
     call.beganAt = now();

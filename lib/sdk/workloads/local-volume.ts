@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "chai";
+import type { PlainObject } from "../../base/objects.js";
 import type { TestNode } from "../handles/test-node.js";
 import { eventually } from "../waits/waits.js";
 
@@ -10,28 +11,32 @@ export async function claimLocalVolume(node: TestNode): Promise<string> {
   await node.sh('mkdir -p "$1"', path);
   // The folder itself stays, because a kubelet cannot unmount a volume whose source is gone.
   node.defer(() => node.sh('find "$1" -ignore_readdir_race -type f -delete', path));
-  const claims = `/api/v1/namespaces/${node.namespace}/persistentvolumeclaims`;
-  const shared = { storageClassName: "", accessModes: ["ReadWriteOnce"] };
   const here = { key: "kubernetes.io/hostname", operator: "In", values: [node.name] };
-  await node.create("/api/v1/persistentvolumes", {
-    metadata: { name },
-    spec: {
-      ...shared,
-      capacity: { storage: "8Mi" },
-      local: { path },
-      nodeAffinity: { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } },
-    },
-  });
+  const nodeAffinity = { required: { nodeSelectorTerms: [{ matchExpressions: [here] }] } };
+  await bindVolume(node, name, { local: { path }, nodeAffinity });
+  return name;
+}
+
+/** Creates a PersistentVolume with these fields of its spec, and a claim of the same name, and waits until they are bound. */
+export async function bindVolume(node: TestNode, name: string, fields: PlainObject): Promise<void> {
+  const claims = `/api/v1/namespaces/${node.namespace}/persistentvolumeclaims`;
+  const spec: PlainObject = {
+    storageClassName: "",
+    accessModes: ["ReadWriteOnce"],
+    capacity: { storage: "8Mi" },
+    ...fields,
+  };
+  await node.create("/api/v1/persistentvolumes", { metadata: { name }, spec });
   const untilPhase = (object: string, phase: string): Promise<unknown> =>
     eventually(`${object} is ${phase}`, async () =>
       expect(await node.api.get(object)).to.have.nested.property("status.phase", phase),
     );
   // A claim that comes before its volume is Available waits for the controller's next full pass, 15 s later.
   await untilPhase(`/api/v1/persistentvolumes/${name}`, "Available");
+  const { storageClassName, accessModes, volumeMode, capacity } = spec;
   await node.create(claims, {
     metadata: { name },
-    spec: { ...shared, volumeName: name, resources: { requests: { storage: "8Mi" } } },
+    spec: { storageClassName, accessModes, volumeMode, volumeName: name, resources: { requests: capacity } },
   });
   await untilPhase(`${claims}/${name}`, "Bound");
-  return name;
 }

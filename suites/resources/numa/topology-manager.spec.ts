@@ -1,5 +1,4 @@
-import { expect, parseCpuSet, requiring, useNode, type Requirements } from "nodeproof";
-import { DevicePlugin, type Device } from "../../support/devices/plugin.js";
+import { DevicePlugin, expect, parseCpuSet, requiring, useNode, type Requirements, type Device } from "nodeproof";
 import { widgetPod, widgetsOf } from "../../support/devices/widget-pods.js";
 import { verdictOn } from "../../support/starts.js";
 

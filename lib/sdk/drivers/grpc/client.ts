@@ -1,17 +1,10 @@
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
-import type { ServiceDefinition, ServiceError, UntypedServiceImplementation } from "@grpc/grpc-js";
-import type { PackageDefinition } from "@grpc/proto-loader";
-import { eventually, expect, forwardSocket, present, serveSocket, type OpenSocket, type TestNode } from "nodeproof";
-import { withValidAuthority } from "./authority.js";
-
-const PROTOS = join(dirname(createRequire(import.meta.url).resolve("nodeproof/package.json")), "fixtures/grpc");
-
-/** A service by its full name, and the file of fixtures/grpc that defines it. */
-export interface Service {
-  file: string;
-  name: string;
-}
+import type { ServiceError } from "@grpc/grpc-js";
+import { expect } from "chai";
+import { present } from "../../checks/present.js";
+import type { TestNode } from "../../handles/test-node.js";
+import { forwardSocket } from "../../node/sockets.js";
+import { eventually } from "../../waits/waits.js";
+import { define, type Service } from "./services.js";
 
 /** The client of one of the kubelet's sockets. Its calls wait for a kubelet that does not serve yet. */
 export interface KubeletClient {
@@ -19,16 +12,6 @@ export interface KubeletClient {
   call: <Answer>(method: string, request?: object) => Promise<Answer>;
   /** Asserts that a call fails, and returns the kubelet's words. */
   refusal: (method: string, request: object) => Promise<string>;
-}
-
-const definitions: Map<string, Promise<PackageDefinition>> = new Map();
-
-// The libraries are imported on first use, because loading them would slow down every `list`.
-async function define({ file, name }: Service): Promise<ServiceDefinition> {
-  const { load } = await import("@grpc/proto-loader");
-  const definition = definitions.get(file) ?? load(join(PROTOS, file), { defaults: true, longs: Number });
-  definitions.set(file, definition);
-  return (await definition)[name] as ServiceDefinition;
 }
 
 export async function kubeletClient(node: TestNode, pathOnNode: string, service: Service): Promise<KubeletClient> {
@@ -69,29 +52,8 @@ export async function kubeletClient(node: TestNode, pathOnNode: string, service:
   };
 }
 
-/** Serves gRPC at a socket on the node. Closing it cuts the connections, as the death of a server does. */
-export async function serveGrpc(
-  node: TestNode,
-  pathOnNode: string,
-  services: [Service, UntypedServiceImplementation][],
-): Promise<OpenSocket> {
-  const { Server, ServerCredentials } = await import("@grpc/grpc-js");
-  const server = new Server({ "grpc.enable_channelz": 0 });
-  for (const [service, handlers] of services) server.addService(await define(service), handlers);
-  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
-  node.defer(() => server.forceShutdown());
-  return serveSocket(node, pathOnNode, (connection) => injector.injectConnection(withValidAuthority(connection)));
-}
-
-/** The handler of a call with one answer. What it throws is the call's error. */
-export function unary<Request>(
-  answer: (request: Request) => object,
-): (call: { request: Request }, done: (error: Error | null, answer?: object) => void) => void {
-  return ({ request }, done) => {
-    try {
-      done(null, answer(request));
-    } catch (error) {
-      done(error as Error);
-    }
-  };
+/** A client of the kubelet's pod resources API, whose fields fixtures/grpc/pod-resources.proto names. It needs `exclusive` access. */
+export function podResourcesClient(node: TestNode): Promise<KubeletClient> {
+  const service = { file: "pod-resources.proto", name: "v1.PodResourcesLister" };
+  return kubeletClient(node, "/var/lib/kubelet/pod-resources/kubelet.sock", service);
 }
