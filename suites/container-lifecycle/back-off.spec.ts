@@ -29,6 +29,11 @@ const KINDS: [string, Requirements, Partial<PodSpec>][] = [
   ["a sidecar", SIDECARS, { initContainers: [sidecar(crashing)] }],
 ];
 
+const USUAL_BACK_OFF = {
+  crashLoopBackOff: { maxContainerRestartPeriod: "5m" },
+  featureGates: { ReduceDefaultCrashLoopBackOffDecay: false },
+};
+
 /** The time from the end of a back-off to the container's first step: one forced sync, and the runtime's work. */
 const LATENESS = 7;
 
@@ -67,7 +72,7 @@ function reportedDelay(pod: TestPod, restart: number): number {
 
 describe("ContainerLifecycle", () => {
   describe("in a crash loop,", () => {
-    const node = useNode({ access: "pods" });
+    const node = useNode({ access: "pods", assumes: { kubelet: USUAL_BACK_OFF } });
 
     /** The delay before each restart from the second on, which a node's own settings can shorten. */
     async function documentedDelays(): Promise<(restart: number) => number> {

@@ -1,4 +1,5 @@
 import { consistently, eventually, expect, journaled, journaledPod, requiring, useNode, type TestPod } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { finishing } from "../support/journaled.js";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { CONFORMANCE } from "../support/labels.js";
@@ -8,7 +9,7 @@ const SANDBOX = "PodReadyToStartContainers";
 const GATES = ["nodeproof.test/first", "nodeproof.test/second"];
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...OWN_CONTAINERS, access: "pods" });
 
   /** The kubelet's conditions, in the order in which they turn true. */
   function conditionTypes(): string[] {

@@ -1,10 +1,11 @@
 import { check, expect, journaled, journaledPod, useNode } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { secondsOf } from "../support/units.js";
 
 describe("ContainerLifecycle", () => {
   describe("at activeDeadlineSeconds,", () => {
-    const node = useNode({ ...CONFORMANCE, access: "pods" });
+    const node = useNode({ ...OWN_CONTAINERS, ...CONFORMANCE, access: "pods" });
 
     for (const [kind, list] of [
       ["an app container", "containers"],

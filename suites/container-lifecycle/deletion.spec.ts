@@ -1,4 +1,5 @@
 import { expect, journaled, journaledPod, promptly, requiring, useNode, witness, type Container } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { checkGrace, GRACE_SECONDS } from "../support/grace.js";
 import { MISSING_IMAGE, POLICIES } from "../support/journaled.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
@@ -10,7 +11,7 @@ const FINAL_PHASE = { ...CONFORMANCE, versions: ">=1.27" };
 
 describe("ContainerLifecycle", () => {
   describe("on deletion,", () => {
-    const node = useNode({ access: "pods" });
+    const node = useNode({ ...OWN_CONTAINERS, access: "pods" });
 
     for (const restartPolicy of POLICIES) {
       for (const [exitCode, phase] of [

@@ -1,10 +1,11 @@
 import { eventually, expect, journaled, journaledPod, requiring, sidecar, useNode, type Container } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { finishing, MISSING_IMAGE, POLICIES, SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
 import { setImages, workloadImage } from "./images.js";
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...OWN_CONTAINERS, access: "pods" });
 
   describe("with init containers,", () => {
     requiring({

@@ -11,6 +11,7 @@ import {
   type Pod,
   type TestPod,
 } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { finishing } from "../support/journaled.js";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { CONFORMANCE, CONFORMANCE_SMOKE } from "../support/labels.js";
@@ -20,7 +21,7 @@ function distinct(values: (string | undefined)[]): string[] {
 }
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...OWN_CONTAINERS, access: "pods" });
 
   /** The kubelet lists a pod here for as long as the runtime runs its sandbox or any of its containers. */
   function untilInRuntime(pod: TestPod, runs: boolean): Promise<unknown> {

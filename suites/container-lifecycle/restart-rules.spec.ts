@@ -11,6 +11,7 @@ import {
   type Container,
   type TestPod,
 } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 
 type Own = Pick<Container, "restartPolicy" | "restartPolicyRules">;
 type Outcome = "restarted" | "Succeeded" | "Failed";
@@ -67,6 +68,7 @@ async function untilStartedTwice(pod: TestPod): Promise<void> {
 describe("ContainerLifecycle", () => {
   describe("with restart rules,", () => {
     const node = useNode({
+      ...OWN_CONTAINERS,
       versions: ">=1.34",
       byVersion: [{ versions: "<1.35", clusterGates: { ContainerRestartRules: true } }],
       labels: ["ContainerRestartRules"],

@@ -1,8 +1,9 @@
 import { eventually, expect, isReady, journaled, journaledPod, requiring, useNode } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { CONFORMANCE } from "../support/labels.js";
 
 describe("ContainerLifecycle", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...OWN_CONTAINERS, access: "pods" });
 
   for (const [restartPolicy, restarted, phase] of [
     ["Always", ["zero", "one"], "Running"],

@@ -10,6 +10,7 @@ import {
   useNode,
   type TestPod,
 } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { MISSING_IMAGE, POLICIES, SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { setImages, untilAskedForMissingImage, workloadImage } from "./images.js";
@@ -27,6 +28,7 @@ async function untilSidecarRestarts(pod: TestPod): Promise<void> {
 describe("ContainerLifecycle", () => {
   describe("when a sidecar's image changes,", () => {
     const node = useNode({
+      ...OWN_CONTAINERS,
       ...SIDECARS,
       labels: [...CONFORMANCE.labels, "SidecarContainers"],
       access: "pods",

@@ -1,4 +1,5 @@
 import { check, expect, journaled, journaledPod, requiring, sidecar, useNode, type Container } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { PATIENT } from "../support/manifests.js";
@@ -13,7 +14,7 @@ const TROUBLED: Container[] = [
 
 describe("ContainerLifecycle", () => {
   describe("when a pod with sidecars ends,", () => {
-    const node = useNode({ ...SIDECARS, access: "pods" });
+    const node = useNode({ ...OWN_CONTAINERS, ...SIDECARS, access: "pods" });
     const spec = { restartPolicy: "Never", terminationGracePeriodSeconds: 6 };
 
     for (const [how, actions] of [

@@ -1,10 +1,11 @@
 import { expect, journaled, journaledPod, requiring, sidecar, useNode } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { finishing, POLICIES, SIDECARS } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
 
 describe("ContainerLifecycle", () => {
   describe("with a steady sidecar,", () => {
-    const node = useNode({ ...SIDECARS, access: "pods" });
+    const node = useNode({ ...OWN_CONTAINERS, ...SIDECARS, access: "pods" });
     const initContainers = [finishing("init"), sidecar(journaled("side", { postStart: [] }))];
 
     for (const [restartPolicy, code, phase, formerTitle] of [
@@ -50,7 +51,7 @@ describe("ContainerLifecycle", () => {
   });
 
   describe("with sidecars that exit,", () => {
-    const node = useNode({ ...SIDECARS, access: "pods" });
+    const node = useNode({ ...OWN_CONTAINERS, ...SIDECARS, access: "pods" });
 
     for (const restartPolicy of POLICIES) {
       requiring(CONFORMANCE).it(

@@ -1,4 +1,5 @@
 import { check, eventually, expect, pods, present, requiring, useNode } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 import { untilLogged } from "../support/logs.js";
 import { startOf } from "../support/starts.js";
@@ -41,7 +42,7 @@ describe("Containers", () => {
     expect(await startOf(pod)).to.match(/^(StartError|CreateContainerError|RunContainerError): .*\/no\/such\/program/s);
   });
 
-  requiring(CONFORMANCE).it("deletes a pod whose command always fails", async () => {
+  requiring({ ...CONFORMANCE, ...OWN_CONTAINERS }).it("deletes a pod whose command always fails", async () => {
     const pod = await node.submit(pods.script("exit 1", { spec: { restartPolicy: "Always" } }));
     await pod.until("has been restarted", ({ status }) => Boolean(status?.containerStatuses?.[0]?.restartCount));
     await pod.delete();
@@ -49,7 +50,7 @@ describe("Containers", () => {
     await pod.untilGone();
   });
 
-  requiring({ ...CONFORMANCE, versions: ">=1.27" }).it(
+  requiring({ ...CONFORMANCE, versions: ">=1.27", ...OWN_CONTAINERS }).it(
     "reports 137 and Error for a container that is killed after its grace period",
     async () => {
       const pod = await node.run(

@@ -1,4 +1,5 @@
 import { check, expect, firstExit, OUTLIVE_START, pods, requiring, sidecar, useNode, type Container } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { addEphemeral, kindsOn } from "../support/container-kinds.js";
 import { CONFORMANCE, RUNTIME } from "../support/labels.js";
 
@@ -68,15 +69,18 @@ describe("Containers", () => {
       default: { script: "echo logged; exit 1", message: undefined },
     }));
 
-  it("cuts a termination message to 4,096 bytes, and those of a pod to 12 KiB in all", async () => {
-    const script = `printf %05000d 0 >${FILE}`;
-    const share = { script, message: "0".repeat(3072) };
+  requiring(OWN_CONTAINERS).it(
+    "cuts a termination message to 4,096 bytes, and those of a pod to 12 KiB in all",
+    async () => {
+      const script = `printf %05000d 0 >${FILE}`;
+      const share = { script, message: "0".repeat(3072) };
 
-    await Promise.all([
-      checkMessages({ alone: { script, message: "0".repeat(4096) } }),
-      checkMessages({ first: share, second: share, third: share, fourth: share }),
-    ]);
-  });
+      await Promise.all([
+        checkMessages({ alone: { script, message: "0".repeat(4096) } }),
+        checkMessages({ first: share, second: share, third: share, fourth: share }),
+      ]);
+    },
+  );
 
   it("reads the termination message of init, sidecar and ephemeral containers", async () => {
     const kinds = kindsOn(node, ["init", "sidecar", "ephemeral"]);

@@ -12,6 +12,7 @@ import {
   useNode,
   type TestPod,
 } from "nodeproof";
+import { CPU_QUOTA } from "../support/assumptions.js";
 import { throttledPod } from "../support/busy-pods.js";
 import { CGROUPS, SMOKE } from "../support/labels.js";
 import { podTime } from "../support/pod-time.js";
@@ -51,7 +52,7 @@ describe("Metrics", () => {
     expect(labels.id?.replaceAll("_", "-"), "its cgroup").to.include(id).and.to.include(pod.uid);
   });
 
-  requiring(CGROUPS).it("container_spec_* give a container's limits", async () => {
+  requiring({ ...CGROUPS, ...CPU_QUOTA }).it("container_spec_* give a container's limits", async () => {
     const pod = await node.run(
       pods.idle({ requests: { cpu: "10m", memory: "16Mi" }, limits: { cpu: "250m", memory: "48Mi" } }),
     );
@@ -63,7 +64,7 @@ describe("Metrics", () => {
     });
   });
 
-  requiring(CGROUPS).it(
+  requiring({ ...CGROUPS, ...CPU_QUOTA }).it(
     "container_cpu_cfs_throttled_* rise for a container that wants more than its limit",
     async () => {
       const pod = await node.run(throttledPod());
@@ -136,7 +137,7 @@ describe("Metrics", () => {
     });
   });
 
-  requiring({ versions: ">=1.34", labels: [...CGROUPS.labels, "KubeletPSI"] }).it(
+  requiring({ versions: ">=1.34", labels: [...CGROUPS.labels, "KubeletPSI"], ...CPU_QUOTA }).it(
     "container_pressure_* are left out unless they are measured",
     async () => {
       const pod = await node.run(throttledPod("cat /sys/fs/cgroup/cpu.pressure >/dev/null 2>&1; echo $?"));

@@ -8,6 +8,7 @@ import {
   type MetricsEndpoint,
   type TestPod,
 } from "nodeproof";
+import { CPU_QUOTA } from "../support/assumptions.js";
 import { CGROUPS, CONFORMANCE } from "../support/labels.js";
 import { CADVISOR, labelsOf, PROBES, RESOURCE, untilScraped } from "../support/scrapes.js";
 import { contractOf, expectAnswer, measuredPod, wholeScrape } from "./endpoints.js";
@@ -85,7 +86,7 @@ describe("Metrics", () => {
     },
   );
 
-  requiring({ access: "pods", early: true, labels: [...CGROUPS.labels, ...CONFORMANCE.labels] }).it(
+  requiring({ access: "pods", early: true, labels: [...CGROUPS.labels, ...CONFORMANCE.labels], ...CPU_QUOTA }).it(
     "/metrics/cadvisor lists the same families in every scrape",
     async () => {
       const pod = await node.run(measuredPod());

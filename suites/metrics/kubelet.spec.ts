@@ -14,6 +14,7 @@ import {
   type Pod,
   type Scrape,
 } from "nodeproof";
+import { mostForLog } from "../support/log-size.js";
 import { CGROUPS } from "../support/labels.js";
 import { podTime } from "../support/pod-time.js";
 import { labelsOf, untilScraped } from "../support/scrapes.js";
@@ -103,6 +104,7 @@ describe("Metrics", () => {
     "kubelet_container_log_filesystem_used_bytes is the size of a container's log",
     async () => {
       const pod = await node.run(pods.idle({ first: logBytes(MiB) }));
+      const most = await mostForLog(pod, MiB + 128 * KiB);
       await eventually("the Summary has the log", async () => {
         expect((await pod.containerStats()).logs?.usedBytes).to.be.at.least(MiB);
       });
@@ -110,7 +112,7 @@ describe("Metrics", () => {
       await untilScraped(node, "/metrics", "has the log's size", (metrics) => {
         expectAnswer(metrics, "/metrics");
         const used = metrics.value("kubelet_container_log_filesystem_used_bytes", { ...labelsOf(pod), uid: pod.uid });
-        expect(used).to.be.within(MiB, MiB + 128 * KiB);
+        expect(used).to.be.within(MiB, most);
       });
     },
   );

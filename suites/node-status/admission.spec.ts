@@ -12,6 +12,7 @@ import {
   type Requirements,
   type TestPod,
 } from "nodeproof";
+import { OWN_RESOURCES, STORAGE_ISOLATION } from "../support/assumptions.js";
 import { CONFORMANCE, SMOKE } from "../support/labels.js";
 import { verdictOn } from "../support/starts.js";
 
@@ -27,7 +28,7 @@ const REJECTED: { what: string; manifest: Pod; reason: RegExp; requirements?: Re
     what: `that requests more ${resource} than the node has`,
     manifest: pods.idle({ requests: { [resource]: quantity } }),
     reason: new RegExp(`^OutOf${resource}$`),
-    requirements: resource === "memory" ? SMOKE : {},
+    requirements: { memory: SMOKE, "ephemeral-storage": STORAGE_ISOLATION }[resource],
   })),
   {
     what: "whose init container does not fit",
@@ -88,7 +89,7 @@ describe("NodeStatus", () => {
       },
     );
 
-    it("keeps the QoS class in the status of a pod that it rejects", async () => {
+    requiring(OWN_RESOURCES).it("keeps the QoS class in the status of a pod that it rejects", async () => {
       const rejected = {
         Burstable: await node.submit(pods.idle({ requests: { cpu: TOO_MUCH.cpu } })),
         Guaranteed: await node.submit(pods.guaranteed({ cpu: TOO_MUCH.cpu })),

@@ -1,4 +1,5 @@
 import { eventually, expect, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { callerWith, secureUrl, statusesOf, statusOf } from "./callers.js";
 
 const READ_ONLY_PORT = 10255;
@@ -16,24 +17,27 @@ describe("NodeStatus", () => {
       ]);
     });
 
-    requiring({ access: "pods" }).it("/pods and /runningpods list a pod until it is deleted", async () => {
-      const pod = await node.run(pods.idle());
-      const containersIn = (): Promise<(string[] | undefined)[]> =>
-        Promise.all(
-          ["/pods", "/runningpods/"].map(async (path) => {
-            const { items } = JSON.parse(await node.get(path)) as { items: Pod[] | null };
-            const listed = items?.find(({ metadata }) => metadata?.uid === pod.uid);
-            // A pod of which only the sandbox runs has null for its containers.
-            return listed && (listed.spec?.containers ?? []).map(({ name }) => name);
-          }),
-        );
-      await eventually("both list it", async () => expect(await containersIn()).to.deep.equal([["main"], ["main"]]));
-      await pod.delete();
+    requiring({ access: "pods", ...OWN_CONTAINERS }).it(
+      "/pods and /runningpods list a pod until it is deleted",
+      async () => {
+        const pod = await node.run(pods.idle());
+        const containersIn = (): Promise<(string[] | undefined)[]> =>
+          Promise.all(
+            ["/pods", "/runningpods/"].map(async (path) => {
+              const { items } = JSON.parse(await node.get(path)) as { items: Pod[] | null };
+              const listed = items?.find(({ metadata }) => metadata?.uid === pod.uid);
+              // A pod of which only the sandbox runs has null for its containers.
+              return listed && (listed.spec?.containers ?? []).map(({ name }) => name);
+            }),
+          );
+        await eventually("both list it", async () => expect(await containersIn()).to.deep.equal([["main"], ["main"]]));
+        await pod.delete();
 
-      await eventually("neither lists it", async () =>
-        expect(await containersIn()).to.deep.equal([undefined, undefined]),
-      );
-    });
+        await eventually("neither lists it", async () =>
+          expect(await containersIn()).to.deep.equal([undefined, undefined]),
+        );
+      },
+    );
 
     it("/logs lists and serves the files in the node's /var/log", async () => {
       const name = `${uniqueName("nodeproof")}.log`;

@@ -1,9 +1,10 @@
 import { check, eventually, expect, isReady, journaled, journaledPod, requiring, useNode } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { PATIENT } from "../support/manifests.js";
 
 describe("Probes", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...OWN_CONTAINERS, access: "pods" });
 
   requiring({
     ...CONFORMANCE,

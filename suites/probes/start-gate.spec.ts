@@ -1,8 +1,18 @@
-import { check, eventually, expect, journaled, journaledPod, requiring, useNode, type TestPod } from "nodeproof";
+import {
+  check,
+  eventually,
+  expect,
+  journaled,
+  journaledPod,
+  requiring,
+  statusIn,
+  useNode,
+  type TestPod,
+} from "nodeproof";
 import { PATIENT } from "../support/manifests.js";
 
 function untilStarted(pod: TestPod): Promise<unknown> {
-  return pod.until("has started", ({ status }) => status?.containerStatuses?.[0]?.started === true);
+  return pod.until("has started", (now) => statusIn(now, pod.firstContainer)?.started === true);
 }
 
 describe("Probes", () => {

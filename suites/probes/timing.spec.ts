@@ -33,7 +33,7 @@ function usualGap(times: number[]): number | undefined {
 
 /** The kubelet ignored the time-out of an exec probe before 1.20. */
 const SINCE: Record<Transport, Requirements> = {
-  exec: { ...CONFORMANCE, versions: ">=1.20" },
+  exec: { versions: ">=1.20", labels: [...CONFORMANCE.labels, "ExecProbeTimeout"] },
   HTTP: {},
   gRPC: { versions: ">=1.24", labels: ["GRPCContainerProbe"] },
 };
@@ -96,7 +96,7 @@ describe("Probes", () => {
     const rows: [Transport, Requirements][] = kind.isSidecar
       ? [["exec", SINCE.exec]]
       : [
-          ["exec", { ...SINCE.exec, ...formerly, labels: [...CONFORMANCE.labels, "ExecProbeTimeout"] }],
+          ["exec", { ...SINCE.exec, ...formerly }],
           ["HTTP", SINCE.HTTP],
         ];
 

@@ -23,7 +23,7 @@ const RESERVED = {
 describe("Resources", () => {
   const node = useNode(CGROUPS);
 
-  requiring({ access: "host", ...CONFORMANCE }).it(
+  requiring({ access: "host", ...CONFORMANCE, assumes: { kubelet: { cgroupsPerQOS: true } } }).it(
     "has a cgroup for Burstable pods, and one of the lowest weight for BestEffort pods",
     async () => {
       const [burstable, bestEffort] = [await qosCgroup(node, "Burstable"), await qosCgroup(node, "BestEffort")];

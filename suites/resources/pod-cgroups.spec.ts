@@ -56,7 +56,7 @@ const SUMS: Record<string, Sum> = {
 };
 
 describe("Resources", () => {
-  const node = useNode({ access: "host", ...CGROUPS });
+  const node = useNode({ assumes: { kubelet: { cgroupsPerQOS: true } }, access: "host", ...CGROUPS });
 
   function untilRemoved(pod: TestPod): Promise<unknown> {
     return eventually(`the cgroup of ${pod.name} is gone`, async () =>

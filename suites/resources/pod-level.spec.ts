@@ -6,7 +6,12 @@ const POD = sized(["90m", "500m"], ["16Mi", "96Mi"]);
 
 describe("Resources", () => {
   describe("at the level of the pod", () => {
-    const node = useNode({ access: "host", versions: ">=1.34", labels: ["PodLevelResources"] });
+    const node = useNode({
+      assumes: { kubelet: { cgroupsPerQOS: true } },
+      access: "host",
+      versions: ">=1.34",
+      labels: ["PodLevelResources"],
+    });
 
     requiring(CGROUPS).it("go to the pod's cgroup in place of the sum of its containers", async () => {
       const pod = await node.run(podOf([idleContainer("app", SIZES.Burstable)], { resources: POD }));

@@ -69,6 +69,9 @@ describe("SecurityContext", () => {
   requiring({ ...CONFORMANCE, access: "host" }).it(
     "rejects a pod with an unsafe sysctl that the node does not allow",
     async () => {
+      const { allowedUnsafeSysctls = [] } = (await node.configz()) as { allowedUnsafeSysctls?: string[] };
+      const isAllowed = allowedUnsafeSysctls.some((name) => /^kernel[./]msg(mni|m?n?i?\*)$/.test(name));
+      node.assume(!isAllowed, "allowedUnsafeSysctls without kernel.msgmni");
       const pod = await node.submit(podWith({ "kernel.msgmni": "1234" }));
 
       await expectRefused(pod, "main", "SysctlForbidden", /kernel\.msgmni/);

@@ -1,4 +1,5 @@
 import { expect, pods, requiring, useNode } from "nodeproof";
+import { NO_FS_GROUP } from "../support/assumptions.js";
 import { checkSeen, inspect } from "../support/inspect.js";
 import { expectRefused, startOf, untilWarning } from "../support/starts.js";
 import { RUNTIME } from "../support/labels.js";
@@ -28,6 +29,7 @@ describe("SecurityContext", () => {
     needs: { features: { supplementalGroupsPolicy: true } },
     formerTitle:
       "SecurityContext runs a pod with the Strict supplementalGroupsPolicy only if the node declares the feature",
+    ...NO_FS_GROUP,
   }).it("runs a pod with the Strict supplementalGroupsPolicy in its own group alone", async () => {
     checkSeen((await inspect(node, { groups: "id -G" }, { spec: STRICT })).seen, { groups: "2001" });
   });

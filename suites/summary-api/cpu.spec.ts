@@ -10,6 +10,7 @@ import {
   type Summary,
   type TestPod,
 } from "nodeproof";
+import { CPU_QUOTA, OWN_CONTAINERS } from "../support/assumptions.js";
 import { BUSY_CORES, END_LOAD } from "../support/busy-pods.js";
 import { CGROUPS } from "../support/labels.js";
 import { podTime } from "../support/pod-time.js";
@@ -54,40 +55,46 @@ describe("SummaryAPI", () => {
     });
   }
 
-  requiring(CGROUPS).it("usageNanoCores follows a known load up and down", async () => {
-    const pod = await node.run(selfCountingPod());
-    await untilTracked(pod);
-    await pod.sh(END_LOAD);
+  requiring({ ...CGROUPS, assumes: { ...OWN_CONTAINERS.assumes, ...CPU_QUOTA.assumes } }).it(
+    "usageNanoCores follows a known load up and down",
+    async () => {
+      const pod = await node.run(selfCountingPod());
+      await untilTracked(pod);
+      await pod.sh(END_LOAD);
 
-    await untilMeasured("usageNanoCores falls", async () => {
-      const { pod: whole, container } = coresOf(await node.summary(), pod);
-      expect(Math.max(whole, container), "the cores of the idle pod").to.be.below(IDLE_CORES);
-    });
-  });
+      await untilMeasured("usageNanoCores falls", async () => {
+        const { pod: whole, container } = coresOf(await node.summary(), pod);
+        expect(Math.max(whole, container), "the cores of the idle pod").to.be.below(IDLE_CORES);
+      });
+    },
+  );
 
-  it("usageNanoCores stays coherent under concurrent callers", async () => {
-    const pod = await node.run(selfCountingPod());
-    await untilTracked(pod);
+  requiring({ assumes: { ...OWN_CONTAINERS.assumes, ...CPU_QUOTA.assumes } }).it(
+    "usageNanoCores stays coherent under concurrent callers",
+    async () => {
+      const pod = await node.run(selfCountingPod());
+      await untilTracked(pod);
 
-    const rates: number[] = [];
-    const callTogether = async (): Promise<void> => {
-      const calls = [false, true, false, true].map((onlyCpuAndMemory) => node.summary({ onlyCpuAndMemory }));
-      rates.push(...(await Promise.all(calls)).map((summary) => coresOf(summary, pod).container));
-    };
-    // A Summary is costly on a full node, so at the kubelet's own clocks the calls go on for one sampling period only.
-    const seconds = (node.realTime ? 1 : 2) * node.periods.housekeeping;
-    const [, counted] = await countedDuring(node, pod, () =>
-      consistently("every caller gets a rate", callTogether, { seconds }),
-    );
+      const rates: number[] = [];
+      const callTogether = async (): Promise<void> => {
+        const calls = [false, true, false, true].map((onlyCpuAndMemory) => node.summary({ onlyCpuAndMemory }));
+        rates.push(...(await Promise.all(calls)).map((summary) => coresOf(summary, pod).container));
+      };
+      // A Summary is costly on a full node, so at the kubelet's own clocks the calls go on for one sampling period only.
+      const seconds = (node.realTime ? 1 : 2) * node.periods.housekeeping;
+      const [, counted] = await countedDuring(node, pod, () =>
+        consistently("every caller gets a rate", callTogether, { seconds }),
+      );
 
-    const range = (values: number[]): string =>
-      `${Math.min(...values).toFixed(3)} to ${Math.max(...values).toFixed(3)}`;
-    node.note(
-      `The kubelet gave ${range(rates)} cores, and the cgroup counted ${range([counted.least, counted.most])}.`,
-    );
-    // A rate over the moment between two callers would be nothing or a whole CPU.
-    for (const cores of rates) checkRate("container", cores, counted);
-  });
+      const range = (values: number[]): string =>
+        `${Math.min(...values).toFixed(3)} to ${Math.max(...values).toFixed(3)}`;
+      node.note(
+        `The kubelet gave ${range(rates)} cores, and the cgroup counted ${range([counted.least, counted.most])}.`,
+      );
+      // A rate over the moment between two callers would be nothing or a whole CPU.
+      for (const cores of rates) checkRate("container", cores, counted);
+    },
+  );
 
   requiring(CGROUPS).it("usageCoreNanoSeconds is the CPU time that the container's processes used", async () => {
     const pod = await node.run(busyPod());

@@ -13,12 +13,13 @@ import {
   writeStaticPod,
   type TestPod,
 } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { withName } from "../support/manifests.js";
 import { secondsOf } from "../support/units.js";
 import { entriesOf, untilMeasured } from "./readings.js";
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...OWN_CONTAINERS, access: "pods" });
 
   async function listedContainers(pod: TestPod): Promise<string> {
     const containers = entriesOf(await node.summary(), pod).flatMap((stats) => stats.containers ?? []);

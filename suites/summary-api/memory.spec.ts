@@ -10,6 +10,7 @@ import {
   writeBytes,
   type MemoryStats,
 } from "nodeproof";
+import { OWN_RESOURCES } from "../support/assumptions.js";
 import { hugePageBytes } from "../support/huge-pages.js";
 import { CGROUPS, SMOKE } from "../support/labels.js";
 import { MiB } from "../support/units.js";
@@ -68,7 +69,7 @@ describe("SummaryAPI", () => {
     });
   });
 
-  it("a container without a memory limit has no availableBytes", async () => {
+  requiring(OWN_RESOURCES).it("a container without a memory limit has no availableBytes", async () => {
     const pod = await node.run(pods.idle({ requests: { memory: "16Mi" } }));
     await untilSampledByCadvisor(node, pod);
     const memory = await untilMeasured("its memory is measured", async () => {

@@ -48,7 +48,7 @@ describe("SummaryAPI", () => {
     await eventually("the pod has received more than it sent", async () => {
       const address = present((await server.status()).podIP, "the server's address");
       const host = address.includes(":") ? `[${address}]` : address;
-      await pod.sh(`timeout 10 wget -q -O /dev/null http://${host}:8080/file || true`);
+      await pod.sh(`timeout 10 wget -Y off -q -O /dev/null http://${host}:8080/file || true`);
       const { rxBytes, txBytes } = await inside(pod, "eth0")();
       expect(rxBytes - txBytes, "the difference in bytes").to.be.above(FILE_BYTES / 2);
     });

@@ -48,7 +48,7 @@ function valueAt(stats: unknown, path: string): unknown {
 }
 
 describe("SummaryAPI", () => {
-  const node = useNode({ access: "pods", early: true });
+  const node = useNode({ assumes: { pod: ["containers", "initContainers", "volumes"] }, access: "pods", early: true });
   const measured = pods.guaranteed({
     cpu: "100m",
     requests: { cpu: "10m" },

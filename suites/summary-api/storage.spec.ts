@@ -14,6 +14,7 @@ import {
   type PodOptions,
   type PodStats,
 } from "nodeproof";
+import { mostForLog } from "../support/log-size.js";
 import { KiB, MiB } from "../support/units.js";
 import { untilMeasured } from "./readings.js";
 import { RUNTIME } from "../support/labels.js";
@@ -26,13 +27,14 @@ interface Place {
   write: string;
   /** Its own figure in the Summary, if it has one. */
   used?: (stats: PodStats) => number | undefined;
+  isLog?: boolean;
   /** False where only root may write. */
   restricted?: boolean;
 }
 
 const EPHEMERAL: Record<string, Place> = {
   "an emptyDir": { write: writeBytes("/scratch/file", WRITTEN), used: ({ volume }) => volume?.[0]?.usedBytes },
-  "a container's log": { write: logBytes(WRITTEN), used: ({ containers }) => containers?.[0]?.logs?.usedBytes },
+  "a container's log": { write: logBytes(WRITTEN), isLog: true },
   "a container's writable layer": {
     write: writeBytes("/tmp/file", WRITTEN),
     used: ({ containers }) => containers?.[0]?.rootfs?.usedBytes,
@@ -52,14 +54,24 @@ describe("SummaryAPI", () => {
     check(what, bytes ?? 0, (it) => it.to.be.within(WRITTEN, WRITTEN + OVERHEAD));
   }
 
-  for (const [place, { write, used, restricted }] of Object.entries(EPHEMERAL)) {
+  /** A log that is still open may take more than its bytes, and the pod's figure must then hold that once. */
+  function expectLogOnce({ containers, "ephemeral-storage": whole }: PodStats, most: number, what: string): void {
+    const used = containers?.[0]?.logs?.usedBytes ?? 0;
+    check(what, used, (it) => it.to.be.within(WRITTEN, most));
+    const reserved = used > WRITTEN + OVERHEAD ? used - WRITTEN : 0;
+    expectOnce((whole?.usedBytes ?? reserved) - reserved, "the pod's ephemeral storage");
+  }
+
+  for (const [place, { write, used, restricted, isLog }] of Object.entries(EPHEMERAL)) {
     it(`counts the bytes in ${place} once, as ephemeral storage`, async () => {
       const pod = await node.run(pods.idle({ ...withScratch({}), first: `${write} || exit` }), { restricted });
       await pod.sh(AWAIT_IDLE);
+      const mostOfLog = isLog && (await mostForLog(pod, WRITTEN + OVERHEAD));
 
       await untilMeasured("the bytes are measured", async () => {
         const stats = await pod.stats();
         expect(stats.volume?.[0]?.usedBytes, "the bytes of its volume").to.be.a("number");
+        if (mostOfLog) return expectLogOnce(stats, mostOfLog, `the bytes in ${place}`);
         if (used) expectOnce(used(stats), `the bytes in ${place}`);
         expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
       });
@@ -79,11 +91,10 @@ describe("SummaryAPI", () => {
   it("gives the ephemeral storage of a pod that has no volume", async () => {
     const pod = await node.run(pods.idle({ first: logBytes(WRITTEN) }));
 
-    await untilMeasured("the log is measured", async () => {
-      const stats = await pod.stats();
-      expectOnce(stats.containers?.[0]?.logs?.usedBytes, "the bytes in its log");
-      expectOnce(stats["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage");
-    });
+    const most = await mostForLog(pod, WRITTEN + OVERHEAD);
+    await untilMeasured("the log is measured", async () =>
+      expectLogOnce(await pod.stats(), most, "the bytes in its log"),
+    );
   });
 
   requiring({ access: "host" }).it(

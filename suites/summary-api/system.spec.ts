@@ -10,6 +10,7 @@ import {
   useNode,
   type ContainerStats,
 } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { CGROUPS, CONFORMANCE } from "../support/labels.js";
 import { MiB } from "../support/units.js";
 import { cpuReading, entriesOf, untilMeasured, untilSampledByCadvisor } from "./readings.js";
@@ -37,10 +38,13 @@ describe("SummaryAPI", () => {
       let running = 0;
       for (const { name } of containers) running += Number(await pod.sh(countOthers, name));
       expect(running, "the processes in the containers").to.be.above(containers.length * SLEEPERS);
+      const isCrio = (await pod.containerStatus()).containerID?.startsWith("cri-o:");
       await untilSampledByCadvisor(node, pod);
 
       await untilMeasured("the processes are counted", async () => {
         const count = (await pod.stats()).process_stats?.process_count;
+        // crun keeps the processes in a cgroup below the container's, and cAdvisor counts only those of that one itself.
+        node.assume(!isCrio || count !== 0, "that CRI-O keeps a container's processes in the container's own cgroup");
         // The sandbox's own, one or two, may count too.
         check("process_count", count, (it) => it.to.be.within(running, running + 2));
       });
@@ -82,33 +86,36 @@ describe("SummaryAPI", () => {
     },
   );
 
-  requiring({ versions: ">=1.20", access: "pods", early: true }).it("agrees with /metrics/resource", async () => {
-    const pod = await node.run(busyPod());
-    const podLabels = { namespace: pod.namespace, pod: pod.name };
-    const read = async (): Promise<Record<string, { cpu: number; memory: number }>> => {
-      const summary = await node.summary({ onlyCpuAndMemory: true });
-      const [stats] = entriesOf(summary, pod);
-      const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
-      return Object.fromEntries(
-        levels.map(([whose, level]) => [
-          whose,
-          {
-            cpu: cpuReading(level?.cpu, whose).seconds,
-            memory: present(level?.memory?.workingSetBytes, "the working set"),
-          },
-        ]),
-      );
-    };
+  requiring({ versions: ">=1.20", access: "pods", early: true, ...OWN_CONTAINERS }).it(
+    "agrees with /metrics/resource",
+    async () => {
+      const pod = await node.run(busyPod());
+      const podLabels = { namespace: pod.namespace, pod: pod.name };
+      const read = async (): Promise<Record<string, { cpu: number; memory: number }>> => {
+        const summary = await node.summary({ onlyCpuAndMemory: true });
+        const [stats] = entriesOf(summary, pod);
+        const levels = Object.entries({ node: summary.node, pod: stats, container: stats?.containers?.[0] });
+        return Object.fromEntries(
+          levels.map(([whose, level]) => [
+            whose,
+            {
+              cpu: cpuReading(level?.cpu, whose).seconds,
+              memory: present(level?.memory?.workingSetBytes, "the working set"),
+            },
+          ]),
+        );
+      };
 
-    await untilMeasured("a scrape lies between two Summaries", async () => {
-      const [before, scrape, after] = [await read(), await node.metrics("/metrics/resource"), await read()];
-      for (const [whose, labels] of Object.entries({ node: {}, pod: podLabels, container: podLabels })) {
-        const [first, last] = [present(before[whose], whose), present(after[whose], whose)];
-        const cpu = scrape.value(`${whose}_cpu_usage_seconds_total`, labels);
-        expect(cpu, `the CPU time of the ${whose}`).to.be.within(first.cpu - 1e-6, last.cpu + 1e-6);
-        const memory = scrape.value(`${whose}_memory_working_set_bytes`, labels);
-        expect(memory, `the working set of the ${whose}`).to.be.oneOf([first.memory, last.memory]);
-      }
-    });
-  });
+      await untilMeasured("a scrape lies between two Summaries", async () => {
+        const [before, scrape, after] = [await read(), await node.metrics("/metrics/resource"), await read()];
+        for (const [whose, labels] of Object.entries({ node: {}, pod: podLabels, container: podLabels })) {
+          const [first, last] = [present(before[whose], whose), present(after[whose], whose)];
+          const cpu = scrape.value(`${whose}_cpu_usage_seconds_total`, labels);
+          expect(cpu, `the CPU time of the ${whose}`).to.be.within(first.cpu - 1e-6, last.cpu + 1e-6);
+          const memory = scrape.value(`${whose}_memory_working_set_bytes`, labels);
+          expect(memory, `the working set of the ${whose}`).to.be.oneOf([first.memory, last.memory]);
+        }
+      });
+    },
+  );
 });

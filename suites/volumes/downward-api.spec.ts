@@ -1,4 +1,5 @@
 import { eventually, expect, parseQuantity, pods, present, requiring, useNode } from "nodeproof";
+import { NO_FS_GROUP } from "../support/assumptions.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { MiB } from "../support/units.js";
 import {
@@ -113,16 +114,19 @@ describe("Volumes", () => {
         expect(textsOf(files)).to.deep.equal(resourceTexts(rows));
       });
 
-      conformance.it("give a file its item's mode, or else defaultMode, or else 0644", async () => {
-        const items = [fieldItem("default", "metadata.namespace"), fieldItem("own", "metadata.namespace", 0o505)];
-        const files = await filesAtStart(node, { volumes: { plain: volume(items), private: volume(items, 0o400) } });
+      requiring({ ...CONFORMANCE, ...NO_FS_GROUP }).it(
+        "give a file its item's mode, or else defaultMode, or else 0644",
+        async () => {
+          const items = [fieldItem("default", "metadata.namespace"), fieldItem("own", "metadata.namespace", 0o505)];
+          const files = await filesAtStart(node, { volumes: { plain: volume(items), private: volume(items, 0o400) } });
 
-        expect(modesOf(files)).to.deep.equal({
-          ...inFolders(["/plain"], { default: "644", own: "505" }),
-          ...inFolders(["/private"], { default: "400", own: "505" }),
-        });
-        expect(textsOf(files)).to.include({ "/private/default": UNREADABLE, "/private/own": node.namespace });
-      });
+          expect(modesOf(files)).to.deep.equal({
+            ...inFolders(["/plain"], { default: "644", own: "505" }),
+            ...inFolders(["/private"], { default: "400", own: "505" }),
+          });
+          expect(textsOf(files)).to.include({ "/private/default": UNREADABLE, "/private/own": node.namespace });
+        },
+      );
 
       it("let a user other than root read private files through fsGroup", async () => {
         const files = await filesAtStart(node, {

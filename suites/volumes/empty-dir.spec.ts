@@ -1,4 +1,5 @@
 import { allocatableOf, expect, loggingPod, pods, requiring, useNode } from "nodeproof";
+import { NO_FS_GROUP, OWN_RESOURCES } from "../support/assumptions.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { KiB, MiB } from "../support/units.js";
 import { FS_GROUP, listFiles, mapValues, outputOf, parseFacts, parseFiles } from "./support/files.js";
@@ -23,11 +24,10 @@ function printSizes(...volumes: string[]): string {
 
 describe("Volumes", () => {
   const node = useNode({ access: "pods" });
-  const conformance = requiring(CONFORMANCE);
 
   for (const [where, scratch] of Object.entries({ "on disk": {}, "in memory": MEMORY })) {
     describe(`of an emptyDir ${where}`, () => {
-      conformance.it("begin empty, and open to every user", async () => {
+      requiring({ ...CONFORMANCE, ...NO_FS_GROUP }).it("begin empty, and open to every user", async () => {
         const script = `echo "mode: $(stat -c %a /scratch)"; echo "entries: $(ls -A /scratch | wc -l)"
           echo "type: $(awk '$2 == "/scratch" { print $3 }' /proc/mounts)"`;
         const facts = parseFacts(await outputOf(node, loggingPod(script, { volumes: { scratch } })));
@@ -39,18 +39,21 @@ describe("Volumes", () => {
       });
 
       for (const [who, user] of Object.entries({ root: 0, "another user": 1001 })) {
-        conformance.it(`hold files that ${who} writes with the modes 0644, 0666 and 0777`, async () => {
-          const write = `for mode in ${MODES.join(" ")}; do printf $mode >/scratch/$mode; chmod $mode /scratch/$mode; done`;
-          const manifest = loggingPod(`${write}; ${listFiles("/scratch")}`, {
-            volumes: { scratch },
-            container: { securityContext: { runAsUser: user, runAsGroup: user } },
-          });
-          const files = parseFiles(await outputOf(node, manifest, { restricted: user !== 0 }));
+        requiring({ ...CONFORMANCE, ...NO_FS_GROUP }).it(
+          `hold files that ${who} writes with the modes 0644, 0666 and 0777`,
+          async () => {
+            const write = `for mode in ${MODES.join(" ")}; do printf $mode >/scratch/$mode; chmod $mode /scratch/$mode; done`;
+            const manifest = loggingPod(`${write}; ${listFiles("/scratch")}`, {
+              volumes: { scratch },
+              container: { securityContext: { runAsUser: user, runAsGroup: user } },
+            });
+            const files = parseFiles(await outputOf(node, manifest, { restricted: user !== 0 }));
 
-          const seen = mapValues(files, ({ mode, owner, bytes }) => [mode, owner, bytes?.toString()]);
-          const wanted = MODES.map((mode) => [`/scratch/${mode}`, [mode, `${user}:${user}`, mode]]);
-          expect(seen, "their modes, owners and texts").to.deep.equal(Object.fromEntries(wanted));
-        });
+            const seen = mapValues(files, ({ mode, owner, bytes }) => [mode, owner, bytes?.toString()]);
+            const wanted = MODES.map((mode) => [`/scratch/${mode}`, [mode, `${user}:${user}`, mode]]);
+            expect(seen, "their modes, owners and texts").to.deep.equal(Object.fromEntries(wanted));
+          },
+        );
       }
 
       it("belong to fsGroup, and pass it on to new files and to a subPath", async () => {
@@ -77,7 +80,7 @@ describe("Volumes", () => {
   }
 
   describe("of an emptyDir in memory", () => {
-    useNode({ versions: ">=1.22", labels: ["SizeMemoryBackedVolumes"] });
+    useNode({ versions: ">=1.22", labels: ["SizeMemoryBackedVolumes"], ...OWN_RESOURCES });
 
     it("are as large as their sizeLimit, or else as the node's allocatable memory", async () => {
       // The file is removed at once, so that the pod is not evicted for it.

@@ -1,4 +1,5 @@
 import { eventually, expect, pods, requiring, uniqueName, useNode, type Pod } from "nodeproof";
+import { NO_FS_GROUP } from "../support/assumptions.js";
 import { KeyObject } from "../support/key-object.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { filesAtStart, FS_GROUP, inFolders, lister, mapValues, modesOf, outputOf, ownersOf } from "./support/files.js";
@@ -41,7 +42,7 @@ describe("Volumes", () => {
         });
       });
 
-      it("give a file its item's mode, or else defaultMode", async () => {
+      requiring(NO_FS_GROUP).it("give a file its item's mode, or else defaultMode", async () => {
         const { name } = await new KeyObject(node, kind).create({ key: FIRST });
         const items = [
           { key: "key", path: "default" },

@@ -1,4 +1,5 @@
 import { expect, loggingPod, pods, requiring, uniqueName, useNode, type PodSpec } from "nodeproof";
+import { NO_FS_GROUP } from "../support/assumptions.js";
 import { KeyObject } from "../support/key-object.js";
 import { CONFORMANCE_SMOKE } from "../support/labels.js";
 import { filesIn, FS_GROUP, inFolders, outputOf, parseFacts, textsOf } from "./support/files.js";
@@ -105,7 +106,7 @@ describe("Volumes", () => {
       ["the pod's user", { runAsUser: 1000 }, /^600 1000:\d+$/],
       ["the pod's user and fsGroup", { runAsUser: 1000, fsGroup: FS_GROUP }, new RegExp(`^640 1000:${FS_GROUP}$`)],
     ] as const) {
-      it(`let only ${whom} read it`, async () => {
+      requiring(NO_FS_GROUP).it(`let only ${whom} read it`, async () => {
         const script = "test -n \"$(cat /tokens/token)\" && stat -L -c '%a %u:%g' /tokens/token";
         const manifest = loggingPod(script, {
           volumes: tokens({ path: "token" }),

@@ -1,4 +1,5 @@
 import { allocatableOf, eventually, expect, pods, present, requiring, restartContainer, useNode } from "nodeproof";
+import { STORAGE_ISOLATION } from "../../support/assumptions.js";
 import { EVERY_KIND } from "../../support/container-kinds.js";
 import { checkSeen, readingsOf } from "../../support/inspect.js";
 import { CONFORMANCE } from "../../support/labels.js";
@@ -104,7 +105,7 @@ describe("Containers", () => {
     },
   );
 
-  requiring(CONFORMANCE).it(
+  requiring({ ...CONFORMANCE, ...STORAGE_ISOLATION }).it(
     "gives the node's allocatable for a limit that is not set, and 0 for such a request",
     async () => {
       const env = [

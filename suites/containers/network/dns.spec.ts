@@ -20,7 +20,7 @@ function parse(text: string): Resolver {
 }
 
 describe("Containers", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ assumes: { pod: ["dnsPolicy", "dnsConfig"] }, access: "pods" });
 
   async function start(spec: Partial<PodSpec>): Promise<{ pod: TestPod; resolver: Resolver }> {
     const { pod, main } = await inspect(node, { file: "cat /etc/resolv.conf" }, { spec });
@@ -48,7 +48,8 @@ describe("Containers", () => {
   });
 
   it("merges dnsConfig into the cluster's DNS settings under ClusterFirst, without duplicates", async () => {
-    const { clusterDNS, clusterDomain } = (await node.configz()) as typeof CLUSTER;
+    const { clusterDNS = [], clusterDomain = "" } = (await node.configz()) as Partial<typeof CLUSTER>;
+    node.assume(clusterDNS.length > 0 && clusterDomain !== "", "a kubelet with clusterDNS and clusterDomain");
     const dnsConfig = {
       nameservers: [...clusterDNS.slice(0, 1), "192.0.2.53"],
       searches: [clusterDomain, "extra.test"],

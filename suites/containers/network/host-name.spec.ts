@@ -1,4 +1,4 @@
-import { expect, pods, present, requiring, useNode, type PodSpec } from "nodeproof";
+import { expect, pods, requiring, useNode, type PodSpec } from "nodeproof";
 import { CONFORMANCE } from "../../support/labels.js";
 import { checkSeen, inspect } from "../../support/inspect.js";
 import { untilWarning } from "../../support/starts.js";
@@ -22,8 +22,16 @@ describe("Containers", () => {
   }
 
   async function domainOf(subdomain: string): Promise<string> {
-    const { clusterDomain } = (await node.configz()) as { clusterDomain?: string };
-    return `${subdomain}.${node.namespace}.svc.${present(clusterDomain, "clusterDomain")}`;
+    const { clusterDomain = "" } = (await node.configz()) as { clusterDomain?: string };
+    node.assume(clusterDomain !== "", "a kubelet with a clusterDomain");
+    return `${subdomain}.${node.namespace}.svc.${clusterDomain}`;
+  }
+
+  /** The host name with which an FQDN in the domain has this many bytes. */
+  function hostnameFor(bytes: number, domain: string): string {
+    const length = bytes - domain.length - 1;
+    node.assume(length > 0, `a clusterDomain that leaves room for a host name in ${bytes} bytes`);
+    return "h".repeat(length);
   }
 
   requiring(CONFORMANCE).it("names a pod's host after the pod", () => checkNames("plain.name", {}, "plain.name"));
@@ -44,7 +52,7 @@ describe("Containers", () => {
 
   requiring(FQDN).it("makes an FQDN of 64 bytes the host name under setHostnameAsFQDN", async () => {
     const domain = await domainOf("s");
-    const hostname = "h".repeat(LONGEST_FQDN - domain.length - 1);
+    const hostname = hostnameFor(LONGEST_FQDN, domain);
     const fqdn = `${hostname}.${domain}`;
 
     await checkNames("long", { hostname, subdomain: "s", setHostnameAsFQDN: true }, fqdn, `${fqdn} ${hostname}`);
@@ -53,7 +61,7 @@ describe("Containers", () => {
   requiring(FQDN).it(
     "leaves a pod Pending, with a warning, when its host name would be an FQDN of 65 bytes",
     async () => {
-      const hostname = "h".repeat(LONGEST_FQDN - (await domainOf("s")).length);
+      const hostname = hostnameFor(LONGEST_FQDN + 1, await domainOf("s"));
       const pod = await node.submit(pods.idle({ spec: { hostname, subdomain: "s", setHostnameAsFQDN: true } }));
       await untilWarning(pod, "FailedCreatePodSandBox", /FQDN.* too long/);
 

@@ -24,7 +24,7 @@ function scoresIn(pod: TestPod, container: string): Promise<{ own: number; first
 }
 
 describe("Resources", () => {
-  const node = useNode({ ...RUNTIME, access: "pods" });
+  const node = useNode({ assumes: { pod: ["resources", "containers", "initContainers"] }, ...RUNTIME, access: "pods" });
 
   /** A request that is this many thousandths of the node's memory, and a half, so that no rounding matters. */
   async function thousandths(count: number): Promise<Size> {

@@ -1,7 +1,7 @@
 import { awaitFile, loggedCgroup, podCgroup, requiring, restartContainer, useNode, type Requirements } from "nodeproof";
 import { CGROUPS, SMOKE } from "../../support/labels.js";
 import { expectCgroup, idleContainer, initContainer, podOf, sidecarContainer, sized, type Size } from "../sizes.js";
-import { expectResized, LARGER, RESIZE, START } from "./resizing.js";
+import { expectResized, LARGER, NO_SWAP, RESIZE, START } from "./resizing.js";
 
 /** The sizes that one container has in turn. */
 const JOURNEYS: Record<string, [Size[], Requirements?]> = {
@@ -17,13 +17,15 @@ const JOURNEYS: Record<string, [Size[], Requirements?]> = {
       sized(["30m", "300m"], ["12Mi", "64Mi"]),
       sized(["30m", "400m"], ["12Mi", "64Mi"]),
     ],
+    NO_SWAP,
   ],
   "lowers a memory limit that is not in use": [
     [START, sized(["60m", "300m"], ["4Mi", "32Mi"])],
-    { versions: ">=1.34" },
+    { ...NO_SWAP, versions: ">=1.34" },
   ],
   "moves CPU and memory of a Guaranteed container in opposite directions": [
     [sized(["130m", "130m"], ["32Mi", "32Mi"]), sized(["100m", "100m"], ["40Mi", "40Mi"])],
+    { assumes: { kubelet: { cpuManagerPolicy: "none", memoryManagerPolicy: "None" } } },
   ],
   "adds a CPU request and limit to a container that had none": [
     [{ requests: { memory: "8Mi" } }, { requests: { cpu: "60m", memory: "8Mi" }, limits: { cpu: "300m" } }],
@@ -46,38 +48,44 @@ describe("Resources", () => {
       });
     }
 
-    requiring({ labels: ["SidecarContainers"] }).it("changes a sidecar, and not the app container", async () => {
-      const pod = await node.run(
-        podOf([idleContainer("app", START)], { initContainers: [sidecarContainer("side", START)] }),
-      );
-      await pod.resize("side", LARGER);
+    requiring({ labels: ["SidecarContainers"], ...NO_SWAP }).it(
+      "changes a sidecar, and not the app container",
+      async () => {
+        const pod = await node.run(
+          podOf([idleContainer("app", START)], { initContainers: [sidecarContainer("side", START)] }),
+        );
+        await pod.resize("side", LARGER);
 
-      await expectResized(node, pod, "side", LARGER);
-      await expectResized(node, pod, "app", START);
-    });
+        await expectResized(node, pod, "side", LARGER);
+        await expectResized(node, pod, "app", START);
+      },
+    );
 
     for (const [resourceName, other] of [
       ["cpu", "memory"],
       ["memory", "cpu"],
     ] as const) {
-      it(`restarts only the container whose policy asks for that, and only for ${resourceName}`, async () => {
-        const resizePolicy = [{ resourceName, restartPolicy: "RestartContainer" }];
-        const containers = [{ ...idleContainer("app", START), resizePolicy }, idleContainer("neighbour", START)];
-        const pod = await node.run(podOf(containers, { restartPolicy: "Always" }));
-        const halfway = {
-          requests: { ...START.requests, [other]: LARGER.requests?.[other] ?? "" },
-          limits: { ...START.limits, [other]: LARGER.limits?.[other] ?? "" },
-        };
-        await pod.resize("app", halfway);
-        await expectResized(node, pod, "app", halfway);
+      requiring(resourceName === "cpu" ? NO_SWAP : {}).it(
+        `restarts only the container whose policy asks for that, and only for ${resourceName}`,
+        async () => {
+          const resizePolicy = [{ resourceName, restartPolicy: "RestartContainer" }];
+          const containers = [{ ...idleContainer("app", START), resizePolicy }, idleContainer("neighbour", START)];
+          const pod = await node.run(podOf(containers, { restartPolicy: "Always" }));
+          const halfway = {
+            requests: { ...START.requests, [other]: LARGER.requests?.[other] ?? "" },
+            limits: { ...START.limits, [other]: LARGER.limits?.[other] ?? "" },
+          };
+          await pod.resize("app", halfway);
+          await expectResized(node, pod, "app", halfway);
 
-        await pod.resize("app", LARGER);
-        await expectResized(node, pod, "app", LARGER, 1);
-        await expectResized(node, pod, "neighbour", START);
-      });
+          await pod.resize("app", LARGER);
+          await expectResized(node, pod, "app", LARGER, 1);
+          await expectResized(node, pod, "neighbour", START);
+        },
+      );
     }
 
-    it("reaches a container that has not started yet, and outlasts its restart", async () => {
+    requiring(NO_SWAP).it("reaches a container that has not started yet, and outlasts its restart", async () => {
       const initContainers = [initContainer("init", {}, awaitFile("/tmp/go"))];
       const pod = await node.submit(podOf([idleContainer("app", START)], { initContainers, restartPolicy: "Always" }));
       await pod.untilContainerRunning("init");
@@ -90,7 +98,7 @@ describe("Resources", () => {
       await expectCgroup(node, "the restarted container", await loggedCgroup(pod), LARGER);
     });
 
-    requiring({ access: "host", ...CGROUPS }).it("takes the pod's cgroup along, up and down", async () => {
+    requiring({ access: "host", ...CGROUPS, ...NO_SWAP }).it("takes the pod's cgroup along, up and down", async () => {
       const pod = await node.run(podOf([idleContainer("app", START), idleContainer("neighbour", START)]));
 
       for (const [size, sum] of [

@@ -13,6 +13,9 @@ import { expectCgroup, sized, type Size } from "../sizes.js";
 
 export const RESIZE: Requirements = { versions: ">=1.33", labels: ["InPlacePodVerticalScaling"] };
 
+/** The kubelet refuses to change the memory request of a container that may swap, unless that restarts it. */
+export const NO_SWAP: Requirements = { assumes: { kubelet: { memorySwap: { swapBehavior: "NoSwap" } } } };
+
 export const START: Size = sized(["60m", "300m"], ["8Mi", "48Mi"]);
 export const LARGER: Size = sized(["90m", "400m"], ["12Mi", "64Mi"]);
 
