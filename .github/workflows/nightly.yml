@@ -85,7 +85,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [shipped-bugs, explored-bugs, "test:nightly"]
+        script: [shipped-bugs, explored-bugs, mutants, "test:nightly"]
     env:
       SCRIPT: ${{ matrix.script }}
     steps:

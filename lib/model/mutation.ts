@@ -2,6 +2,9 @@
 import type { PlainObject } from "../base/objects.js";
 import type { FieldPath } from "../base/field-path.js";
 
+/** The CRI's methods that carry a sandbox's or a container's config. A field that one lacked, a later one would make good. */
+export const MUTATED_METHODS: string[] = ["RunPodSandbox", "CreateContainer", "UpdateContainerResources"];
+
 /** A field of the requests of one CRI method, by the numbers that lead to it. */
 export interface CriPath {
   method: string;

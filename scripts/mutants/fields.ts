@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { parse } from "yaml";
 import type { FieldPath } from "../../lib/base/field-path.js";
-import type { Mutation } from "../../lib/model/mutation.js";
+import { MUTATED_METHODS, type Mutation } from "../../lib/model/mutation.js";
 import type { GoStruct } from "../kubelet-facts-types.js";
 
 export type Surface = keyof Mutation;
@@ -22,8 +22,6 @@ export type Excuses = Record<Surface, Map<string, string>>;
 /** The kubelet turns an ephemeral container into a plain one before it reads any field that both have. */
 const SAME_AS: Record<string, string> = { EphemeralContainer: "Container" };
 const OWN_FIELDS = ["EphemeralContainer.targetContainerName"];
-/** A field that one of these lacked would be made good by a later one. */
-const CRI_METHODS = ["RunPodSandbox", "CreateContainer", "UpdateContainerResources"];
 
 interface Place {
   name: string;
@@ -62,6 +60,6 @@ export function fieldsOf(structOf: (name: string) => GoStruct, excuses: Excuses)
   };
   add("pod", "v1.PodSpec");
   add("kubelet", "v1beta1.KubeletConfiguration");
-  for (const method of CRI_METHODS) add("cri", `v1.${method}Request`, method);
+  for (const method of MUTATED_METHODS) add("cri", `v1.${method}Request`, method);
   return [...fields.values()];
 }

@@ -6,10 +6,12 @@ import type { HttpRequest } from "../../kube/connection.js";
 import type { Pod } from "../../kube/objects.js";
 import { periodsOf } from "../../kubelet/clocks.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
-import type { Inputs, Mutation } from "../../model/mutation.js";
+import { MUTATED_METHODS, type Inputs, type Mutation } from "../../model/mutation.js";
 import { withoutField } from "../../parse/protobuf.js";
 import type { NodeAccess } from "../../providers/provider.js";
-import type { Preparation } from "../../sdk/handles/test-node.js";
+import type { SpecScope } from "../../sdk/declare/scope.js";
+import type { Preparation, TestNode } from "../../sdk/handles/test-node.js";
+import { relayRuntime } from "../../sdk/relays/runtime.js";
 import type { NodeUse } from "./node-use.js";
 import type { Job } from "./protocol.js";
 
@@ -36,15 +38,21 @@ export class Mutant {
     return { ...prepared, settings, periods };
   }
 
+  async begin(scope: SpecScope, ownNode: () => TestNode): Promise<void> {
+    scope.alterSettings = (asked) => this.settings(asked);
+    if (!this.mutation.cri) return;
+    await relayRuntime(ownNode(), { rewrite: (method, request) => this.criRequest(method, request) });
+  }
+
   private settings(asked: KubeletSettings): KubeletSettings {
     const config = asked.kubelet ?? {};
     this.inputs.kubelet.push(config);
     return { ...asked, kubelet: without(config, this.mutation.kubelet ?? []) };
   }
 
-  criRequest(method: string, request: Buffer): Buffer {
+  private criRequest(method: string, request: Buffer): Buffer {
     const own = (this.mutation.cri ?? []).filter((path) => path.method === method);
-    this.inputs.cri.push({ method, base64: request.toString("base64") });
+    if (MUTATED_METHODS.includes(method)) this.inputs.cri.push({ method, base64: request.toString("base64") });
     return own.reduce((message, { numbers }) => withoutField(message, numbers), request);
   }
 

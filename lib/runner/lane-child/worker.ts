@@ -202,6 +202,8 @@ export class Worker {
     let product: Pick<JobResult, "surface" | "trial"> = {};
     await supervisor.runBody(node, job.timeoutSeconds, async () => {
       premises?.beforeSpec();
+      // The relay is the mutant's, so it does not depend on the spec's access.
+      await mutant?.begin(scope, () => new TestNode(facts, new Grant("exclusive", access), scope, preparation));
       if (spec) await driveSpec(spec);
       else if (job.task.type === "scenario") {
         const { history, ...trial } = await Player.play(node, job.task);

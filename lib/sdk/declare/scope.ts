@@ -38,6 +38,8 @@ export class SpecScope {
   touchedKubelet = false;
   /** The spec's last call of `reconfigure`. */
   reconfigured: { settings: KubeletSettings; options?: ApplyOptions } = { settings: {} };
+  /** What the kubelet gets of the settings that the spec gives it. A mutant withholds one. */
+  alterSettings: (asked: KubeletSettings) => KubeletSettings = (asked) => asked;
   /** By the function that opened each. */
   readonly detours: Map<string, Detour> = new Map();
   /** Whether the node remembers a Node object that is to be put back. */

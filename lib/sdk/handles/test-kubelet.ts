@@ -77,7 +77,7 @@ export class TestKubelet {
     const reachable = options?.reachable ?? !this.scope.isCutOff();
     this.scope.reconfigured = { settings, options };
     await control.apply(
-      layerSettings(this.settings, settings, ...detours),
+      layerSettings(this.scope.alterSettings(layerSettings(this.settings, settings)), ...detours),
       { ...options, reachable },
       Object.values(this.programs).flat(),
     );
