@@ -30,6 +30,16 @@ function nameOf({ metadata }: Pod): string {
   return metadata?.name ?? "";
 }
 
+/** Of a static pod, whose identity it is. */
+function hashOf({ metadata }: Pod): string | undefined {
+  return metadata?.annotations?.["kubernetes.io/config.hash"];
+}
+
+/** The containers of such a pod are stopped outside its syncs, and so perhaps a moment later. */
+function isDoomed(now: Pod, before: Pod): boolean {
+  return isFinal(now) || hashOf(now) !== hashOf(before);
+}
+
 function runningIn(pod: Pod): Running[] {
   const { initContainerStatuses = [], containerStatuses = [], ephemeralContainerStatuses = [] } = pod.status ?? {};
   return [...initContainerStatuses, ...containerStatuses, ...ephemeralContainerStatuses]
@@ -77,7 +87,7 @@ export class TakeoverWatch {
     const [pods, living] = await Promise.all([this.pods(), this.living()]);
     const ended = this.running.flatMap((each) => {
       const now = pods.find((pod) => nameOf(pod) === nameOf(each.pod));
-      return living.has(each.id) && !(now && isFinal(now)) ? [] : [{ ...each, pod: now ?? each.pod }];
+      return living.has(each.id) && !(now && isDoomed(now, each.pod)) ? [] : [{ ...each, pod: now ?? each.pod }];
     });
     return { running: this.running.length, restarts: ended.length > 0 ? await this.explained(ended) : [] };
   }
@@ -85,18 +95,20 @@ export class TakeoverWatch {
   /** A pod's syncs do not overlap, so its second decision shows that the first has been carried out. */
   private async untilSynced(since: string): Promise<void> {
     const { api, shell } = this.node;
-    const names = new Set(this.running.map(({ pod }) => nameOf(pod)));
+    const earlier = new Map(this.running.map(({ pod }) => [nameOf(pod), pod]));
     const nudged = new Set<string>();
     const check = async (): Promise<void> => {
       const decisions = nonEmptyLines(await shell.sh(DECISIONS, since));
       const unsynced: string[] = [];
-      for (const pod of await this.pods()) {
-        const name = nameOf(pod);
-        if (!names.has(name) || pod.metadata?.deletionTimestamp || isFinal(pod)) continue;
+      const pods = await this.pods();
+      for (const [name, before] of earlier) {
+        const pod = pods.find((each) => nameOf(each) === name);
+        // The mirror of a static pod that has a new hash is away for a moment.
+        if (pod ? pod.metadata?.deletionTimestamp || isFinal(pod) : !hashOf(before)) continue;
         const mention = new RegExp(`["/]${escapeRegExp(name)}["_]`);
         const count = decisions.filter((line) => mention.test(line)).length;
         if (count < 2) unsynced.push(name);
-        if (count !== 1 || nudged.has(name)) continue;
+        if (!pod || count !== 1 || nudged.has(name)) continue;
         nudged.add(name);
         const mark = { metadata: { annotations: { [NUDGE]: since } } };
         await api.patch(`/api/v1/namespaces/${this.namespace}/pods/${name}`, mark).catch(ignoring(NOT_FOUND));
