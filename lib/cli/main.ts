@@ -19,6 +19,10 @@ const OPTIONS = {
   nodes: ["<selector>", "a label selector, names, or all (default: for run one node of each kind, for verify all)"],
   "allow-host-access": ["", "on an existing cluster, also run the specs that need a privileged pod"],
   "allow-skips": ["", "on an existing cluster, accept that its policies or a full node keep some specs from running"],
+  "leave-pods": [
+    "<time>",
+    "on an existing cluster, leave two pods on each tested node for this long, such as 12h, to see them through your upgrade",
+  ],
   "pull-secret": ["<source>", "credentials for --image-registry: a Docker config file, or NAMESPACE/NAME of a Secret"],
   grep: ["<regex>", "only specs whose full title matches, or the spec with this id"],
   skip: ["<regex>", "no spec whose full title matches"],

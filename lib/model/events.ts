@@ -12,6 +12,7 @@ export type RunEvent =
   | { type: "activity"; lane?: string; text: string }
   /** A later result of the same case replaces the earlier one. */
   | { type: "case-finished"; result: CaseResult }
+  | { type: "marked-pods"; pods: Run["markedPods"] }
   | { type: "notice"; notice: Notice }
   | { type: "run-finished"; finishedAt: string; interruptedBy?: Run["interruptedBy"] };
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { markedFateSchema, markedPodSchema } from "./marked-pods.js";
 import { qualificationSchema } from "./qualification.js";
 import { bothSidesSchema, takeoverSchema } from "./sides.js";
 import { factsSchema } from "./symptom.js";
@@ -259,6 +260,10 @@ export const runSchema = runHeaderSchema.extend({
   /** In a merge of many nights, an old run lacks most details of its cases. This folder had them all. */
   abridgedFrom: z.string().optional(),
   host: hostSchema.optional(),
+  /** On an existing cluster: those that it left with --leave-pods, and what had become of those of earlier runs. */
+  markedPods: z
+    .object({ left: z.array(markedPodSchema).optional(), found: z.array(markedFateSchema).optional() })
+    .optional(),
   targets: z.array(targetSchema),
   cases: z.array(caseSchema),
   notices: z.array(noticeSchema),

@@ -1,5 +1,6 @@
 // The two sides of a qualification, as they take turns on one node.
 import { z } from "zod";
+import { markedFateSchema } from "./marked-pods.js";
 
 export const SIDE_NAMES = ["baseline", "candidate"] as const;
 export type SideName = (typeof SIDE_NAMES)[number];
@@ -28,13 +29,13 @@ export const restartSchema = z.object({
 });
 export type Restart = z.infer<typeof restartSchema>;
 
-/** What became of a spec's running containers when another kubelet took them over. */
 export const takeoverSchema = z.object({
   /** The side that took over, if it was one. */
   by: z.enum(SIDE_NAMES).optional(),
   running: z.number(),
   restarts: z.array(restartSchema),
 });
+/** What became of a spec's running containers when another kubelet took them over. */
 export type Takeover = z.infer<typeof takeoverSchema>;
 
 /** What a qualification knows of the change from the one side to the other. */
@@ -52,6 +53,8 @@ export const upgradeSchema = z.object({
   running: z.number().optional(),
   /** How many ran when the baseline took over again. */
   rolledBack: z.number().optional(),
+  /** On an existing cluster: what became of the pods that the baseline's run left. */
+  marked: z.array(markedFateSchema).optional(),
   /** `to` is the side that took over, so "baseline" is the rollback. */
   restarts: z.array(restartSchema.extend({ to: z.enum(SIDE_NAMES) })).optional(),
 });

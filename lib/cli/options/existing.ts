@@ -10,16 +10,44 @@ export interface RawExistingOptions {
   nodes?: string;
   allowHostAccess?: boolean;
   allowSkips?: boolean;
+  leavePods?: string;
   ignoreField?: string[];
   pullSecret?: string;
   imageRegistry?: string;
 }
 
-const ONLY_WITH_KUBECONFIG = ["context", "nodes", "allowHostAccess", "allowSkips", "ignoreField", "pullSecret"];
+const ONLY_WITH_KUBECONFIG = [
+  "context",
+  "nodes",
+  "allowHostAccess",
+  "allowSkips",
+  "leavePods",
+  "ignoreField",
+  "pullSecret",
+];
 const ONLY_WITH_KIND =
   "kubernetes image imageSource kubelet runtime kubeletConfig kubeletVerbosity kindConfig keep reuse offline apply".split(
     " ",
   );
+
+const UNIT_SECONDS = { m: 60, h: 3600, d: 86_400 };
+const LONGEST_LIFE_DAYS = 30;
+
+function lifeOf(text: string): number {
+  const terms = text
+    .trim()
+    .toLowerCase()
+    .split(/(?<=[mhd])\s*/);
+  const seconds = terms.reduce((sum, term) => {
+    const [, number, unit] = /^(\d+(?:\.\d+)?)\s*([mhd])$/.exec(term) ?? [];
+    return sum + Number(number) * UNIT_SECONDS[unit as keyof typeof UNIT_SECONDS];
+  }, 0);
+  if (seconds >= UNIT_SECONDS.m && seconds <= LONGEST_LIFE_DAYS * UNIT_SECONDS.d) return Math.round(seconds);
+  throw new InputError(
+    `--leave-pods ${JSON.stringify(text)} is not a time from 1m to ${LONGEST_LIFE_DAYS}d`,
+    "Give it in minutes, hours or days, such as 90m, 12h or 7d.",
+  );
+}
 
 /** Undefined unless --kubeconfig is given. KUBECONFIG and ~/.kube/config are never looked at. */
 export function parseExistingOptions(raw: RawExistingOptions): ExistingOptions | undefined {
@@ -59,6 +87,7 @@ export function parseExistingOptions(raw: RawExistingOptions): ExistingOptions |
     nodes: nodes?.trim(),
     allowHostAccess,
     allowSkips,
+    leavePodsFor: raw.leavePods === undefined ? undefined : lifeOf(raw.leavePods),
     ignoredFields,
     pullSecret,
   };

@@ -18,6 +18,7 @@ import {
   sharedRunDoubts,
   unprovenDoubts,
 } from "./doubts.js";
+import { judgeMarkedPods, upgradeOfMarked } from "./marked-pods.js";
 import { compareOutcomes, isUnstable } from "./outcomes.js";
 import { type Pair, pairTargets } from "./pairs.js";
 import { casesOf, runsOn, type Side, targetsOf } from "./side.js";
@@ -75,7 +76,8 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
   const { acceptances, both } = rules;
   const bothRuns = both && "runs" in both ? both.runs : [];
   const alone = [...baseline.runs, ...candidate.runs].flatMap(({ cases }) => cases);
-  const ofUpgrade = both ? upgradeFindings(both, alone) : [];
+  const { marked, findings: ofMarked } = judgeMarkedPods(baseline, candidate);
+  const ofUpgrade = [...(both ? upgradeFindings(both, alone) : []), ...ofMarked];
   const { pairs, onlyBaseline, onlyCandidate } = pairTargets(targetsOf(baseline), targetsOf(candidate));
   const [before, after] = [pairs.map(([target]) => target), pairs.map(([, target]) => target)];
   const compared = pairs.map((pair) => {
@@ -113,7 +115,7 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
     verdict: rejected ? "rejected" : isUndecided ? "inconclusive" : "qualified",
     baseline: summarise(baseline),
     candidate: summarise({ ...candidate, runs: [...candidate.runs, ...bothRuns] }),
-    upgrade: both && upgradeOf(both),
+    upgrade: marked.length > 0 ? upgradeOfMarked(marked) : both && upgradeOf(both),
     differences: pairs.length > 0 ? compared.flatMap((pair) => pair.differences) : undefined,
     findings,
   };

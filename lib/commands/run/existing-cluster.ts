@@ -17,6 +17,7 @@ import { describeBound, forecastOf, planFleet, type FleetPlan } from "../../runn
 import type { Plan } from "../../runner/plan/plan.js";
 import { Queue } from "../../runner/schedule/queue.js";
 import { runOnNode, unlessForbidden } from "./existing-node.js";
+import { marksOf, tellOfFoundPods, tellOfLeftPods } from "./marked-pods.js";
 
 export const FIRST_STEP = { id: "namespace-create", title: "has a namespace for the run" };
 
@@ -30,7 +31,7 @@ function describeRun({ address }: ExistingRun, specs: number, { options }: RunCo
     ...(options.existing?.allowHostAccess
       ? ["Each of the nodes gets a privileged pod, and some specs mount its folders."]
       : []),
-    "It removes all of that at the end, and changes nothing else.",
+    `It removes all of that at the end, ${options.existing?.leavePodsFor ? "leaves two marked pods on each node in a further namespace, " : ""}and changes nothing else.`,
   ].join(" ");
 }
 
@@ -43,6 +44,7 @@ async function followBacklog(api: KubeApi, run: ExistingRun, queue: Queue): Prom
 async function runOnNodes(context: RunContext, run: ExistingRun, { bound, nodes }: FleetPlan): Promise<void> {
   const { options, results, signal } = context;
   const { api } = await connect(options.existing!, signal);
+  const marks = marksOf(context, run, api, nodes.length);
   /** Without credentials no other node would fare better. */
   let refusal: unknown;
   const queue = new Queue(() => refusal !== undefined || hasStopped(context), bound);
@@ -55,13 +57,15 @@ async function runOnNodes(context: RunContext, run: ExistingRun, { bound, nodes 
   void followBacklog(api.until(ended.signal), run, queue);
   await Promise.all(
     nodes.map((node) =>
-      runOnNode(context, { run, api, queue, processes }, node).catch((error: unknown) => {
+      runOnNode(context, { run, api, queue, processes, marks }, node).catch((error: unknown) => {
         if (isUnauthorized(error)) refusal ??= error;
         settle(node, error);
       }),
     ),
   ).finally(() => (ended.abort(), processes.close()));
   if (refusal !== undefined) for (const node of nodes) settle(node, refusal);
+  tellOfLeftPods(context, marks);
+  await tellOfFoundPods(context, api, marks);
 }
 
 /** Runs a plan on the nodes of the user's cluster, side by side. */

@@ -1,6 +1,8 @@
 import { firstOf, sharedController } from "../../base/abort.js";
 import type { KubeApi } from "../../kube/api.js";
+import type { Workload } from "../../model/workload.js";
 import { HELPER_PODS } from "../../providers/existing/bounds.js";
+import type { MarkedPods } from "../../providers/existing/marked/leave.js";
 import { ExistingProvider } from "../../providers/existing/provider.js";
 import { freeRoom } from "../../providers/existing/room.js";
 import type { ExistingRun } from "../../providers/existing/run.js";
@@ -25,6 +27,7 @@ export interface Shared {
   api: KubeApi;
   queue: Queue;
   processes: ProcessPool;
+  marks?: MarkedPods;
 }
 
 /** What the cluster forbids is no fault: the specs that need it are skipped, and the work gives nothing. */
@@ -46,7 +49,7 @@ export async function unlessForbidden<T>(
 /** Waits for a node's turn, and runs its specs. It throws if the node cannot be set up, or is lost. */
 export async function runOnNode(
   ofRun: RunContext,
-  { run, api, queue, processes }: Shared,
+  { run, api, queue, processes, marks }: Shared,
   { target, specs: planned, share }: NodeWork,
 ): Promise<void> {
   const lanes = lanesIn(target.free, share);
@@ -74,11 +77,14 @@ export async function runOnNode(
     needsShell: onHost.some((spec) => !results.resultOf(spec)),
     unlessForbidden: (work) => unlessForbidden(context, planned, work),
   });
-  await useTurn(context, queue, state, new LifeCycle(context, id), {
+  const life = new LifeCycle(context, id);
+  let image: Workload | undefined;
+  await useTurn(context, queue, state, life, {
     provider,
     processes,
     hasPulse,
     equip: ({ host, workload, cgroupDriver }) => {
+      image = workload;
       const seen = {
         node: { ...node, cgroupVersion: host.cgroup, cpus: host.cpus.length },
         software: { ...software, cgroupDriver },
@@ -96,4 +102,7 @@ export async function runOnNode(
       ),
   });
   lost.signal.throwIfAborted();
+  const workload = image;
+  if (marks && workload && !ofRun.signal.aborted)
+    await life.step("marked-pods", "has the marked pods", () => marks.leaveOn(id, workload));
 }

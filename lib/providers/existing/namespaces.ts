@@ -22,6 +22,8 @@ const PRIVILEGED = {
   // OpenShift would otherwise set the level by what the namespace's service accounts may do.
   "security.openshift.io/scc.podSecurityLabelSync": "false",
 };
+/** Begins the name of a namespace that a run leaves on purpose. For `clean` it is a run of its own. */
+export const MARKED_PREFIX = "nodeproof-marked-";
 export const PULL_SECRET = "nodeproof-pull";
 export const HEARTBEAT_SECONDS = 20;
 export const SILENT_SECONDS = 120;
@@ -126,8 +128,13 @@ async function namespacesOf(api: KubeApi, run?: string): Promise<Namespace[]> {
   const labelled = await api.list<Namespace>(withQuery(NAMESPACES, { labelSelector }));
   // Labels get copied, so the name must be the run's too.
   return labelled.filter(
-    ({ metadata }) => /^nodeproof-[0-9a-f]{8}/.exec(metadata.name)?.[0] === metadata.labels[RUN_LABEL],
+    ({ metadata }) => /^nodeproof-(marked-)?[0-9a-f]{8}/.exec(metadata.name)?.[0] === metadata.labels[RUN_LABEL],
   );
+}
+
+export async function markedNamespaces(api: KubeApi): Promise<string[]> {
+  const living = (await namespacesOf(api)).filter(({ metadata }) => !metadata.deletionTimestamp);
+  return living.map(({ metadata }) => metadata.name).filter((name) => name.startsWith(MARKED_PREFIX));
 }
 
 export async function countTerminating(api: KubeApi, run: string): Promise<number> {

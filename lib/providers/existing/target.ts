@@ -11,6 +11,8 @@ export interface ExistingOptions {
   allowHostAccess?: boolean;
   /** Specs that the cluster keeps from running leave the run complete. */
   allowSkips?: boolean;
+  /** For how many seconds marked pods stay on each tested node. */
+  leavePodsFor?: number;
   /** Fields of /configz that `verify` does not compare. */
   ignoredFields?: string[];
   /** A Docker config file, or NAMESPACE/NAME of a Secret in the cluster. */

@@ -39,6 +39,9 @@ export class Recorder {
       case "case-finished":
         this.cases.set(caseKey(event.result), event.result);
         return;
+      case "marked-pods":
+        this.run.markedPods = { ...this.run.markedPods, ...event.pods };
+        return;
       case "notice":
         this.run.notices.push(event.notice);
         return;

@@ -2,6 +2,7 @@
 import { groupBy } from "../../base/objects.js";
 import { someOf } from "../../base/text.js";
 import type { Restart, SideName, Upgrade } from "../../model/sides.js";
+import { describeMarkedPods } from "./marked-pods.js";
 import { oneLine, plural } from "./text.js";
 
 const STEPS: Record<SideName, string> = { candidate: "upgrade", baseline: "rollback" };
@@ -43,8 +44,10 @@ function withCauses(groups: RestartGroup[], names: number): string {
 }
 
 export function describeUpgrade(upgrade: Upgrade): string {
-  const { untested, running = 0, rolledBack = 0, acrossMinors, differIn } = upgrade;
-  if (untested) return `The upgrade was not tested: ${untested}.`;
+  const { untested, running = 0, rolledBack = 0, acrossMinors, differIn, marked = [] } = upgrade;
+  const ofMarked = describeMarkedPods(marked).slice(0, MOST_CAUSES);
+  if (untested) return [`The upgrade was not tested: ${untested}.`, ...ofMarked].join(" ");
+  if (marked.length > 0) return ofMarked.join(" ");
   const [up, down] = [restartGroups(upgrade, "candidate"), restartGroups(upgrade, "baseline")];
   const all = plural(running, "running container");
   return [
