@@ -29,6 +29,7 @@ export interface EvidenceScope {
   /** The pods that the spec created, some of which may be gone. */
   podUids: Set<string>;
   drivers?: DriverRecord[];
+  callLogs?: Record<string, () => string>;
 }
 
 /** A pod's environment is where its secrets would be. */
@@ -118,6 +119,7 @@ export async function collectEvidence(
   const outputs = [...logs].map(([name, text]) => [`container-${name.replace("/", "_")}.log`, () => text] as const);
   const artifacts = await saveEvidence(folder, {
     ...(isOwn(node) && { ...filesOf(node, since), ...driverFiles(node, scope.drivers ?? []) }),
+    ...scope.callLogs,
     "configz.json": () => configz,
     "node.json": () => api.get(`/api/v1/nodes/${name}`),
     "pods.json": async () => withoutEnvValues(await pods),

@@ -184,6 +184,7 @@ export class Worker {
         lastAnswers,
         podUids: scope.podUids,
         drivers: scope.drivers,
+        callLogs: scope.callLogs,
       };
       const result = await this.explained(cause, job, evidence, premises);
       awaitsCrash =

@@ -42,6 +42,8 @@ export class SpecScope {
   alterSettings: (asked: KubeletSettings) => KubeletSettings = (asked) => asked;
   /** By the function that opened each. */
   readonly detours: Map<string, Detour> = new Map();
+  /** What its relays have recorded, by the name of its file in the evidence. */
+  readonly callLogs: Record<string, () => string> = {};
   /** Whether the node remembers a Node object that is to be put back. */
   touchedNode = false;
   readonly kills: AskedFor["kills"] = [];

@@ -1,6 +1,7 @@
 import type { DriverCall, DriverHistory, DriverKind, DriverLook } from "../../invariants/drivers/history.js";
 import { runningSpec } from "../declare/shared-state.js";
 import type { TestNode } from "../handles/test-node.js";
+import { logOf } from "./call-log.js";
 import { Calls, type Call } from "./calls.js";
 import { GRPC_CODES } from "./grpc/codes.js";
 
@@ -96,19 +97,12 @@ export class DriverRecord {
     return { kind, name, stages, claims, templates, calls, registeredAt, restedAt };
   }
 
-  /** A line for each call. Requests are left out, because they hold secrets and tokens. */
   log(): string {
-    const lineOf = (call: Call<never>): string => {
-      const { method, arrivedAt, doneAt, endedAt, outcome = "open", fault, message } = call;
-      const asked = this.protocol
+    return logOf(this.all(), (call) =>
+      this.protocol
         .read(call)
-        .map(({ resource, target, isRefused }) => [resource, target, isRefused && "(refused)"]);
-      const ending = [`-> ${outcome}`, endedAt && `after ${(endedAt - arrivedAt).toFixed(2)} s`];
-      const remarks = [fault && `[fault: ${fault}]`, doneAt && outcome !== "OK" && "[carried out]", message];
-      const words = [new Date(arrivedAt * 1000).toISOString(), method, ...asked.flat(), ...ending, ...remarks];
-      return words.filter(Boolean).join(" ");
-    };
-    return this.all().map(lineOf).join("\n");
+        .flatMap(({ resource, target, isRefused }) => [resource, target, isRefused && "(refused)"]),
+    );
   }
 
   private all(): Call<never>[] {

@@ -1,6 +1,7 @@
 import { parse, stringify } from "yaml";
 import { present } from "../checks/present.js";
 import { runningSpec } from "../declare/shared-state.js";
+import { logOf } from "../drivers/call-log.js";
 import { Calls } from "../drivers/calls.js";
 import type { TestNode } from "../handles/test-node.js";
 import { serveLoopback } from "../node/sockets.js";
@@ -50,8 +51,10 @@ export async function relayApiServer(node: TestNode): Promise<ApiRelay> {
     client: { ...(await node.issueCertificate({ commonName, organization: "system:nodes" })), commonName },
     calls,
   });
+  const { signal, callLogs } = runningSpec(CALLER).scope;
+  callLogs["calls-api-server.log"] = () => logOf(calls.all, ({ request }) => [request.namespace, request.name]);
   // The evidence of a failure is read from the kubelet, which asks the API server whether it may answer.
-  runningSpec(CALLER).scope.signal.addEventListener("abort", () => link.heal());
+  signal.addEventListener("abort", () => link.heal());
   const close = await takeDetour(node, CALLER, {
     listen: () => serveLoopback(node, PORT, (connection) => accept(link.carry(connection))),
     settings: { flags: [`--kubeconfig=${RELAY_KUBECONFIG}`], files: { [RELAY_KUBECONFIG]: await kubeconfigOf(node) } },

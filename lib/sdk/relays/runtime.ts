@@ -1,9 +1,13 @@
+import { runningSpec } from "../declare/shared-state.js";
+import { logOf } from "../drivers/call-log.js";
 import { Calls } from "../drivers/calls.js";
 import { GRPC_CODES } from "../drivers/grpc/codes.js";
 import { relayGrpc } from "../drivers/grpc/relay.js";
 import type { TestNode } from "../handles/test-node.js";
 import { takeDetour } from "./detour.js";
 
+const CALLER = "relayRuntime()";
+const SHORT_ID = 12;
 const RUNTIME_SOCKET = "/run/containerd/containerd.sock";
 const RELAY_SOCKET = "/run/nodeproof-cri.sock";
 
@@ -58,7 +62,16 @@ export async function relayRuntime(
   { rewrite }: { rewrite?: (method: string, message: Buffer) => Buffer } = {},
 ): Promise<RuntimeRelay> {
   const calls = new Calls<RuntimeRequest>({ codes: GRPC_CODES });
-  const close = await takeDetour(node, "relayRuntime()", {
+  const subjectOf: RuntimeRelay["subjectOf"] = (request) => {
+    const { sandboxConfig, config } = originOf(calls, request) ?? {};
+    return { pod: sandboxConfig?.metadata.name, podUid: sandboxConfig?.metadata.uid, container: config?.metadata.name };
+  };
+  runningSpec(CALLER).scope.callLogs["calls-runtime.log"] = () =>
+    logOf(calls.all, ({ request }) => {
+      const { pod, container } = subjectOf(request);
+      return [pod, container, (request.containerId ?? request.podSandboxId)?.slice(0, SHORT_ID)];
+    });
+  const close = await takeDetour(node, CALLER, {
     listen: () => relayGrpc(node, { listen: RELAY_SOCKET, target: RUNTIME_SOCKET, calls, services: SERVICES, rewrite }),
     settings: {
       // A flag, because old kubelets have no such field.
@@ -66,16 +79,5 @@ export async function relayRuntime(
       kubelet: { containerRuntimeEndpoint: null, imageServiceEndpoint: null },
     },
   });
-  return {
-    calls,
-    close,
-    subjectOf(request) {
-      const { sandboxConfig, config } = originOf(calls, request) ?? {};
-      return {
-        pod: sandboxConfig?.metadata.name,
-        podUid: sandboxConfig?.metadata.uid,
-        container: config?.metadata.name,
-      };
-    },
-  };
+  return { calls, subjectOf, close };
 }
