@@ -106,6 +106,7 @@ export type {
   SwapStats,
   VolumeStats,
 } from "./kubelet/summary.js";
+export type { Measure } from "./model/cost.js";
 export type { KubernetesVersion } from "./model/version.js";
 export type { Takeover } from "./model/sides.js";
 export type { MetricFamily, Sample } from "./parse/prometheus.js";

@@ -112,6 +112,10 @@ export class KubeApi {
     return this.request({ method: "GET", path });
   }
 
+  bytes(path: string): Promise<Buffer> {
+    return this.body({ method: "GET", path });
+  }
+
   get<T>(path: string): Promise<T> {
     return this.json({ method: "GET", path });
   }
@@ -238,9 +242,13 @@ export class KubeApi {
   }
 
   private async request(request: HttpRequest): Promise<string> {
+    return (await this.body(request)).toString();
+  }
+
+  private async body(request: HttpRequest): Promise<Buffer> {
     const { status, body } = await this.exchange(request);
     if (status >= 300) throw refusal(request, status, body);
-    return body.toString();
+    return body;
   }
 
   /** Sends a request, again after each pause that a busy server asks for, and while it meets the races of a quota. */

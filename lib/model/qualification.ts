@@ -1,12 +1,15 @@
 import { z } from "zod";
+import { costSchema } from "./cost.js";
 import { upgradeSchema } from "./sides.js";
 
 /** In the order in which reports list them. */
 export const findingKindSchema = z.enum([
   "regression",
   "loss",
+  "costlier",
   "doubt",
   "fix",
+  "cheaper",
   "failing",
   "unstable",
   "retired",
@@ -41,6 +44,7 @@ export const qualificationSchema = z.object({
   baseline: sideSchema,
   candidate: sideSchema,
   upgrade: upgradeSchema.optional(),
+  cost: z.array(costSchema).optional(),
   differences: z.array(differenceSchema).optional(),
   findings: z.array(findingSchema),
 });
@@ -49,6 +53,6 @@ export type Qualification = z.infer<typeof qualificationSchema>;
 /** What a finding does to the verdict. */
 export function effectOf({ kind, accepted }: Finding): "rejects" | "undecides" | "none" {
   if (accepted !== undefined) return "none";
-  if (kind === "regression" || kind === "loss") return "rejects";
+  if (kind === "regression" || kind === "loss" || kind === "costlier") return "rejects";
   return kind === "doubt" ? "undecides" : "none";
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { markedFateSchema, markedPodSchema } from "./marked-pods.js";
+import { measureSchema } from "./cost.js";
 import { qualificationSchema } from "./qualification.js";
 import { bothSidesSchema, takeoverSchema } from "./sides.js";
 import { factsSchema } from "./symptom.js";
@@ -123,6 +124,7 @@ export const caseSchema = plannedCaseSchema.extend({
   knownBugEntry: z.string().optional(),
   waits: z.array(waitSchema).optional(),
   plots: z.array(plotSchema).optional(),
+  measures: z.array(measureSchema).optional(),
   /** Each time that the spec put another kubelet under running containers. */
   takeovers: z.array(takeoverSchema).optional(),
   /** Of a breach of an invariant: the ids of the specs that met it. */

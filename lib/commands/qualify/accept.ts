@@ -9,8 +9,8 @@ const text = z.string({ error: "is needed, as text" }).trim().min(1, "is empty")
 const acceptancesSchema = z.array(
   z.strictObject({
     change: text.regex(
-      /^(spec|metric|label|field|invariant|node) \S/,
-      "must begin with spec, metric, label, field, invariant or node",
+      /^(spec|metric|label|field|invariant|cost|node) \S/,
+      "must begin with spec, metric, label, field, invariant, cost or node",
     ),
     reason: text,
   }),

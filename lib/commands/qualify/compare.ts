@@ -7,6 +7,7 @@ import { testedIn, valuesOf } from "../../report/view/traits.js";
 import { stableSurface } from "../../surface/stable.js";
 import { type Acceptance, applyAcceptances } from "./accept.js";
 import { compareBreaches } from "./breaches.js";
+import { costFindings, costsIn } from "./cost/compare.js";
 import { differencesBetween } from "./differences.js";
 import {
   cgroupDoubt,
@@ -77,7 +78,8 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
   const bothRuns = both && "runs" in both ? both.runs : [];
   const alone = [...baseline.runs, ...candidate.runs].flatMap(({ cases }) => cases);
   const { marked, findings: ofMarked } = judgeMarkedPods(baseline, candidate);
-  const ofUpgrade = [...(both ? upgradeFindings(both, alone) : []), ...ofMarked];
+  const cost = costsIn(bothRuns.flatMap(({ cases }) => cases));
+  const ofUpgrade = [...(both ? upgradeFindings(both, alone) : []), ...costFindings(cost), ...ofMarked];
   const { pairs, onlyBaseline, onlyCandidate } = pairTargets(targetsOf(baseline), targetsOf(candidate));
   const [before, after] = [pairs.map(([target]) => target), pairs.map(([, target]) => target)];
   const compared = pairs.map((pair) => {
@@ -116,6 +118,7 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
     baseline: summarise(baseline),
     candidate: summarise({ ...candidate, runs: [...candidate.runs, ...bothRuns] }),
     upgrade: marked.length > 0 ? upgradeOfMarked(marked) : both && upgradeOf(both),
+    cost: cost.length > 0 ? cost : undefined,
     differences: pairs.length > 0 ? compared.flatMap((pair) => pair.differences) : undefined,
     findings,
   };

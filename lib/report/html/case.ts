@@ -9,6 +9,7 @@ import { bugLink, withBugLinks } from "./bug-links.js";
 import { cpuPlot } from "./cpu-plot.js";
 import { type Content, html, type Markup } from "./markup.js";
 import { badge, labelTags } from "./outcome.js";
+import { measurePlots } from "./rounds-plot.js";
 import { signalPlot } from "./signal-plot.js";
 
 const MAX_SIGHTINGS = 40;
@@ -132,7 +133,8 @@ export function caseCard(entry: Entry): Markup {
         </figure>`,
     )}
     ${part("Timeline", timeline ? [eventTable(timeline)] : [])}
-    ${plots.length > 0 && html`<div class="plots">${plots.map(plot)}</div>`} ${part("Waits", waits.map(wait))}
+    ${plots.length > 0 && html`<div class="plots">${plots.map(plot)}</div>`} ${measurePlots(result.measures ?? [])}
+    ${part("Waits", waits.map(wait))}
     ${part(
       "Notes",
       notes.map((note) => html`<p class="note">${withBugLinks(printable(note))}</p>`),

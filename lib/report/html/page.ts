@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { fixturePath } from "../../base/paths.js";
 import { newsOf } from "../nights/news.js";
 import type { View } from "../view/view.js";
+import { cost } from "./cost.js";
 import { pageData } from "./data.js";
 import { fleet } from "./fleet.js";
 import { type Content, html, Markup, section } from "./markup.js";
@@ -12,11 +13,21 @@ import { rowsOf } from "./rows.js";
 import { runs } from "./runs.js";
 import { changes, failures, plots, tolerated } from "./sections.js";
 import { timeline } from "./timeline.js";
+import { upgrade } from "./upgrade.js";
 import { notices, verdict } from "./verdict.js";
 
 export const HTML_MARK = '<meta name="generator" content="nodeproof">';
 
-const STYLES = ["page.css", "cards.css", "tables.css", "charts.css", "nights.css", "matrix.css", "dialog.css"];
+const STYLES = [
+  "page.css",
+  "cards.css",
+  "tables.css",
+  "charts.css",
+  "cost.css",
+  "nights.css",
+  "matrix.css",
+  "dialog.css",
+];
 /** Each after those that it imports. */
 const SCRIPTS = ["address.js", "data.js", "keys.js", "filters.js", "dialog.js", "report.js"];
 
@@ -49,9 +60,12 @@ export function renderHtml(view: View): string {
     ["nights", newsOf(view)?.title ?? "", nights(view)],
     ["nodes", "Nodes", fleet(view)],
     ["failures", "Failures", failures(view)],
+    ["upgrade", "Upgrade", upgrade(view)],
+    ["cost", "Cost", view.results.qualification && cost(view)],
     ["warnings", "Warnings", warnings.length > 0 && section("warnings", "Warnings", warnings)],
     ["specs", "Specs", rows.length > 0 && matrix(view, rows)],
     ["known", "Known bugs", tolerated(view)],
+    ["cost", "Cost", !view.results.qualification && cost(view)],
     ["timeline", "Timeline", timeline(view)],
     ["plots", "Plots", plots(view)],
     ["runs", "Runs", runs(view)],

@@ -1,4 +1,5 @@
 import { groupBy } from "../../base/objects.js";
+import { effectOf } from "../../model/qualification.js";
 import { withoutRound } from "../../model/rounds.js";
 import { placeOf } from "../nights/news.js";
 import { type Entry, specIdOf } from "../view/entry.js";
@@ -26,7 +27,7 @@ export function changes({ results: { qualification }, states }: View): Content {
       const name = own && resultLink(worstOf(own, ({ outcome }) => outcome).entry, finding.name);
       return [name ?? html`<code>${finding.name}</code>`, withBugLinks(findingDetail(finding))];
     });
-    const open = findings.length <= 12 || ["regression", "loss", "doubt"].includes(kind);
+    const open = findings.length <= 12 || findings.some((finding) => effectOf(finding) !== "none");
     return html`<details class="panel finding-${kind}" ${open && "open"}>
       <summary>${title} <small>${findings.length}</small></summary>
       ${table(["What", "Detail"], rows)}

@@ -52,6 +52,7 @@ const BOUNDED = [
   "starvedAttempts",
   "waits",
   "plots",
+  "measures",
   "timeline",
   "notes",
   "clues",

@@ -11,8 +11,10 @@ import { describeUpgrade } from "./upgrade.js";
 const TITLES: Record<FindingKind, string> = {
   regression: "New failures",
   loss: "Vanished or changed type, without deprecation",
+  costlier: "Costs more",
   doubt: "Reasons for doubt",
   fix: "Fixed",
+  cheaper: "Costs less",
   failing: "Failing, but not a regression",
   unstable: "Unstable specs",
   retired: "Removed or changed after deprecation",
@@ -65,6 +67,7 @@ export function describeQualification(qualification: Qualification): string {
   const parts = [
     ...tally("regression", "regression"),
     ...tally("loss", "surface break"),
+    ...tally("costlier", "higher cost"),
     ...tally("doubt", "doubt"),
     ...tally("accepted", "accepted change"),
   ];

@@ -64,7 +64,16 @@ export interface Job {
 
 export type JobResult = Pick<
   CaseResult,
-  "problem" | "skippedFor" | "waits" | "plots" | "notes" | "clues" | "artifacts" | "podStartSeconds" | "takeovers"
+  | "problem"
+  | "skippedFor"
+  | "waits"
+  | "plots"
+  | "measures"
+  | "notes"
+  | "clues"
+  | "artifacts"
+  | "podStartSeconds"
+  | "takeovers"
 > & {
   outcome: "passed" | "failed" | "error" | "skipped";
   /** It was skipped because its node was full, perhaps with the pods of other specs. */

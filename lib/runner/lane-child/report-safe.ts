@@ -9,6 +9,7 @@ const STRUCTURAL = new Set([
   "skippedFor",
   "kind",
   "unit",
+  "side",
   "artifacts",
   "witness",
   "invariant",
@@ -17,7 +18,7 @@ const STRUCTURAL = new Set([
   "by",
 ]);
 
-const recordedSchema = caseSchema.pick({ problem: true, waits: true, plots: true, notes: true });
+const recordedSchema = caseSchema.pick({ problem: true, waits: true, plots: true, measures: true, notes: true });
 
 function redactAll<T>(value: T): T {
   if (typeof value === "string") return redact(value) as T;

@@ -166,6 +166,7 @@ export class Worker {
           waits,
           plots,
           notes,
+          measures: scope.measures.length > 0 ? scope.measures : undefined,
           takeovers: scope.takeovers.length > 0 ? scope.takeovers : undefined,
           podStartSeconds: clock.starts.seconds.map((seconds) => Number(seconds.toFixed(1))),
           breaches: isJudged ? [...breachesIn(pods), ...driverBreachesIn(drivers, pods)] : undefined,

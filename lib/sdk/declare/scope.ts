@@ -1,6 +1,7 @@
 import type { ApplyOptions } from "../../kubelet/control.js";
 import type { AskedFor } from "../../kubelet/crashes.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
+import type { Measure } from "../../model/cost.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
 import type { Takeover } from "../../model/sides.js";
 import { PodPremises } from "../premises/pod-premises.js";
@@ -28,6 +29,7 @@ export class SpecScope {
   readonly openWaits: Set<WaitRecord> = new Set();
   readonly notes: string[] = [];
   readonly plots: Plot[] = [];
+  readonly measures: Measure[] = [];
   readonly takeovers: Takeover[] = [];
   readonly undo: Undo[] = [];
   readonly drivers: DriverRecord[] = [];

@@ -12,6 +12,7 @@ import { makeScratchFolder } from "../../kubelet/scratch-folders.js";
 import { Scrape } from "../../kubelet/scrape.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { Summary } from "../../kubelet/summary.js";
+import { measureSchema, type Measure } from "../../model/cost.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import type { Workload } from "../../model/workload.js";
 import type { HostFacts } from "../../providers/host-facts.js";
@@ -301,6 +302,14 @@ export class TestNode {
   note(text: string): void {
     assertArguments("node.note()", "text", text);
     this.scope.notes.push(text);
+  }
+
+  /** Adds a figure of several rounds to the report. One that is given for both sides is compared by `qualify`. */
+  measure(measure: Measure): void {
+    const { data, error } = measureSchema.strict().safeParse(measure);
+    const [issue] = error?.issues ?? [];
+    if (!data) throw new TypeError(`node.measure(): ${[...issue!.path.map(String), issue!.message].join(": ")}`);
+    this.scope.measures.push(data);
   }
 
   /** Adds a plot of a signal against its threshold to the report. */
