@@ -33,6 +33,8 @@ const MOST_REFUSALS = 10;
 const LONGEST_PAUSE_SECONDS = 60;
 const QUOTA_SECONDS = 60;
 const PAGE_SIZE = 250;
+const OK = 200;
+const GATEWAY = "as a gateway gives that wants a sign-in, or a console at the wrong address";
 const SECRETS_PATH = /^\/api\/v1\/(namespaces\/[^/]+\/)?secrets\b/;
 
 const TO_A_KUBELET = /^\/api\/v1\/(nodes\/[^/]+\/proxy|namespaces\/[^/]+\/pods\/[^/]+\/(exec|attach|portforward))\b/;
@@ -238,7 +240,13 @@ export class KubeApi {
   }
 
   private async json<T>(request: HttpRequest): Promise<T> {
-    return JSON.parse(await this.request(request)) as T;
+    const text = await this.request(request);
+    try {
+      return JSON.parse(text) as T;
+    } catch {
+      const words = `${text.trimStart().startsWith("<") ? "a web page" : "something"} that is no JSON, ${GATEWAY}`;
+      throw new ApiError(`${request.method} ${request.path} answered with ${words}`, OK, words);
+    }
   }
 
   private async request(request: HttpRequest): Promise<string> {
@@ -246,7 +254,12 @@ export class KubeApi {
   }
 
   private async body(request: HttpRequest): Promise<Buffer> {
-    const { status, body } = await this.exchange(request);
+    const { status, headers, body } = await this.exchange(request);
+    if (headers.location && status >= 300 && status < 400) {
+      // Its query may hold a secret.
+      const words = `a redirect to ${headers.location.replace(/\?.*/s, "")}, ${GATEWAY}`;
+      throw new ApiError(`${request.method} ${request.path} answered with ${words}`, status, words);
+    }
     if (status >= 300) throw refusal(request, status, body);
     return body;
   }

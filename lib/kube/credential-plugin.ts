@@ -16,13 +16,17 @@ const PLUGIN_SECONDS = 20;
 const PROMPT_MS = 2000;
 const MOST_WORDS = 4000;
 const NOT_INSTALLED = 127;
-/** Descriptor 3 closes when nodeproof ends, however it does, and that ends the plugin with all that it has started. */
+/**
+ * Descriptor 3 closes when nodeproof ends, however it does, and that ends the plugin with all that it has started.
+ * What the shell says of that is not the plugin's word.
+ */
 const TETHERED = `
   told=
   command -v "$1" >/dev/null || exit ${NOT_INSTALLED}
   (trap '' TERM; read -r _ <&3; kill -s TERM 0; sleep 1; kill -s KILL 0) >/dev/null 2>&1 &
   trap 'told=yes' TERM
-  "$@" 3<&-; status=$?
+  exec 4>&2 2>/dev/null
+  (exec "$@" 2>&4 3<&- 4>&-); status=$?
   [ "$told" ] || kill -s KILL $!; exit $status`;
 
 const answerSchema = z.object({
@@ -107,6 +111,7 @@ export async function askPlugin(plugin: Plugin): Promise<Credential> {
   return {
     token: token ?? undefined,
     certificate: cert && key ? { cert, key } : undefined,
-    goodUntil: Date.parse(expirationTimestamp ?? "") || Infinity,
+    // Go writes a time that was never set as the year 1.
+    goodUntil: Math.max(0, Date.parse(expirationTimestamp ?? "")) || Infinity,
   };
 }

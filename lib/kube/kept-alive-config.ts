@@ -1,10 +1,12 @@
 import { X509Certificate } from "node:crypto";
 import type { Agent, RequestOptions } from "node:https";
+import { createSecureContext, type SecureContext } from "node:tls";
 import { isDeepStrictEqual } from "node:util";
 import { KubeConfig, type RequestContext, type User } from "@kubernetes/client-node";
 import { rememberSecret } from "../base/redact.js";
 import { claimsOf, type Credential } from "./credential.js";
 import type { LoadedKubeconfig } from "./kubeconfig.js";
+import { systemRoots } from "./system-roots.js";
 
 /** The client would read each certificate for every request. */
 const CREDENTIALS_MS = 60_000;
@@ -21,6 +23,11 @@ function withCredential(user: User, { token, certificate }: Credential): User {
     keyFile: undefined,
   };
   return { ...user, ...own, token, exec: undefined, authProvider: undefined };
+}
+
+/** As a context, since the authorities would otherwise be parsed for each connection. */
+function trustingSystem({ cert, key }: Credentials): SecureContext {
+  return createSecureContext({ ...TRUST, cert, key, ca: systemRoots(process.env) });
 }
 
 /** The official client's config, whose requests share their connections. On its own it shakes hands for each. */
@@ -91,6 +98,8 @@ export class KeptAliveConfig extends KubeConfig {
     // A connection belongs to the certificate that opened it.
     const { last } = this.kept;
     if (last && isDeepStrictEqual(last.cert, options.cert)) options.agent = last.agent;
+    // On the request, since the agent of a proxy uses its own options only for the way to the proxy.
+    if (!options.ca && !cluster.skipTLSVerify) Object.assign(options, { secureContext: trustingSystem(options) });
     this.kept.goodUntil = credential?.goodUntil ?? Date.now() + CREDENTIALS_MS;
     return (this.kept.last = options);
   }

@@ -55,7 +55,8 @@ function entryOf(
 
 export async function readContext({ file, context: asked }: KubeconfigChoice): Promise<ChosenContext> {
   const source = await readTextFile(file, { mostMiB: MOST_MIB });
-  const document = parseYamlFile(source);
+  // Tools that write several documents end each with a line of dashes.
+  const document = parseYamlFile({ ...source, text: source.text.replace(/\n---\s*$/, "\n") });
   if (!isPlainObject(document) || !Array.isArray(document.contexts) || document.contexts.length === 0)
     throw new InputError(`${file} is no kubeconfig: it has no contexts`, "Give the file that you give to kubectl.");
   const name = asked ?? textOf(document["current-context"]);

@@ -1,4 +1,5 @@
 // Gives the entries of a kubeconfig kubectl's meaning, where the official client's differs.
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Cluster, User } from "@kubernetes/client-node";
@@ -15,6 +16,8 @@ export type { KubeconfigChoice };
 
 /** The official client has these providers of its own, though kubectl has dropped them. */
 const CLIENT_PROVIDERS = ["gcp", "azure"];
+/** What `kubectl config view` prints in place of a secret or a certificate. */
+const LEFT_OUT = ["REDACTED", "DATA+OMITTED"];
 
 export interface LoadedKubeconfig {
   context: string;
@@ -49,7 +52,9 @@ class Entry {
   }
 
   text(key: string): string | undefined {
-    return textOf(this.fields[key]);
+    const text = textOf(this.fields[key]);
+    if (text === undefined || !LEFT_OUT.includes(text)) return text;
+    throw this.wrong(`has ${text} in place of its ${key}`, "Save it with `kubectl config view --raw`.");
   }
 
   /** kubectl reads YAML 1.1, in which yes and on are true. */
@@ -78,6 +83,16 @@ class Entry {
     if (!bytes.includes("-----BEGIN "))
       throw this.wrong(`has a ${file ? key : `${key}-data`} that is not PEM${file ? "" : " in base64"}`);
     return { file, data, base64: bytes.toString("base64") };
+  }
+}
+
+function isPair(cert: string, key: string): boolean {
+  try {
+    const own = new X509Certificate(Buffer.from(cert, "base64"));
+    // With no passphrase at all, OpenSSL would ask the terminal for one.
+    return own.checkPrivateKey(createPrivateKey({ key: Buffer.from(key, "base64"), passphrase: "" }));
+  } catch {
+    return false;
   }
 }
 
@@ -153,6 +168,8 @@ export async function loadKubeconfig(choice: KubeconfigChoice): Promise<LoadedKu
   if (ca && isInsecure)
     throw cluster.wrong("has both a certificate authority and insecure-skip-tls-verify", "Keep one.");
   if (cert && !key) throw user.wrong("has a client certificate, but no client-key");
+  if (cert && key && !isPair(cert.base64, key.base64))
+    throw user.wrong("has a client-key that is encrypted, damaged, or not that of its client certificate");
   const server = serverOf(cluster, isInsecure || (ca ?? cert) !== undefined);
   const isPlain = server.protocol === "http:";
   const ownProxy = cluster.text("proxy-url");

@@ -54,6 +54,36 @@ describe("a kubeconfig", () => {
     expect(await failureOf(write({ "certificate-authority": join(pki, "stranger.crt") }))).to.include("certificate");
   });
 
+  it("trusts the system's authorities where it names none, and only there", async () => {
+    const before = process.env.SSL_CERT_FILE;
+    process.env.SSL_CERT_FILE = ca;
+    try {
+      expect(await failureOf(write({ "certificate-authority": null }))).to.equal("it worked");
+      expect(await failureOf(write({ "certificate-authority": join(pki, "stranger.crt") }))).to.include("certificate");
+    } finally {
+      if (before === undefined) delete process.env.SSL_CERT_FILE;
+      else process.env.SSL_CERT_FILE = before;
+    }
+  });
+
+  it("may end with a line of dashes", async () => {
+    const file = write({});
+    writeFileSync(file, `---\n${readFileSync(file, "utf8")}\n---\n`);
+    expect(await failureOf(file)).to.equal("it worked");
+  });
+
+  it("names its user by the certificate, the token or the impersonation", async () => {
+    const userOf = async (user: object) => {
+      const file = write({}, user);
+      await headersBy(file);
+      return (await Connection.open({ file })).config.claimedUser;
+    };
+    const token = `e30.${Buffer.from('{"sub":"system:serviceaccount:a:b"}').toString("base64url")}.e30`;
+    const pair = { "client-certificate": join(pki, "stranger.crt"), "client-key": join(pki, "stranger.key") };
+    const users = await Promise.all([pair, { token }, { token, as: "ops" }, { token: "opaque" }].map(userOf));
+    expect(users).to.eql(["stranger", "system:serviceaccount:a:b", "ops", "second"]);
+  });
+
   it("reads yes as true, and a server with no scheme", async () => {
     const cluster = { server: `127.0.0.1:${server.port}`, "certificate-authority": null };
     expect(await failureOf(write({ ...cluster, "insecure-skip-tls-verify": "yes" }))).to.equal("it worked");
@@ -98,6 +128,9 @@ describe("a kubeconfig", () => {
     [{ "insecure-skip-tls-verify": "maybe" }, {}, "insecure-skip-tls-verify: maybe"],
     [{ "proxy-url": "ftp://proxy.test" }, {}, "not the address of a proxy"],
     [{}, { "client-certificate": ca }, "no client-key"],
+    [{}, { "client-certificate": ca, "client-key": join(pki, "leaf.key") }, "not that of its client certificate"],
+    [{ "certificate-authority": null, "certificate-authority-data": "DATA+OMITTED" }, {}, "DATA+OMITTED in place"],
+    [{}, { token: "REDACTED" }, "REDACTED in place of its token"],
     [{}, { "as-groups": ["a"] }, "but no user"],
     [{}, { "auth-provider": { name: "openstack" } }, "auth-provider openstack"],
   ];
@@ -136,6 +169,14 @@ describe("a kubeconfig", () => {
           "certificate-authority-data": readFileSync(ca, "base64"),
           config: { team: "red" },
         });
+    });
+
+    it("asks it once for a token whose expiry was never set", async () => {
+      const calls = join(temporaryFolder(), "calls");
+      const file = write({}, plugin(`echo >>${calls}; ${giving("t").replace("2999", "0001")}`));
+      await headersBy(file);
+      await headersBy(file);
+      expect(readFileSync(calls, "utf8")).to.equal("\n");
     });
 
     it("asks it again when the server refuses a token that has not expired", async () => {
