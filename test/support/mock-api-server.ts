@@ -13,6 +13,11 @@ export interface MockNode {
   labels?: Record<string, string>;
   info?: Record<string, string>;
   isReady?: boolean;
+  taints?: { key: string; value?: string }[];
+  address?: string;
+  allocatable?: Record<string, string>;
+  /** Other people's pods on it. */
+  pods?: object[];
   /** When its kubelet started, as its metrics tell. */
   startedAt?: number;
   /** Its /configz, or the status with which the proxy fails. */
@@ -65,7 +70,7 @@ export async function serve(
   return { kubeconfig: writeKubeconfig(folder, { server: `http://127.0.0.1:${port}` }, user), close };
 }
 
-function nodeObject({ name, labels, info, isReady = true }: MockNode): object {
+function nodeObject({ name, labels, info, isReady = true, taints, address, allocatable }: MockNode): object {
   const usual = {
     kubeletVersion: "v1.34.3",
     containerRuntimeVersion: "containerd://2.1.4",
@@ -75,7 +80,13 @@ function nodeObject({ name, labels, info, isReady = true }: MockNode): object {
   const conditions = [{ type: "Ready", status: isReady ? "True" : "Unknown", message: "it stopped posting" }];
   return {
     metadata: { name, labels },
-    status: { conditions, nodeInfo: { ...usual, operatingSystem: "linux", ...info } },
+    spec: { taints },
+    status: {
+      conditions,
+      allocatable,
+      addresses: address && [{ address }],
+      nodeInfo: { ...usual, operatingSystem: "linux", ...info },
+    },
   };
 }
 
@@ -87,6 +98,8 @@ export function nodesHandler(nodes: MockNode[]): Handler {
     const { config = {} } = byName.get(name ?? "") ?? {};
     if (name && typeof config === "number") return answer(response, config, { message: `no route to ${name}` });
     if (name) return answer(response, 200, { kubeletconfig: config });
+    const pods = pathname === "/api/v1/pods" && byName.get(searchParams.get("fieldSelector")!.split("=")[1]!)?.pods;
+    if (pods) return answer(response, 200, { items: pods });
     if (pathname !== "/api/v1/nodes") return answer(response, 403, { message: `${pathname} is forbidden: no role` });
     const [label, value] = searchParams.get("labelSelector")?.split("=") ?? [];
     const wanted = searchParams.get("fieldSelector")?.split("=")[1];

@@ -28,6 +28,8 @@ export interface ListedNode extends Omit<ExistingTarget, "version" | "free"> {
   /** Such as "control-plane", and empty for a node with no role. */
   role: string;
   instanceType: string;
+  /** Its IP addresses and host names. */
+  addresses: string[];
   /** Why it is not Ready, if it is not. */
   notReady?: string;
   pressure?: string;
@@ -112,6 +114,7 @@ function listed(object: NodeObject): ListedNode {
     virtual: virtualKindOf(object),
     images: (status.images ?? []).flatMap(({ names }) => names ?? []).filter((image) => image.includes("busybox")),
     os: operatingSystem ?? labels["kubernetes.io/os"] ?? "linux",
+    addresses: (status.addresses ?? []).map(({ address }) => address).filter(Boolean),
     role: roles.join("+"),
     instanceType: labels["node.kubernetes.io/instance-type"] ?? labels["beta.kubernetes.io/instance-type"] ?? "",
     notReady: ready?.status === "True" ? undefined : (ready?.message ?? ready?.reason ?? "it has no status"),

@@ -166,6 +166,30 @@ describe("--kubeconfig, on a mock API server", () => {
       expect(ignored.exitCode).to.equal(0);
     });
 
+    it("leaves out virtual nodes and those that were removed meanwhile, and takes no own address for drift", async () => {
+      const bound = (number: number, to = `10.0.0.${number}`): MockNode => ({
+        name: `n${number}`,
+        address: `10.0.0.${number}`,
+        config: { healthzBindAddress: to, tracing: { endpoint: `${to}:4317` }, podLogsDir: "/logs/n1" },
+      });
+      const virtual = { name: "aci", taints: [{ key: "virtual-kubelet.io/provider", value: "azure" }], config: 404 };
+      const nodes = [bound(1), bound(11), virtual];
+      const [before, after] = [nodesHandler([...nodes, { name: "scaled-down", config: 404 }]), nodesHandler(nodes)];
+      const shrinking: Handler = (url, ...rest) =>
+        (url.search.includes("fieldSelector") ? after : before)(url, ...rest);
+      const sound = await nodeproof(shrinking, "verify");
+      expect(sound.exitCode, sound.output).to.equal(0);
+      expect(sound.output).to.include("left out aci: a virtual").and.include("left out scaled-down: removed");
+      expect(sound.report().run.cluster).to.include({ name: "second", user: "second" });
+      const copied = await nodeproof(after, "verify", configFile("healthzBindAddress: 10.0.0.1\npodLogsDir: /logs/n1"));
+      expect(copied.exitCode, copied.output).to.equal(0);
+      const drifted = await nodeproof(nodesHandler([...nodes, bound(3, "10.0.0.1")]), "verify");
+      expect(drifted.report().run.cases.map(({ id, outcome }) => `${id} ${outcome}`)).to.eql([
+        "nodes/healthzBindAddress failed",
+        "nodes/tracing.endpoint failed",
+      ]);
+    });
+
     it("holds no node to a file's providerID or its order of a set, nor to a driver that /configz may hide", async () => {
       const config = { providerID: "own", cgroupDriver: "cgroupfs", enforceNodeAllocatable: ["pods", "kube-reserved"] };
       const nodes: MockNode[] = [
@@ -194,6 +218,20 @@ describe("--kubeconfig, on a mock API server", () => {
       ["clean"],
       3,
       /cannot be reached: socket hang up/,
+    ],
+    [
+      "a console's page",
+      (_url, response) => response.end("<!doctype html>"),
+      ["verify"],
+      3,
+      /answers 200: a web page that is no JSON/,
+    ],
+    [
+      "a redirect to a sign-in",
+      (_url, response) => response.writeHead(302, { location: "/login?state=secret" }).end(),
+      ["verify"],
+      3,
+      /a redirect to \/login, as a gateway/,
     ],
     [
       "an expired token",

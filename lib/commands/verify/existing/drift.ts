@@ -7,11 +7,14 @@ import type { ListedNode } from "../../../providers/existing/nodes.js";
 import { flatten } from "../../../surface/shapes.js";
 import { DRIVER, DRIVER_UNPROVEN, mayHideDriver, whyLeftOut } from "./fields.js";
 import { caseOf, Groups, shown, type Group } from "./groups.js";
+import { withoutOwn } from "./own-values.js";
 
 interface Seen {
   like: string;
   /** "1m" and "60s" are equal here, and so are a zero and an absent value. */
   meanings: PlainObject;
+  /** The same, without the node's own name and addresses. */
+  shapes: PlainObject;
   values: PlainObject;
   mayHideDriver: boolean;
 }
@@ -24,7 +27,12 @@ function likeOf({ os, node, version, software, role, instanceType }: ListedNode)
 }
 
 function sidesOf(groups: Group<Seen>[], path: string): Group<Seen>[][] {
-  return [...groupBy(groups, ({ seen }) => canonicalJson([seen.meanings[path]])).values()];
+  const by = (field: "meanings" | "shapes"): Group<Seen>[][] => [
+    ...groupBy(groups, ({ seen }) => canonicalJson([seen[field][path]])).values(),
+  ];
+  // A node may be named like a word in a value that all share.
+  const [plain, shaped] = [by("meanings"), by("shapes")];
+  return shaped.length < plain.length ? shaped : plain;
 }
 
 function differingPaths(groups: Group<Seen>[]): string[] {
@@ -53,7 +61,9 @@ export class Drift {
         (isMapEntry(path) || !isZero(path, value)),
     );
     const meanings = Object.fromEntries(compared.map(([path, value]) => [path, meaningOf(path, value)]));
-    const key = { like: likeOf(node), meanings, mayHideDriver: mayHideDriver(node, config) };
+    const shapeOf = withoutOwn(node);
+    const shapes = Object.fromEntries(Object.entries(meanings).map(([path, value]) => [path, shapeOf(value)]));
+    const key = { like: likeOf(node), meanings, shapes, mayHideDriver: mayHideDriver(node, config) };
     this.found.add(node.id, key, { ...key, values });
   }
 

@@ -1,4 +1,4 @@
-import { InputError } from "../../../base/errors.js";
+import { HostError, InputError } from "../../../base/errors.js";
 import type { PlainObject } from "../../../base/objects.js";
 import { shortHash, someOf } from "../../../base/text.js";
 import { distinct, lineOf, showPath } from "../../../config/diagnostic.js";
@@ -9,7 +9,7 @@ import type { CaseResult, Run } from "../../../model/results.js";
 import { KubernetesVersion } from "../../../model/version.js";
 import { versionCatalogue } from "../../../model/catalogue.js";
 import { identityOf } from "../../../providers/existing/identity.js";
-import { connect, selectNodes, type ListedNode } from "../../../providers/existing/nodes.js";
+import { connect, namesIn, selectNodes, type ListedNode } from "../../../providers/existing/nodes.js";
 import type { ExistingOptions } from "../../../providers/existing/target.js";
 import type { Output } from "../../../report/console/terminal.js";
 import { openReporter } from "../../../report/record/reporter.js";
@@ -18,7 +18,7 @@ import { runSession, type Session } from "../../../runner/session.js";
 import { flatten } from "../../../surface/shapes.js";
 import { casesOfFile, holdAgainst, type Held } from "./compare.js";
 import { Drift } from "./drift.js";
-import { covers, whyLeftOut } from "./fields.js";
+import { covers, whyLeftOut, whyOfOneNode } from "./fields.js";
 import { casesOfUnread, Groups } from "./groups.js";
 import { readConfigs } from "./read-nodes.js";
 
@@ -40,9 +40,11 @@ interface Comparison {
   conclude: () => { groups: { nodes: string[]; like?: string }[]; cases: CaseResult[]; notes: string[] };
 }
 
-function withFile(target: string, file: string, plan: ConfigPlan, ignored: string[]): Comparison {
+function withFile(target: string, file: string, plan: ConfigPlan, ignored: string[], nodes: ListedNode[]): Comparison {
   const { name, settings: all } = plan.nodes[0]!;
-  const reasonFor = ({ path }: Setting): string | undefined => whyLeftOut(path.join("."), ignored);
+  const owners = new Map(nodes.flatMap(({ id, addresses }) => addresses.map((address) => [address, id])));
+  const reasonFor = ({ path, asked }: Setting): string | undefined =>
+    whyLeftOut(path.join("."), ignored) ?? whyOfOneNode(path.join("."), asked, owners);
   const settings = all.filter((setting) => !reasonFor(setting));
   const notes = all
     .filter(reasonFor)
@@ -104,7 +106,12 @@ export async function verifyNodes(request: VerifyNodesRequest, signal: AbortSign
       "Give the KubeletConfiguration that the nodes should have.",
     );
   const visit = await connect(existing, signal);
-  const nodes = await selectNodes(visit, existing.nodes);
+  const selected = await selectNodes(visit, existing.nodes);
+  const named = namesIn(existing.nodes);
+  const isLeftOut = ({ id, virtual }: ListedNode): boolean => virtual !== undefined && !named.includes(id);
+  const nodes = selected.filter((node) => !isLeftOut(node));
+  if (nodes.length === 0)
+    throw new HostError(`every selected node of ${visit.where} is virtual`, "Name one with --nodes to read it anyway.");
   const versions = nodes.flatMap(({ version }) => version ?? []).sort((a, b) => a.compare(b));
   const newest = versions.at(-1) ?? KubernetesVersion.of(`${versionCatalogue().default}.0`);
   const plan = file && planKubelet(file, newest);
@@ -112,16 +119,21 @@ export async function verifyNodes(request: VerifyNodesRequest, signal: AbortSign
 
   const work = async (session: Session): Promise<void> => {
     session.say(`reading /configz of ${plural(nodes.length, "node")} of ${visit.where}`);
+    const virtual = selected.filter(isLeftOut).map(({ id }) => id);
+    if (virtual.length > 0)
+      session.say(`left out ${someOf(virtual, NAMES_A_NOTICE)}: a virtual node has no kubelet of yours`);
     if (file && plan) tellDiagnostics(session, file.name, plan);
-    const comparison = file && plan ? withFile(target, file.name, plan, ignored) : withEachOther(target, ignored);
+    const comparison =
+      file && plan ? withFile(target, file.name, plan, ignored, nodes) : withEachOther(target, ignored);
     const unmet = new Set(
       ignored.filter((field) => !plan?.nodes[0]?.settings.some(({ path }) => covers(field, path.join(".")))),
     );
-    const unread = await readConfigs(visit.api, nodes, (node, config) => {
+    const { unread, gone } = await readConfigs(visit.api, nodes, (node, config) => {
       comparison.add(node, config);
       for (const field of unmet)
         if (Object.keys(flatten(config)).some((path) => covers(field, path))) unmet.delete(field);
     });
+    if (gone.length > 0) session.say(`left out ${someOf(gone, NAMES_A_NOTICE)}: removed from the cluster meanwhile`);
     const { groups, cases, notes } = comparison.conclude();
     for (const field of unmet) session.warn(`--ignore-field ${field} names no field that a node has`);
     tellGroups(session, groups);

@@ -21,6 +21,12 @@ export function whyLeftOut(path: string, ignored: string[]): string | undefined 
   return ignored.some((field) => covers(field, path)) ? "--ignore-field names it" : undefined;
 }
 
+/** A file that was copied from a node may bind to that node's address. `owners` gives each address's node. */
+export function whyOfOneNode(path: string, asked: unknown, owners: Map<string, string>): string | undefined {
+  const owner = path === "healthzBindAddress" && new Set(owners.values()).size > 1 && owners.get(String(asked));
+  return owner ? `it is the address of ${owner}, and each node has its own` : undefined;
+}
+
 export function mayHideDriver({ version, software, os }: ListedNode, config: PlainObject): boolean {
   if (os !== "linux" || !version?.is(">=1.28 <1.35") || SILENT_RUNTIME.test(software.runtime)) return false;
   return (valueAt(config, ["featureGates", "KubeletCgroupDriverFromCRI"]) ?? version.is(">=1.31")) === true;
