@@ -136,5 +136,5 @@ export function describeBound({ bound, nodes }: FleetPlan): string {
     nodes.reduce((sum, { target, share }) => sum + lanesIn(target.free, share), 0),
   );
   const [pods, requests] = [lanes * MOST_PODS + atOnce * HELPER_PODS, lanes * REQUESTS.ofALane + REQUESTS.ofTheRun];
-  return `at most ${plural(lanes, "spec")} run at once, on up to ${plural(atOnce, "node")}, with at most ${pods} pods and ${requests} requests a second in the whole cluster`;
+  return `in the whole cluster it has at most ${plural(lanes, "lane")} on ${plural(atOnce, "node")} at a time, ${pods} pods, and ${requests} requests a second`;
 }

@@ -97,6 +97,10 @@ export class ClusterLanes implements Steward {
     return this.plan.rules;
   }
 
+  get isSerial(): boolean {
+    return this.state.lanes === 1;
+  }
+
   get nodeCount(): number {
     return this.state.nodes.length;
   }

@@ -10,7 +10,7 @@ import type { CaseResult } from "../../model/results.js";
 import type { RunContext } from "../context.js";
 import type { PlannedSpec } from "../plan/plan.js";
 import { Attempts } from "./attempts.js";
-import type { ClusterLanes, Order, TargetRules } from "./cluster-lanes.js";
+import type { ClusterLanes, Order, OrderResult, TargetRules } from "./cluster-lanes.js";
 import { BugRules, bugsThatMustFail, entryFor, type KnownBug } from "./known-bugs.js";
 import type { Subject } from "./mutator.js";
 import { sharesNode } from "./sizing.js";
@@ -85,7 +85,7 @@ export class SpecRunner {
     const attempts = new Attempts({ retries: options.retries, excusesKnownBugs: !options.kubelet });
     const order = this.orderOf(spec, attempts, options.mutator && {});
     do {
-      const performed = await this.lanes.perform(order);
+      const performed = await this.withRoom(order);
       if (!performed) break;
       const { breaches = [], ticket, inputs, ...ending } = performed;
       const result: CaseResult = { ...spec.case, ...ending };
@@ -98,6 +98,16 @@ export class SpecRunner {
     } while (attempts.wantsAnother() && !signal.aborted);
     if (attempts.all.at(-1)?.result.outcome === "passed") this.warnOfStaleBugs(spec);
     this.settle(spec, attempts);
+  }
+
+  /** The room that a spec has lacked may have been taken by the others, so it gets the node to itself once. */
+  private async withRoom(order: Order): Promise<OrderResult | undefined> {
+    const { kind } = order;
+    const first = await this.lanes.perform(order);
+    if (!first?.lackedRoom || this.lanes.isSerial || kind.type !== "spec" || kind.alone) return first;
+    order.kind = { ...kind, alone: true };
+    const second = await this.lanes.perform(order);
+    return second ? { ...second, breaches: [...(first.breaches ?? []), ...(second.breaches ?? [])] } : first;
   }
 
   private subjectOf(spec: PlannedSpec, inputs: Inputs, seconds: number): Subject {
