@@ -48,7 +48,7 @@ function costRow(cost: Cost): Markup {
       ${describeCauses(cost).map((cause) => html`<small><code>${cause}</code></small>`)}
     </th>
     ${side("baseline")}${side("candidate")}
-    <td data-label="ratio">${times ?? "none"} <small>${spread}</small></td>
+    <td data-label="ratio">${times ?? "–"} <small>${spread}</small></td>
     <td>${interval(cost)}</td>
   </tr>`;
 }

@@ -1,19 +1,18 @@
 import { groupBy } from "../../base/objects.js";
+import type { MarkedFate } from "../../model/marked-pods.js";
 import { withoutRound } from "../../model/rounds.js";
 import type { SideName, Upgrade } from "../../model/sides.js";
 import { specIdOf } from "../view/entry.js";
+import { describeChange, describeFate, describeMarkedPods } from "../view/marked-pods.js";
 import { worstOf } from "../view/outcomes.js";
 import { plural } from "../view/text.js";
+import { restartGroups } from "../view/upgrade.js";
 import type { View } from "../view/view.js";
 import { resultLink } from "./address.js";
-import { type Content, html, section, table } from "./markup.js";
+import { type Content, folded, html, section, table } from "./markup.js";
 import { badge } from "./outcome.js";
 
-const STEPS: [to: SideName, title: string][] = [
-  ["candidate", "When the candidate took over"],
-  ["baseline", "When the baseline took over again"],
-];
-const UNFOLDED_RESTARTS = 8;
+const UNFOLDED_PODS = 12;
 
 function facts({ controlPlane, differIn = [], acrossMinors }: Upgrade): Content {
   const parts = new Intl.ListFormat("en-GB").format(differIn);
@@ -28,35 +27,42 @@ function facts({ controlPlane, differIn = [], acrossMinors }: Upgrade): Content 
   </p>`;
 }
 
-function restarts({ restarts: all = [], running = 0, acrossMinors }: Upgrade): Content {
-  if (all.length === 0)
-    return html`<p class="notice ok">No container restarted, of the ${running} that the candidate took over.</p>`;
-  return STEPS.map(([to, title]) => {
-    const own = all.filter((restart) => restart.to === to);
-    const rows = own.map(({ pod, container, cause, isFinal }) => [
-      html`<code>${pod}/${container}</code>${isFinal && html` <span class="badge failed">did not come back</span>`}`,
-      cause ?? html`<small>The kubelet gave no cause.</small>`,
-    ]);
-    const count =
-      to === "candidate" ? `${own.length} of ${plural(running, "container")}` : plural(own.length, "container");
-    return (
-      own.length > 0 &&
-      html`<details
-        class="panel restarts ${acrossMinors ? "warning" : "wrong"}"
-        ${own.length <= UNFOLDED_RESTARTS && "open"}
-      >
-        <summary>${title}, ${count} stopped running <small>${commonest(own)}</small></summary>
-        ${table(["Container", "In the kubelet's words"], rows)}
-      </details>`
+/** The upgrade, and the rollback, each with its restarts by their cause. */
+function steps(known: Upgrade): Content {
+  const { restarts = [], running, rolledBack, acrossMinors } = known;
+  const step = (to: SideName, title: string, count = 0): Content => {
+    const own = restarts.filter((restart) => restart.to === to);
+    const ended = new Set(own.filter(({ isFinal }) => isFinal).map(({ pod, container }) => `${pod}/${container}`));
+    const groups = restartGroups(known, to).map(
+      ({ containers, cause }) =>
+        html`<p>For ${containers.length === 1 ? "this one" : `these ${containers.length}`} ${cause}:</p>
+          <p class="files">
+            ${containers.map((name) => html`<code>${name}${ended.has(name) && html` <b>(for good)</b>`}</code>`)}
+          </p>`,
     );
-  });
+    const fault = acrossMinors && ended.size === 0 ? "warning" : "wrong";
+    const tone = count === 0 ? "skipped" : own.length === 0 ? "ok" : fault;
+    return html`<div class="panel takeover ${tone}">
+      <h3>
+        ${title} ${count === 0 ? "was not tested" : `restarts ${own.length || "none"} of ${plural(count, "container")}`}
+      </h3>
+      ${groups}
+    </div>`;
+  };
+  return html`<div class="kinds">
+    ${step("candidate", "The upgrade", running)}${step("baseline", "The rollback", rolledBack)}
+  </div>`;
 }
 
-/** A folded list still tells why. */
-function commonest(some: { cause?: string }[]): string | undefined {
-  if (some.length <= UNFOLDED_RESTARTS) return undefined;
-  const [cause, same] = [...groupBy(some, (each) => each.cause ?? "")].sort(([, a], [, b]) => b.length - a.length)[0]!;
-  return cause && `${same.length} for: ${cause}`;
+/** On an existing cluster: the pods that were left running across the user's own upgrade. */
+function markedPods(all: MarkedFate[]): Content {
+  const rows = all
+    .toSorted((a, b) => Number(a.fate === "kept") - Number(b.fate === "kept"))
+    .map((marked) => [marked.node, html`<code>${marked.name}</code>`, describeFate(marked), describeChange(marked)]);
+  const list = table(["Node", "Marked pod", "It", "Meanwhile"], rows);
+  return rows.length > UNFOLDED_PODS
+    ? [describeMarkedPods(all).map((text) => html`<p>${text}</p>`), folded(plural(rows.length, "marked pod"), list)]
+    : list;
 }
 
 function specs({ states }: View, { runs }: Upgrade): Content {
@@ -76,8 +82,10 @@ function specs({ states }: View, { runs }: Upgrade): Content {
 export function upgrade(view: View): Content {
   const known = view.results.qualification?.upgrade;
   if (!known) return undefined;
-  const story = known.untested
-    ? html`<p class="notice warning">The upgrade was not tested: ${known.untested}.</p>`
-    : [facts(known), restarts(known)];
-  return section("upgrade", "Upgrade", [story, specs(view, known)]);
+  const { untested, marked = [] } = known;
+  return section("upgrade", "Upgrade", [
+    untested && html`<p class="notice warning">The upgrade was not tested: ${untested}.</p>`,
+    marked.length > 0 ? markedPods(marked) : !untested && [facts(known), steps(known)],
+    specs(view, known),
+  ]);
 }
