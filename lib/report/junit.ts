@@ -188,40 +188,44 @@ function literal(text: string): string {
   return text.replaceAll("&", "&amp;");
 }
 
-function toXml(suites: TestSuite[]): string {
+function suiteXml({ name, timestamp, properties, cases }: TestSuite): string {
   const attribute = (text: string): string => literal(oneLine(text));
-  const root = create({ version: "1.0", encoding: "UTF-8" }).ele("testsuites", {
-    name: "nodeproof",
-    ...totals(suites.flatMap(({ cases }) => cases)),
-  });
-  for (const { name, timestamp, properties, cases } of suites) {
-    const counts = { ...totals(cases), skipped: countOf(cases, "skipped") };
-    const suite = root.ele("testsuite", { name: attribute(name), ...counts, timestamp: attribute(timestamp) });
-    const list = suite.ele("properties");
-    for (const [key, value] of Object.entries(properties)) {
-      if (value !== undefined) list.ele("property", { name: attribute(key), value: attribute(String(value)) });
-    }
-    const uses = new Map<string, number>();
-    for (const { name, classname, seconds, remarks, labels = [], output } of cases) {
-      const shown = attribute(name);
-      const use = (uses.get(shown) ?? 0) + 1;
-      uses.set(shown, use);
-      const node = suite.ele("testcase", {
-        name: use > 1 ? `${shown} (${use})` : shown,
-        classname: attribute(classname),
-        time: Math.max(0, seconds).toFixed(3),
-        ...(labels.length > 0 && { group: attribute(labels.join(",")) }),
-      });
-      for (const { element, type, problem, clues = [] } of remarks) {
-        const text = [describeProblem(problem), ...clues, ...(problem.stack ? [printable(problem.stack)] : [])].join(
-          "\n\n",
-        );
-        node.ele(element, { type, message: attribute(problem.message) }).txt(literal(text));
-      }
-      if (output) node.ele("system-out").txt(literal(printable(output)));
-    }
+  const counts = { ...totals(cases), skipped: countOf(cases, "skipped") };
+  const suite = create().ele("testsuite", { name: attribute(name), ...counts, timestamp: attribute(timestamp) });
+  const list = suite.ele("properties");
+  for (const [key, value] of Object.entries(properties)) {
+    if (value !== undefined) list.ele("property", { name: attribute(key), value: attribute(String(value)) });
   }
-  return `${root.end({ prettyPrint: true })}\n`;
+  const uses = new Map<string, number>();
+  for (const { name, classname, seconds, remarks, labels = [], output } of cases) {
+    const shown = attribute(name);
+    const use = (uses.get(shown) ?? 0) + 1;
+    uses.set(shown, use);
+    const node = suite.ele("testcase", {
+      name: use > 1 ? `${shown} (${use})` : shown,
+      classname: attribute(classname),
+      time: Math.max(0, seconds).toFixed(3),
+      ...(labels.length > 0 && { group: attribute(labels.join(",")) }),
+    });
+    for (const { element, type, problem, clues = [] } of remarks) {
+      const text = [describeProblem(problem), ...clues, ...(problem.stack ? [printable(problem.stack)] : [])].join(
+        "\n\n",
+      );
+      node.ele(element, { type, message: attribute(problem.message) }).txt(literal(text));
+    }
+    if (output) node.ele("system-out").txt(literal(printable(output)));
+  }
+  return `${suite.end({ prettyPrint: true, headless: true, offset: 1 })}\n`;
+}
+
+/** A suite at a time, since the tree of a whole fleet would take gigabytes, and hold up the run that writes it. */
+function* toXml(suites: TestSuite[]): Generator<string> {
+  const counts = Object.entries(totals(suites.flatMap(({ cases }) => cases))).map(
+    ([key, value]) => `${key}="${value}"`,
+  );
+  yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites name="nodeproof" ${counts.join(" ")}>\n`;
+  for (const suite of suites) yield suiteXml(suite);
+  yield "</testsuites>\n";
 }
 
 function fileName(index: number): string {
@@ -229,7 +233,7 @@ function fileName(index: number): string {
 }
 
 /** One file a run. A qualification gets one of its findings instead: a baseline's failures must not turn CI red. */
-export function* junitFiles(results: Results): Generator<[name: string, content: string]> {
+export function* junitFiles(results: Results): Generator<[name: string, content: Iterable<string>]> {
   const { runs, merge, qualification } = results;
   const timestamp = runs[0]?.startedAt ?? new Date().toISOString();
   const gaps = (merge?.gaps ?? []).map((gap): [string, string] => ["every shard is there once", gap]);
@@ -251,6 +255,6 @@ export function* junitFiles(results: Results): Generator<[name: string, content:
 }
 
 /** For a command that has ended before it had any result. */
-export function junitOfError(message: string): [name: string, content: string] {
+export function junitOfError(message: string): [name: string, content: Iterable<string>] {
   return [fileName(0), toXml(harnessSuite(new Date().toISOString(), [["the run begins", message]]))];
 }

@@ -7,22 +7,42 @@ import { FORMAT_VERSION, type Results, resultsSchema, type Run, runSchema } from
 import { oneLine } from "../view/text.js";
 
 export const RESULTS_FILE = "results.json";
+const CASES_A_PIECE = 500;
 
 export function resultsOf(runs: Run[], rest: Pick<Results, "merge" | "qualification"> = {}): Results {
   return { formatVersion: FORMAT_VERSION, tool: { name: "nodeproof", version: packageVersion() }, runs, ...rest };
 }
 
+/** The text of an object, cut within one of its lists, which is empty. */
+function around(list: string, frame: object): [before: string, after: string] {
+  const [text, start] = [JSON.stringify(frame, undefined, 1), `\n "${list}": [`];
+  const gap = text.indexOf(start) + start.length;
+  return [text.slice(0, gap), text.slice(gap)];
+}
+
+/** The cases come a few at a time, since a fleet has a hundred thousand. */
+function* runText({ cases, ...rest }: Run): Generator<string> {
+  const [before, after] = around("cases", runSchema.parse({ ...rest, cases: [] }));
+  yield before;
+  for (let at = 0; at < cases.length; at += CASES_A_PIECE) {
+    const piece = { cases: runSchema.shape.cases.parse(cases.slice(at, at + CASES_A_PIECE)) };
+    yield (at > 0 ? "," : "") + JSON.stringify(piece, undefined, 1).slice('{\n "cases": ['.length, -"\n ]\n}".length);
+  }
+  yield (cases.length > 0 ? "\n " : "") + after;
+}
+
 /**
- * The text of a results.json, a run at a time. Results that could not be read back are a bug of ours, and never replace
+ * The text of a results.json, in pieces. Results that could not be read back are a bug of ours, and never replace
  * a sound file.
  */
 export function* resultsText({ runs, ...rest }: Results): Generator<string> {
-  const frame = JSON.stringify(resultsSchema.parse({ ...rest, runs: [] }), undefined, 1);
-  const gap = frame.indexOf('\n "runs": []') + '\n "runs": ['.length;
-  yield frame.slice(0, gap);
-  for (const [index, run] of runs.entries())
-    yield (index > 0 ? ",\n" : "\n") + JSON.stringify(runSchema.parse(run), undefined, 1);
-  yield `${frame.slice(gap)}\n`;
+  const [before, after] = around("runs", resultsSchema.parse({ ...rest, runs: [] }));
+  yield before;
+  for (const [index, run] of runs.entries()) {
+    yield index > 0 ? ",\n" : "\n";
+    yield* runText(run);
+  }
+  yield `${after}\n`;
 }
 
 /** Reads the text of a results.json, or says whether it is damaged, foreign or newer. */

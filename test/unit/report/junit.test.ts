@@ -21,7 +21,7 @@ describe("JUnit", () => {
     result("flakes", "flaky", { earlierAttempts: [{ outcome: "failed", problem }] }),
     result("is known", "known-bug", { knownBug: { link: "https://example.invalid/1", summary: "s" } }),
   ];
-  const xmlOf = (results: Results): string => [...junitFiles(results)][0]![1];
+  const xmlOf = (results: Results): string => [...[...junitFiles(results)][0]![1]].join("");
   const elementsOf = (xml: string): string[] =>
     xml
       .split("<testcase ")
@@ -86,7 +86,7 @@ describe("JUnit", () => {
       resultsOf([], { qualification: { verdict: "rejected", baseline: side, candidate: side, findings } }),
     ]
       .flatMap((results) => [...junitFiles(results)])
-      .map(([, contents], index) => ({ fileName: `${index}.xml`, contents }));
+      .map(([, pieces], index) => ({ fileName: `${index}.xml`, contents: [...pieces].join("") }));
     const check = existsSync(SCHEMA) ? { schema: readFileSync(SCHEMA, "utf8") } : { normalization: "format" as const };
     const { valid, errors } = await validateXML({ xml, ...check });
     expect(errors).to.eql([]);

@@ -61,7 +61,7 @@ describe("the verdict of runs", () => {
 
   it("gives JUnit an error whenever there is no answer", () => {
     for (const [what, runs, words] of table) {
-      const hasError = [...junitFiles(resultsOf(runs))].some(([, xml]) => xml.includes("<error"));
+      const hasError = [...junitFiles(resultsOf(runs))].some(([, xml]) => [...xml].join("").includes("<error"));
       expect(hasError, what).to.equal(words.source.startsWith("^no-answer"));
     }
   });
