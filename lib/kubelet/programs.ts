@@ -1,7 +1,7 @@
 // Other programs in place of a node's own kubelet and runtime. They are bind mounts, so the node's own are never lost,
 // and the unit with its metadata guard stays as it is.
 import { HostError, KubeletError } from "../base/errors.js";
-import { lastLines } from "../base/text.js";
+import { lastLines, nonEmptyLines } from "../base/text.js";
 import { listedFlags } from "./help.js";
 import { ENVIRONMENT_FILE } from "./node-files.js";
 import type { NodeShell } from "./node-shell.js";
@@ -63,6 +63,17 @@ export async function usePrograms(shell: NodeShell, folders: string[], keepState
   const journal = await shell.sh("journalctl --unit=containerd --output=cat --no-pager --lines=200");
   const said = journal.split("\n").findLast((line) => /^containerd: |failed to load plugin|level=fatal/.test(line));
   throw new KubeletError(`the runtime on ${shell.name} does not start: ${said ?? lastLines(journal, 3)}`);
+}
+
+const RUNS_ANOTHER = `for name in kubelet containerd; do
+    wanted=; for folder; do [ ! -e "$folder/$name" ] || wanted=$folder/$name; done
+    [ -z "$wanted" ] || cmp --silent "$wanted" "/proc/$(systemctl show --property=MainPID --value "$name")/exe" || echo "$name"
+  done`;
+
+/** A unit may start its program from a path that is not the first in PATH, and the swap would then test nothing. */
+export async function assertProgramsRun(shell: NodeShell, folders: string[]): Promise<void> {
+  const [other] = folders.length === 0 ? [] : nonEmptyLines(await shell.sh(RUNS_ANOTHER, ...folders));
+  if (other) throw new HostError(`the unit of ${other} on ${shell.name} does not run the program that PATH finds`);
 }
 
 /** Notes the flags that a folder's kubelet has dropped, which an upgrade by kubeadm takes off its command line too. */

@@ -34,6 +34,8 @@ function isExcused(result: CaseResult, baselineVersion: string): boolean {
 function judgeSpec(results: CaseResult[], baselineVersion: string): Judgement | undefined {
   const failures = results.filter(isFailure);
   const last = failures.at(-1);
+  const [first] = results;
+  if (first?.outcome === "skipped" && first.skippedFor !== "stopped") return ["remark", `was skipped: ${whyOf(first)}`];
   if (!last) return undefined;
   if (failures.every((failure) => isExcused(failure, baselineVersion)))
     return ["failing", `fails for a bug that the baseline has too: ${whyOf(last)}`];

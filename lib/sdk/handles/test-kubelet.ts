@@ -2,6 +2,7 @@ import { expect } from "chai";
 import { KubeletError } from "../../base/errors.js";
 import type { ApplyOptions } from "../../kubelet/control.js";
 import type { Pod } from "../../kube/objects.js";
+import { assertProgramsRun } from "../../kubelet/programs.js";
 import { KubeletRefusal, type StartOptions } from "../../kubelet/readiness.js";
 import { KubeletService, signalUnit } from "../../kubelet/service.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
@@ -102,6 +103,7 @@ export class TestKubelet {
 
     const watch = await TakeoverWatch.begin(node, this.namespace);
     await this.reconfigure(watch.logging(this.settings), { keepState, prove });
+    await assertProgramsRun(node.shell, Object.values(this.programs).flat());
     const takeover = { by, ...(await watch.end(node.control.starts.at(-1)!.at)) };
     if (takeover.running > 0) this.scope.takeovers.push(takeover);
     return takeover;

@@ -35,6 +35,31 @@ describe("nodeproof qualify", () => {
     expect(stdout).to.include("Accepted: no dashboard uses it");
   });
 
+  it("says in every format that the upgrade of stored sides was not tested", async () => {
+    const { exitCode, stdout } = await against(run([result("a"), result("b")]));
+    expect(exitCode).to.equal(0);
+    const files = ["out/index.html", "out/summary.md", "out/junit_nodeproof_01.xml"];
+    for (const text of [stdout, ...files.map((file) => readFileSync(path(file), "utf8"))])
+      expect(text).to.include("The upgrade was not tested: both sides are stored");
+  });
+
+  for (const [args, cause] of [
+    [["old", "1.34.3", "--baseline-runtime", "."], "--baseline-runtime is for a side that is run"],
+    [["1.34.3", "1.34.3", "--candidate-kubelet", "absent"], "for the candidate, --kubelet absent does not exist"],
+    [["1.34.3", "1.34.3", "--candidate-kubelet-config", ""], "--candidate-kubelet-config is empty"],
+    [["1.34.3", process.execPath, "--candidate-kubelet", "other"], "each name a binary"],
+    [["old", "1.34.3", "--kubelet-config", "a", "--candidate-kubelet-config", "b"], "--kubelet-config is for no side"],
+    [["1.34.3", "1.34.3", "--kind-config", "-", "--baseline-kubelet-config", "-"], "each name standard input"],
+  ] as const) {
+    it(`refuses what is one side's own: ${cause}`, async () => {
+      store(path("old"), [run([result("a")])]);
+      const [baseline, candidate, ...rest] = args;
+      const { exitCode, output } = await qualify(baseline, candidate, ...rest);
+      expect(output).to.include(cause);
+      expect(exitCode).to.equal(2);
+    });
+  }
+
   it("takes the default --image-source with any sides, as the workflow passes it", async () => {
     const { exitCode } = await against(run([result("a"), result("b")]), "--image-source", "auto");
     expect(exitCode).to.equal(0);
