@@ -180,15 +180,13 @@ areas:
     by: ^Containers .*ephemeral container
   - area: RuntimeClass
     by: ^Containers .*(RuntimeClass|overhead)
-    gap: The nodes have one handler, so no pod runs under a second.
   - area: Security context
-    by: ^SecurityContext (?!.*(sysctl|Sysctl|seccomp|AppArmor|hostUsers))
-    gap: SELinux is left out. With containerd 1.6, the Strict supplementalGroupsPolicy is only seen to be rejected.
+    by: ^SecurityContext (?!.*(sysctl|Sysctl|seccomp|AppArmor|hostUsers|procMount))
+    gap: SELinux is left out.
   - area: Sysctls
     by: ^SecurityContext .*sysctl
   - area: Seccomp and AppArmor
     by: ^SecurityContext .*(seccomp|AppArmor)
     gap: No AppArmor profile is enforced, since that means loading one into the host's kernel. The annotations from before 1.19 are left out.
   - area: User namespaces and procMount
-    by: ^SecurityContext (.* with hostUsers|masks the kernel's)
-    gap: With containerd 1.6, a pod with hostUsers false is only seen to be refused. ID ranges, the owners of volumes and the Unmasked procMount are left out.
+    by: ^SecurityContext (.* with hostUsers|masks the kernel's|leaves /proc unmasked)

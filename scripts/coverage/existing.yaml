@@ -31,7 +31,7 @@ areas:
     by: "^ImagePull (a cold pull|a missing image|a pod starts by itself|a serial pull|a parallel pull|a pull beyond)"
     gap: A failed pull is seen to back off and to be tried again, but the lengths of the back-off are not measured.
   - area: Checkpoints
-    gap: A checkpoint needs CRIU and containerd 2, which the node images built from packages do not have.
+    gap: A checkpoint needs CRIU, which node images do not have.
   - area: Summary API
     by: "^SummaryAPI "
     gap: >-
@@ -46,8 +46,9 @@ areas:
     by: "^DynamicKubeletConfig "
     gap: Upstream's run of 100 changes is made only under `--real-time`. Otherwise there are 4.
   - area: Start-up modes
+    by: "^KubeletConfig takes the cgroup driver"
     gap: >-
       No spec runs a kubelet without an API server, since the runner watches a node through it, or contends for the lock
-      file. Taking the cgroup driver from the runtime needs containerd 2.
+      file.
   - area: Density and performance
     gap: These are benchmarks, which need a large idle host and have no documented limit to assert.

@@ -146,7 +146,8 @@ areas:
     by: "^Volumes (of an emptyDir|of a hostPath|with a subPath|in memory) "
     gap: An emptyDir of huge pages needs pages that are reserved on the host.
   - area: Image volumes
-    gap: They need containerd 2.1, and the node images that are built from packages have 1.6.
+    by: "^Volumes from an image "
+    gap: A subPath into an image is left out, because containerd 2.1 ignores it.
   - area: Recursive read-only mounts
     by: "^Volumes with a mount below them (make it read-only|leave it writable)"
     gap: The mode Enabled is not checked. IfPossible has run only on containerd 1.6, where it falls back to Disabled.
