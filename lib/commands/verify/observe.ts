@@ -1,5 +1,6 @@
 import { parse } from "yaml";
 import type { PlainObject } from "../../base/objects.js";
+import { readRuntimeConfig } from "../../providers/kind/node/runtime.js";
 import type { KindNodeAccess } from "../../providers/kind/node/node-container.js";
 import { saveEvidence, type EvidenceFolder } from "../../base/evidence-folder.js";
 import { CONFIG_FILE } from "../../kubelet/node-files.js";
@@ -38,12 +39,13 @@ export async function observe(
   known: { version: KubernetesVersion; overrides: Overrides },
   evidence: EvidenceFolder,
 ): Promise<Observation> {
-  const [effective, file, commandLine, node, journal] = await Promise.all([
+  const [effective, file, commandLine, node, journal, runtime] = await Promise.all([
     endpoints.configz(),
     shell.readFile(CONFIG_FILE),
     control.service.commandLine(),
     api.get<PlainObject>(`/api/v1/nodes/${endpoints.name}`),
     control.service.journal(),
+    readRuntimeConfig(shell),
   ]);
   const artifacts = await saveEvidence(evidence, {
     "configz.json": () => ({ ...effective, staticPodURLHeader: undefined }),
@@ -58,6 +60,7 @@ export async function observe(
     flags: parseCommandLine(commandLine),
     labels,
     complaints: complaintsIn(journal),
+    runtimeDriver: runtime.cgroupDriver,
     artifacts,
   };
 }

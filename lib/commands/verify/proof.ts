@@ -20,6 +20,8 @@ export interface Observation {
   overrides: Overrides;
   /** From the kubelet's log. */
   complaints?: Complaint[];
+  /** The cgroup driver in the config of the node's runtime. */
+  runtimeDriver?: string;
   artifacts: string[];
 }
 
@@ -73,6 +75,11 @@ function proveField(setting: Setting, seen: Observation): Proof {
     return hasLeaked
       ? { state: "differs", effective, why: "it has the value of control-plane" }
       : { state: "applied", effective };
+  }
+  // containerd 2 overrules the kubelet's driver, which /configz shows only from 1.35 on.
+  if (path.join() === "cgroupDriver" && asked && asked !== (seen.runtimeDriver ?? asked)) {
+    const fix = "Set SystemdCgroup to match, in containerdConfigPatches.";
+    return { state: "differs", effective: seen.runtimeDriver, why: "the runtime has the other driver", fix };
   }
   if (holds(seen.effective, path, asked)) {
     if (effective === undefined) return { state: "applied", effective: asked, why: "/configz leaves out empty values" };

@@ -30,6 +30,13 @@ describe("the comparison of a setting with what a node shows", () => {
   const asksForPods = `${KUBELET}maxPods: 61`;
   const withWorker = (patch: string): string => `${CLUSTER}nodes:\n${node("control-plane")}${node("worker", patch)}`;
 
+  it("does not believe /configz in a cgroup driver that the runtime does not have", () => {
+    const outcomeBeside = (runtimeDriver: string) =>
+      resultOf(`${KUBELET}cgroupDriver: cgroupfs`, { effective: { cgroupDriver: "cgroupfs" }, runtimeDriver }).outcome;
+
+    expect(["cgroupfs", "systemd"].map(outcomeBeside)).to.eql(["passed", "failed"]);
+  });
+
   it("blames a flag, then kubeadm, then the kubelet", () => {
     const [effective, file] = [{ maxPods: 9 }, { maxPods: 61 }];
     const commandLine = parseCommandLine("/usr/bin/kubelet\n--max-pods=8\n--max_pods=9");
