@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { messageOf } from "../../base/errors.js";
 import { shortHash } from "../../base/text.js";
 import { overriddenFields, userFields } from "../../config/user-settings.js";
@@ -60,6 +61,8 @@ export async function executePlan(
   const results = new SpecResults(reporter.emit, options);
   const provider = existing ? await import("./existing-cluster.js") : await import("./kind-targets.js");
   const configs = configHashes(options);
+  // Each writing of a fleet's reports leaves much garbage, and V8 would let that grow to four times the live heap.
+  if (existing) setFlagsFromString("--heap-growing-percent=50");
   const cluster = existing && (await clusterOf(existing, signal));
   const work = async (session: Session): Promise<void> => {
     const context = { ...session, options, results, userFields: userFields(options) };

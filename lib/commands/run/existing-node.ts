@@ -61,7 +61,7 @@ export async function runOnNode(
   const { id, node, software, version } = target;
 
   // The plan may be hours old by now. What has kept this from being read shows in the first step.
-  const free = await freeRoom(api, target).catch(() => target.free);
+  const free = (await freeRoom(api, target).catch(() => undefined)) ?? target.free;
   state.lanes = state.lanesOnANode = lanesIn(free, lanes);
   const onHost = planned.filter(({ requirements }) => requirements.access === "host");
   if (free.pods < PODS_FOR_A_SHELL) {

@@ -51,8 +51,8 @@ async function bestOf(api: KubeApi, alike: ListedNode[]): Promise<Measured[]> {
 }
 
 function describeNode(each: Measured, standsForOthers: boolean): string {
-  const { id, node, free } = each;
-  const room = Number.isFinite(free.pods) && `room for ${Math.max(0, free.pods)} more pods`;
+  const { id, node, free, allocatable } = each;
+  const room = free !== allocatable && Number.isFinite(free.pods) && `room for ${Math.max(0, free.pods)} more pods`;
   const others = standsForOthers && node.alike > 1 && `one of ${node.alike} such nodes`;
   return `  ${id}: ${[kindOf(each), room, others].filter(Boolean).join("; ")}`;
 }

@@ -50,12 +50,12 @@ interface Measured {
   allocatable: Room;
 }
 
-/** Where its pods cannot be listed, a node counts as empty. */
+/** It gives nothing if the pods cannot be listed. */
 export async function freeRoom(
   api: KubeApi,
   { id, allocatable }: Measured,
   counts: (pod: Pod) => boolean = () => true,
-): Promise<Room> {
+): Promise<Room | undefined> {
   // With a resource version the server answers from its cache, which it has indexed by node.
   const path = withQuery("/api/v1/pods", { fieldSelector: `spec.nodeName=${id}`, resourceVersion: "0" });
   try {
@@ -63,18 +63,24 @@ export async function freeRoom(
     return roomLeft(allocatable, (items ?? []).filter(counts));
   } catch (error) {
     if (!(error instanceof ApiError) || isUnauthorized(error)) throw error;
-    return allocatable;
+    return undefined;
   }
 }
 
-/** What other people's pods leave of each node. Shards that counted each other's pods would disagree on their nodes. */
+/**
+ * What other people's pods leave of each node. Shards that counted each other's pods would disagree on their nodes.
+ * One whose pods cannot be listed keeps its very `allocatable`.
+ */
 export async function withFreeRoom<Node extends Measured>(
   api: KubeApi,
   nodes: Node[],
 ): Promise<(Node & { free: Room })[]> {
   const isForeign = ({ metadata }: Pod): boolean => !OWN_NAMESPACE.test(metadata?.namespace ?? "");
   const queue = new PQueue({ concurrency: REQUESTS_AT_ONCE });
-  const measures = nodes.map((node) => async () => ({ ...node, free: await freeRoom(api, node, isForeign) }));
+  const measures = nodes.map((node) => async () => ({
+    ...node,
+    free: (await freeRoom(api, node, isForeign)) ?? node.allocatable,
+  }));
   return await queue.addAll(measures, { throwOnTimeout: true }).finally(() => queue.clear());
 }
 
