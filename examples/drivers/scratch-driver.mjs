@@ -41,13 +41,16 @@ const METHODS = {
 
 createServer(async (request, response) => {
   const method = METHODS[request.url.split("/").at(-1)];
+  const fields = fieldsOf(Buffer.concat(await request.toArray()).subarray(5));
+  const fail = (code, words) =>
+    response.writeHead(200, { "grpc-status": code, "grpc-message": encodeURIComponent(words) }).end();
   response.setHeader("content-type", "application/grpc");
+  if (!method) return fail(UNIMPLEMENTED, request.url);
   try {
-    const answer = method?.(fieldsOf(Buffer.concat(await request.toArray()).subarray(5)));
-    response.addTrailers({ "grpc-status": answer ? 0 : UNIMPLEMENTED });
-    response.end(answer && Buffer.from([0, 0, 0, 0, answer.length, ...answer]));
+    const answer = method(fields);
+    response.addTrailers({ "grpc-status": 0 });
+    response.end(Buffer.from([0, 0, 0, 0, answer.length, ...answer]));
   } catch (error) {
-    response.addTrailers({ "grpc-status": INTERNAL, "grpc-message": encodeURIComponent(error.message) });
-    response.end();
+    fail(INTERNAL, error.message);
   }
 }).listen(process.argv[2]);

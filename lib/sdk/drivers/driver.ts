@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { inspect } from "node:util";
-import { expect } from "chai";
 import { isPlainObject } from "../../base/objects.js";
 import { DRIVERS_FOLDER, PLUGINS_FOLDER, REGISTRY_FOLDER } from "../../kubelet/driver-leftovers.js";
+import { check } from "../checks/check.js";
 import { assertArguments } from "../declare/arguments.js";
 import { runningSpec } from "../declare/shared-state.js";
 import type { TestNode } from "../handles/test-node.js";
 import type { OpenSocket } from "../node/sockets.js";
-import { eventually } from "../waits/waits.js";
+import { eventually, type Patience } from "../waits/waits.js";
 import { uniqueName } from "../workloads/manifests.js";
 import type { Calls } from "./calls.js";
 import { relayGrpc } from "./grpc/relay.js";
@@ -41,11 +41,17 @@ export interface Plugin<Request> extends Protocol<Request> {
   type: "CSIPlugin" | "DRAPlugin";
   /** Its options beside those of every driver. */
   options: string[];
+  /** Those that say how nodeproof's own driver answers. */
+  scriptOptions: string[];
 }
 
-function assertOptions(caller: string, options: DriverOptions, own: string[]): void {
+function assertOptions(
+  caller: string,
+  options: DriverOptions,
+  plugin: Pick<Plugin<never>, "options" | "scriptOptions">,
+): void {
   if (!isPlainObject(options)) throw new TypeError(`${caller} needs an object of options, not ${inspect(options)}`);
-  const known = ["name", "versions", "socket", "command", ...own];
+  const known = ["name", "versions", "socket", "command", ...plugin.options, ...plugin.scriptOptions];
   const unknown = Object.keys(options).find((option) => !known.includes(option));
   if (unknown) throw new TypeError(`${caller} has no option "${unknown}": its options are ${known.join(", ")}`);
   const { name = "a", socket, command, versions = [] } = options as DriverOptions;
@@ -56,6 +62,8 @@ function assertOptions(caller: string, options: DriverOptions, own: string[]): v
   if (![versions, command ?? []].every(Array.isArray) || command?.length === 0)
     throw new TypeError(`${caller} needs lists of words as versions and as command`);
   assertArguments(caller, "text", socket ?? "", ...versions, ...(command ?? []));
+  const unused = socket && plugin.scriptOptions.find((option) => option in options);
+  if (unused) throw new TypeError(`${caller}: "${unused}" is for nodeproof's own driver, and yours answers for itself`);
   if (command && !socket) throw new TypeError(`${caller} needs the socket that the command serves`);
   if (socket?.startsWith("/") === false) throw new TypeError(`${caller} needs the socket's whole path on the node`);
 }
@@ -84,7 +92,7 @@ export abstract class Driver<Request> {
   private hasFolders = false;
 
   protected constructor(node: TestNode, plugin: Plugin<Request>, options: DriverOptions) {
-    assertOptions(`new ${new.target.name}()`, options, plugin.options);
+    assertOptions(`new ${new.target.name}()`, options, plugin);
     this.node = node;
     this.plugin = plugin;
     this.shared = options;
@@ -158,14 +166,13 @@ export abstract class Driver<Request> {
   }
 
   /** Waits until the kubelet has registered it this many times. Each new kubelet does that again. */
-  untilRegistered(times = 1): Promise<void> {
-    return eventually(
-      `the kubelet has registered ${this.plugin.kind} driver${times > 1 ? ` ${times} times` : ""}`,
-      () => {
-        const refusal = this.calls.of("NotifyRegistrationStatus").at(-1)?.request.error;
-        expect(this.registrations(), `its registrations${refusal ? `, after "${refusal}"` : ""}`).to.be.at.least(times);
-      },
-    );
+  untilRegistered(times = 1, patience?: Patience): Promise<void> {
+    const what = `the kubelet has registered the ${this.plugin.kind} driver${times > 1 ? ` ${times} times` : ""}`;
+    const isRegistered = (): void =>
+      check("the driver's registrations", this.registrations(), (it) =>
+        it.to.be.at.least(times, this.calls.of("NotifyRegistrationStatus").at(-1)?.request.error),
+      );
+    return eventually(what, isRegistered, patience);
   }
 
   /** Waits until the kubelet has undone all that the driver has staged, published or prepared. */

@@ -5,7 +5,7 @@ import { uniqueName } from "../../workloads/manifests.js";
 import { Driver, type DriverOptions } from "../driver.js";
 import type { Handler } from "../grpc/server.js";
 import type { Service } from "../grpc/services.js";
-import { CSI, CSI_NODE, type CsiCapability, type CsiRequest } from "./protocol.js";
+import { CAPABILITIES, CSI, CSI_NODE, type CsiCapability, type CsiRequest } from "./protocol.js";
 import { storageHandlers } from "./storage.js";
 
 /** The options of a `CsiDriver`. The last two are for nodeproof's own driver. */
@@ -27,6 +27,9 @@ export class CsiDriver extends Driver<CsiRequest> {
     super(node, CSI, options);
     this.options = options;
     this.storage = storageHandlers(node, this.folder);
+    const absent = options.capabilities?.find((capability) => !CAPABILITIES.includes(capability));
+    if (absent)
+      throw new TypeError(`a CSI driver has no capability "${absent}": name one of ${CAPABILITIES.join(", ")}`);
     const unknown = Object.keys(options.answers ?? {}).find((method) => !CSI.methods.includes(method));
     if (unknown) throw new TypeError(`a CSI driver has no method "${unknown}": name one of ${CSI.methods.join(", ")}`);
   }

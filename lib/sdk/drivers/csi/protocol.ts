@@ -5,13 +5,15 @@ import type { Asked } from "../record.js";
 
 export const CSI_NODE: Service = { file: "csi.proto", name: "csi.v1.Node" };
 
-export type CsiCapability =
-  | "STAGE_UNSTAGE_VOLUME"
-  | "GET_VOLUME_STATS"
-  | "EXPAND_VOLUME"
-  | "VOLUME_CONDITION"
-  | "SINGLE_NODE_MULTI_WRITER"
-  | "VOLUME_MOUNT_GROUP";
+export const CAPABILITIES = [
+  "STAGE_UNSTAGE_VOLUME",
+  "GET_VOLUME_STATS",
+  "EXPAND_VOLUME",
+  "VOLUME_CONDITION",
+  "SINGLE_NODE_MULTI_WRITER",
+  "VOLUME_MOUNT_GROUP",
+] as const;
+export type CsiCapability = (typeof CAPABILITIES)[number];
 
 /** A request to a CSI driver. Each method has some of these fields. */
 export interface CsiRequest {
@@ -42,7 +44,8 @@ const STEPS: Partial<Record<string, Asked["step"]>> = {
 export const CSI: Plugin<CsiRequest> = {
   kind: "CSI",
   type: "CSIPlugin",
-  options: ["spec", "capabilities", "answers"],
+  options: ["spec"],
+  scriptOptions: ["capabilities", "answers"],
   methods: [...Object.keys(STEPS), "NodeGetInfo", "NodeGetCapabilities", "NodeGetVolumeStats", "NodeExpandVolume"],
   read({ method, request: { volumeId = "", targetPath } }) {
     const step = STEPS[method];

@@ -45,10 +45,8 @@ export class DraDriver extends Driver<DraRequest> {
   }
 
   /** Creates a ResourceClaim, by default for one device of this driver, and gives what a pod refers to it by. */
-  async claim(
-    requests: Requests = { widget: this },
-    name = uniqueName("claim"),
-  ): Promise<{ resourceClaimName: string }> {
+  async claim(requests: Requests = { widget: this }): Promise<{ resourceClaimName: string }> {
+    const name = uniqueName("claim");
     const key = `${this.node.namespace}/${name}`;
     for (const { record } of Object.values(requests)) record.claims[key] = key;
     await this.create("resourceclaims", name, await this.claimSpec(requests));

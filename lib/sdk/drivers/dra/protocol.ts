@@ -33,7 +33,8 @@ const STEPS: Partial<Record<string, Asked["step"]>> = {
 export const DRA: Plugin<DraRequest> = {
   kind: "DRA",
   type: "DRAPlugin",
-  options: ["devices", "refusal"],
+  options: [],
+  scriptOptions: ["devices", "refusal"],
   methods: [...Object.keys(STEPS), "NodeWatchResources"],
   read({ method, request: { claims = [] }, answer }) {
     const step = STEPS[method];
