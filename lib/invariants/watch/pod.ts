@@ -24,6 +24,18 @@ function hasInitDevices({ spec }: Pod): boolean {
   return limited.some((resource) => resource.includes("/"));
 }
 
+/** Whether none of a pod's containers runs, and it later has one that it has not now. */
+function startsAllAnew(pod: Pod, later: Pod[]): boolean {
+  const statuses = statusesIn(pod);
+  const isNew = ({ containerID }: ContainerStatus): boolean =>
+    containerID !== undefined && !statuses.some((status) => status.containerID === containerID);
+  return (
+    statuses.length > 0 &&
+    !statuses.some(({ state }) => state?.running) &&
+    later.flatMap((each) => statusesIn(each)).some(isNew)
+  );
+}
+
 function isRejection(pod: Pod): boolean {
   return isFinal(pod) && /^Pod (was rejected|Predicate)/.test(pod.status?.message ?? "");
 }
@@ -155,7 +167,11 @@ export const POD_INVARIANTS: WatchInvariant[] = [
               reason: reasonOf(state),
             }),
           );
-        // A new sandbox has a new address. One that comes back was never lost.
+        // An address that comes back was never lost, unless a new sandbox has got the same one, as after a reboot.
+        const mayHaveNewSandbox = startsAllAnew(
+          state,
+          states.slice(index + 2).map((later) => later.state),
+        );
         const comesBack = states.slice(index + 2).find((later) => later.state.status?.podIP === podIP);
         // A kubelet that rejects a running pod replaces its whole status, and gives the reason once the pod has stopped.
         const isReplaced = statusesIn(state).length === 0;
@@ -164,7 +180,7 @@ export const POD_INVARIANTS: WatchInvariant[] = [
         const statusesLost = isReplaced && statusesIn(before).length > 0;
         const ending = isEnding(comesBack?.state ?? state);
         const missing = statusesLost ? "the IP and every container's status are" : "the IP is";
-        if (podIP && !before.spec?.hostNetwork && !isRejected)
+        if (podIP && !before.spec?.hostNetwork && !isRejected && !mayHaveNewSandbox)
           yield must(
             Boolean(state.status?.podIP) || !comesBack,
             at,

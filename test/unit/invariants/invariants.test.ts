@@ -259,6 +259,17 @@ describe("the invariant", () => {
     expect(observed({})).to.equal("the IP and every container's status are missing for a time");
   });
 
+  it("about a pod's address lets a new sandbox have the same one", () => {
+    const story = (last: object) =>
+      pod()
+        .show(1, "Running", { app: running({ containerID: "a" }) }, { podIP: "10.0.0.2" })
+        .show(2, "Running", { app: { ...exited(255), containerID: "a" } })
+        .show(3, "Running", { app: last }, { podIP: "10.0.0.2" });
+
+    expect(broken(story(running({ containerID: "b", restartCount: 1 })))).to.not.include("start-time-and-address-stay");
+    expect(broken(story({ ...exited(255), containerID: "a" }))).to.include("start-time-and-address-stay");
+  });
+
   it("about statuses is the only one that a status of no container breaks", () => {
     const foreign = { name: "other", ...exited(0), ready: true, started: true };
     const history = pod()
