@@ -12,6 +12,7 @@ import { resolveNodeImage } from "../../lib/providers/kind/image/node-image.js";
 import { registryImage, workloadLayer } from "../../lib/providers/kind/image/support-images.js";
 import { KindRegistry } from "../../lib/providers/kind/registry.js";
 import { startCli } from "../support/cli.js";
+import { permissionsIn, permissionsNeeded, rulesText, shippedRules } from "../support/cluster-role.js";
 import { keepTheirCluster, type TheirCluster } from "../support/existing-cluster.js";
 import { expectValidReports, readReport } from "../support/report.js";
 import { outcomesOf, Sandbox, useEngine } from "../support/sandbox.js";
@@ -182,10 +183,10 @@ describe("an existing cluster, with no engine in reach", () => {
     const revoke = () => api.delete("/api/v1/namespaces/default/serviceaccounts/revocable");
     const ran = await upsetBy(revoke, [...ENDLESS, "--grep", "^Host", "--allow-host-access"], "revocable");
     expect(ran.exitCode, ran.output).to.equal(3);
-    const [, run, pod] = /privileged pod (\S+)\/(\S+) is left/.exec(ran.output) ?? [];
+    const [, run, pod] = /privileged pod (\S+)-shell\/(\S+) is left/.exec(ran.output) ?? [];
     expect(ran.output).to.include(`nodeproof clean ${run} --kubeconfig ${theirs.kubeconfig}`);
     await makeScratchFolder(worker.shell, `${run}-left`);
-    const phase = async () => (await api.get<Pod>(`/api/v1/namespaces/${run}/pods/${pod}`)).status?.phase;
+    const phase = async () => (await api.get<Pod>(`/api/v1/namespaces/${run}-shell/pods/${pod}`)).status?.phase;
     await poll(async () => expect(await phase()).to.equal("Succeeded"), { patience: 240, intervalMs: 5000 });
     expect((await start(["clean", run!]).ended).stdout).to.match(/^removed nodeproof-/);
   });
@@ -211,9 +212,10 @@ describe("an existing cluster, with no engine in reach", () => {
     untouched = await theirs.state();
   });
 
-  it("passes the built-in specs under the least role, and RBAC forbids none of them", async () => {
+  it("passes the built-in specs under the shipped role, which has exactly what they ask for", async () => {
     const { specs } = await report(0, ["run", "--allow-host-access", "--allow-skips"]);
-    expect(specs.filter(({ problem }) => /cannot \w+ resource/.test(problem?.message ?? ""))).to.eql([]);
+    const needed = await permissionsNeeded(theirs.controlPlane.shell);
+    expect(permissionsIn(shippedRules()), `the role, which should have these ${rulesText(needed)}\n`).to.eql(needed);
     const passed = specs.filter(({ outcome }) => outcome === "passed");
     console.log(`      ${passed.length} passed`);
     expect(passed).to.have.length.above(150);

@@ -1,17 +1,18 @@
 // A kept kind cluster, set up as a platform team's: a restricted default, a tainted node, a bystander and a least role.
 import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect } from "chai";
 import { parse } from "yaml";
 import { sharedController } from "../../lib/base/abort.js";
 import type { KindNodeAccess } from "../../lib/providers/kind/node/node-container.js";
-import { packageRoot } from "../../lib/base/paths.js";
 import { poll } from "../../lib/base/poll.js";
 import type { KubeApi } from "../../lib/kube/api.js";
 import type { Pod } from "../../lib/kube/objects.js";
+import type { KubeletSettings } from "../../lib/kubelet/settings.js";
 import { KindAccess } from "../../lib/providers/kind/access.js";
 import { preparePod } from "../../lib/sdk/handles/prepare-pod.js";
 import { pods } from "../../lib/sdk/workloads/pods.js";
+import { AUDIT_LOG, AUDIT_POLICY, shippedRules, type Rule } from "./cluster-role.js";
 import type { Sandbox } from "./sandbox.js";
 import { temporaryFolder } from "./temporary.js";
 
@@ -45,10 +46,21 @@ export interface TheirCluster {
 
 function kindConfig(folder: string): string {
   writeFileSync(join(folder, "admission.yaml"), JSON.stringify(ADMISSION));
-  const path = "/etc/admission";
+  writeFileSync(join(folder, "audit.yaml"), JSON.stringify(AUDIT_POLICY));
+  const [path, logs] = ["/etc/admission", dirname(AUDIT_LOG)];
   const apiServer = {
-    extraArgs: { "admission-control-config-file": `${path}/admission.yaml` },
-    extraVolumes: [{ name: "admission", hostPath: path, mountPath: path }],
+    extraArgs: {
+      "admission-control-config-file": `${path}/admission.yaml`,
+      "audit-policy-file": `${path}/audit.yaml`,
+      "audit-log-path": AUDIT_LOG,
+      "audit-log-maxsize": "2000",
+      "feature-gates": "MutatingAdmissionPolicy=true",
+      "runtime-config": "admissionregistration.k8s.io/v1beta1=true",
+    },
+    extraVolumes: [
+      { name: "admission", hostPath: path, mountPath: path },
+      { name: "audit", hostPath: logs, mountPath: logs, pathType: "DirectoryOrCreate" },
+    ],
   };
   const config = {
     kind: "Cluster",
@@ -60,7 +72,7 @@ function kindConfig(folder: string): string {
   return join(folder, "kind.yaml");
 }
 
-async function tokenWith(api: KubeApi, name: string, rules: { resources: string[] }[]): Promise<string> {
+async function tokenWith(api: KubeApi, name: string, rules: Rule[]): Promise<string> {
   const accounts = "/api/v1/namespaces/default/serviceaccounts";
   await api.create(accounts, { metadata: { name } });
   await api.create(`${RBAC}/clusterroles`, { metadata: { name }, rules });
@@ -73,7 +85,8 @@ async function tokenWith(api: KubeApi, name: string, rules: { resources: string[
   return (await api.create<{ status: { token: string } }>(`${accounts}/${name}/token`, request)).status.token;
 }
 
-export async function keepTheirCluster(sandbox: Sandbox): Promise<TheirCluster> {
+/** The settings are those of the worker's kubelet. */
+export async function keepTheirCluster(sandbox: Sandbox, settings?: KubeletSettings): Promise<TheirCluster> {
   const folder = temporaryFolder();
   const args = [
     "--grep",
@@ -98,9 +111,9 @@ export async function keepTheirCluster(sandbox: Sandbox): Promise<TheirCluster> 
   const api = access.api(signal);
   const [worker, controlPlane] = [access.node(`${name}-worker`, signal), access.node(`${name}-control-plane`, signal)];
 
-  const { rules } = parse(readFileSync(join(packageRoot, "examples/existing/cluster-role.yaml"), "utf8")) as {
-    rules: { resources: string[] }[];
-  };
+  if (settings) await worker.control.apply(settings);
+
+  const rules = shippedRules();
   const tokens = {
     least: await tokenWith(api, "least", rules),
     revocable: await tokenWith(api, "revocable", rules),

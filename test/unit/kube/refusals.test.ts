@@ -66,6 +66,7 @@ describe("who refused a request", () => {
       [403, 'error looking up service account own/default: serviceaccount "default" not found'],
       [500, "no token yet", { reason: "ServerTimeout" }],
       [409, "it was modified", { reason: "Conflict", details: { kind: "resourcequotas" } }],
+      [403, "failed quota: share: must specify requests.cpu"],
       [403, "exceeded quota"],
       [403, "asked too often"],
     ];
