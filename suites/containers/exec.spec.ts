@@ -9,7 +9,10 @@ describe("Containers", () => {
   const node = useNode({ ...RUNTIME, access: "pods" });
 
   function execStream(pod: TestPod, script: string, streams: string): Promise<Stream> {
-    return openStream(node, `${pod.path}/exec?command=sh&command=-c&command=${encodeURIComponent(script)}&${streams}`);
+    return openStream(
+      node,
+      `${pod.path}/exec?container=main&command=sh&command=-c&command=${encodeURIComponent(script)}&${streams}`,
+    );
   }
 
   function untilOutput(stream: Stream, text: string): Promise<unknown> {
@@ -78,7 +81,7 @@ describe("Containers", () => {
   it("attaches a client to a container's input and output, and closes the input after it under stdinOnce", async () => {
     const script = 'while read -r line; do echo "got $line"; done; exit 7';
     const pod = await node.run(pods.script(script, { container: { stdin: true, stdinOnce: true } }));
-    const stream = await openStream(node, `${pod.path}/attach?stdin=true&stdout=true`);
+    const stream = await openStream(node, `${pod.path}/attach?container=main&stdin=true&stdout=true`);
     // The runtime connects the input a moment before the output.
     await eventually("the container answers", () => {
       stream.send(CHANNEL.stdin, "hello\n");

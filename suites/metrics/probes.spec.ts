@@ -1,10 +1,11 @@
 import { check, checkEach, expect, pods, requiring, useNode } from "nodeproof";
+import { OWN_CONTAINERS } from "../support/assumptions.js";
 import { labelsOf, PROBES, untilScraped } from "../support/scrapes.js";
 import { SMOKE } from "../support/labels.js";
 import { measuredPod } from "./endpoints.js";
 
 describe("Metrics", () => {
-  const node = useNode({ access: "pods" });
+  const node = useNode({ ...OWN_CONTAINERS, access: "pods" });
 
   requiring(SMOKE).it("prober_probe_total names the real pod and container", async () => {
     const pod = await node.run(measuredPod());

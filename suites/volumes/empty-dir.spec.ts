@@ -1,5 +1,5 @@
 import { allocatableOf, expect, loggingPod, pods, requiring, useNode } from "nodeproof";
-import { NO_FS_GROUP, OWN_RESOURCES } from "../support/assumptions.js";
+import { NO_FS_GROUP, OWN_CONTAINERS, OWN_RESOURCES } from "../support/assumptions.js";
 import { CONFORMANCE } from "../support/labels.js";
 import { KiB, MiB } from "../support/units.js";
 import { FS_GROUP, listFiles, mapValues, outputOf, parseFacts, parseFiles } from "./support/files.js";
@@ -94,7 +94,7 @@ describe("Volumes", () => {
       expect(Number(facts.unlimited), "its size").to.be.closeTo(await allocatableOf(node, "memory"), PAGE_AT_MOST);
     });
 
-    it("are no larger than the sum of the containers' memory limits", async () => {
+    requiring(OWN_CONTAINERS).it("are no larger than the sum of the containers' memory limits", async () => {
       const volumes = { small: inMemory("2Mi"), large: inMemory("1Gi"), unlimited: MEMORY };
       const manifest = loggingPod(printSizes(...Object.keys(volumes)), { volumes, limits: { memory: "48Mi" } });
       manifest.spec?.containers.push(

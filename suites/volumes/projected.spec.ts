@@ -1,5 +1,5 @@
 import { expect, loggingPod, pods, requiring, uniqueName, useNode, type PodSpec } from "nodeproof";
-import { NO_FS_GROUP } from "../support/assumptions.js";
+import { NO_FS_GROUP, OWN_CONTAINERS } from "../support/assumptions.js";
 import { KeyObject } from "../support/key-object.js";
 import { CONFORMANCE_SMOKE } from "../support/labels.js";
 import { filesIn, FS_GROUP, inFolders, outputOf, parseFacts, textsOf } from "./support/files.js";
@@ -106,16 +106,20 @@ describe("Volumes", () => {
       ["the pod's user", { runAsUser: 1000 }, /^600 1000:\d+$/],
       ["the pod's user and fsGroup", { runAsUser: 1000, fsGroup: FS_GROUP }, new RegExp(`^640 1000:${FS_GROUP}$`)],
     ] as const) {
-      requiring(NO_FS_GROUP).it(`let only ${whom} read it`, async () => {
-        const script = "test -n \"$(cat /tokens/token)\" && stat -L -c '%a %u:%g' /tokens/token";
-        const manifest = loggingPod(script, {
-          volumes: tokens({ path: "token" }),
-          container: { securityContext: { runAsUser: securityContext.runAsUser } },
-          spec: await withAccount({ securityContext }),
-        });
+      // The token belongs to a user only if all containers have the same.
+      requiring({ assumes: { pod: [...NO_FS_GROUP.assumes.pod, ...OWN_CONTAINERS.assumes.pod] } }).it(
+        `let only ${whom} read it`,
+        async () => {
+          const script = "test -n \"$(cat /tokens/token)\" && stat -L -c '%a %u:%g' /tokens/token";
+          const manifest = loggingPod(script, {
+            volumes: tokens({ path: "token" }),
+            container: { securityContext: { runAsUser: securityContext.runAsUser } },
+            spec: await withAccount({ securityContext }),
+          });
 
-        expect(await outputOf(node, manifest), "its mode and owner").to.match(wanted);
-      });
+          expect(await outputOf(node, manifest), "its mode and owner").to.match(wanted);
+        },
+      );
     }
 
     requiring({ versions: ">=1.21" }).it(

@@ -1,7 +1,8 @@
 import { expect } from "chai";
-import { statusesIn } from "../../invariants/statuses.js";
+import { containersIn, statusesIn } from "../../invariants/statuses.js";
 import type { Pod } from "../../kube/objects.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
+import { podFolder } from "../../kubelet/pod-folder.js";
 import { present } from "../checks/present.js";
 import { assertArguments } from "../declare/arguments.js";
 import type { PodHistory } from "../handles/pod-history.js";
@@ -29,6 +30,7 @@ export class PodJournal {
   private readonly lines: Set<string> = new Set();
   /** By the id of the container's instance. */
   private readonly streams: Map<string, LogStream> = new Map();
+  private folder: string | undefined;
 
   constructor(pod: JournaledPod, shell: (what: string) => NodeShell) {
     this.pod = pod;
@@ -50,7 +52,8 @@ export class PodJournal {
 
   /** The whole journal as it is now, with neither the kubelet nor the runtime. Needs `host`. */
   async readFromNode(): Promise<Journal> {
-    return this.add(`${await this.shell("pod.journal.readFromNode()").readFile(this.fileOnNode())}\n`);
+    const shell = this.shell("pod.journal.readFromNode()");
+    return this.add(`${await shell.readFile(await this.fileOnNode(shell))}\n`);
   }
 
   /**
@@ -82,7 +85,8 @@ export class PodJournal {
   /** Like `tell`, with neither the kubelet nor the runtime. Needs `host`. */
   async tellFromNode(container: string): Promise<void> {
     const append = 'echo "$(date +%s.%6N) - $1 - kept $2" >>"$3"';
-    await this.shell("pod.journal.tellFromNode()").sh(append, container, TOLD, this.fileOnNode());
+    const shell = this.shell("pod.journal.tellFromNode()");
+    await shell.sh(append, container, TOLD, await this.fileOnNode(shell));
   }
 
   /** Gives a running container's probe new results, such as "-" or "--+", and adds the step "CONTAINER switches TYPE". */
@@ -94,7 +98,12 @@ export class PodJournal {
 
   /** Follows the logs of the running containers, which go with a deleted pod. The result waits until they have ended. */
   async follow(): Promise<(patience?: Patience) => Promise<Journal>> {
-    const running = statusesIn(await this.pod.object()).filter(({ state }) => state?.running);
+    const pod = await this.pod.object();
+    // Admission may have injected a container, which writes no journal.
+    const writers = [...containersIn(pod), ...(pod.spec?.ephemeralContainers ?? [])]
+      .filter(({ volumeMounts }) => volumeMounts?.some(({ name }) => name === JOURNAL_VOLUME))
+      .map(({ name }) => name);
+    const running = statusesIn(pod).filter(({ name, state }) => state?.running && writers.includes(name));
     expect(running.length, "the running containers").to.be.above(0);
     const logs = running.map(({ name, containerID = name }) => ({ name, log: this.stream(name, containerID) }));
     const untilAll = (what: string, isDone: (log: LogStream) => boolean, patience?: Patience): Promise<unknown> => {
@@ -142,12 +151,13 @@ export class PodJournal {
     return Journal.of(this.lines);
   }
 
-  private fileOnNode(): string {
+  private async fileOnNode(shell: NodeShell): Promise<string> {
     const volume = this.pod
       .history()
       .latest()
       .spec?.volumes?.find(({ name }) => name === JOURNAL_VOLUME);
-    const emptyDir = `/var/lib/kubelet/pods/${this.pod.uid}/volumes/kubernetes.io~empty-dir/${JOURNAL_VOLUME}`;
-    return `${volume?.hostPath?.path ?? emptyDir}/journal`;
+    if (volume?.hostPath) return `${volume.hostPath.path}/journal`;
+    this.folder ??= await podFolder(shell, this.pod.uid);
+    return `${this.folder}/volumes/kubernetes.io~empty-dir/${JOURNAL_VOLUME}/journal`;
   }
 }

@@ -45,7 +45,7 @@ describe("Containers", () => {
 
   requiring(CONFORMANCE_SMOKE).it("serves a log over WebSocket", async () => {
     const pod = await finished("echo first; echo second");
-    const stream = await openStream(node, `${pod.path}/log`, "binary.k8s.io");
+    const stream = await openStream(node, `${pod.path}/log?container=main`, "binary.k8s.io");
     await stream.untilClosed();
 
     expect(Buffer.concat(stream.messages).toString()).to.equal("first\nsecond\n");

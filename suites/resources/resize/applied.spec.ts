@@ -1,4 +1,5 @@
 import { awaitFile, loggedCgroup, podCgroup, requiring, restartContainer, useNode, type Requirements } from "nodeproof";
+import { CPU_QUOTA } from "../../support/assumptions.js";
 import { CGROUPS, SMOKE } from "../../support/labels.js";
 import { expectCgroup, idleContainer, initContainer, podOf, sidecarContainer, sized, type Size } from "../sizes.js";
 import { expectResized, LARGER, NO_SWAP, RESIZE, START } from "./resizing.js";
@@ -34,7 +35,8 @@ const JOURNEYS: Record<string, [Size[], Requirements?]> = {
 
 describe("Resources", () => {
   describe("a resize in place", () => {
-    const node = useNode({ ...RESIZE, access: "pods" });
+    // Without a quota the status keeps a container's old CPU limit, and nothing documents what it should show.
+    const node = useNode({ ...RESIZE, ...CPU_QUOTA, access: "pods" });
 
     for (const [title, [[first = {}, ...later], requirements = {}]] of Object.entries(JOURNEYS)) {
       const labels = [...CGROUPS.labels, ...(requirements.labels ?? [])];

@@ -30,6 +30,12 @@ export interface CheckedSpec {
   stop: (reason: UnmetPremise) => void;
 }
 
+/** Whether a pod has a field that the API server names, such as "spec.containers[0].resources.limits[cpu]". */
+function has(pod: Pod, field: string): boolean {
+  const keys = [...field.matchAll(/\[([^\]]*)\]|[^.[]+/g)].map(([word, inBrackets]) => inBrackets ?? word);
+  return keys.reduce((value: unknown, key): unknown => Reflect.get(Object(value) as object, key), pod) !== undefined;
+}
+
 /** Checks the premises of one spec: the kubelet's settings, its pods as it sent them, and room for them. */
 export class PremiseCheck {
   private readonly spec: CheckedSpec;
@@ -100,13 +106,12 @@ export class PremiseCheck {
     for (const { error, sent } of this.spec.pods.refusals) {
       if (!(error instanceof ApiError) || !error.words || !messageOf(failure).includes(error.words)) continue;
       if (policyRefusal(error)) return new UnmetPremise(`the cluster forbids it: ${error.words}`, "cluster");
-      const fields = error.status === INVALID ? (error.body?.details?.causes ?? []).map(({ field = "" }) => field) : [];
-      const isInjected = (field: string): boolean => {
-        const [, list, index] = /^spec\.(containers|initContainers)\[(\d+)\]/.exec(field) ?? [];
-        return list !== undefined && !sent.spec?.[list as "containers" | "initContainers"]?.[Number(index)];
-      };
-      const ranges = fields.some((field) => /\.resources\b/.test(field)) ? await this.limitRanges() : undefined;
-      const cause = ranges ?? (fields.some(isInjected) ? "a container that admission injects" : undefined);
+      const faults = error.status === INVALID ? (error.body?.details?.causes ?? []) : [];
+      const ranges = faults.some(({ field = "" }) => /\.resources\b/.test(field))
+        ? await this.limitRanges()
+        : undefined;
+      const isAdded = faults.some(({ field = "", reason }) => reason !== "FieldValueRequired" && !has(sent, field));
+      const cause = ranges ?? (isAdded ? "what admission adds" : undefined);
       if (cause) return new UnmetPremise(`${cause} makes its pod invalid: ${error.words}`, "cluster");
     }
     return undefined;
