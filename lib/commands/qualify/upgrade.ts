@@ -53,17 +53,25 @@ function specFindings(cases: CaseResult[], baselineVersion: string): Finding[] {
 
 /** A breach that either side shows alone is not of the upgrade, and has been judged there. */
 function breachFindings(runs: Run[], alone: CaseResult[], baselineVersion: string): Finding[] {
+  const cases = runs.flatMap((run) => run.cases);
   const known = breachesIn(alone);
-  const novel = breachesIn(runs.flatMap(({ cases }) => cases)).filter(
-    (breach) => !known.some((other) => isSameBreach(other, breach)),
+  const novel = breachesIn(cases).filter((breach) => !known.some((other) => isSameBreach(other, breach)));
+  const undrained = new Set(
+    upgradeOf({ runs }).acrossMinors ? cases.flatMap(({ id, takeovers }) => (takeovers ? id : [])) : [],
   );
+
+  function judge(same: CaseResult[]): Judgement {
+    if (isExcused(same[0]!, baselineVersion)) return ["failing", "is breached by a bug that the baseline has too"];
+    if (same.every(({ metBy }) => metBy?.every((id) => undrained.has(id))))
+      return ["remark", "is breached between minors, on a node that was not drained"];
+    return same.length < runs.length
+      ? ["doubt", "is breached across the upgrade on one of two clusters"]
+      : ["regression", "is breached across the upgrade"];
+  }
+
   return [...groupBy(novel, ({ id }) => id).values()].map((same) => {
     const breach = same[0]!;
-    const [kind, words]: Judgement = isExcused(breach, baselineVersion)
-      ? ["failing", "is breached by a bug that the baseline has too"]
-      : same.length < runs.length
-        ? ["doubt", "is breached across the upgrade on one of two clusters"]
-        : ["regression", "is breached across the upgrade"];
+    const [kind, words] = judge(same);
     const name = `invariant ${breach.title.replace(`${breach.suite} `, "")}`;
     return { kind, name, detail: `${words}: ${whyOf(breach)}`, spec: breach.id };
   });

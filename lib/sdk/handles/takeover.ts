@@ -1,6 +1,6 @@
 // What a new kubelet does with the pods that it finds running.
 import { expect } from "chai";
-import { escapeRegExp, nonEmptyLines } from "../../base/text.js";
+import { nonEmptyLines } from "../../base/text.js";
 import { isFinal } from "../../invariants/statuses.js";
 import { ignoring, NOT_FOUND } from "../../kube/api-error.js";
 import type { KubeEvent, Pod } from "../../kube/objects.js";
@@ -105,8 +105,9 @@ export class TakeoverWatch {
         const pod = pods.find((each) => nameOf(each) === name);
         // The mirror of a static pod that has a new hash is away for a moment.
         if (pod ? pod.metadata?.deletionTimestamp || isFinal(pod) : !hashOf(before)) continue;
-        const mention = new RegExp(`["/]${escapeRegExp(name)}["_]`);
-        const count = decisions.filter((line) => mention.test(line)).length;
+        // Before 1.21 the log names a pod in the second way.
+        const mentions = [`"${this.namespace}/${name}"`, `"${name}_${this.namespace}(`];
+        const count = decisions.filter((line) => mentions.some((mention) => line.includes(mention))).length;
         if (count < 2) unsynced.push(name);
         if (!pod || count !== 1 || nudged.has(name)) continue;
         nudged.add(name);

@@ -87,6 +87,13 @@ describe("qualifying the upgrade itself", () => {
     expect(digest(compare({ runs: [...runs, withBoth([handover("passed")])] }))).to.eql(["inconclusive", "doubt"]);
   });
 
+  it("only reports a breach between minors, unless the node was drained", () => {
+    const metIn = (id: string) => [handover("passed"), result("drained"), { ...breach("reverted"), metBy: [id] }];
+    expect(digest(compare({ runs: [withBoth(metIn("in place"), "1.33.4")] }))).to.eql(["qualified", "remark"]);
+    expect(digest(compare({ runs: [withBoth(metIn("drained"), "1.33.4")] }))).to.eql(["rejected", "regression"]);
+    expect(digest(compare({ runs: [withBoth(metIn("in place"))] }))).to.eql(["rejected", "regression"]);
+  });
+
   it("says first which containers restart between minors, in the kubelet's words, in JUnit too", () => {
     const restarts = [changed("web", "main"), changed("web", "sidecar"), { pod: "job", container: "main" }];
     const qualification = compare({ runs: [withBoth([handover("passed", restarts)], "1.33.4")] });
