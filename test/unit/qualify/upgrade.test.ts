@@ -103,7 +103,7 @@ describe("qualifying the upgrade itself", () => {
     expect(qualification.verdict).to.equal("qualified");
     expect(describeQualification(qualification)).to.include(words).and.include("The rollback restarts none of 6.");
     expect(describeQualification(qualification)).to.include("must be drained");
-    expect([...junitFiles(resultsOf([], { qualification }))][0]![1]).to.include("restarts 3 of 5");
+    expect([...[...junitFiles(resultsOf([], { qualification }))][0]![1]].join("")).to.include("restarts 3 of 5");
   });
 
   it("counts the containers of a spec that ran twice once", () => {
