@@ -1,7 +1,7 @@
 import { groupBy } from "../../lib/base/objects.js";
 import { ACCESS_LEVELS } from "../../lib/model/access.js";
 import type { DeclaredSpec } from "../../lib/runner/lane-child/protocol.js";
-import { accessOf, hardwareOf, labelsOf, type HostNeeds } from "../../lib/sdk/declare/requirements.js";
+import { accessOf, hardwareOf, innermost, labelsOf, type HostNeeds } from "../../lib/sdk/declare/requirements.js";
 import { page, table } from "./markdown.js";
 
 const INTRODUCTION = `\`npm run docs:suites\` generates this page from the specs. [Testing](testing.md#what-is-proven) says where they have been run,
@@ -14,7 +14,11 @@ function specRow({ suite, title, requirements }: DeclaredSpec): string[] {
   const needs = requirements.reduce<HostNeeds>((all, layer) => ({ ...all, ...layer.needs }), {});
   const versions = [...new Set(requirements.flatMap((layer) => layer.versions ?? []))].join(" ");
   const labels = labelsOf(requirements).sort().join(", ");
-  const needed = [...hardwareOf(needs), ...(needs.registry ? ["a registry"] : [])];
+  const needed = [
+    ...hardwareOf(needs),
+    ...(needs.registry ? ["a registry"] : []),
+    ...(innermost(requirements, "sides") ? ["both sides of `qualify`"] : []),
+  ];
   return [title.slice(suite.length + 1), versions, accessOf(requirements), labels, needed.join(", ")];
 }
 

@@ -36,7 +36,7 @@ async function clusterOf(existing: ExistingOptions, signal: AbortSignal): Promis
 function announce({ specs, targets, notes = [], warnings = [] }: Plan, context: RunContext): void {
   const { options, say, warn } = context;
   notes.forEach(say);
-  if (specs.length === 0) say("this shard has no spec");
+  if (specs.length === 0 && options.shard) say("this shard has no spec");
   if (options.versions.length === 0 && !options.image && !options.existing) {
     for (const { id } of targets) {
       const suites = new Set(specs.filter((spec) => spec.case.target === id).map((spec) => spec.case.suite));
