@@ -125,9 +125,12 @@ export function upgradeOf(both: BothSides): Upgrade {
   const handedTo = (side: SideName): number =>
     takeovers.reduce((sum, { by, running }) => sum + (by === side ? running : 0), 0);
   const running = handedTo("candidate");
+  const whyNone = specs.some((result) => isFailure(result) || result.outcome === "error")
+    ? "its specs ended before the candidate had taken over a running pod, and the findings say why"
+    : "no spec handed running pods over to the candidate";
   return {
     runs: both.runs.map(({ id }) => id),
-    untested: running > 0 ? undefined : "no spec handed running pods over to the candidate",
+    untested: running > 0 ? undefined : whyNone,
     controlPlane: version,
     differIn: sides?.differIn,
     acrossMinors: minors[0] !== minors[1],
