@@ -150,4 +150,3 @@ areas:
     gap: A subPath into an image is left out, because containerd 2.1 ignores it.
   - area: Recursive read-only mounts
     by: "^Volumes with a mount below them (make it read-only|leave it writable)"
-    gap: The mode Enabled is not checked. IfPossible has run only on containerd 1.6, where it falls back to Disabled.

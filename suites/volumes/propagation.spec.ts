@@ -79,6 +79,27 @@ describe("Volumes", () => {
         "Volumes with a mount below them make it read-only too where the runtime can, and say so in the status",
     }).it("make it read-only too under IfPossible, and say so in the status", () => checkIfPossible(true));
 
+    requiring({ ...recursive, needs: { features: { recursiveReadOnlyMounts: true } } }).it(
+      "make it read-only too under Enabled, and leave it writable for another container",
+      async () => {
+        const path = await folderWithMountPoint();
+        await node.sh(MOUNT_BELOW, path);
+        const mount = { name: "host", mountPath: "/host", readOnly: true };
+        const containers = [
+          pods.container("main", { volumeMounts: [{ ...mount, recursiveReadOnly: "Enabled" }] }),
+          pods.container("other", { volumeMounts: [mount] }),
+        ];
+        const pod = await node.run(pods.idle({ volumes: { host: { hostPath: { path } } }, spec: { containers } }));
+        const writing = tryWriting("/host/below/new");
+
+        expect(await pod.sh(`cat /host/below/file; echo; ${writing}`)).to.equal(
+          `mounted\n/host/below/new: ${READ_ONLY}`,
+        );
+        expect(await pod.sh(writing, "other")).to.equal("/host/below/new: written");
+        expect((await pod.containerStatus()).volumeMounts?.[0]?.recursiveReadOnly, "its mode").to.equal("Enabled");
+      },
+    );
+
     requiring({ ...recursive, needs: { features: { recursiveReadOnlyMounts: false } } }).it(
       "leave it writable under IfPossible where the runtime cannot do otherwise, and say so in the status",
       () => checkIfPossible(false),
