@@ -39,19 +39,24 @@ describe("what is put on the workers", () => {
   it("runs every pod by a crun that brings its own libraries and libc, and leaves that alone under --reuse", () =>
     withDebianTree("forky", ["crun"], undefined, async (runtime) => {
       const sandbox = Sandbox.on(host.engine);
-      const subject = ["--kubernetes", "1.25", "--image-source", "packages", "--runtime", runtime];
-      const run = () => sandbox.run("surroundings", [...ONE_POD, "--reuse"], { subject }).endsWith(0);
+      const subject = ["--kubernetes", "1.21", "--image-source", "packages", "--runtime", runtime];
+      const run = () =>
+        sandbox.run("surroundings", ["--lanes", "1", "--grep", "runs a pod", "--reuse"], { subject }).endsWith(0);
       const startOfRuntime = async (cluster: string) =>
         host.engine.docker(["exec", `${cluster}-worker`, "systemctl", "show", "-p", "MainPID", "containerd"]);
 
-      const first = await run();
-      const cluster = /kept the cluster ([\w-]+)/.exec(first.output)![1]!;
-      const before = await startOfRuntime(cluster);
-      await run();
+      try {
+        const first = await run();
+        const [cluster] = sandbox.records();
+        const before = await startOfRuntime(cluster!);
+        await run();
 
-      expect(first.run.targets[0]?.software?.ociRuntime).to.match(/^crun /);
-      expect(first.output).to.match(/the workers get crun, .*libc\.so\.6/);
-      expect(await startOfRuntime(cluster)).to.equal(before);
+        expect(first.run.targets[0]?.software?.ociRuntime).to.match(/^crun /);
+        expect(first.output).to.match(/the workers get crun, .*libc\.so\.6/);
+        expect(await startOfRuntime(cluster!)).to.equal(before);
+      } finally {
+        for (const cluster of sandbox.records()) await sandbox.cli("clean", cluster);
+      }
     }));
 
   it("is exit 2 before any boot, with the library's name, when a program lacks one", () =>
