@@ -3,14 +3,26 @@ import type { NodeShell } from "./node-shell.js";
 
 const CRASH = /kubelet\.service: (Main|Control) process exited, code=(exited, status=[1-9]|dumped)/;
 const FATAL =
-  /^(F\d{4} |panic: |Error: |unknown flag|invalid argument)|"command failed"|Failed to (run kubelet|start ContainerManager)/;
+  /^(F\d{4} |panic: |Error: |unknown flag|invalid argument)|"command failed"|Failed to (run kubelet|start ContainerManager|register CRI auth)/;
 
 /** The line that explains why a kubelet ended, from its journal. */
 export function lastFatalError(journal: string): string {
   const lines = nonEmptyLines(journal);
   const crashedAt = lines.findLastIndex((line) => CRASH.test(line));
   const before = crashedAt < 0 ? lines : lines.slice(0, crashedAt + 1);
-  const line = before.findLast((text) => FATAL.test(text)) ?? before.findLast((text) => /^E\d{4} /.test(text));
+  const fatalAt = before.findLastIndex((text) => FATAL.test(text));
+  const at = fatalAt >= 0 ? fatalAt : before.findLastIndex((text) => /^E\d{4} /.test(text));
+  // A value of several lines stands between < and >.
+  const end = before[at]?.endsWith("=<")
+    ? before.findIndex((text, index) => index > at && text.trim().startsWith(">"))
+    : at;
+  const line =
+    at < 0
+      ? undefined
+      : before
+          .slice(at, Math.max(at, end) + 1)
+          .map((text) => text.trim())
+          .join(" ");
   return (line?.replace(/^[EF]\d{4} [\d:.]+ +\d+ \S+\] /, "") ?? lastLines(before.join("\n"), 3)).slice(0, 2000);
 }
 
