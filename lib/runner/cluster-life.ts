@@ -13,7 +13,6 @@ export interface ClusterUse<Live extends LiveCluster> {
   provider: Provider<Live>;
   /** Those of a whole fleet. By default a cluster has its own. */
   processes?: ProcessPool;
-  hasPulse?: boolean;
   /** The last steps of its set-up. */
   equip: (cluster: Live) => Promise<Omit<LanePlan, "processes">>;
   work: (lanes: ClusterLanes) => Promise<void>;
@@ -31,12 +30,12 @@ export async function useTurn<Live extends LiveCluster>(
   queue: Queue,
   state: ClusterState,
   life: LifeCycle,
-  { provider, processes: shared, hasPulse = true, equip, work }: ClusterUse<Live>,
+  { provider, processes: shared, equip, work }: ClusterUse<Live>,
 ): Promise<void> {
   const processes = shared ?? new ProcessPool(context.options, provider.name);
   const steps = async (watch: (nodes: string[]) => void): Promise<void> => {
     const cluster = await provider.provision(life, (nodes) => {
-      if (hasPulse) watch(nodes);
+      watch(nodes);
       processes.startAhead(Math.min(state.size - 1, state.lanes) || 1);
     });
     if (!cluster) return;

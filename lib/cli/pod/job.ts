@@ -1,11 +1,13 @@
 // The three parts of an indexed Job: its shards, the pod that keeps their reports, and the merge in that pod.
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { rm } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { V1Job } from "@kubernetes/client-node";
 import { sharedController } from "../../base/abort.js";
 import { HostError, InputError } from "../../base/errors.js";
+import { withLock } from "../../base/lock.js";
 import { poll } from "../../base/poll.js";
 import { isTransient } from "../../kube/api-error.js";
 import { KubeApi } from "../../kube/api.js";
@@ -80,17 +82,29 @@ async function untilEnded(api: KubeApi, account: Account, signal: AbortSignal): 
   }
 }
 
-/** Waits for the Job's end. A shard that has delivered nothing is a gap in the merge, which is no answer. */
-export async function mergeReports(_args: string[], signal: AbortSignal): Promise<Verdict> {
-  const [merged, unpacked] = [join(REPORTS, "merged"), join(REPORTS, "unpacked")];
-  await rm(merged, { recursive: true, force: true });
-  const account = await openAccount();
-  const job = await untilEnded(await apiOf(account), account, signal);
+async function mergeInto(merged: string, job: V1Job, { namespace }: Account): Promise<Verdict> {
+  const unpacked = join(REPORTS, "unpacked");
   const folders = await unpackDeliveries(folderOf(job), unpacked);
   if (folders.length === 0)
     throw new HostError(
       `no shard of the Job ${job.metadata?.name} has delivered a report`,
-      `\`kubectl logs --namespace ${account.namespace} --selector job-name=${job.metadata?.name}\` tells why.`,
+      `\`kubectl logs --namespace ${namespace} --selector job-name=${job.metadata?.name}\` tells why.`,
     );
   return report(folders, { reportDir: merged }).finally(() => rm(unpacked, { recursive: true, force: true }));
+}
+
+/** Waits for the Job's end. A shard that has delivered nothing is a gap in the merge, which is no answer. */
+export async function mergeReports(_args: string[], signal: AbortSignal): Promise<Verdict> {
+  // A merge goes on when its exec is cut off, so only the latest may write.
+  const [merged, latest, id] = [join(REPORTS, "merged"), join(REPORTS, "latest-merge"), randomUUID()];
+  await withLock("merge", signal, async () => {
+    await writeFile(latest, id);
+    await rm(merged, { recursive: true, force: true });
+  });
+  const account = await openAccount();
+  const job = await untilEnded(await apiOf(account), account, signal);
+  return withLock("merge", signal, async () => {
+    if ((await readFile(latest, "utf8")) !== id) throw new HostError("a later merge has taken this one's place");
+    return mergeInto(merged, job, account);
+  });
 }

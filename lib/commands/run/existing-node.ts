@@ -74,6 +74,7 @@ export async function runOnNode(
     target,
     lost,
     warn,
+    hasPulse,
     needsShell: onHost.some((spec) => !results.resultOf(spec)),
     unlessForbidden: (work) => unlessForbidden(context, planned, work),
   });
@@ -82,7 +83,6 @@ export async function runOnNode(
   await useTurn(context, queue, state, life, {
     provider,
     processes,
-    hasPulse,
     equip: ({ host, workload, cgroupDriver }) => {
       image = workload;
       const seen = {

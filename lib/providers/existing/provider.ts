@@ -1,5 +1,7 @@
 import { once } from "node:events";
-import { sharedController } from "../../base/abort.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { firstOf, sharedController } from "../../base/abort.js";
+import { pace } from "../../base/pace.js";
 import { isKubeletDenial, isRefusedForGood } from "../../kube/api-error.js";
 import { withQuery } from "../../kube/api.js";
 import type { Pod } from "../../kube/objects.js";
@@ -11,6 +13,8 @@ import { pulsePod, runHelperPod } from "./helper-pods.js";
 import type { ExistingRun } from "./run.js";
 import type { ExistingTarget } from "./target.js";
 
+const FIRST_BEAT_SECONDS = 90;
+
 export interface ExistingNode extends LiveCluster {
   host: HostFacts;
   workload: Workload;
@@ -20,6 +24,7 @@ export interface ExistingNode extends LiveCluster {
 export interface NodeRequest {
   target: ExistingTarget;
   needsShell: boolean;
+  hasPulse: boolean;
   /** Is aborted when no spec can run on the node any more. */
   lost: AbortController;
   warn: (text: string) => void;
@@ -36,6 +41,8 @@ export class ExistingProvider implements Provider<ExistingNode> {
   private readonly request: NodeRequest;
   private workload: Workload | undefined;
   private pulsePath: string | undefined;
+  /** Is aborted by the first beat, or once none is to be expected. */
+  private readonly heard: AbortController = sharedController();
 
   constructor(run: ExistingRun, request: NodeRequest) {
     this.run = run;
@@ -44,7 +51,7 @@ export class ExistingProvider implements Provider<ExistingNode> {
 
   async provision(steps: Steps, onNodesUp: (nodes: string[]) => void): Promise<ExistingNode | undefined> {
     const { run } = this;
-    const { target, needsShell, unlessForbidden, lost } = this.request;
+    const { target, needsShell, hasPulse, unlessForbidden, lost } = this.request;
     const probed = await steps.step("workload", "can run the workload", async () => {
       await this.watch(steps);
       return unlessForbidden(() => run.probe(target, lost.signal));
@@ -52,12 +59,15 @@ export class ExistingProvider implements Provider<ExistingNode> {
     if (!probed) return undefined;
     this.workload = probed.workload;
     steps.onEnd(() => this.stopPulse());
-    onNodesUp([target.id]);
+    onNodesUp(hasPulse ? [target.id] : []);
     const start = (): Promise<ExistingAddress> => run.startHostShell(target, probed.workload, lost.signal);
     const withShell = needsShell ? await start() : undefined;
     if (withShell?.whyNoShell)
       this.request.warn(`${target.id} gives no shell, so the specs that need one are skipped: ${withShell.whyNoShell}`);
     if (withShell) steps.onEnd(() => lost.signal.aborted || run.stopHostShell(withShell, target));
+    // What went wrong before the first beat could not be put down to a starved node.
+    const waited = firstOf(this.heard.signal, lost.signal);
+    if (hasPulse) await sleep(pace.ms(FIRST_BEAT_SECONDS), undefined, { signal: waited }).catch(() => undefined);
     return { ...probed, address: withShell ?? run.address, controlPlanes: [], workers: [target.id] };
   }
 
@@ -74,16 +84,25 @@ export class ExistingProvider implements Provider<ExistingNode> {
   private async *pulse(node: string, signal: AbortSignal): AsyncGenerator<string> {
     const { api } = (await ExistingAccess.open(this.run.address)).node(node, signal);
     const { name: namespace } = this.run.address.run;
-    const giveUp = (): Promise<unknown> => (signal.aborted ? Promise.resolve() : once(signal, "abort"));
+    const giveUp = (): Promise<unknown> => {
+      this.heard.abort();
+      return signal.aborted ? Promise.resolve() : once(signal, "abort");
+    };
     if (!this.pulsePath || (await api.find<Pod>(this.pulsePath))?.status?.phase !== "Running") {
       const pod = await runHelperPod(api, namespace, pulsePod(node, this.workload!), "Running").catch(() => undefined);
       if (!pod) return void (await giveUp());
       this.pulsePath = `/api/v1/namespaces/${namespace}/pods/${pod.metadata?.name}`;
     }
     try {
-      yield* api.lines(withQuery(`${this.pulsePath}/log`, { container: "pulse", follow: true, tailLines: 1 }));
+      const path = withQuery(`${this.pulsePath}/log`, { container: "pulse", follow: true, tailLines: 1 });
+      for await (const line of api.lines(path)) {
+        yield line;
+        this.heard.abort();
+      }
     } catch (error) {
       if (isRefusedForGood(error) || isKubeletDenial(error)) await giveUp();
+    } finally {
+      this.heard.abort();
     }
   }
 
