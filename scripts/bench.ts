@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { explain } from "../lib/base/errors.js";
 import { boot, conformance, memory, reuse } from "./bench/clusters.js";
+import { fleet, fleetReports } from "./bench/fleet.js";
 import { scaling, startUp } from "./bench/local.js";
 import { nights } from "./bench/nights.js";
 import { selection } from "./bench/selections.js";
@@ -21,6 +22,8 @@ async function main(): Promise<void> {
     "start-up": startUp,
     scaling,
     nights,
+    fleet,
+    "fleet-reports": fleetReports,
     boot,
     reuse,
     memory,

@@ -39,7 +39,7 @@ export interface TimedRun {
 }
 
 /** The resident MiB of a run's process and of each of its lanes. */
-function residentMiB(pid: number): number[] {
+export function residentMiB(pid: number): number[] {
   try {
     const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean);
     const statuses = [pid, ...children].map((each) => readFileSync(`/proc/${each}/status`, "utf8"));
