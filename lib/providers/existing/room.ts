@@ -26,7 +26,7 @@ export function roomOf(allocatable: Record<string, string> = {}): Room {
 }
 
 /** As the kubelet counts it: sidecars run beside all that starts after them, and other init containers alone. */
-function requestOf({ spec }: Pod, resource: "cpu" | "memory"): number {
+export function requestOf({ spec }: Pod, resource: string): number {
   const of = ({ resources }: Pick<Container, "resources">): number =>
     parseQuantity(resources?.requests?.[resource] ?? 0);
   let [sidecars, peak] = [0, 0];

@@ -1,18 +1,15 @@
-import { containersIn } from "../../../invariants/statuses.js";
 import { FORBIDDEN, ignoring } from "../../../kube/api-error.js";
 import { withQuery } from "../../../kube/api.js";
 import type { NodeObject, Pod } from "../../../kube/objects.js";
 import { parseQuantity } from "../../../parse/quantity.js";
+import { requestOf } from "../../../providers/existing/room.js";
 import type { NodeAccess } from "../../../providers/provider.js";
 
 /** Pods come and go between the kubelet's word and nodeproof's look, so only a node this empty surely had room. */
 const SURELY_ROOMY = 0.5;
 
-function requestOf(pod: Pod, resource: string): number {
-  if (resource === "pods") return 1;
-  const amounts = [pod.spec, ...containersIn(pod)].map((part) => part?.resources?.requests?.[resource] ?? 0);
-  const [ofPod = 0, ...ofContainers] = amounts.map(parseQuantity);
-  return ofPod || ofContainers.reduce((sum, amount) => sum + amount, 0);
+function shareOf(pod: Pod, resource: string): number {
+  return resource === "pods" ? 1 : requestOf(pod, resource);
 }
 
 function reasonOf({ status }: Pod, condition: string): string | undefined {
@@ -29,9 +26,9 @@ async function isCrowded({ api, name }: NodeAccess, pod: Pod, resources: string[
   const others = living?.filter(({ metadata }) => metadata?.uid !== pod.metadata?.uid);
   return resources.some((resource) => {
     const allocatable = node?.status?.allocatable?.[resource];
-    const wanted = requestOf(pod, resource);
+    const wanted = shareOf(pod, resource);
     if (allocatable === undefined) return true;
-    const taken = others?.reduce((sum, other) => sum + requestOf(other, resource), 0) ?? Infinity;
+    const taken = others?.reduce((sum, other) => sum + shareOf(other, resource), 0) ?? Infinity;
     return wanted <= parseQuantity(allocatable) && taken + wanted > SURELY_ROOMY * parseQuantity(allocatable);
   });
 }
