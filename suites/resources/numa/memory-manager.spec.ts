@@ -1,4 +1,5 @@
 import { expect, loggedCgroup, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { CGROUPS } from "../../support/labels.js";
 import { verdictOn } from "../../support/starts.js";
 import { STATIC_MEMORY } from "../../support/static-policies.js";
 import { MiB } from "../../support/units.js";
@@ -27,11 +28,16 @@ describe("Resources", () => {
       return blocks.reduce((sum, { size }) => sum + size, 0) / MiB;
     }
 
+    /** What each NUMA node has for pods. */
+    async function mebibytesOfEach(): Promise<number[]> {
+      const numaNodes = Object.values((await readState()).machineState);
+      return numaNodes.map(({ memoryMap }) => Math.floor(memoryMap.memory.allocatable / MiB));
+    }
+
     /** A pod that asks for more than half of all NUMA nodes' memory, and uses none of it. */
     async function largePod(): Promise<Pod> {
-      const numaNodes = Object.values((await readState()).machineState);
-      const all = numaNodes.reduce((sum, { memoryMap }) => sum + memoryMap.memory.allocatable, 0);
-      return podOf([idleContainer("app", guaranteed(Math.floor((0.6 * all) / MiB)))]);
+      const all = (await mebibytesOfEach()).reduce((sum, each) => sum + each, 0);
+      return podOf([idleContainer("app", guaranteed(Math.floor(0.6 * all)))]);
     }
 
     /** Without the manager the reason would be OutOfmemory. */
@@ -43,6 +49,7 @@ describe("Resources", () => {
 
     // On a host with one NUMA node every container is on that node, so the title claims no pinning.
     requiring({
+      ...CGROUPS,
       formerTitle:
         "Resources the Memory Manager pins a Guaranteed container to the NUMA node that holds its memory, and assigns a Burstable one none",
     }).it(
@@ -80,7 +87,7 @@ describe("Resources", () => {
       },
     );
 
-    requiring({ labels: ["Disruptive"] }).it(
+    requiring({ labels: [...CGROUPS.labels, "Disruptive"] }).it(
       "holds a pod's memory through a kubelet restart, and frees it when the pod is deleted",
       async () => {
         const large = await largePod();

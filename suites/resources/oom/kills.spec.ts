@@ -1,5 +1,6 @@
 import {
   awaitFile,
+  check,
   containerCgroup,
   eventually,
   expect,
@@ -10,15 +11,15 @@ import {
   type Requirements,
   type TestPod,
 } from "nodeproof";
-import { CONFORMANCE, RUNTIME } from "../../support/labels.js";
+import { CGROUPS, CONFORMANCE, RUNTIME } from "../../support/labels.js";
 import { MiB } from "../../support/units.js";
 import { idleContainer, initContainer, podOf, sidecarContainer } from "../sizes.js";
 
 const LIMITED = { requests: { memory: "4Mi" }, limits: { memory: "32Mi" } };
-const OOM_KILLED = { exitCode: 137, reason: "OOMKilled" };
+const DD = `dd if=/dev/zero of=/dev/null bs=${64 * MiB} count=1`;
 
 // The runtime can miss the kernel's notice if the container has only just started, or is gone at once.
-const EXCEED = `${awaitFile("/tmp/go")}; rm /tmp/go; dd if=/dev/zero of=/dev/null bs=${64 * MiB} count=1; code=$?`;
+const EXCEED = `${awaitFile("/tmp/go")}; rm /tmp/go; ${DD}; code=$?`;
 const EXCEED_AND_EXIT = `${EXCEED}; sleep 2; exit $code`;
 
 /** The exec may die with the container, so its exit code says nothing. */
@@ -27,8 +28,14 @@ async function letExceed(pod: TestPod, container: string): Promise<void> {
   await pod.exec(["touch", "/tmp/go"], container);
 }
 
+/** Call it last, since a runtime's known bug may excuse the reason. */
+function expectOomKilled({ exitCode, reason }: { exitCode?: number; reason?: string } = {}): void {
+  expect(exitCode, "its exit code").to.equal(137);
+  check("the reason of the OOM kill", reason, (it) => it.to.equal("OOMKilled"));
+}
+
 describe("Resources", () => {
-  const node = useNode({ ...RUNTIME, access: "pods" });
+  const node = useNode({ access: "pods", labels: [...CGROUPS.labels, ...RUNTIME.labels] });
 
   requiring(CONFORMANCE).it(
     "fails a pod whose init container exceeds its memory limit, and starts no app container",
@@ -38,8 +45,8 @@ describe("Resources", () => {
       await letExceed(pod, "greedy");
       await pod.untilPhase("Failed");
 
-      expect((await pod.containerStatus("greedy")).state?.terminated).to.include(OOM_KILLED);
       expect((await pod.containerStatus("app")).containerID, "the app container's id").to.equal(undefined);
+      expectOomKilled((await pod.containerStatus("greedy")).state?.terminated);
     },
   );
 
@@ -60,10 +67,10 @@ describe("Resources", () => {
         await letExceed(pod, "greedy");
         await pod.untilRestarted("greedy");
 
-        expect(await firstExit(pod, "greedy")).to.include(OOM_KILLED);
         const { restartCount, state } = await pod.containerStatus("neighbour");
         expect(restartCount, "the neighbour's restarts").to.equal(0);
         expect(state, "its state").to.have.property("running");
+        expectOomKilled(await firstExit(pod, "greedy"));
       },
     );
   }
@@ -91,9 +98,9 @@ describe("Resources", () => {
   );
 
   describe("on cgroup v2", () => {
-    useNode({ access: "exclusive", needs: { cgroup: 2 }, ...CONFORMANCE });
+    useNode({ access: "exclusive", needs: { cgroup: 2 } });
 
-    requiring({ versions: ">=1.28", kubelet: { singleProcessOOMKill: null } }).it(
+    requiring({ versions: ">=1.28", kubelet: { singleProcessOOMKill: null }, ...CONFORMANCE }).it(
       "kills every process of a container that exceeds its memory limit",
       async () => {
         const pod = await exceedInChild(true);
@@ -103,7 +110,7 @@ describe("Resources", () => {
       },
     );
 
-    requiring({ versions: ">=1.32", kubelet: { singleProcessOOMKill: true } }).it(
+    requiring({ versions: ">=1.32", kubelet: { singleProcessOOMKill: true }, ...CONFORMANCE }).it(
       "kills only the process that exceeds the limit under singleProcessOOMKill",
       expectOnlyChildKilled,
     );
