@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { pace } from "../../base/pace.js";
 import { poll } from "../../base/poll.js";
 import { HostError } from "../../base/errors.js";
 import type { Engine } from "./engine/engine.js";
@@ -11,6 +13,8 @@ import { containersOf } from "./ownership.js";
 
 /** On a slow host the API server may give up on etcd once or twice before both are up. */
 const HOPELESS_ENDINGS = 3;
+/** On a host that is known to be slow, looking would otherwise take much of the CPU that the boot needs. */
+const PAUSE_IN_LOOKS = 8;
 
 async function refusalOn(node: NodeContainer): Promise<KubeletRefusal | undefined> {
   // The kubelet may be started before kubeadm has written its files, and those crashes mean nothing.
@@ -37,9 +41,11 @@ export async function firstCrashLoop(engine: Engine, cluster: string, signal: Ab
   let turn = 0;
   // One look a turn, to take little from the boot.
   const attempt = async (): Promise<Error> => {
-    const crashLoop = await looks[turn++ % looks.length]?.();
-    if (!crashLoop) throw new HostError("nothing has crashed");
-    return crashLoop;
+    const began = performance.now();
+    const crashLoop = await looks[turn++ % looks.length]?.().catch(() => undefined);
+    if (crashLoop) return crashLoop;
+    if (pace.slowdown > 1) await sleep(PAUSE_IN_LOOKS * (performance.now() - began), undefined, { signal });
+    throw new HostError("nothing has crashed");
   };
   return poll(attempt, { patience: Infinity, intervalMs: 1000, signal });
 }
