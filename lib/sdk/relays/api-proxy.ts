@@ -76,7 +76,11 @@ async function forward(
   caller: ServerHttp2Stream,
   { signal, isAnswerWithheld }: CallContext,
 ): Promise<Answer | undefined> {
-  const stream = session.request({ ...request.headers, ":authority": undefined });
+  // By default Node sends a DELETE without its body, which holds the grace period and the preconditions.
+  const stream = session.request(
+    { ...request.headers, ":authority": undefined },
+    { endStream: request.body.length === 0 },
+  );
   const cancel = (): void => stream.close(constants.NGHTTP2_CANCEL);
   signal.addEventListener("abort", cancel);
   stream.on("error", () => undefined);

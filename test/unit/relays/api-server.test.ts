@@ -149,6 +149,13 @@ describe("the relay before the API server", () => {
     ]);
   });
 
+  it("passes on the body of a DELETE", async () => {
+    const { dial } = await start();
+    const stream = dial().request({ ":method": "DELETE", ":path": POD }, { endStream: false });
+
+    expect(await text(stream.end("options"))).to.equal("answer to options");
+  });
+
   it("fails a request with a Status, before or after the server has carried it out", async () => {
     const { calls, done, dial, patch } = await start();
     const session = dial();
