@@ -7,23 +7,24 @@ export const PLUGINS_FOLDER = "/var/lib/kubelet/plugins";
 export const REGISTRY_FOLDER = "/var/lib/kubelet/plugins_registry";
 export const CDI_FOLDER = "/var/run/cdi";
 
-const REMOVE_FILES = `
+/**
+ * Loop devices belong to the host's kernel, and outlive a node. The kubelet has one of its own on each block volume.
+ * One that is in use goes with its last user.
+ */
+export const DETACH_LOOP_DEVICES = `
+  for file in ${PLUGINS_FOLDER}/kubernetes.io/csi/volumeDevices/*/dev/* ${DRIVERS_FOLDER}/*/*.img; do
+    [ ! -e "$file" ] || losetup --noheadings --output NAME --associated "$file" | xargs -r losetup --detach
+  done`;
+
+const REMOVE_FILES = `${DETACH_LOOP_DEVICES}
   for name; do
-    for file in ${DRIVERS_FOLDER}/"$name"/*.img; do
-      [ ! -f "$file" ] || losetup --noheadings --output NAME --associated "$file" | xargs -r losetup --detach
-    done
     rm -rf --one-file-system "${DRIVERS_FOLDER}/$name" "${PLUGINS_FOLDER}/$name" "${REGISTRY_FOLDER}/$name"-*.sock
     rm -f "${CDI_FOLDER}/$name"-*.json
   done`;
 
 // A volume's record may be what a kubelet has lost, so the mounts are not told apart by their drivers.
-const FORGET = `
+const FORGET = `${DETACH_LOOP_DEVICES}
   csi=${PLUGINS_FOLDER}/kubernetes.io/csi
-  if command -v losetup >/dev/null; then
-    losetup --noheadings --output NAME,BACK-FILE | while read -r loop file; do
-      case $file in "$csi"/*) [ ! -e "$file" ] || losetup --detach "$loop" ;; esac
-    done
-  fi
   findmnt --raw --noheadings --output TARGET | grep -E '^/var/lib/kubelet/(pods/[^/]*/[^/]*/kubernetes.io~csi|plugins/kubernetes.io/csi)/' |
     sort --reverse | xargs -r -n 1 umount --lazy
   rm -rf --one-file-system "$csi" /var/lib/kubelet/pods/*/*/kubernetes.io~csi /var/lib/kubelet/dra_manager_state`;

@@ -35,7 +35,7 @@ export interface Call<Request = unknown, Answer = unknown> {
   answer?: Answer;
   endedAt?: number;
   /** What the kubelet got: `"OK"` or an error's code. It is `"abandoned"` if the kubelet gave up or lost the connection. */
-  outcome?: Code | "OK" | "abandoned";
+  outcome?: Code;
   message?: string;
   /** The kind of fault that it met. */
   fault?: "fail" | "delay" | "hold" | "loseAnswer";

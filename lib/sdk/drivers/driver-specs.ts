@@ -171,7 +171,7 @@ export function driverSpecs(start: (node: TestNode) => Promise<Subject>): void {
   for (const [title, { labels, run }] of Object.entries(SPECS)) {
     requiring({ labels, kubelet: QUICK_SYNCS }).it(title, async () => {
       const node = runningSpec("driverSpecs()").node as TestNode;
-      const { driver, manifest } = ((await start(node)) as Partial<Subject> | undefined) ?? {};
+      const { driver, manifest } = { ...(await start(node)) };
       if (!driver?.calls || !manifest?.spec)
         throw new TypeError("driverSpecs() needs a function that gives { driver, manifest }");
       const trial = { driver, manifest, node, calls: driver.calls as unknown as Calls<object> };

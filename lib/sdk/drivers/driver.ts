@@ -124,7 +124,7 @@ export abstract class Driver<Request> {
   async install(): Promise<this> {
     await this.makeFolders();
     await (this.installed ??= this.createObjects());
-    deferWindDown(this.node, this.records);
+    this.deferWindDown();
     return this;
   }
 
@@ -146,7 +146,7 @@ export abstract class Driver<Request> {
     };
     const path = `${REGISTRY_FOLDER}/${name}-${instance}.sock`;
     this.registration ??= await serveGrpc(node, path, calls, [[REGISTRATION, handlers]]);
-    deferWindDown(node, this.records);
+    this.deferWindDown();
     return this;
   }
 
@@ -183,6 +183,11 @@ export abstract class Driver<Request> {
   protected abstract versions(): string[];
   protected abstract services(): [Service, Record<string, Handler>][];
   protected abstract createObjects(): Promise<void>;
+
+  /** What the driver needs to the end must be opened before this. */
+  protected deferWindDown(): void {
+    deferWindDown(this.node, this.records);
+  }
 
   private registrations(): number {
     return this.calls.of("NotifyRegistrationStatus", ({ request, outcome }) => !!request.registered && outcome === "OK")

@@ -4,7 +4,6 @@ import { lastLines } from "../../base/text.js";
 import type { TestNode } from "../handles/test-node.js";
 import { eventually } from "../waits/waits.js";
 
-/** The program is killed when a line or the end of the input arrives, so it cannot outlive a spec whose process dies. */
 const RUN = `
   socket=$1; log=$2; shift 2
   mkdir -p "$(dirname "$socket")"
@@ -14,22 +13,29 @@ const RUN = `
 
 const STATE = `if [ -e "$2.exit" ]; then echo "exited with $(cat "$2.exit")"; elif [ -S "$1" ]; then echo serves; fi`;
 
+/**
+ * Starts a script that waits for a line and then cleans up. It gets that line from the function that this gives, or after
+ * the spec, and its input ends if the spec's process dies.
+ */
+export async function runTethered(node: TestNode, script: string, ...args: string[]): Promise<() => Promise<void>> {
+  const pipe = await node.pipe(["sh", "-c", script, "sh", ...args]);
+  pipe.resume().on("end", () => pipe.destroy());
+  const closed = once(pipe, "close").catch(() => undefined);
+  const end = async (): Promise<void> => {
+    if (pipe.writable) pipe.write("\n");
+    await closed;
+  };
+  node.defer(end);
+  return end;
+}
+
 /** Runs a driver's program on the node until it serves its socket, and gives what kills it. */
 export async function runProgram(
   node: TestNode,
   { command, socket, log }: { command: string[]; socket: string; log: string },
 ): Promise<() => Promise<void>> {
   await node.sh('[ ! -S "$1" ] || rm "$1"; rm -f "$2.exit"', socket, log);
-  const pipe = await node.pipe(["sh", "-c", RUN, "sh", socket, log, ...command]);
-  const closed = once(
-    pipe.resume().on("end", () => pipe.destroy()),
-    "close",
-  ).catch(() => undefined);
-  const kill = async (): Promise<void> => {
-    if (pipe.writable) pipe.write("\n");
-    await closed;
-  };
-  node.defer(kill);
+  const kill = await runTethered(node, RUN, socket, log, ...command);
   // A driver that does not start is no failure of the kubelet.
   const state = await eventually(
     `the driver serves ${socket}`,

@@ -1,10 +1,12 @@
 import { mergePatch, type PlainObject } from "../../../base/objects.js";
+import { DETACH_LOOP_DEVICES } from "../../../kubelet/driver-leftovers.js";
 import type { TestNode } from "../../handles/test-node.js";
 import { bindVolume } from "../../workloads/local-volume.js";
 import { uniqueName } from "../../workloads/manifests.js";
 import { Driver, type DriverOptions } from "../driver.js";
 import type { Handler } from "../grpc/server.js";
 import type { Service } from "../grpc/services.js";
+import { runTethered } from "../program.js";
 import { CAPABILITIES, CSI, CSI_NODE, type CsiCapability, type CsiRequest } from "./protocol.js";
 import { storageHandlers } from "./storage.js";
 
@@ -47,6 +49,11 @@ export class CsiDriver extends Driver<CsiRequest> {
     const name = uniqueName("volume");
     const whole = mergePatch({ csi: { driver: this.name, volumeHandle: name } }, spec);
     this.record.claims[`${this.node.namespace}/${name}`] = (whole.csi as { volumeHandle: string }).volumeHandle;
+    if (whole.volumeMode === "Block") {
+      // An interrupted run removes the node without any clean-up of its specs.
+      await runTethered(this.node, `read -r line; ${DETACH_LOOP_DEVICES}`);
+      this.deferWindDown();
+    }
     await bindVolume(this.node, name, whole);
     return { persistentVolumeClaim: { claimName: name } };
   }
