@@ -46,9 +46,10 @@ areas:
     gap: The feature is alpha, and needs cgroup v2.
   - area: Device plugins
     by: "^Devices (?!the pod resources API)"
-    gap: CDI devices, which need containerd 1.7, annotations for the runtime, and the alpha device health in a pod's status.
+    gap: Annotations for the runtime, and the alpha device health in a pod's status.
   - area: Pod resources API
-    by: "^Devices the pod resources API"
-    gap: The v1alpha1 service, the rate limit, and claims of dynamic resource allocation.
+    by: "^(Devices|DRA) .*the pod resources API"
+    gap: The v1alpha1 service, and the rate limit.
   - area: Dynamic resource allocation
-    gap: A driver hands over its devices through CDI, which needs containerd 1.7.
+    by: "^DRA "
+    gap: Extended resources that DRA backs, and devices with consumable capacity.

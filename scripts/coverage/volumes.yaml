@@ -145,6 +145,9 @@ areas:
   - area: emptyDir and hostPath
     by: "^Volumes (of an emptyDir|of a hostPath|with a subPath|in memory) "
     gap: An emptyDir of huge pages needs pages that are reserved on the host.
+  - area: CSI volumes
+    by: "^CSI "
+    gap: SELinux mounts, a volume limit that changes without a new registration, and the health calls of CSI 1.13.
   - area: Image volumes
     by: "^Volumes from an image "
     gap: A subPath into an image is left out, because containerd 2.1 ignores it.
