@@ -138,9 +138,10 @@ export function clusterHandler(nodes: MockNode[]): Handler {
     }
     if (request.method === "DELETE" && !rest) namespaces.delete(namespace!);
     if (rest === "/pods/probe") return answer(response, 200, { status: probed });
+    const run = /nodeproof\/run=(.*)/.exec(url.searchParams.get("labelSelector") ?? "")?.[1] ?? "";
     return answer(response, 200, {
       metadata: { resourceVersion: "1" },
-      items: namespace ? [] : [...namespaces.values()],
+      items: namespace ? [] : [...namespaces].flatMap(([name, made]) => (name.startsWith(run) ? [made] : [])),
     });
   };
 }
