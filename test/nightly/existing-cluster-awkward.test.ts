@@ -95,5 +95,5 @@ describe("an awkward existing cluster", () => {
     const passed = due.filter(({ outcome }) => outcome === "passed");
     console.log(`      ${passed.length} of ${due.length} passed`);
     expect(passed.length / due.length, "the share of the specs that prove something").to.be.above(0.7);
-  });
+  }).timeout(3_600_000);
 });

@@ -29,6 +29,9 @@ const BEYOND_A_RUN: Record<string, string> = {
   "create pods/attach": "the same",
   "create pods/portforward": "the same",
   "get configmaps": "`clean` reads the heartbeat of another machine's run",
+  "watch nodes": "a user's spec may call `node.history()`",
+  "patch services": "a user's spec may change each kind of object that it may create",
+  "patch serviceaccounts": "the same",
   "list limitranges": "a skip names the LimitRange that caused it",
 };
 /** Every user may review itself. Secrets are listed only to hide them in evidence, which is not worth that right. */
