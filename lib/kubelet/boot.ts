@@ -2,6 +2,7 @@
 import { MEMORY, REBOOTED, TAKEN_OVER } from "./memory.js";
 import { correctAddress } from "./node-address.js";
 import type { NodeShell } from "./node-shell.js";
+import { useProgramsAgain } from "./programs.js";
 
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 const SAVED_JOURNAL = `${MEMORY}/journal`;
@@ -43,6 +44,7 @@ export async function beforeReboot(shell: NodeShell): Promise<void> {
 /** Leaves the kubelet stopped. */
 export async function afterReboot(shell: NodeShell): Promise<void> {
   await shell.sh(AFTER);
+  await useProgramsAgain(shell);
   await correctAddress(shell);
 }
 

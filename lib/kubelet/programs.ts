@@ -65,6 +65,12 @@ export async function usePrograms(shell: NodeShell, folders: string[], keepState
   throw new KubeletError(`the runtime on ${shell.name} does not start: ${said ?? lastLines(journal, 3)}`);
 }
 
+/** A reboot has undone the mounts, and has started the node's own runtime. */
+export async function useProgramsAgain(shell: NodeShell): Promise<void> {
+  const folders = await shell.sh(`[ ! -e ${MEMORY}/folders ] || { : >${MEMORY}/runtime; cat ${MEMORY}/folders; }`);
+  if (folders) await usePrograms(shell, folders.split(" "), true);
+}
+
 const RUNS_ANOTHER = `for name in kubelet containerd; do
     wanted=; for folder; do [ ! -e "$folder/$name" ] || wanted=$folder/$name; done
     [ -z "$wanted" ] || cmp --silent "$wanted" "/proc/$(systemctl show --property=MainPID --value "$name")/exe" || echo "$name"
