@@ -51,4 +51,7 @@ areas:
       No spec runs a kubelet without an API server, since the runner watches a node through it, or contends for the lock
       file.
   - area: Density and performance
-    gap: These are benchmarks, which need a large idle host and have no documented limit to assert.
+    by: "^Cost "
+    gap: >-
+      Cost looks for leaks and compares two kubelets on a small node. It asserts no absolute limit, since none is
+      documented.

@@ -67,6 +67,16 @@ async function timedStart(node: TestNode, sources: string): Promise<{ pod: TestP
   return { pod, seconds: (performance.now() - created) / 1000 };
 }
 
+export function totalIn(value: Figure["value"]): number {
+  return typeof value === "number" ? value : totalOf(value);
+}
+
+/** A pass of one of the kubelet's loops may hold files or memory just as it is read, which would widen the spread. */
+async function lesserOf(read: () => Promise<Figure["value"]>): Promise<Figure["value"]> {
+  const [first, second] = [await read(), await read()];
+  return totalIn(first) <= totalIn(second) ? first : second;
+}
+
 /** What the kubelet holds while its node is full. */
 async function holdings(node: TestNode): Promise<Figure[]> {
   const { residentBytes } = await usage(node);
@@ -74,10 +84,10 @@ async function holdings(node: TestNode): Promise<Figure[]> {
     name: `${name} of a full node`,
     unit: "count",
     resolution: 2,
-    value: await read(node),
+    value: await lesserOf(() => read(node)),
   });
   return [
-    { name: "live heap of a full node", unit: "bytes", value: await liveHeap(node) },
+    { name: "live heap of a full node", unit: "bytes", value: await lesserOf(() => liveHeap(node)) },
     await counted("goroutines", goroutines),
     await counted("descriptors", descriptors),
     await counted("mounts", mounts),

@@ -25,17 +25,20 @@ function paces(series: number[]): [number, number, number] {
   return [pace(0), pace(1), pace(2)];
 }
 
+/** A few steps, as of the series that come with each new kind of call, are no leak. */
+function risesOften(series: number[]): boolean {
+  return 2 * (new Set(retained(series)).size - 1) >= series.length - 1;
+}
+
 /** Whether more rounds are needed to rule out a leak of more than `least` a round. */
 export function mayLeak(series: number[], least: number): boolean {
-  return paces(series).filter((pace) => pace > least).length >= 2;
+  return risesOften(series) && paces(series).filter((pace) => pace > least).length >= 2;
 }
 
 /** The growth for each round of a series that grew by more than `least` a round throughout, and did not slow down. */
 export function leakOf(series: number[], least: number): number | undefined {
   const [first, second, last] = paces(series);
   const isFading = second < LASTING * first && last < LASTING * second;
-  // A few steps, as of the series that come with each new kind of error, are no leak.
-  const rises = new Set(retained(series)).size - 1;
-  const isSteady = 2 * rises >= series.length - 1 && Math.min(first, second, last) > least;
+  const isSteady = risesOften(series) && Math.min(first, second, last) > least;
   return isSteady && !isFading ? (second + last) / 2 : undefined;
 }

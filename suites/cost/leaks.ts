@@ -3,7 +3,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { check, checkEach, eventually, type TestNode } from "nodeproof";
 import { KiB } from "../support/units.js";
 import { leakOf, mayLeak, MOST_ROUNDS, retained, ROUNDS } from "./growth.js";
-import { goroutines, heapByOwner } from "./readers/go-runtime.js";
+import { goroutines, heapByOwner, KUBELET } from "./readers/go-runtime.js";
 import { series } from "./readers/metrics.js";
 import { cgroups, descriptors, mounts } from "./readers/on-node.js";
 import { seriesOf, totalOf, type Tally } from "./readers/tally.js";
@@ -69,15 +69,17 @@ function growing({ tallies }: Readings): { name: string; values: number[] }[] {
     .slice(0, PLOTTED_PARTS);
 }
 
-function fail({ readings, part, values, aRound }: Leak): void {
+function fail({ readings, part, values, aRound }: Leak, isFirst: boolean): void {
   const { name, unit, tallies, least } = readings;
-  const example = tallies.at(-1)?.get(part)?.example;
-  const most = growing(readings).map((each) => each.name);
-  const which = part === ALL ? `\nMostly of ${most.join(", ")}.` : example ? `\nSuch as:\n${example}` : "";
-  const story = `${name} of ${part} kept growing, round by round: ${values.map(Math.round).join(", ")}${which}\n`;
-  const bound = part === ALL ? least.all : least.part;
+  const mostly = growing(readings).map((each) => `mostly of ${each.name}`);
+  const details = part === ALL ? mostly : (tallies.at(-1)?.get(part)?.example.split("\n") ?? []);
+  const story = [
+    `${isFirst ? "" : "\n"}${name} of ${part} kept growing: ${values.map(Math.round).join(", ")}`,
+    ...details.filter(Boolean).map((line) => `    ${line}`),
+    "  left by each round",
+  ].join("\n");
   const checked = `${unit === "bytes" ? "bytes of " : ""}${name} of ${part} left by each round`;
-  check(checked, Number(aRound.toFixed(2)), (it) => it.to.be.at.most(bound, story));
+  check(checked, Number(aRound.toFixed(2)), (it) => it.to.be.at.most(part === ALL ? least.all : least.part, story));
 }
 
 export interface Work {
@@ -124,7 +126,10 @@ async function untilLetGo(node: TestNode, all: Readings[]): Promise<void> {
     const leaking = all.filter((readings) => leaksIn(readings).length > 0);
     if (leaking.length > 0) await pause(BETWEEN_READINGS_MS, undefined, { signal: node.api.signal });
     for (const { read, tallies } of leaking) tallies.splice(-1, 1, await read(node));
-    checkEach(leaking.flatMap(leaksIn), fail);
+    // One leak of the kubelet's brings along those of the libraries that it uses, which explain less.
+    const isOwn = ({ part }: Leak): number => Number(KUBELET.test(part));
+    const leaks = leaking.flatMap(leaksIn).sort((a, b) => isOwn(b) - isOwn(a));
+    checkEach(leaks, (leak) => fail(leak, leak === leaks[0]));
   };
   await eventually("the kubelet has let go of what the rounds left", letGo, CLEAN_UP);
 }

@@ -35,6 +35,7 @@ export const SLICE = [
   "StaticPods runs a YAML file with its labels, and skips hidden, broken and invalid files beside it",
   "PullCredentials uses the pull secrets of a pod's service account",
   "GarbageCollection of containers removes the node's oldest dead containers above --maximum-dead-containers",
+  "Cost the kubelet leaks nothing over rounds of syncs, probes, execs and logs",
   "GracefulShutdown holds the shutdown back until a pod has ended, and keeps that pod Failed afterwards",
 ];
 

@@ -16,7 +16,7 @@ export const FINE_HEAP_PROFILE = { env: { GODEBUG: `memprofilerate=${SAMPLED_BYT
 /** What only starts or repeats the work of others. */
 const PLUMBING = /^(runtime\.|sync\.|k8s\.io\/apimachinery\/pkg\/util\/wait\.)/;
 const LIBRARY = /^[^/]+\.[^/]+\//;
-const KUBELET = /^k8s\.io\/kubernetes\//;
+export const KUBELET = /^k8s\.io\/kubernetes\//;
 
 /** Caches that have a bound, which takes longer to reach than any spec lasts. */
 const BOUNDED = [
