@@ -24,13 +24,13 @@ function place(ratio: number): number {
   return Number((50 + 50 * Math.min(1, Math.max(-1, along))).toFixed(1));
 }
 
-function interval({ ratio, limit }: Cost): Content {
+function interval({ ratio, limit, dependsOnLoad }: Cost): Content {
   if (!ratio) return undefined;
   const span = (kind: string, from: number, to: number): Markup =>
     html`<i class="${kind}" style="left:${place(from)}%;right:${(100 - place(to)).toFixed(1)}%"></i>`;
   const [times, spread] = describeRatio(ratio);
   return html`<div class="interval" role="img" aria-label="${times}, with a spread of ${spread}">
-    ${limit !== undefined && span("tolerated", 1 / limit, limit)}${span("spread", ratio.low, ratio.high)}
+    ${limit !== undefined && span("tolerated", dependsOnLoad ? 1 / limit : Math.max(0, 2 - limit), limit)}${span("spread", ratio.low, ratio.high)}
     <i class="estimate" style="left:${place(ratio.value)}%"></i>
   </div>`;
 }

@@ -66,7 +66,11 @@ function markedPods(all: MarkedFate[]): Content {
 }
 
 function specs({ states }: View, { runs }: Upgrade): Content {
-  const own = states.filter(({ entry }) => entry.result.kind === "spec" && runs.includes(entry.run.id));
+  // What only measures has its place under Cost.
+  const own = states.filter(
+    ({ entry: { run, result } }) =>
+      result.kind === "spec" && runs.includes(run.id) && (result.takeovers || !result.measures),
+  );
   const items = [...groupBy(own, ({ entry }) => specIdOf(entry)).values()].map((same) => {
     const { outcome, entry } = worstOf(same, (state) => state.outcome);
     return html`<li>${badge(outcome)} ${resultLink(entry, withoutRound(entry.result).title)}</li>`;

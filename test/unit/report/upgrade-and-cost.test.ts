@@ -84,6 +84,7 @@ describe("the upgrade and the cost in index.html", () => {
       "web/main",
       "web/proxy",
     ]);
+    expect(await texts("#upgrade li")).to.eql(["✓ passed Suite keeps pods"]);
     await page.locator("#upgrade").getByRole("link", { name: "Suite keeps pods" }).click();
     await page.getByRole("dialog").getByRole("heading", { name: "Suite keeps pods" }).waitFor();
   });
