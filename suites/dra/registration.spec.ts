@@ -12,14 +12,20 @@ describe("DRA", () => {
     return (await node.api.list(`/apis/${groupVersion}/resourceslices?fieldSelector=spec.driver%3D${name}`)).length;
   }
 
-  it("works with a driver that has only the service v1beta1, and refuses one that has none that it knows", async () => {
-    const unknown = await new DraDriver(node, { versions: ["v0.DRAPlugin"] }).serve();
+  it("works with a driver that has only the service v1beta1", async () => {
     const driver = await new DraDriver(node, { versions: ["v1beta1.DRAPlugin"] }).start();
     await remove(await node.run(driver.pod({ widget: await driver.claim() })));
 
     expect([claimsIn(driver, PREPARE).length, claimsIn(driver, UNPREPARE).length]).to.deep.equal([1, 1]);
-    await expectNotRegistered(unknown, /v0\.DRAPlugin/);
   });
+
+  // Earlier kubelets take such a driver for one of v1alpha4, whose drivers named no service.
+  requiring({ versions: ">=1.34" }).it(
+    "refuses a driver that has no service that it knows, and tells it why",
+    async () => {
+      await expectNotRegistered(await new DraDriver(node, { versions: ["v0.DRAPlugin"] }).serve(), /v0\.DRAPlugin/);
+    },
+  );
 
   it("starts a pod that came before its driver, once that is there", async () => {
     const driver = await new DraDriver(node).install();
