@@ -279,5 +279,5 @@ areas:
     by: "^ContainerLifecycle (after a lost sandbox|leaves containers running when the runtime)"
     gap: "A few pods are tried, not a full node, and leaked addresses are not counted."
   - area: Runtime faults
-    by: "^ContainerLifecycle (starts a container that was created|leaves containers running when the runtime)"
-    gap: "There is no proxy before the runtime, so a chosen call cannot be made to fail."
+    by: "^(RuntimeFaults |ContainerLifecycle (starts a container that was created|leaves containers running when the runtime))"
+    gap: "No call of the image service is failed, and the evented PLEG's stream is not cut."

@@ -59,6 +59,16 @@ describe("faults", () => {
     });
   });
 
+  describe("in the other lives of a node", () => {
+    describeFaults("other-lives", 1, {
+      "keeps its guards and its log through a reboot, and calls no cloud": ["passed"],
+      "crashes before a reboot": ["failed", /^the kubelet crashed: /],
+      "is killed with a cordoned Node": ["error", /^the lane's process ended with SIGKILL/],
+      "is killed with everything changed": ["error", /^the lane's process ended with SIGKILL/],
+      "closes its relays": ["passed"],
+    });
+  });
+
   it("passes no wrong spec and every right one, and restarts no node for them", async () => {
     const report = await Sandbox.on(host.engine).run("wrong", ["--lanes", "2"]).endsWith(1);
     const allowed: Record<string, string[]> = { Wrong: ["failed", "error"], Right: ["passed"] };
