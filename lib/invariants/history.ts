@@ -2,6 +2,7 @@
 import type { Pod } from "../kube/objects.js";
 import type { Aim, Step } from "../model/scenario.js";
 import type { JournalEntry } from "../parse/journal.js";
+import type { DriverHistory } from "./drivers/history.js";
 
 /** A state, and when the watch delivered it. It was true some time before that. */
 export interface Seen<T> {
@@ -81,6 +82,7 @@ export interface History {
   journal: Entry[];
   looks: Look[];
   kubeletLog: Seen<string>[];
+  drivers?: DriverHistory[];
   /** Whether it ends with a wait in which nothing was done to the node. Only then is liveness judged. */
   endsAtRest: boolean;
 }

@@ -16,7 +16,7 @@ import { CONTAINER_INVARIANTS } from "./watch/containers.js";
 import { POD_INVARIANTS } from "./watch/pod.js";
 
 export const WATCH_INVARIANTS: WatchInvariant[] = [...POD_INVARIANTS, ...CONTAINER_INVARIANTS];
-const NODE_INVARIANTS: NodeInvariant[] = [
+export const NODE_INVARIANTS: NodeInvariant[] = [
   ...RUN_INVARIANTS,
   ...PROBE_INVARIANTS,
   ...DELETION_INVARIANTS,
@@ -24,8 +24,7 @@ const NODE_INVARIANTS: NodeInvariant[] = [
   ...VOLUME_INVARIANTS,
   ...RESOURCE_INVARIANTS,
 ];
-export const SCENARIO_INVARIANTS: Invariant[] = [...WATCH_INVARIANTS, ...NODE_INVARIANTS];
-export const INVARIANTS: Invariant[] = [...SCENARIO_INVARIANTS, ...DRIVER_INVARIANTS];
+export const INVARIANTS: Invariant[] = [...WATCH_INVARIANTS, ...NODE_INVARIANTS, ...DRIVER_INVARIANTS];
 /** The suite of the cases that breaches become. */
 export const INVARIANTS_SUITE = "Invariants";
 
@@ -146,5 +145,10 @@ export function judgeHistory(history: History): Verdict {
     const deadline = { from: lastMove(life, history) + history.patience, now };
     for (const invariant of promised) tally.add(invariant, life.key, invariant.judge(life, history), deadline);
   }
+  const keys = new Map(history.acts.map(({ manifest, pod }) => [manifest?.metadata?.name, pod]));
+  for (const driver of history.drivers ?? [])
+    for (const invariant of DRIVER_INVARIANTS)
+      for (const [subject, judgement] of invariant.judge(driver, history.pods))
+        tally.add(invariant, keys.get(subject) ?? subject, [judgement]);
   return tally.verdict();
 }

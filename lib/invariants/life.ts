@@ -158,8 +158,16 @@ export class Life {
   hadFault(from: number, to: number, of?: "kubelet" | "runtime"): boolean {
     return this.history.acts.some(({ at, endedAt, step }) => {
       const fault = faultOf(step);
-      return fault !== undefined && fault === (of ?? fault) && at <= to && endedAt >= from;
+      return (fault === "kubelet" || fault === "runtime") && fault === (of ?? fault) && at <= to && endedAt >= from;
     });
+  }
+
+  /** Whether the node was rebooting at a moment, or about to. */
+  wasRebooting(moment: number): boolean {
+    return this.history.acts.some(
+      ({ at, endedAt, step }) =>
+        step.do === "reboot the node" && at - FIRST_LINE_SECONDS <= moment && moment <= endedAt,
+    );
   }
 
   /** A start whose caller dies is cancelled. The runtime then kills the process, and records a failure even if it has ended. */

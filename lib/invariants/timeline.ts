@@ -2,6 +2,7 @@ import { groupBy } from "../base/objects.js";
 import type { Pod } from "../kube/objects.js";
 import type { TimelineEvent } from "../model/results.js";
 import { describeStep } from "../model/scenario.js";
+import { usesOf, type DriverHistory } from "./drivers/history.js";
 import type { History, Seen, WatchedPod } from "./history.js";
 import { judgeWatch, type Breach } from "./judge.js";
 import { livesIn, type Life } from "./life.js";
@@ -63,6 +64,29 @@ function nodeEvents(life: Life, { looks }: History): TimelineEvent[] {
     "node",
     texts.filter(({ at }) => at > life.createdAt),
   );
+}
+
+export function callEvents({ calls, registeredAt }: DriverHistory): TimelineEvent[] {
+  const texts = calls.flatMap(({ method, resource, target, arrivedAt, doneAt, endedAt, outcome }) => {
+    const ending = `${method} ends with ${outcome}${doneAt && outcome !== "OK" ? ", although it was carried out" : ""}`;
+    return [
+      { at: arrivedAt, text: `${method} arrives for ${resource}${target ? ` at ${target}` : ""}` },
+      ...(endedAt ? [{ at: endedAt, text: ending }] : []),
+    ];
+  });
+  return [...texts, ...registeredAt.map((at) => ({ at, text: "the kubelet finds the driver" }))].map((event) => ({
+    ...event,
+    witness: "driver",
+  }));
+}
+
+/** The calls that are about a breach's pod, or about its volume or claim. */
+function driverEvents({ drivers = [] }: History, { pod: subject }: Breach, pod: Pod = {}): TimelineEvent[] {
+  return drivers.flatMap((driver) => {
+    const uses = usesOf(driver, pod);
+    const calls = driver.calls.filter((call) => call.resource === subject || uses.some(({ isOf }) => isOf(call)));
+    return calls.length > 0 ? callEvents({ ...driver, calls }) : [];
+  });
 }
 
 /** The first of each error, which the kubelet repeats with other figures for as long as it retries. */
@@ -128,6 +152,7 @@ export function timelineOf(history: History, breach: Breach): TimelineEvent[] {
         witness: "journal" as const,
         text: `${container} gives its last sign of life`,
       })),
+      ...driverEvents(history, breach, life?.states.at(-1)?.state),
       ...logEvents(history, name),
     ],
     breach,

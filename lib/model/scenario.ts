@@ -27,10 +27,49 @@ export interface PodPlan {
   memory?: "most" | "too much";
   static?: true;
   /** A volume beside its emptyDir. "missing" is a ConfigMap that exists only once it is edited. */
-  volume?: "configMap" | "secret" | "projected" | "claim" | "missing";
+  volume?: "configMap" | "secret" | "projected" | "claim" | "missing" | "CSI inline" | "CSI claim";
   deadline?: true;
   shortGrace?: true;
+  /** These three are for its first app container: a device plugin's device, a DRA claim and, if it is Guaranteed, a whole CPU. */
+  device?: true;
+  resourceClaim?: true;
+  wholeCpu?: true;
+  /** Requests and limits of the pod as a whole. */
+  podResources?: true;
+  /** How its quantities are written, in place of "100m" and "32Mi". */
+  spelling?: "decimals" | "exponents" | "small units";
 }
+
+/** How the kubelet differs from the one that the node was given. */
+export interface NodePlan {
+  staticCpus?: true;
+  staticMemory?: true;
+  topologyPolicy?: "best-effort" | "restricted";
+  /** It gets ConfigMaps and Secrets at each sync, and does not watch them. */
+  getsSources?: true;
+  gates?: Record<string, boolean>;
+}
+
+/** What can be the matter with the node for a time: whose trouble it is, and the step that does only that. */
+export const OUTAGES = {
+  "the kubelet is stopped": { of: "kubelet", alone: "restart the kubelet" },
+  "the kubelet is frozen": { of: "kubelet", alone: "freeze the kubelet" },
+  "the kubelet is cut off": { of: "kubelet", alone: "cut the kubelet off" },
+  "the runtime is stopped": { of: "runtime", alone: "restart the runtime" },
+  "the runtime fails its calls": { of: "runtime", alone: "fail the runtime's calls" },
+  "the runtime loses its answers": { of: "runtime", alone: "lose the runtime's answers" },
+  "the drivers are stopped": { of: "drivers", alone: "restart the drivers" },
+  "the drivers fail their calls": { of: "drivers", alone: "fail the drivers' calls" },
+  "the drivers lose their answers": { of: "drivers", alone: "lose the drivers' answers" },
+} as const;
+export type Outage = keyof typeof OUTAGES;
+
+/** The faults that strike at once, so that no step can be taken in their midst. */
+const BLOWS = { "kill the kubelet": "kubelet", "kill the runtime": "runtime", "reboot the node": "runtime" } as const;
+
+export type NodeAction =
+  | { do: "freeze the kubelet"; then?: "kill it" }
+  | { do: Exclude<(typeof OUTAGES)[Outage]["alone"], "freeze the kubelet"> | keyof typeof BLOWS };
 
 /** The moments in a pod's life at which a step can be aimed, in words that follow "when". */
 export const MOMENTS = {
@@ -61,8 +100,9 @@ export type Action =
   | { do: "end"; container: string; how?: "with 0" | "by SIGKILL" }
   | { do: "fail the liveness probe" | "fail the readiness probe"; container: string }
   | { do: "resize"; container: string; cpu: string }
-  | { do: "freeze the kubelet"; then?: "kill it" }
-  | { do: "restart the kubelet" | "kill the kubelet" | "restart the runtime" | "kill the runtime" };
+  /** It holds for the whole scenario, wherever it stands. */
+  | { do: "configure the node"; node: NodePlan }
+  | NodeAction;
 
 /** One step of a scenario, as `explore` writes it and `replay` plays it. */
 export type Step = Action & {
@@ -70,29 +110,63 @@ export type Step = Action & {
   pod: string;
   /** Without it, the step follows the one before at once. */
   at?: Aim;
-  while?: "the kubelet is stopped" | "the kubelet is frozen" | "the runtime is stopped";
+  while?: Outage;
+  /** The steps of each track are taken in their order, and the tracks side by side. A pod belongs to one. */
+  track?: number;
 };
 
-/** Which of the two a step takes away for a time, if it does. */
-export function faultOf(step: Step): "kubelet" | "runtime" | undefined {
-  const words = `${step.do} ${step.while}`;
-  if (words.includes("runtime")) return "runtime";
-  return words.includes("kubelet") || step.do === "lose the sandbox" ? "kubelet" : undefined;
+export function outageOf(step: Step): Outage | undefined {
+  if (step.do === "lose the sandbox") return "the kubelet is stopped";
+  return step.while ?? (Object.keys(OUTAGES) as Outage[]).find((outage) => OUTAGES[outage].alone === step.do);
+}
+
+/** Which part of the node a step takes away for a time, if it does. */
+export function faultOf(step: Step): (typeof OUTAGES)[Outage]["of"] | undefined {
+  const outage = outageOf(step);
+  return outage ? OUTAGES[outage].of : BLOWS[step.do as keyof typeof BLOWS];
 }
 
 /** Whether a step does nothing to its pod, and only waits for the pod's moment. */
 export function isOfNode(step: Step): boolean {
-  return /kubelet|runtime/.test(step.do);
+  return step.do in BLOWS || Object.values(OUTAGES).some(({ alone }) => alone === step.do);
+}
+
+/** What a step does to the node, without what it does to its pod. */
+export function faultAlone(step: Step): Step {
+  const outage = outageOf(step);
+  return outage && !isOfNode(step) ? { do: OUTAGES[outage].alone, pod: step.pod } : step;
+}
+
+export function nodePlanOf(steps: Step[]): NodePlan {
+  return steps.find((step) => step.do === "configure the node")?.node ?? {};
+}
+
+export function hasEditableSource({ volume }: PodPlan): boolean {
+  return volume === "configMap" || volume === "secret" || volume === "projected" || volume === "missing";
+}
+
+export function hasDeletableSource(plan: PodPlan): boolean {
+  return hasEditableSource(plan) || plan.volume === "claim";
+}
+
+export function hasCsiVolume({ volume }: PodPlan): boolean {
+  return volume === "CSI inline" || volume === "CSI claim";
 }
 
 export function containersOf({ init = [], apps }: PodPlan): ContainerPlan[] {
   return [...init, ...apps];
 }
 
+function describePlan(plan: PodPlan | NodePlan): string {
+  return JSON.stringify(plan).replaceAll('"', "").replace(/[:,]/g, "$& ");
+}
+
 function describeAction(step: Step): string {
   switch (step.do) {
     case "create":
-      return `create the pod ${step.pod}: ${JSON.stringify(step.plan).replaceAll('"', "").replace(/[:,]/g, "$& ")}`;
+      return `create the pod ${step.pod}: ${describePlan(step.plan)}`;
+    case "configure the node":
+      return `${step.do}: ${describePlan(step.node)}`;
     case "delete":
       return `delete ${step.pod} ${step.how ?? "gracefully"}`;
     case "end":
@@ -111,5 +185,6 @@ export function describeStep(step: Step): string {
   const { pod, at } = step;
   const when =
     at && `when ${MOMENTS[at.moment].replace(/^it/, pod)}${at.container ? ` (${pod}/${at.container})` : ""}, `;
-  return `${when ?? ""}${describeAction(step)}${step.while ? ` while ${step.while}` : ""}`;
+  const track = step.track ? `on track ${step.track}, ` : "";
+  return `${track}${when ?? ""}${describeAction(step)}${step.while ? ` while ${step.while}` : ""}`;
 }

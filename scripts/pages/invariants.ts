@@ -1,6 +1,6 @@
 import { DRIVER_INVARIANTS } from "../../lib/invariants/drivers/rules.js";
 import type { Invariant } from "../../lib/invariants/invariant.js";
-import { SCENARIO_INVARIANTS, WATCH_INVARIANTS } from "../../lib/invariants/judge.js";
+import { NODE_INVARIANTS, WATCH_INVARIANTS } from "../../lib/invariants/judge.js";
 import { page, table } from "./markdown.js";
 
 const INTRODUCTION = `An invariant is a rule that a kubelet must keep whatever is done to it. [Explore](explore.md) says how the rules are
@@ -32,18 +32,15 @@ function sectionOf({ id, title, promise, versions, symptoms }: Invariant): strin
 }
 
 export function invariantsPage(): string {
-  const ofScenarios = SCENARIO_INVARIANTS.filter(
-    ({ id }) => !WATCH_INVARIANTS.some((invariant) => invariant.id === id),
-  );
   return page(
     "# Invariants",
     INTRODUCTION,
     "## In every spec and every scenario",
     ...WATCH_INVARIANTS.flatMap(sectionOf),
-    "## In every spec that has a driver",
+    "## In every spec and every scenario that has a driver",
     ...DRIVER_INVARIANTS.flatMap(sectionOf),
     "## In scenarios",
-    ...ofScenarios.flatMap(sectionOf),
+    ...NODE_INVARIANTS.flatMap(sectionOf),
     "## The values of facts",
     table(["Fact", "Values"], FACTS),
   );

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { saveEvidence } from "../../base/evidence-folder.js";
 import { shellQuote } from "../../base/text.js";
-import { SCENARIO_INVARIANTS } from "../../invariants/judge.js";
+import { INVARIANTS } from "../../invariants/judge.js";
 import { timelineOf } from "../../invariants/timeline.js";
 import type { CaseResult, PlannedCase } from "../../model/results.js";
 import { describeStep, MOMENTS, type Moment } from "../../model/scenario.js";
@@ -23,8 +23,14 @@ export function searchCase(target: string): PlannedCase {
 }
 
 /** A search that met no moment, or that lost many of its scenarios, gives no answer. */
-export function searchResult(target: string, { tally }: Explorer, seed: string, seconds: number): CaseResult {
+export function searchResult(
+  target: string,
+  { tally }: Explorer,
+  { seed, pairs }: { seed: string; pairs: string[] },
+  seconds: number,
+): CaseResult {
   const { scenarios, steps, moments, errors } = tally;
+  const reachedPairs = pairs.filter((pair) => tally.pairs.has(pair)).length;
   const counts = (Object.keys(MOMENTS) as Moment[]).map((moment) => ({
     moment,
     aimed: 0,
@@ -32,15 +38,15 @@ export function searchResult(target: string, { tally }: Explorer, seed: string, 
     ...moments.get(moment),
   }));
   const notes = [
-    `The seed ${seed} gave ${plural(scenarios, "scenario")} with ${plural(steps, "step")}.`,
+    `The seed ${seed} gave ${plural(scenarios, "scenario")} with ${plural(steps, "step")}, whose pods ran with ${reachedPairs} of ${plural(pairs.length, "pair")} of features.`,
     ...counts.map(
       ({ moment, aimed, reached }) => `When ${MOMENTS[moment]}: ${reached} of ${plural(aimed, "aimed step")}.`,
     ),
     ...errors.slice(0, 10).map(({ problem }) => `A scenario could not be played: ${problem?.message}`),
   ];
-  const isDoubtful = errors.length > scenarios / 4;
+  const isDoubtful = errors.length > tally.plays / 4;
   const message = isDoubtful
-    ? `${errors.length} of ${plural(errors.length + scenarios, "scenario")} could not be played: ${errors[0]?.problem?.message}`
+    ? `${errors.length} of ${plural(errors.length + tally.plays, "round")} of scenarios could not be played: ${errors[0]?.problem?.message}`
     : !counts.some(({ reached }) => reached > 0) &&
       "no step met the moment that it was aimed at\nFix: Give more --minutes.";
   const artifacts = errors.slice(0, 3).flatMap((error) => error.artifacts ?? []);
@@ -55,7 +61,7 @@ export function searchResult(target: string, { tally }: Explorer, seed: string, 
 
 export function unbrokenResults(target: string, { tally, findings }: Explorer): CaseResult[] {
   const broken = new Set([...findings.values()].map(({ best }) => best.breach.invariant));
-  return SCENARIO_INVARIANTS.filter(({ id }) => !broken.has(id)).map(({ id, title, promise }): CaseResult => {
+  return INVARIANTS.filter(({ id }) => !broken.has(id)).map(({ id, title, promise }): CaseResult => {
     const count = tally.judged.get(id);
     const result = { ...invariantCase(target, id, title), seconds: 0 };
     if (!count)
@@ -64,7 +70,11 @@ export function unbrokenResults(target: string, { tally, findings }: Explorer): 
         outcome: "skipped",
         problem: { message: "no scenario gave the invariant anything to judge" },
       };
-    return { ...result, outcome: "passed", notes: [`It held in ${plural(count, "scenario")}. Promised by ${promise}`] };
+    return {
+      ...result,
+      outcome: "passed",
+      notes: [`It held in ${plural(count, "round")} of scenarios. Promised by ${promise}`],
+    };
   });
 }
 
@@ -76,7 +86,7 @@ function accountOf(finding: Finding): string[] {
       : "have not been replayed";
   const shrinking = isShrunk || frequency.reproduced === 0 ? "" : ", and the time for shrinking them ran out";
   return [
-    `It was seen in ${plural(sightings, "scenario")}. These steps ${replays}${shrinking}:`,
+    `It was seen ${plural(sightings, "time")}. These steps ${replays}${shrinking}:`,
     ...best.steps.map((step, index) => `  ${index + 1}. ${describeStep(step)}`),
   ];
 }

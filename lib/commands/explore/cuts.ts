@@ -1,5 +1,13 @@
 // The ways in which a scenario can be made smaller.
-import { containersOf, faultOf, isOfNode, type ContainerPlan, type PodPlan, type Step } from "../../model/scenario.js";
+import {
+  containersOf,
+  faultAlone,
+  faultOf,
+  nodePlanOf,
+  type ContainerPlan,
+  type PodPlan,
+  type Step,
+} from "../../model/scenario.js";
 
 /** Steps that have been cut leave a gap, so that each cut finds its place whichever others were made. */
 export type Draft = (Step | undefined)[];
@@ -10,10 +18,27 @@ const TRAITS: (keyof ContainerPlan)[][] = [
   ["postStart", "failures"],
   ["preStop", "onTerm"],
 ];
-const POD_TRAITS: (keyof PodPlan)[] = ["volume", "qos", "memory", "deadline", "shortGrace", "static", "restartPolicy"];
+const POD_TRAITS: (keyof PodPlan)[] = [
+  "volume",
+  "qos",
+  "memory",
+  "deadline",
+  "shortGrace",
+  "static",
+  "restartPolicy",
+  "device",
+  "resourceClaim",
+  "wholeCpu",
+  "podResources",
+  "spelling",
+];
 
 function without<T extends object>(object: T, fields: PropertyKey[]): T {
   return Object.fromEntries(Object.entries(object).filter(([field]) => !fields.includes(field))) as T;
+}
+
+function trackOf(step: Step | undefined): number {
+  return step?.track ?? 0;
 }
 
 function atStep(index: number, change: (step: Step) => Step | undefined): Cut {
@@ -53,25 +78,37 @@ export function cutsOf(steps: Step[]): Cut[] {
   const plans = steps.flatMap((step, index) => (step.do === "create" ? cutsOfPlan(index, step.plan) : []));
   const each = (change: (step: Step) => Step | undefined): Cut[] =>
     steps.map((_, index) => atStep(index, change)).reverse();
+  const tracks = [...new Set(steps.filter(({ pod }) => pod !== "").map(trackOf))];
+  const onTrack = (step: Step | undefined, track: number): boolean => step?.pod !== "" && trackOf(step) === track;
   return [
+    ...(tracks.length > 1 ? tracks : []).map(
+      (track): Cut =>
+        (draft) =>
+          draft.map((step) => (onTrack(step, track) ? undefined : step)),
+    ),
     ...each(() => undefined),
     ...plans.flatMap(({ coarse }) => coarse),
     ...each((step) => without(step, ["while"])),
+    ...Object.keys(nodePlanOf(steps)).flatMap((field) =>
+      each((step) => (step.do === "configure the node" ? { ...step, node: without(step.node, [field]) } : step)),
+    ),
     ...plans.flatMap(({ fine }) => fine),
     ...each((step) => without(step, ["how", "then"])),
   ];
 }
 
-/** Only one pod's steps, and with `withFaults` what the others' steps did to the kubelet and the runtime. */
-export function project(steps: Step[], pod: string, withFaults: boolean): Step[] {
-  return steps.flatMap((step): Step[] => {
-    const fault = withFaults && faultOf(step);
-    if (step.pod === pod) return [step];
-    if (!fault) return [];
+/** Only one pod's steps, and with `withFaults` what the other steps of its track did to the node. */
+export function project(all: Step[], pod: string, withFaults: boolean): Step[] {
+  const track = trackOf(all.find((step) => step.pod === pod));
+  const steps = all.filter((step) => step.do === "configure the node" || trackOf(step) === track);
+  const projected = steps.flatMap((step): Step[] => {
+    if (step.pod === pod || step.do === "configure the node") return [step];
+    if (!withFaults || !faultOf(step)) return [];
     // The other pod's moment took time to come, in which this one went on to the moment of its own next step.
     const at = steps.slice(steps.indexOf(step)).find((it) => it.pod === pod)?.at ?? { moment: "running" };
-    return [isOfNode(step) ? { ...step, pod, at } : { pod, at, do: `restart the ${fault}` }];
+    return [{ ...faultAlone(step), pod, at }];
   });
+  return projected.map((step) => without(step, ["track"]));
 }
 
 function canCome(plan: PodPlan, { moment, container }: NonNullable<Step["at"]>): boolean {
@@ -85,6 +122,7 @@ function canCome(plan: PodPlan, { moment, container }: NonNullable<Step["at"]>):
 export function tidy(draft: Draft): Step[] {
   const plans = new Map<string, PodPlan>();
   return draft.flatMap((step): Step[] => {
+    if (step?.do === "configure the node") return Object.keys(step.node).length > 0 ? [step] : [];
     const plan = step && plans.get(step.pod);
     if (!step || (!plan && step.do !== "create")) return [];
     if ("container" in step && !containersOf(plan!).some(({ name }) => name === step.container)) return [];

@@ -4,7 +4,6 @@ import { shortHash } from "../../base/text.js";
 import { userFields } from "../../config/user-settings.js";
 import type { CaseResult, Run } from "../../model/results.js";
 import { countsAsFailure } from "../../model/verdict.js";
-import type { KubernetesVersion } from "../../model/version.js";
 import { bootObstacle } from "../../providers/kind/engine/capabilities.js";
 import type { KindTarget } from "../../providers/kind/target.js";
 import type { Reporter } from "../../report/record/reporter.js";
@@ -17,12 +16,13 @@ import { SpecResults } from "../../runner/schedule/spec-results.js";
 import { runSession, type Session } from "../../runner/session.js";
 import { configHashes, recordOf } from "../run/execute.js";
 import { runKindCluster, type ClusterPlan, type KindContext } from "../run/kind-cluster.js";
+import { settableGates } from "../run/kind-gates.js";
 import { lanesFor } from "../run/kind-targets.js";
 import { findingResult, searchCase, searchResult, unbrokenResults } from "./cases.js";
 import { Explorer } from "./explorer.js";
 import type { Finding } from "./finding.js";
-import type { Abilities } from "./generate/pods.js";
-import { generateScenario } from "./generate/scenario.js";
+import { abilitiesOf } from "./generate/abilities.js";
+import { Scenarios } from "./generate/scenario.js";
 import { scenarioLanes } from "./lanes.js";
 
 export interface Exploration {
@@ -35,20 +35,10 @@ export interface Exploration {
 
 type Visitor = Pick<ClusterPlan, "work" | "isWrong">;
 
-function abilitiesOf(version: KubernetesVersion, { kindConfig }: RunOptions): Abilities {
-  const has = (gate: string, onByDefault: string): boolean =>
-    kindConfig?.featureGates?.[gate] ?? version.is(onByDefault);
-  return {
-    sidecars: has("SidecarContainers", ">=1.29"),
-    resize: has("InPlacePodVerticalScaling", ">=1.33"),
-    startupProbes: has("StartupProbe", ">=1.18"),
-    seccompProfiles: version.is(">=1.19"),
-  };
-}
-
 function visitorOf(
   context: KindContext,
   { minutes, seed }: Exploration,
+  gates: Record<string, boolean>,
   settle: (result: CaseResult) => void,
 ): Visitor {
   const { options, say } = context;
@@ -65,10 +55,11 @@ function visitorOf(
         return result;
       };
       const lanes = scenarioLanes(context, clusterLanes);
+      const scenarios = new Scenarios(seed, abilitiesOf(version, gates, context));
       const began = Date.now();
       const explorer = new Explorer(lanes, {
         minutes,
-        generate: (index) => generateScenario(seed, index, abilitiesOf(version, options)),
+        generate: (index) => scenarios.round(index),
         isNews: (breach) => options.strict || breachCase(breach, [], where).outcome === "failed",
         onFinding: async (finding) => void (await report(finding)),
       });
@@ -77,7 +68,7 @@ function visitorOf(
       const found = await Promise.all([...explorer.findings.values()].map(report));
       isWrong = found.some((result) => countsAsFailure(result, options.strict));
       unbrokenResults(target, explorer).forEach(settle);
-      const search = searchResult(target, explorer, seed, (Date.now() - began) / 1000);
+      const search = searchResult(target, explorer, { seed, pairs: scenarios.pairs }, (Date.now() - began) / 1000);
       if (!context.signal.aborted) settle(search);
       const reached = [...explorer.tally.moments].map(([moment, { reached }]) => `${moment} ${reached}`);
       say(`${search.notes?.[0]} The moments that they reached: ${reached.join(", ") || "none"}.`);
@@ -85,7 +76,11 @@ function visitorOf(
   };
 }
 
-async function exploreTarget(context: KindContext, target: KindTarget, visitor: Visitor): Promise<void> {
+async function exploreTarget(
+  context: KindContext,
+  target: KindTarget,
+  visit: (gates: Record<string, boolean>) => Visitor,
+): Promise<void> {
   const obstacle = bootObstacle(target.version, context.facts);
   if (obstacle) throw obstacle;
   const image = await obtainNodeImage(new LifeCycle(context, target.id), context, target);
@@ -93,7 +88,7 @@ async function exploreTarget(context: KindContext, target: KindTarget, visitor: 
   await runKindCluster(context, new Queue(() => context.signal.aborted), {
     ...{ target, image, number: 1, clusterGates: {}, hasRegistry: false },
     ...{ workers, lanes: workers, sharedNodes: 0, isSmall: false },
-    ...visitor,
+    ...visit(await settableGates(context, image, target)),
   });
 }
 
@@ -128,10 +123,12 @@ export function executeExploration(
     return onEngine(base, options.mirror, async (context) => {
       for (const target of targets) {
         signal.throwIfAborted();
-        await exploreTarget(context, target, visitorOf(context, exploration, settle)).catch((error: unknown) => {
-          if (error instanceof InputError) throw error;
-          giveUp(target.id, error);
-        });
+        await exploreTarget(context, target, (gates) => visitorOf(context, exploration, gates, settle)).catch(
+          (error: unknown) => {
+            if (error instanceof InputError) throw error;
+            giveUp(target.id, error);
+          },
+        );
       }
     });
   };

@@ -1,7 +1,8 @@
 import { keyOf, type Breach } from "../../invariants/judge.js";
-import type { Moment, Step } from "../../model/scenario.js";
+import { nodePlanOf, type Moment, type Step } from "../../model/scenario.js";
 import type { JobResult } from "../../runner/lane-child/protocol.js";
 import { Finding, sightingsIn, type Replay } from "./finding.js";
+import { pairsIn } from "./generate/features.js";
 import type { Lanes } from "./lanes.js";
 
 /** Shrinking may outlast the search by half of its time, within these bounds. Counting the replays takes as long again at most. */
@@ -11,11 +12,15 @@ const MOST_ERRORS = 12;
 
 /** What a search has done so far. */
 export interface Tally {
+  /** The rounds that were played, in each of which several scenarios share a node. */
+  plays: number;
   scenarios: number;
   steps: number;
+  /** The pairs of features with which a pod has run. */
+  pairs: Set<string>;
   /** How often each moment was aimed at, and how often it came. */
   moments: Map<Moment, { aimed: number; reached: number }>;
-  /** In how many scenarios each invariant had something to judge. */
+  /** In how many rounds each invariant had something to judge. */
   judged: Map<string, number>;
   /** The results of the scenarios that could not be played. */
   errors: JobResult[];
@@ -33,7 +38,15 @@ export interface Search {
 /** Plays generated scenarios for a time, and looks into what they show meanwhile. */
 export class Explorer {
   readonly findings: Map<string, Finding> = new Map();
-  readonly tally: Tally = { scenarios: 0, steps: 0, moments: new Map(), judged: new Map(), errors: [] };
+  readonly tally: Tally = {
+    plays: 0,
+    scenarios: 0,
+    steps: 0,
+    pairs: new Set(),
+    moments: new Map(),
+    judged: new Map(),
+    errors: [],
+  };
   private readonly lanes: Lanes;
   private readonly search: Search;
   private readonly investigations: Promise<void>[] = [];
@@ -59,11 +72,10 @@ export class Explorer {
   }
 
   private async playNext(): Promise<boolean> {
-    let steps: Step[] = [];
-    const result = await this.lanes.play(() => {
+    const steps = this.search.generate(this.generated++);
+    const result = await this.lanes.play(steps, () => {
       if (Date.now() > this.ends.search || this.errorsInARow >= MOST_ERRORS) return undefined;
-      steps = this.search.generate(this.generated++);
-      return { steps, ignored: [...this.findings.values()].filter((it) => it.isConfirmed).map(({ key }) => key) };
+      return { ignored: [...this.findings.values()].filter((it) => it.isConfirmed).map(({ key }) => key) };
     });
     if (!result) return false;
     this.count(steps, result);
@@ -80,7 +92,10 @@ export class Explorer {
     const { tally } = this;
     this.errorsInARow = result.trial ? 0 : this.errorsInARow + 1;
     if (!result.trial && result.outcome !== "failed") return void tally.errors.push(result);
-    tally.scenarios++;
+    tally.plays++;
+    tally.scenarios += new Set(steps.flatMap(({ track }) => track ?? [])).size;
+    for (const pod of result.trial?.ran ?? [])
+      for (const pair of pairsIn({ pod, node: nodePlanOf(steps) })) tally.pairs.add(pair);
     tally.steps += steps.length;
     for (const id of result.trial?.judged ?? []) tally.judged.set(id, (tally.judged.get(id) ?? 0) + 1);
     for (const { moment, isReached } of result.trial?.aims ?? []) {
@@ -99,7 +114,7 @@ export class Explorer {
       // A cut that has waited for a lane beyond its time is not tried.
       const end = finding.isShrinking ? ends.shrinking : ends.replays;
       const ignored = [...this.findings.keys()].filter((key) => key !== goal);
-      const result = await this.lanes.play(() => (Date.now() > end ? undefined : { steps, goal, ignored }), turns++);
+      const result = await this.lanes.play(steps, () => (Date.now() > end ? undefined : { goal, ignored }), turns++);
       if (!result || (!result.trial && result.outcome !== "failed")) return undefined;
       return { sighting: sightingsIn(steps, result).find(({ breach }) => keyOf(breach) === goal) };
     };

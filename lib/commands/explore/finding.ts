@@ -47,8 +47,8 @@ function sizeOf(steps: Step[]): number {
 
 /** The steps that were taken before the breach. */
 function upToBreach({ steps, breach, history }: Sighting): Step[] {
-  const next = history?.acts.find(({ at }) => at > breach.at);
-  return steps.slice(0, next?.index);
+  const later = (history?.acts ?? []).flatMap(({ at, index }) => (at > breach.at ? (index ?? []) : []));
+  return steps.filter(({ track }, index) => !later.some((next) => next <= index && steps[next]?.track === track));
 }
 
 /** All sightings of one kind of breach, and the smallest scenario that is known to show it. */
@@ -109,7 +109,10 @@ export class Finding {
     const steps = upToBreach(sighting);
     const pod = sighting.history?.acts.find((act) => act.pod === sighting.breach.pod)?.step.pod;
     const alone = pod ? [false, true].map((withFaults) => tidy(project(steps, pod, withFaults))) : [];
-    for (const round of [alone, [steps]]) {
+    // The tracks share only their faults, so the pod's own may do.
+    const track = steps.find((step) => step.pod === pod)?.track;
+    const own = steps.filter((step) => !pod || step.track === track || step.do === "configure the node");
+    for (const round of [alone, [own], ...(own.length < steps.length ? [[steps]] : [])]) {
       const distinct = [...new Map(round.map((it) => [canonicalJson(it), it])).values()];
       const seen = (await Promise.all(distinct.map(shows))).flatMap((it) => it ?? []);
       this.best = seen.sort((a, b) => sizeOf(a.steps) - sizeOf(b.steps))[0] ?? this.best;

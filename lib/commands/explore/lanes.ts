@@ -1,8 +1,10 @@
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
+import { nodePlanOf, type Step } from "../../model/scenario.js";
 import type { RunContext } from "../../runner/context.js";
 import type { JobResult } from "../../runner/lane-child/protocol.js";
 import type { ClusterLanes } from "../../runner/schedule/cluster-lanes.js";
-import type { Playing } from "../../sdk/scenario/player.js";
+import { settingsOf } from "../../sdk/scenario/policies.js";
+import type { Goals } from "../../sdk/scenario/referee.js";
 
 const SCENARIO_SECONDS = 1200;
 const USUAL_SECONDS = 60;
@@ -17,8 +19,8 @@ export function scenarioSettings(realTime: boolean): KubeletSettings {
 /** Plays scenarios on a cluster's workers, one on each at a time. */
 export interface Lanes {
   count: number;
-  /** `next` is asked for the scenario once a lane is free, and may then have none. `replay` counts a finding's replays. */
-  play: (next: () => Playing | undefined, replay?: number) => Promise<JobResult | undefined>;
+  /** `goals` is asked once a lane is free, and gives nothing if it is too late by then. `replay` counts a finding's replays. */
+  play: (steps: Step[], goals: () => Goals | undefined, replay?: number) => Promise<JobResult | undefined>;
 }
 
 export function scenarioLanes(context: RunContext, lanes: ClusterLanes): Lanes {
@@ -26,16 +28,20 @@ export function scenarioLanes(context: RunContext, lanes: ClusterLanes): Lanes {
   let played = 0;
   return {
     count: lanes.nodeCount,
-    async play(next, replay): Promise<JobResult | undefined> {
-      let playing: Playing | undefined;
+    async play(steps, goals, replay): Promise<JobResult | undefined> {
+      let playing: Goals | undefined;
       const result = await lanes.perform({
         kind: { type: "scenario", replay },
         place: "own",
-        settings: layerSettings(scenarioSettings(context.options.realTime), baseSettings),
+        settings: layerSettings(
+          scenarioSettings(context.options.realTime),
+          baseSettings,
+          settingsOf(nodePlanOf(steps)),
+        ),
         estimate: USUAL_SECONDS,
         begin: () =>
-          (playing ??= next()) && {
-            task: { type: "scenario", ...playing },
+          (playing ??= goals()) && {
+            task: { type: "scenario", steps, ...playing },
             access: "exclusive",
             needs: {},
             timeoutSeconds: SCENARIO_SECONDS,

@@ -4,6 +4,7 @@ import { fixturePath } from "../../base/paths.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import type { ImageContext } from "../../providers/kind/image/store.js";
 import { withThrowAwayNode } from "../../providers/kind/image/throw-away.js";
+import { gatesInHelp } from "../../kubelet/help.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { PlannedSpec } from "../../runner/plan/plan.js";
 import type { KindTarget } from "../../providers/kind/target.js";
@@ -37,23 +38,43 @@ export function gateObstacle(setting: string, answer: string): string | undefine
     : undefined;
 }
 
+/** Lends a shell beside the kubelet under test, which does not run. */
+function besideKubelet<T>(
+  context: ImageContext,
+  image: NodeImage,
+  { kubelet }: KindTarget,
+  use: (ask: (script: string, args?: string[]) => Promise<string>) => Promise<T>,
+): Promise<T> {
+  return withThrowAwayNode(context, image.bootable, async ({ sh, copyIn }) => {
+    if (kubelet) {
+      await copyIn(kubelet.file, "/kind/kubelet");
+      await sh('install /kind/kubelet "$(command -v kubelet)"');
+    }
+    return use(async (script, args = []) => (await sh(script, args, { patience: 60 })).stdout);
+  });
+}
+
+/** The gates that the kubelet under test lets one set, each with its default. */
+export function settableGates(
+  context: ImageContext,
+  image: NodeImage,
+  target: KindTarget,
+): Promise<Record<string, boolean>> {
+  return besideKubelet(context, image, target, async (ask) => gatesInHelp(await ask("kubelet --help 2>&1")));
+}
+
 /** The specs that need a gate which the kubelet under test has locked or lacks, each with the reason. */
 export async function specsWithoutGates(
   context: ImageContext,
   image: NodeImage,
-  { kubelet }: KindTarget,
+  target: KindTarget,
   specs: PlannedSpec[],
 ): Promise<Map<PlannedSpec, string>> {
   const settings = new Set(specs.flatMap(({ requirements }) => gatesOf(requirements.settings)));
   const obstacles = new Map<string, string | undefined>();
   if (settings.size > 0) {
-    await withThrowAwayNode(context, image.bootable, async ({ sh, copyIn }) => {
-      if (kubelet) {
-        await copyIn(kubelet.file, "/kind/kubelet");
-        await sh('install /kind/kubelet "$(command -v kubelet)"');
-      }
-      for (const setting of settings)
-        obstacles.set(setting, gateObstacle(setting, (await sh(ASK, [setting], { patience: 60 })).stdout));
+    await besideKubelet(context, image, target, async (ask) => {
+      for (const setting of settings) obstacles.set(setting, gateObstacle(setting, await ask(ASK, [setting])));
     });
   }
   return new Map(

@@ -128,7 +128,7 @@ function* starts(life: Life, { again }: { again: boolean }): Generator<Judgement
 function isLeftAlone(life: Life, instance: Instance): boolean {
   const { startedAt, exitCode, deadBy = Infinity } = instance;
   const end = Math.min(stoppedAt(instance), exitCode === undefined ? deadBy : Infinity);
-  const wasEvicted = life.states.some(({ state }) => state.status?.reason === "Evicted");
+  const wasEvicted = life.states.some(({ state }) => ["Evicted", "Preempting"].includes(state.status?.reason ?? ""));
   const wasStarting = life.hadFault(startedAt - 1, Math.min(life.shownAt(instance), end), "runtime");
   return (
     end === Infinity ||

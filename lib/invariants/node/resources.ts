@@ -8,7 +8,13 @@ import { containersIn, isFinal, isTrue, ROLES } from "../statuses.js";
 /** More than admission counts, which takes only the largest of the init containers. */
 function mostRequested(pod: Pod, resource: "cpu" | "memory"): number {
   const amounts = containersIn(pod).map(({ resources }) => parseQuantity(resources?.requests?.[resource] ?? "0"));
-  return amounts.reduce((sum, amount) => sum + amount, 0) * (resource === "cpu" ? 1000 : 1);
+  const ofPod = parseQuantity(pod.spec?.resources?.requests?.[resource] ?? "0");
+  return (
+    Math.max(
+      ofPod,
+      amounts.reduce((sum, amount) => sum + amount, 0),
+    ) * (resource === "cpu" ? 1000 : 1)
+  );
 }
 
 /** What pods of the cluster's own may have taken. */

@@ -185,6 +185,8 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
             // An instance's termination message is its id. A kill may overtake its last line.
             const real = life.instances.find(({ id }) => exit?.message?.trim().endsWith(id));
             if (real?.exitCode === undefined || exit?.exitCode === 137 || life.wasStartCancelled(real)) continue;
+            // The runtime may go down with the node before it has stored the code.
+            if (life.wasRebooting(real.aliveUntil)) continue;
             const detail = `${status.name}: ${exit?.exitCode} for ${real.exitCode}`;
             yield must(
               exit?.exitCode === real.exitCode,

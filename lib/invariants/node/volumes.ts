@@ -10,6 +10,9 @@ function promisedUntil(life: Life): number {
   return Math.min(forced?.at ?? Infinity, life.plan.static ? Infinity : (life.goneAt ?? Infinity));
 }
 
+/** The volumes that are seen by their mounts, each with the kubelet's plugin for it. The others are seen by their files. */
+const MOUNTED_BY: Record<string, string> = { claim: "local-volume", "CSI inline": "~csi", "CSI claim": "~csi" };
+
 const STAGES = {
   finished: "a pod that is shown as finished",
   "past-deadline": "a pod that is past its deadline",
@@ -56,17 +59,18 @@ export const VOLUME_INVARIANTS: NodeInvariant[] = [
     symptoms: { "volume-lost": ["stage", "kubeletRestarted", "claim", "sourceDeleted"] },
     *judge(life) {
       const { volume } = life.plan;
+      const plugin = volume && MOUNTED_BY[volume];
       for (const { sightings, podUid, container } of volume ? life.instances : []) {
         const isThere = ({ source, look }: (typeof sightings)[number]): boolean =>
-          volume === "claim"
-            ? look.traces.some(
-                ({ kind, path }) => kind === "mount" && path.includes(podUid) && path.includes("local-volume"),
-              )
+          plugin
+            ? look.traces.some(({ kind, path }) => kind === "mount" && path.includes(podUid) && path.includes(plugin))
             : Boolean(source);
         // One reading may fall into the swap of an update, or before the mount.
         for (const [first, second] of changesIn(sightings.filter(({ look }) => look.endedAt < promisedUntil(life)))) {
           const sourceDeleted = life.acts("delete the source").some(({ at }) => at < second.look.endedAt);
-          const what = volume === "claim" ? "a claim is unmounted" : "a volume loses its files";
+          const what = plugin
+            ? `a ${volume === "CSI inline" ? "volume" : "claim"} is unmounted`
+            : "a volume loses its files";
           yield must(
             isThere(first) || isThere(second),
             first.look.at,

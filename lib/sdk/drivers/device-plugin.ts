@@ -141,7 +141,8 @@ export class DevicePlugin {
     return { preStartRequired: preStart !== undefined, getPreferredAllocationAvailable: prefer !== undefined };
   }
 
-  private async serve(): Promise<void> {
+  /** Opens its socket, and neither registers nor waits for the kubelet. */
+  async serve(): Promise<void> {
     const registration = {
       GetInfo: () => ({ type: "DevicePlugin", name: DevicePlugin.resource, supportedVersions: [VERSION] }),
       NotifyRegistrationStatus: () => ({}),

@@ -3,13 +3,12 @@ import type { Act } from "../../invariants/history.js";
 import { isAlive, type Life } from "../../invariants/life.js";
 import { ApiError } from "../../kube/api-error.js";
 import type { Pod } from "../../kube/objects.js";
-import type { PodPlan, Step } from "../../model/scenario.js";
+import { hasDeletableSource, hasEditableSource, type PodPlan, type Step } from "../../model/scenario.js";
 import type { TestNode } from "../handles/test-node.js";
 import type { TestPod } from "../handles/test-pod.js";
 import { eventually } from "../waits/waits.js";
-import { claimLocalVolume } from "../workloads/local-volume.js";
-import { uniqueName } from "../workloads/manifests.js";
 import { manifestOf, type Setting } from "./manifest.js";
+import type { Surroundings } from "./surroundings.js";
 
 /** Prints the processes that it has ended. A pod's cgroup is named after its UID, with "_" for "-" under systemd. */
 const KILL_POD = `for file in $(grep -lE "pod$(echo "$1" | sed 's/-/[-_]/g')" /proc/[0-9]*/cgroup 2>/dev/null); do
@@ -48,10 +47,15 @@ export class PodActions {
   }
 
   /** Makes what the pod mounts, but not the pod. */
-  static async prepare(node: TestNode, plan: PodPlan, setting: Omit<Setting, "source">): Promise<PodActions> {
-    const source = plan.volume === "claim" ? await claimLocalVolume(node) : uniqueName("source");
-    const actions = new PodActions(node, plan, { ...setting, source });
-    if (plan.volume && plan.volume !== "claim" && plan.volume !== "missing") await actions.writeSource();
+  static async prepare(
+    surroundings: Surroundings,
+    plan: PodPlan,
+    setting: Omit<Setting, "source">,
+  ): Promise<PodActions> {
+    const source = await surroundings.sourceOf(plan);
+    const resourceClaimName = plan.resourceClaim && (await surroundings.allocatedClaim());
+    const actions = new PodActions(surroundings.node, plan, { ...setting, source, resourceClaimName });
+    if (hasEditableSource(plan) && plan.volume !== "missing") await actions.writeSource();
     return actions;
   }
 
@@ -69,11 +73,11 @@ export class PodActions {
         if (!plan.static || !life.latest) return false;
         return node.api.delete(`${this.collection("pods")}/${life.latest.metadata?.name}`, 0).then(() => ({}));
       case "edit the source":
-        if (!plan.volume || plan.volume === "claim") return false;
+        if (!hasEditableSource(plan)) return false;
         this.edits++;
         return this.writeSource().then(() => ({}));
       case "delete the source":
-        return plan.volume !== undefined && node.api.delete(`${this.sources}/${this.source}`).then(() => ({}));
+        return hasDeletableSource(plan) && node.api.delete(`${this.sources}/${this.source}`).then(() => ({}));
       case "lose the sandbox":
         return this.loseSandbox(pod?.uid ?? life.instances[0]?.podUid);
       case "resize": {

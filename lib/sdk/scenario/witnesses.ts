@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { fixturePath } from "../../base/paths.js";
 import { nonEmptyLines } from "../../base/text.js";
+import type { DriverHistory } from "../../invariants/drivers/history.js";
 import type { History, LiveInstance, Look, Seen, Trace } from "../../invariants/history.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
 import { isTrue } from "../../invariants/statuses.js";
@@ -99,6 +100,22 @@ export class Witnesses {
       if (words === "beats" && entry.words === "beats" && hasData && entry.hasData) history.journal.splice(last, 1);
       history.journal.push(entry);
     }
+  }
+
+  /** Drivers run on this machine, so their times are moved to the node's clock. */
+  addDrivers(drivers: DriverHistory[]): void {
+    const moved = (at: number | undefined): number | undefined => at && at + this.clockOffset;
+    this.history.drivers = drivers.map(({ calls, registeredAt, restedAt, ...driver }) => ({
+      ...driver,
+      calls: calls.map((call) => ({
+        ...call,
+        arrivedAt: call.arrivedAt + this.clockOffset,
+        doneAt: moved(call.doneAt),
+        endedAt: moved(call.endedAt),
+      })),
+      registeredAt: registeredAt.map((at) => at + this.clockOffset),
+      restedAt: moved(restedAt),
+    }));
   }
 
   async readKubeletLog(): Promise<void> {

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { SCENARIO_INVARIANTS, judgeHistory, WATCH_INVARIANTS } from "../../../lib/invariants/judge.js";
+import { NODE_INVARIANTS, WATCH_INVARIANTS, judgeHistory, WATCH_INVARIANTS } from "../../../lib/invariants/judge.js";
 import { breachesIn, timelineOf } from "../../../lib/invariants/timeline.js";
 import type { ContainerPlan, PodPlan } from "../../../lib/model/scenario.js";
 import { conditions, exited, running, Story, waiting } from "./story.js";
@@ -160,7 +160,7 @@ describe("the invariant", () => {
   const broken = (story: Story, until?: number) =>
     judgeHistory(story.history(until)).breaches.map(({ invariant }) => invariant);
 
-  for (const { id, promise, symptoms } of SCENARIO_INVARIANTS) {
+  for (const { id, promise, symptoms } of [...WATCH_INVARIANTS, ...NODE_INVARIANTS]) {
     it(`${id} tells a history that breaks it from one that keeps it`, () => {
       expect(broken(STORIES[id](true))).to.include(id);
       expect(broken(STORIES[id](false))).to.not.include(id);

@@ -1,6 +1,6 @@
 import { containersOf, type Action, type Aim, type ContainerPlan, type PodPlan } from "../../../model/scenario.js";
+import type { Abilities } from "./abilities.js";
 import type { Weighted } from "./dice.js";
-import type { Abilities } from "./pods.js";
 
 const keyOf = ({ moment, container }: Aim): string => `${moment} ${container}`;
 

@@ -1,13 +1,7 @@
 import type { ContainerPlan, PodPlan } from "../../../model/scenario.js";
+import type { Abilities } from "./abilities.js";
 import type { Dice } from "./dice.js";
-
-/** What the cluster under test has, of the features that not every release has. */
-export interface Abilities {
-  sidecars: boolean;
-  resize: boolean;
-  startupProbes: boolean;
-  seccompProfiles: boolean;
-}
+import { consistent } from "./features.js";
 
 function longRunning(dice: Dice, name: string, { startupProbes }: Abilities): ContainerPlan {
   return {
@@ -37,15 +31,22 @@ export function generatePod(dice: Dice, abilities: Abilities, isStatic = Boolean
     if (dice.maybe(restartPolicy && 20, true)) return { name, finishes: true, failures: dice.maybe(25, 1) };
     return longRunning(dice, name, abilities);
   });
-  return {
+  return consistent({
     init: init.length > 0 ? init : undefined,
     apps,
     restartPolicy,
     qos: dice.maybe(abilities.resize ? 55 : 35, "Burstable", "Guaranteed"),
-    memory: dice.maybe(!isStatic && 12, "most", "most", "most", "too much"),
+    memory: dice.maybe(6, "most", "most", "most", "too much"),
     static: isStatic || undefined,
-    volume: dice.maybe(!isStatic && 45, "configMap", "secret", "projected", "claim", "claim", "missing"),
-    deadline: dice.maybe(!isStatic && 8, true),
+    volume:
+      dice.maybe(abilities.csi && 30, "CSI inline", "CSI claim", "CSI claim") ??
+      dice.maybe(45, "configMap", "secret", "projected", "claim", "claim", "missing"),
+    deadline: dice.maybe(8, true),
     shortGrace: dice.maybe(20, true),
-  };
+    device: dice.maybe(abilities.devices && 15, true),
+    resourceClaim: dice.maybe(abilities.resourceClaims && 25, true),
+    wholeCpu: dice.maybe(10, true),
+    podResources: dice.maybe(abilities.podResources && 10, true),
+    spelling: dice.maybe(25, "decimals", "exponents", "small units"),
+  });
 }

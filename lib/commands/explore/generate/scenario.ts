@@ -1,84 +1,87 @@
 import { sha256 } from "../../../base/text.js";
-import { isOfNode, type Action, type Step } from "../../../model/scenario.js";
+import { hasCsiVolume, type NodeAction, type NodePlan, type PodPlan, type Step } from "../../../model/scenario.js";
+import type { Abilities } from "./abilities.js";
 import { Dice, type Weighted } from "./dice.js";
-import { PodModel } from "./pod-model.js";
-import { generatePod, type Abilities } from "./pods.js";
+import { pairsIn, pairsOf, varied, type Feature } from "./features.js";
+import { generatePod } from "./pods.js";
+import { generateTrack } from "./track.js";
 
-const NAMES = ["a", "b", "c"];
+/** The pods of each scenario of a round. */
+const NAMES = [
+  ["a", "b", "c"],
+  ["d", "e", "f"],
+  ["g", "h", "i"],
+];
 
-function faults(dice: Dice): Weighted<Action> {
+/** Each relay costs a restart of the kubelet, and a reboot several, so only some rounds have them. */
+function faultsOf(dice: Dice, hasDrivers: boolean): Weighted<NodeAction> {
+  const costly = dice.maybe(55, "API", "API", "runtime", "runtime", "reboot");
   return [
-    [5, { do: "restart the kubelet" }],
+    [7, { do: "restart the kubelet" }],
     [2, { do: "kill the kubelet" }],
-    [4, { do: "freeze the kubelet", then: dice.maybe(75, "kill it") }],
-    [1, { do: "restart the runtime" }],
+    [2, { do: "freeze the kubelet" }],
+    [3, { do: "freeze the kubelet", then: "kill it" }],
+    [2, { do: "restart the runtime" }],
     [1, { do: "kill the runtime" }],
+    [costly === "API" && 14, { do: "cut the kubelet off" }],
+    [costly === "runtime" && 8, { do: "fail the runtime's calls" }],
+    [costly === "runtime" && 12, { do: "lose the runtime's answers" }],
+    [costly === "reboot" && 8, { do: "reboot the node" }],
+    [hasDrivers && 4, { do: "restart the drivers" }],
+    [hasDrivers && 3, { do: "fail the drivers' calls" }],
+    [hasDrivers && 4, { do: "lose the drivers' answers" }],
   ];
 }
 
-function actionsOn(pod: PodModel, dice: Dice, abilities: Abilities): Weighted<Action> {
-  const { plan, alive, isDeleted, isGone } = pod;
-  const { static: isStatic, volume } = plan;
-  const recreate: Action = { do: "create", plan: generatePod(dice, abilities, isStatic ?? false) };
-  if (isGone)
-    return [
-      [10, recreate],
-      [isStatic && 10, { do: "restore the manifest" }],
-    ];
-  const one = (has: (container: (typeof alive)[number]) => unknown): string =>
-    dice.oneOf(alive.filter(has))?.name ?? "";
-  const [any, live, ready] = [one(() => true), one((it) => it.livenessProbe), one((it) => it.readinessProbe)];
-  const resizable = abilities.resize && plan.qos && !isStatic ? one((it) => it.sidecar ?? plan.apps.includes(it)) : "";
-  const how = dice.maybe(isDeleted ? 100 : 25, "by force", "with a grace period of 1 s");
-  return [
-    [isStatic ? !isDeleted && 8 : isDeleted ? 3 : 11, { do: "delete", how: isStatic ? undefined : how }],
-    [isStatic && 5, recreate],
-    [isStatic && (isDeleted ? 8 : 3), { do: isDeleted ? "restore the manifest" : "delete the mirror" }],
-    [any !== "" && 7, { do: "end", container: any, how: dice.maybe(55, "with 0", "with 0", "by SIGKILL") }],
-    [any !== "" && (isDeleted ? 2 : 7), { do: "lose the sandbox" }],
-    [live !== "" && 5, { do: "fail the liveness probe", container: live }],
-    [ready !== "" && 3, { do: "fail the readiness probe", container: ready }],
-    [resizable !== "" && 12, { do: "resize", container: resizable, cpu: dice.oneOf(["200m", "300m", "100"])! }],
-    [volume && volume !== "claim" && !isDeleted && 5, { do: "edit the source" }],
-    [volume && pod.hasSource && !isDeleted && (volume === "claim" ? 14 : 5), { do: "delete the source" }],
-  ];
-}
+/** The scenarios that a seed gives. They come in rounds, each of which shares a node and its faults. */
+export class Scenarios {
+  /** The names of all pairs of features, in the order in which the scenarios take them up. */
+  readonly pairs: string[];
+  private readonly seed: string;
+  private readonly abilities: Abilities;
+  private readonly features: Map<string, Feature>;
 
-/** The scenario that a seed gives at this place in its sequence. */
-export function generateScenario(seed: string, index: number, abilities: Abilities): Step[] {
-  const dice = new Dice(parseInt(sha256(`${seed}/${index}`).slice(0, 7), 16));
-  const pods = new Map<string, PodModel>();
-  const steps: Step[] = [];
-  const names = NAMES.slice(
-    0,
-    dice.weighted([
-      [1, 1],
-      [3, 2],
-      [3, 3],
-    ]),
-  );
-  const length = names.length + dice.between(names.length + 2, 2 * names.length + 3);
-  while (steps.length < length) {
-    const name = steps.length < names.length && dice.maybe(80, true) ? names[pods.size]! : dice.oneOf(names)!;
-    const pod = pods.get(name);
-    const at = pod && dice.maybe(88, true) && dice.weighted(pod.aims());
-    if (at) pod.reach(at);
-    const action: Action = pod
-      ? dice.weighted([...actionsOn(pod, dice, abilities), ...faults(dice)])
-      : { do: "create", plan: generatePod(dice, abilities) };
-    if (action.do === "create") pods.set(name, new PodModel(action.plan, abilities));
-    else pod?.apply(action);
-    const step: Step = { pod: name, at, ...action };
-    if (pod && !isOfNode(step) && step.do !== "lose the sandbox")
-      step.while = dice.maybe(
-        22,
-        "the kubelet is stopped",
-        "the kubelet is stopped",
-        "the kubelet is frozen",
-        "the runtime is stopped",
-      );
-    steps.push(step);
+  constructor(seed: string, abilities: Abilities) {
+    this.seed = seed;
+    this.abilities = abilities;
+    this.features = pairsOf(abilities);
+    const drawn = [...this.features.keys()].map((pair) => ({ pair, lot: sha256(`${seed}/${pair}`) }));
+    this.pairs = drawn.sort((a, b) => (a.lot < b.lot ? -1 : 1)).map(({ pair }) => pair);
   }
-  // Without the fields that are undefined.
-  return JSON.parse(JSON.stringify(steps)) as Step[];
+
+  round(index: number): Step[] {
+    const dice = new Dice(parseInt(sha256(`${this.seed}/${index}`).slice(0, 7), 16));
+    const { node, firsts } = this.subjects(dice, index);
+    // A driver is started for a pair that needs it, and the other pods then use it too.
+    const csi = firsts.some(hasCsiVolume);
+    const resourceClaims = firsts.some(({ resourceClaim }) => resourceClaim);
+    const abilities = { ...this.abilities, csi, resourceClaims, devices: firsts.some(({ device }) => device) };
+    const offered = faultsOf(dice, csi || resourceClaims);
+    const faults: NodeAction[] = [];
+    const fault = (number: number): NodeAction => (faults[number] ??= dice.weighted(offered));
+    const tracks = firsts.flatMap((first, track) =>
+      generateTrack(dice, abilities, { names: NAMES[track]!, first, fault }).map((step) => ({
+        ...step,
+        track: track + 1,
+      })),
+    );
+    const setUp: Step[] = Object.keys(node).length > 0 ? [{ do: "configure the node", pod: "", node }] : [];
+    // Without the fields that are undefined.
+    return JSON.parse(JSON.stringify([...setUp, ...tracks])) as Step[];
+  }
+
+  /** The round's node, and the first pod of each scenario, which has the next pair of features. */
+  private subjects(dice: Dice, index: number): { node: NodePlan; firsts: PodPlan[] } {
+    const plain = { ...this.abilities, csi: false, devices: false, resourceClaims: false };
+    let node = plain.variants.filter(() => dice.maybe(10, true)).reduce(varied, {});
+    const firsts = NAMES.map((_, track) => {
+      const pair = this.pairs[(index * NAMES.length + track) % this.pairs.length]!;
+      const giveBoth = this.features.get(pair)!;
+      const rich = giveBoth({ pod: generatePod(dice, plain), node });
+      const subject = pairsIn(rich).includes(pair) ? rich : giveBoth({ pod: { apps: [{ name: "app1" }] }, node });
+      node = subject.node;
+      return subject.pod;
+    });
+    return { node, firsts };
+  }
 }
