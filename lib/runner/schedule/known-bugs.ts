@@ -115,7 +115,11 @@ export class BugRules {
   match(result: CaseResult, title: string, formerTitle: string = title): KnownBug | undefined {
     const titles = [title, formerTitle];
     const ofCatalogue = matchingBug(result, titles, this.all);
-    return matchingBug(result, titles, this.named) ?? (ofCatalogue && { ...ofCatalogue, isNamed: false });
+    // A user's kubelet cannot have mended the runtime, so those entries count as if the user had named them.
+    const ofRuntime = this.all.flatMap((bug) => (this.isUsersKubelet && bug.runtime ? { ...bug, isNamed: true } : []));
+    return (
+      matchingBug(result, titles, [...this.named, ...ofRuntime]) ?? (ofCatalogue && { ...ofCatalogue, isNamed: false })
+    );
   }
 
   excuses({ isNamed }: KnownBug): boolean {

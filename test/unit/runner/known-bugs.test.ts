@@ -117,6 +117,14 @@ describe("known bugs", () => {
     expect(applies("containerd")).to.equal(false);
   });
 
+  it("of the runtime excuse a failure under a user's kubelet too", () => {
+    const target = { version: KubernetesVersion.of("1.34.3"), cgroup: 1, runtime: "containerd 2.1.9" } as const;
+    const rules = new BugRules({ knownBugs: [], kubelet: "mine" }, target);
+    const title = "Containers keeps logs, exec and the end of a container through a stop of the runtime";
+
+    expect(rules.excuses(rules.match(failed(["the code of the exit meanwhile", "255"]), title)!)).to.equal(true);
+  });
+
   it("follow a spec whose title has changed", () => {
     const rules = new BugRules({ knownBugs: [bug] }, { version: KubernetesVersion.of("1.30.3"), cgroup: 1 });
 
