@@ -1,9 +1,10 @@
 import { groupBy } from "../../base/objects.js";
+import { median } from "../../base/statistics.js";
 import type { Entry, History, Standing } from "../view/entry.js";
 import { entriesIn } from "../nights/history.js";
 import { newsOf, STANDING_NAMES } from "../nights/news.js";
 import { daysBetween } from "../nights/nights.js";
-import { median, trendOf } from "../nights/trend.js";
+import { trendOf } from "../nights/trend.js";
 import { duration } from "../view/text.js";
 import { outcomeName } from "../view/outcomes.js";
 import type { View } from "../view/view.js";

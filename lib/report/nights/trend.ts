@@ -1,4 +1,5 @@
 import { duration } from "../view/text.js";
+import { median } from "../../base/statistics.js";
 import type { History } from "../view/entry.js";
 
 // A smaller change is within the noise of shared runners.
@@ -12,11 +13,6 @@ export interface Trend {
   /** Whether the later half of the nights differs clearly from the earlier half. */
   change?: "slower" | "faster";
   text: string;
-}
-
-export function median(values: number[]): number {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }
 
 /** Only passes count: a failure takes as long as its deadline. */

@@ -1,5 +1,6 @@
 // What the beats of a node say of it. These are pure functions.
 import type { Load } from "../../model/results.js";
+import { ifAny, mean } from "../../base/statistics.js";
 import { BEAT_SECONDS, type Beat } from "../../providers/pulse.js";
 
 /** containerd gives a shim this long, and cAdvisor gives containerd no more. */
@@ -26,16 +27,12 @@ export function intervalOf(before: Beat, { uptime, runQueue, waited }: Beat, at:
   return { at, lateSeconds: seconds - BEAT_SECONDS, runQueue, cpuPressure };
 }
 
-export function mean(values: number[]): number | undefined {
-  return values.length === 0 ? undefined : values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
-export function median(values: number[]): number | undefined {
-  return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) / 2)];
-}
-
 export function lagOf(intervals: Interval[]): number {
-  const late = mean(intervals.map(({ lateSeconds }) => lateSeconds)) ?? 0;
+  const late =
+    ifAny(
+      mean,
+      intervals.map(({ lateSeconds }) => lateSeconds),
+    ) ?? 0;
   return late / (late + BEAT_SECONDS);
 }
 
@@ -45,8 +42,15 @@ function rounded(value: number): number {
 
 function loadOfSpell(spell: Interval[]): Load {
   const lag = lagOf(spell);
-  const runQueue = mean(spell.map((each) => each.runQueue)) ?? 0;
-  const cpuPressure = mean(spell.flatMap((each) => each.cpuPressure ?? []));
+  const runQueue =
+    ifAny(
+      mean,
+      spell.map((each) => each.runQueue),
+    ) ?? 0;
+  const cpuPressure = ifAny(
+    mean,
+    spell.flatMap((each) => each.cpuPressure ?? []),
+  );
   const longestStall = Math.max(0, ...spell.map(({ lateSeconds }) => lateSeconds));
   const isCrowded = runQueue >= STARVED_QUEUE.runQueue && runQueue * lag >= STARVED_QUEUE.timesLag;
   return {

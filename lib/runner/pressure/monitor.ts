@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { poll } from "../../base/poll.js";
+import { ifAny, mean, median } from "../../base/statistics.js";
 import type { Load } from "../../model/results.js";
 import type { Pulses } from "../../providers/life.js";
 import { BEAT_SECONDS, parseBeat, type Beat } from "../../providers/pulse.js";
 import type { Pressure } from "../schedule/admission.js";
-import { intervalOf, lagOf, mean, median, SPELL_BEATS, worstLoad, type Interval } from "./load.js";
+import { intervalOf, lagOf, SPELL_BEATS, worstLoad, type Interval } from "./load.js";
 
 /** A node is calm once it has not been starved for this long. */
 const CALM_SECONDS = 15;
@@ -72,20 +73,30 @@ export class Monitor {
     const watched = [...this.nodes.values()];
     const present = watched.map((node) => intervalsSince(node, now() - PRESENT_SECONDS)).filter((it) => it.length > 0);
     const cpus = watched.find(({ last }) => last)?.last?.beat.cpus;
-    const queueOf = (intervals: Interval[]): number | undefined => mean(intervals.map((each) => each.runQueue));
+    const queueOf = (intervals: Interval[]): number | undefined =>
+      ifAny(
+        mean,
+        intervals.map((each) => each.runQueue),
+      );
     const runQueue = queueOf(present.flat());
     const lately = queueOf(watched.flatMap((node) => intervalsSince(node, now() - LATELY_SECONDS))) ?? 0;
     this.podStarts = this.podStarts.filter(({ at }) => at > now() - POD_START_MEMORY_SECONDS);
     return {
-      podStartSeconds: median(this.podStarts.map(({ seconds }) => seconds)),
+      podStartSeconds: ifAny(
+        median,
+        this.podStarts.map(({ seconds }) => seconds),
+      ),
       host:
         cpus === undefined || runQueue === undefined
           ? undefined
           : {
               cpus,
               runQueue: Math.max(runQueue, (runQueue + 2 * lately) / 3),
-              lag: median(present.map(lagOf)) ?? 0,
-              cpuPressure: mean(present.flat().flatMap((each) => each.cpuPressure ?? [])),
+              lag: ifAny(median, present.map(lagOf)) ?? 0,
+              cpuPressure: ifAny(
+                mean,
+                present.flat().flatMap((each) => each.cpuPressure ?? []),
+              ),
             },
     };
   }

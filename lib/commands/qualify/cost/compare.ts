@@ -1,11 +1,12 @@
 // What the candidate costs beside the baseline, from the measures of specs that had both.
 import { groupBy } from "../../../base/objects.js";
+import { mean } from "../../../base/statistics.js";
 import type { Cost, Estimate, Measure } from "../../../model/cost.js";
 import type { Finding } from "../../../model/qualification.js";
 import type { CaseResult } from "../../../model/results.js";
 import { withoutRound } from "../../../model/rounds.js";
 import { describeCost } from "../../../report/view/cost.js";
-import { mean, ratioOf, riseOf } from "./statistics.js";
+import { ratioOf, riseOf } from "./statistics.js";
 
 /** A change of less than this part does not matter, however certain it is. */
 const TOLERANCE = { count: 0.05, time: 0.25 };

@@ -1,12 +1,9 @@
 // How far the rounds of two sides show a change. The nth rounds of the two were played back to back.
 import type { Estimate } from "../../../model/cost.js";
+import { mean } from "../../../base/statistics.js";
 
 /** Student's t for an interval of 99%, by degrees of freedom from 1. Past the table, its last is a little too wide. */
 const T = [63.66, 9.925, 5.841, 4.604, 4.032, 3.707, 3.499, 3.355, 3.25, 3.169, 3.106, 3.055, 3.012, 2.977];
-
-export function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
 
 function variance(values: number[]): number {
   const centre = mean(values);
