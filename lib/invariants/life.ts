@@ -179,6 +179,15 @@ export class Life {
     return hasFailed && this.hadFault(startedAt - FIRST_LINE_SECONDS, startedAt + FIRST_LINE_SECONDS);
   }
 
+  /** Whether a fault has cancelled a container's start by a moment, perhaps before its first line. */
+  hasFailedToStart(name: string, by: number): boolean {
+    return this.states.some(({ state }) => {
+      const { reason, finishedAt = "" } = statusIn(state, name)?.state?.terminated ?? {};
+      const at = Date.parse(finishedAt) / 1000;
+      return reason === "StartError" && at <= by && this.hadFault(at - FIRST_LINE_SECONDS, at + FIRST_LINE_SECONDS);
+    });
+  }
+
   /** Whether a step ended the instance, or gave the kubelet a reason to stop it alone. */
   hasOwnEnd(instance: Instance): boolean {
     const { id, container, startedAt, deadBy = Infinity } = instance;

@@ -23,6 +23,7 @@ import { passedAt } from "./runs.js";
 const LONGEST_BACK_OFF_SECONDS = 300;
 
 function hasFinished(life: Life, { name }: Container, by = Infinity): boolean {
+  if (life.policy === "Never" && life.hasFailedToStart(name, by)) return true;
   const last = life.instancesOf(name).findLast(({ startedAt }) => startedAt < by);
   if (!last || last.deadBy === undefined || last.aliveUntil > by || life.policy === "Always") return false;
   return (
@@ -48,6 +49,8 @@ function endingOf(life: Life, by = Infinity): keyof typeof ENDINGS | undefined {
     instances.some((it) => it.kind === "an init container" && !isAlive(it) && it.aliveUntil <= by && it.exitCode !== 0)
   )
     return "init-failed";
+  const inits = (manifest.spec?.initContainers ?? []).filter(({ restartPolicy }) => !restartPolicy);
+  if (inits.some(({ name }) => life.hasFailedToStart(name, by))) return "init-failed";
   const loss = life
     .acts("lose the sandbox")
     .find(({ at }) => at < by && instances.some(({ startedAt }) => startedAt < at));
