@@ -36,7 +36,6 @@ export const SLICE = [
   "PullCredentials uses the pull secrets of a pod's service account",
   "GarbageCollection of containers removes the node's oldest dead containers above --maximum-dead-containers",
   "Cost the kubelet leaks nothing over rounds of syncs, probes, execs and logs",
-<<<<<<< Updated upstream
   "RuntimeFaults gives the true exit code of a container that ran although its start was reported as failed",
   "APIFaults reports the status of its existing Node when it is forbidden to create one",
   "Reboot reports the new boot id with a warning, and starts a pod again from its init container",
@@ -44,10 +43,8 @@ export const SLICE = [
   "CloudProvider without --node-ip gives a pod on the host's network its hostAliases",
   "Certificates that the kubelet serves are asked for with the node's addresses, and none is shown until one is approved",
   "Systemd leaves a container its exclusive CPU when it reloads, also after a restart of the kubelet",
-=======
   "CSI publishes an inline volume without staging it, with its fields and the pod's identity",
   "DRA prepares the claim that a pod gets from a template, and unprepares it when the pod ends",
->>>>>>> Stashed changes
   "GracefulShutdown holds the shutdown back until a pod has ended, and keeps that pod Failed afterwards",
 ];
 
