@@ -26,7 +26,7 @@ export { busyPod, loggingPod, restartingPod, sidecar, uniqueName } from "./sdk/w
 export { pods, type PodOptions, type Resources } from "./sdk/workloads/pods.js";
 
 // What a pod does
-export { statusIn } from "./invariants/statuses.js";
+export { statusIn } from "./kube/statuses.js";
 export { journaled, journaledPod, type JournaledContainer, type ProbePlan } from "./sdk/journal/containers.js";
 export { occurrences } from "./sdk/workloads/events.js";
 export { followLog, type FollowedLog } from "./sdk/workloads/followed-log.js";

@@ -11,7 +11,7 @@ import { PROGRESS_INVARIANTS } from "./node/progress.js";
 import { RESOURCE_INVARIANTS } from "./node/resources.js";
 import { RUN_INVARIANTS } from "./node/runs.js";
 import { VOLUME_INVARIANTS } from "./node/volumes.js";
-import { isMirror } from "./statuses.js";
+import { isMirror } from "../kube/statuses.js";
 import { CONTAINER_INVARIANTS } from "./watch/containers.js";
 import { POD_INVARIANTS } from "./watch/pod.js";
 

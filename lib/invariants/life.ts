@@ -2,7 +2,7 @@ import { groupBy } from "../base/objects.js";
 import type { Container, Pod } from "../kube/objects.js";
 import { faultOf, type PodPlan, type Step } from "../model/scenario.js";
 import { KEY_LABEL, type Act, type Entry, type History, type LiveInstance, type Look, type Seen } from "./history.js";
-import { containersIn, isFinal, kindIn, statusIn, type ContainerKind } from "./statuses.js";
+import { containersIn, isFinal, kindIn, statusIn, type ContainerKind } from "../kube/statuses.js";
 
 /** A container's first line comes a little after the runtime has started it. */
 export const FIRST_LINE_SECONDS = 3;

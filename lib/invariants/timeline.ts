@@ -6,7 +6,7 @@ import { usesOf, type DriverHistory } from "./drivers/history.js";
 import type { History, Seen, WatchedPod } from "./history.js";
 import { judgeWatch, type Breach } from "./judge.js";
 import { livesIn, type Life } from "./life.js";
-import { isTrue, phaseName, stateName, statusesIn } from "./statuses.js";
+import { isTrue, phaseName, stateName, statusesIn } from "../kube/statuses.js";
 
 const MOST_EVENTS = 150;
 

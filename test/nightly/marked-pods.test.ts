@@ -38,7 +38,9 @@ describe("marked pods on an existing cluster", () => {
 
     await upgrade({ "v1.34.3": "v1.34.9", "io.kubernetes.container.hash": "io.kubernetes.container.hasX" });
     const after = await run();
-    expect(after.run.markedPods?.found?.map(({ fate }) => fate)).to.include("restarted").and.not.include("kept");
+    expect(after.run.markedPods?.found?.map(({ fate }) => fate))
+      .to.include("restarted")
+      .and.not.include("kept");
     expect((await qualify(after)).stdout).to.match(/^Rejected: .*definition changed/m);
 
     expect((await sandbox.cli("clean", ...cluster)).stdout).to.include("removed nodeproof-marked-");

@@ -13,7 +13,7 @@ import type { KindNodeAccess } from "../../providers/kind/node/node-container.js
 import { installLibraries, stagePrograms } from "../../providers/kind/node/staging.js";
 import { recordOfSides, type SideOptions, type SidesOptions } from "../../runner/options.js";
 import type { StagedSide, StagedSides } from "../../sdk/handles/sides.js";
-import type { ClusterPlan, KindContext } from "./kind-cluster.js";
+import type { KindContext } from "./kind-steps.js";
 
 const RUNTIME_PROGRAMS = ["containerd", "containerd-shim-runc-v2", "ctr", "runc"];
 
@@ -47,7 +47,7 @@ async function programsOf(
 export async function equipSides(
   context: KindContext,
   sides: SidesOptions,
-  { target: { id }, image }: ClusterPlan,
+  { target: { id }, image }: { target: { id: string }; image: NodeImage },
   nodes: KindNodeAccess[],
 ): Promise<StagedSides> {
   const { kindConfig, realTime } = context.options;

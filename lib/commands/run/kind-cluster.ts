@@ -8,16 +8,13 @@ import { KindProvider } from "../../providers/kind/provider.js";
 import { reuseKeyOf } from "../../providers/kind/reuse.js";
 import type { KindTarget } from "../../providers/kind/target.js";
 import { useCluster } from "../../runner/cluster-life.js";
-import type { RunContext } from "../../runner/context.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { ClusterLanes } from "../../runner/schedule/cluster-lanes.js";
 import type { Queue } from "../../runner/schedule/queue.js";
 import { lanesOnANode, type Sizing } from "../../runner/schedule/sizing.js";
 import { equipSides } from "./equip-sides.js";
 import { equipWorkers } from "./equip.js";
-import type { KindSession } from "./kind-steps.js";
-
-export type KindContext = RunContext & KindSession;
+import type { KindContext } from "./kind-steps.js";
 
 /** A cluster of one target, and what is done on it. */
 export interface ClusterPlan extends Sizing {

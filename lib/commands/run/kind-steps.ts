@@ -7,12 +7,14 @@ import { resolveNodeImage, type NodeImage } from "../../providers/kind/image/nod
 import type { ImageContext } from "../../providers/kind/image/store.js";
 import { sweepClusters } from "../../providers/kind/ownership.js";
 import type { KindTarget } from "../../providers/kind/target.js";
+import type { RunContext } from "../../runner/context.js";
 import type { LifeCycle } from "../../runner/life-cycle.js";
 import type { Session } from "../../runner/session.js";
 
 export const ENGINE_STEP = { id: "engine", title: "has an engine" };
 
 export type KindSession = Session & ImageContext & { facts: EngineFacts };
+export type KindContext = RunContext & KindSession;
 
 /** Lends an engine that has been cleared of what killed runs left. */
 export function onEngine<Base extends Session>(

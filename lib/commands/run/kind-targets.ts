@@ -6,14 +6,14 @@ import { freeEngineBytes } from "../../providers/kind/engine/engine-disk.js";
 import type { NodeImage } from "../../providers/kind/image/node-image.js";
 import type { KindTarget } from "../../providers/kind/target.js";
 import { hasStopped, type RunContext } from "../../runner/context.js";
-import { obtainNodeImage, onEngine } from "./kind-steps.js";
+import { obtainNodeImage, onEngine, type KindContext } from "./kind-steps.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import { specsWithoutGates } from "./kind-gates.js";
 import type { Plan, PlannedSpec } from "../../runner/plan/plan.js";
 import { Queue } from "../../runner/schedule/queue.js";
 import { sizeClusters, workersBeside, type Demand } from "../../runner/schedule/sizing.js";
 import { SpecRunner } from "../../runner/schedule/spec-runner.js";
-import { runKindCluster, type ClusterPlan, type KindContext } from "./kind-cluster.js";
+import { runKindCluster, type ClusterPlan } from "./kind-cluster.js";
 
 export { ENGINE_STEP as FIRST_STEP } from "./kind-steps.js";
 

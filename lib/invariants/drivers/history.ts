@@ -1,7 +1,6 @@
 // What a driver recorded, as plain data, and what follows from it. Times are by the clock of the pods' watch.
 import type { Pod } from "../../kube/objects.js";
-import type { WatchedPod } from "../history.js";
-import { containersIn } from "../statuses.js";
+import { containersIn } from "../../kube/statuses.js";
 
 export type DriverKind = "CSI" | "DRA" | "device plugin";
 
@@ -90,7 +89,10 @@ export function usesOf(driver: DriverHistory, pod: Pod): Use[] {
 }
 
 /** The pods that use a driver, each with its last state. A static pod has another UID on the node, and is left out. */
-export function usersOf(driver: DriverHistory, pods: WatchedPod[]): (WatchedPod & { last: Pod; uses: Use[] })[] {
+export function usersOf<Watched extends { states: { state: Pod }[] }>(
+  driver: DriverHistory,
+  pods: Watched[],
+): (Watched & { last: Pod; uses: Use[] })[] {
   return pods.flatMap((pod) => {
     const last = pod.states.at(-1)?.state;
     if (!last || last.metadata?.annotations?.["kubernetes.io/config.mirror"]) return [];

@@ -1,7 +1,7 @@
 // What the kubelet promises to CSI drivers, DRA drivers and device plugins about the order of its calls.
 import type { WatchedPod } from "../history.js";
 import { must, symptom, type Invariant, type Judgement } from "../invariant.js";
-import { statusesIn } from "../statuses.js";
+import { statusesIn } from "../../kube/statuses.js";
 import { debtsOf, usersOf, type DriverCall, type DriverHistory } from "./history.js";
 
 export interface DriverInvariant extends Invariant {

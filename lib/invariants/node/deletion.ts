@@ -1,7 +1,7 @@
 // What a deletion promises.
 import { must, owes, PROMISES, symptom, type NodeInvariant } from "../invariant.js";
 import { isAlive, stoppedAt, timeOf, type Instance, type Life } from "../life.js";
-import { containersIn, isFinal, phaseName, phaseOf, reasonOf, ROLES } from "../statuses.js";
+import { containersIn, isFinal, phaseName, phaseOf, reasonOf, ROLES } from "../../kube/statuses.js";
 
 /** The least that the kubelet leaves after a preStop hook, and what a busy runtime adds. */
 const OVERRUN_SECONDS = 2 + 6;

@@ -1,7 +1,7 @@
 // What the kubelet does with probes, from the side of the containers that answer them.
 import { must, owes, PROMISES, symptom, type NodeInvariant } from "../invariant.js";
 import { FIRST_LINE_SECONDS, isAlive, timeOf, type Instance, type Life } from "../life.js";
-import { ROLES, statusesIn, statusIn } from "../statuses.js";
+import { ROLES, statusesIn, statusIn } from "../../kube/statuses.js";
 
 /** By then the kubelet has taken a probe's result into its own status, also on a busy host. */
 const STATUS_SECONDS = 20;

@@ -16,7 +16,7 @@ import {
   stateReasonOf,
   statusesIn,
   statusIn,
-} from "../statuses.js";
+} from "../../kube/statuses.js";
 import { isReady } from "./probes.js";
 import { passedAt } from "./runs.js";
 

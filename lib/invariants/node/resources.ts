@@ -3,7 +3,7 @@ import type { Pod } from "../../kube/objects.js";
 import { parseQuantity } from "../../parse/quantity.js";
 import { must, owes, PROMISES, symptom, type NodeInvariant } from "../invariant.js";
 import { isAlive, livesIn } from "../life.js";
-import { containersIn, isFinal, isTrue, ROLES } from "../statuses.js";
+import { containersIn, isFinal, isTrue, ROLES } from "../../kube/statuses.js";
 
 /** More than admission counts, which takes only the largest of the init containers. */
 function mostRequested(pod: Pod, resource: "cpu" | "memory"): number {

@@ -2,7 +2,16 @@
 import type { Seen } from "../history.js";
 import { must, PROMISES, symptom, type NodeInvariant, type Symptom } from "../invariant.js";
 import { FIRST_LINE_SECONDS, stoppedAt, timeOf, type Instance, type Life } from "../life.js";
-import { changesIn, containersIn, isFinal, phaseName, phaseOf, reasonOf, ROLES, statusesIn } from "../statuses.js";
+import {
+  changesIn,
+  containersIn,
+  isFinal,
+  phaseName,
+  phaseOf,
+  reasonOf,
+  ROLES,
+  statusesIn,
+} from "../../kube/statuses.js";
 
 /** When it let the pod's initialisation go on, or Infinity. */
 export function passedAt(instance: Instance): number {

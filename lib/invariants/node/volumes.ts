@@ -2,7 +2,7 @@
 import type { Facts } from "../../model/symptom.js";
 import { must, owes, PROMISES, symptom, type NodeInvariant, type Symptom } from "../invariant.js";
 import { isAlive, type Life } from "../life.js";
-import { changesIn, isFinal } from "../statuses.js";
+import { changesIn, isFinal } from "../../kube/statuses.js";
 
 /** The volumes are promised only while the pod is there. */
 function promisedUntil(life: Life): number {

@@ -14,7 +14,7 @@ import {
   stateReasonOf,
   statusesIn,
   statusIn,
-} from "../statuses.js";
+} from "../../kube/statuses.js";
 
 interface Change {
   at: number;

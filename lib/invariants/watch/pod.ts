@@ -1,7 +1,7 @@
 // What a pod's own status promises, judged by the watch alone.
 import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import { must, PROMISES, symptom, type WatchInvariant } from "../invariant.js";
-import { changesIn, isFinal, isTrue, kindIn, phaseName, phaseOf, reasonOf, statusesIn } from "../statuses.js";
+import { changesIn, isFinal, isTrue, kindIn, phaseName, phaseOf, reasonOf, statusesIn } from "../../kube/statuses.js";
 
 function exitCodeOf({ state, lastState }: ContainerStatus): number | undefined {
   return (state?.terminated ?? lastState?.terminated)?.exitCode;

@@ -2,7 +2,7 @@ import { HostError } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { pulseScript } from "../pulse.js";
 import { poll } from "../../base/poll.js";
-import { isFinal, stateName } from "../../invariants/statuses.js";
+import { isFinal, stateName } from "../../kube/statuses.js";
 import { isTransient } from "../../kube/api-error.js";
 import type { KubeApi } from "../../kube/api.js";
 import { createPod } from "../../kube/create-pod.js";

@@ -5,7 +5,7 @@ import { listEvents } from "../../kube/events.js";
 import { CONFIG_FILE } from "../../kubelet/node-files.js";
 import type { KubeEvent, Pod } from "../../kube/objects.js";
 import { DRIVERS_FOLDER } from "../../kubelet/driver-leftovers.js";
-import type { DriverRecord } from "../../sdk/drivers/record.js";
+import type { RecordedDriver } from "../../sdk/declare/scope.js";
 import { cluesIn } from "./clues.js";
 import type { JobResult } from "./protocol.js";
 
@@ -28,7 +28,7 @@ export interface EvidenceScope {
   lastAnswers: Map<string, string>;
   /** The pods that the spec created, some of which may be gone. */
   podUids: Set<string>;
-  drivers?: DriverRecord[];
+  drivers?: RecordedDriver[];
   callLogs?: Record<string, () => string>;
 }
 
@@ -77,7 +77,7 @@ function filesOf({ shell, control }: OwnNode, since: string): Record<string, () 
 }
 
 /** The calls of each driver, and what a user's own has printed. */
-function driverFiles({ shell }: OwnNode, drivers: DriverRecord[]): Record<string, () => unknown> {
+function driverFiles({ shell }: OwnNode, drivers: RecordedDriver[]): Record<string, () => unknown> {
   const files: Record<string, () => unknown> = {};
   for (const record of drivers) {
     const name = record.name.replace("/", "_");

@@ -1,4 +1,5 @@
 import { HostError, messageOf } from "../../base/errors.js";
+import type { Preparation } from "../../sdk/handles/preparation.js";
 import { canonicalJson, nonEmptyLines } from "../../base/text.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
 import { periodsOf, type KubeletPeriods } from "../../kubelet/clocks.js";
@@ -12,7 +13,6 @@ import { removeScratchFolders } from "../../kubelet/scratch-folders.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
 import type { ClusterAccess, OwnNode } from "../../providers/provider.js";
 import type { SpecScope } from "../../sdk/declare/scope.js";
-import type { Preparation } from "../../sdk/handles/test-node.js";
 import type { NodeUse } from "./node-use.js";
 import type { Job } from "./protocol.js";
 

@@ -1,5 +1,6 @@
 import jsonPatch, { type Operation } from "fast-json-patch";
 import { valuesAt, without } from "../../base/field-path.js";
+import type { Preparation } from "../../sdk/handles/preparation.js";
 import { isPlainObject, mergePatch, type PlainObject } from "../../base/objects.js";
 import type { Interception } from "../../kube/api.js";
 import type { HttpRequest } from "../../kube/connection.js";
@@ -10,7 +11,7 @@ import { MUTATED_METHODS, type Inputs, type Mutation } from "../../model/mutatio
 import { withoutField } from "../../parse/protobuf.js";
 import type { NodeAccess } from "../../providers/provider.js";
 import type { SpecScope } from "../../sdk/declare/scope.js";
-import type { Preparation, TestNode } from "../../sdk/handles/test-node.js";
+import type { TestNode } from "../../sdk/handles/test-node.js";
 import { relayRuntime } from "../../sdk/relays/runtime.js";
 import type { NodeUse } from "./node-use.js";
 import type { Job } from "./protocol.js";

@@ -1,5 +1,5 @@
 import type { SpecScope } from "../../sdk/declare/scope.js";
-import type { Preparation } from "../../sdk/handles/test-node.js";
+import type { Preparation } from "../../sdk/handles/preparation.js";
 import type { Job } from "./protocol.js";
 
 /** How a lane uses its node: alone, or beside other lanes. */

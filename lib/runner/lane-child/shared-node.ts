@@ -1,4 +1,5 @@
 import { withDeadline } from "../../base/abort.js";
+import type { Preparation } from "../../sdk/handles/preparation.js";
 import { HostError, messageOf } from "../../base/errors.js";
 import type { PlainObject } from "../../base/objects.js";
 import { poll } from "../../base/poll.js";
@@ -13,7 +14,6 @@ import { sight, upsetBetween, type Sighting } from "../../providers/existing/nod
 import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
 import { isFailure, isTransportError } from "../../sdk/declare/failures.js";
 import type { SpecScope } from "../../sdk/declare/scope.js";
-import type { Preparation } from "../../sdk/handles/test-node.js";
 import type { NodeUse } from "./node-use.js";
 import type { Job, LaneSetup } from "./protocol.js";
 

@@ -1,62 +1,53 @@
 import { sharedController } from "../../base/abort.js";
+import type { Preparation } from "../../sdk/handles/preparation.js";
 import type { Pod } from "../../kube/objects.js";
 import { noteRequest } from "../../sdk/waits/readings.js";
 import { SpecClock } from "../../sdk/waits/spec-clock.js";
-import { pace } from "../../base/pace.js";
 import { HostError, InputError, messageOf } from "../../base/errors.js";
 import { redact } from "../../base/redact.js";
 import { driverBreachesIn } from "../../invariants/drivers/timeline.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
 import { breachesIn } from "../../invariants/timeline.js";
-import { isCrash, type AskedFor } from "../../kubelet/crashes.js";
+import { isCrash } from "../../kubelet/crashes.js";
 import { KubernetesVersion } from "../../model/version.js";
 import { openCluster } from "../../providers/open.js";
-import { isOwn, type ClusterAccess, type NodeAccess } from "../../providers/provider.js";
-import { describeProblem, isFailure, isUnmetPremise, NoRoom, obstacleIn } from "../../sdk/declare/failures.js";
+import { isOwn } from "../../providers/provider.js";
+import { describeProblem, isFailure } from "../../sdk/declare/failures.js";
 import { Grant } from "../../sdk/declare/grant.js";
 import { requestGuard } from "../../sdk/declare/request-guard.js";
 import { innermost, killedUnits, type Requirements } from "../../sdk/declare/requirements.js";
-import { TestNode, type NodeFacts, type Preparation } from "../../sdk/handles/test-node.js";
+import { TestNode, type NodeFacts } from "../../sdk/handles/test-node.js";
 import { Player } from "../../sdk/scenario/player.js";
 import { recordSurface } from "../../surface/record.js";
+import { Diagnosis, skipped, type LaneNode } from "./diagnosis.js";
 import { driveSpec, Skipped } from "./drive.js";
-import { collectEvidence, type EvidenceScope } from "./evidence.js";
 import { ExclusiveNode } from "./exclusive-node.js";
 import { probeNode, unmetNeed } from "./host-needs.js";
 import type { LoadedSpec } from "./load.js";
 import { Mutant } from "./mutant.js";
-import type { NodeUse } from "./node-use.js";
 import { PremiseCheck } from "./premises/check.js";
 import type { FromLane, Job, JobResult, LaneSetup } from "./protocol.js";
 import { reportSafe } from "./report-safe.js";
-import { crashDuring, rootCause, type SpecPeriod } from "./root-cause.js";
+import type { SpecPeriod } from "./root-cause.js";
 import { SharedNode } from "./shared-node.js";
 import { Supervisor, uncaught } from "./supervise.js";
 import { chargeUncaughtTo } from "./uncaught.js";
 
-const EVIDENCE_SECONDS = 15;
-
-interface Attached {
-  setup: LaneSetup;
-  cluster: ClusterAccess;
-  node: NodeAccess;
-  use: NodeUse;
+interface Attached extends LaneNode {
   facts: NodeFacts;
   closed: AbortController;
   send: (message: FromLane) => void;
 }
 
-function skipped(message: string, skippedFor: JobResult["skippedFor"] = "host"): JobResult {
-  return { outcome: "skipped", skippedFor, problem: { message } };
-}
-
 /** Runs the jobs of one lane, one at a time. */
 export class Worker {
   private readonly lane: Attached;
+  private readonly diagnosis: Diagnosis;
   private running: Supervisor | undefined;
 
   private constructor(lane: Attached) {
     this.lane = lane;
+    this.diagnosis = new Diagnosis(lane);
   }
 
   static async attach(setup: LaneSetup, send: Attached["send"]): Promise<Worker> {
@@ -107,10 +98,15 @@ export class Worker {
     try {
       preparation = await (mutant ? mutant.prepare(use, node, job, since) : use.prepare(job, since));
     } catch (error) {
-      if (!isFailure(error) && !(error instanceof InputError) && !this.obstacle(error)) throw error;
-      const cause = await this.rootCause(error, this.period(since));
+      if (!isFailure(error) && !(error instanceof InputError) && !this.diagnosis.obstacle(error)) throw error;
+      const cause = await this.diagnosis.rootCause(error, this.diagnosis.period(since));
       const evidence = { since, lastAnswers: node.endpoints.lastAnswers, podUids: new Set<string>() };
-      answer(await this.explained(cause, job, { ...evidence, namespace: setup.ownNamespace ?? setup.namespacePrefix }));
+      answer(
+        await this.diagnosis.explained(cause, job, {
+          ...evidence,
+          namespace: setup.ownNamespace ?? setup.namespacePrefix,
+        }),
+      );
       await use.cleanUp(undefined, true);
       return false;
     }
@@ -150,7 +146,7 @@ export class Worker {
 
     const requirements = spec?.requirements ?? [];
     const period = (): SpecPeriod =>
-      this.period(since, access, { signals: killedUnits(requirements), kills: scope.kills });
+      this.diagnosis.period(since, access, { signals: killedUnits(requirements), kills: scope.kills });
     // A scenario has witnesses of its own.
     const isJudged = spec && !innermost(requirements, "writesPodStatus");
     const premises = this.premisesOf(requirements, namespace, supervisor);
@@ -187,7 +183,7 @@ export class Worker {
         drivers: scope.drivers,
         callLogs: scope.callLogs,
       };
-      const result = await this.explained(cause, job, evidence, premises);
+      const result = await this.diagnosis.explained(cause, job, evidence, premises);
       awaitsCrash =
         !isReported && isOwn(access) && result.outcome === "failed" && !result.problem?.checks?.some(isCrash);
       report(awaitsCrash ? "provisional" : "result", result);
@@ -196,7 +192,7 @@ export class Worker {
     const reportFirstError = async (): Promise<void> => {
       const [error] = errors.filter((each) => !(each instanceof Skipped));
       if (!error || isReported) return;
-      const cause = await this.rootCause(error, period());
+      const cause = await this.diagnosis.rootCause(error, period());
       // No premise excuses a crash.
       await reportCause(premises && cause === error ? await premises.causeOf(error) : cause);
     };
@@ -220,7 +216,7 @@ export class Worker {
     if (isJudged && watch.failure && watch.failure !== supervisor.nodeSignal.reason) {
       const gap = `the invariants were not checked to the end: ${messageOf(watch.failure)}`;
       // A role that may not watch pods is the user's choice.
-      if (this.obstacle(watch.failure)) scope.notes.push(`On this cluster ${gap}`);
+      if (this.diagnosis.obstacle(watch.failure)) scope.notes.push(`On this cluster ${gap}`);
       else errors.push(new HostError(gap));
     }
     await reportFirstError();
@@ -234,7 +230,7 @@ export class Worker {
       await use.cleanUp(scope, errors.length > 0);
     } finally {
       // Last, because a kubelet can also crash over the removal of the spec's pods.
-      const crash = awaitsCrash ? await this.crashDuring(period()) : undefined;
+      const crash = awaitsCrash ? await this.diagnosis.crashDuring(period()) : undefined;
       if (crash && (!isReported || isFailure(crash))) {
         use.distrustKubelet();
         await reportCause(crash);
@@ -256,7 +252,7 @@ export class Worker {
       namespace,
       configz: use.configz,
       pods: supervisor.scope.premises,
-      node: () => this.briefAccess(),
+      node: () => this.diagnosis.briefAccess(),
       stop: (reason) => supervisor.charge(reason),
     });
   }
@@ -269,64 +265,5 @@ export class Worker {
       .node(setup.node, nodeSignal)
       .api.changes<Pod>(collection, "0", `spec.nodeName=${setup.node}`);
     return new PodWatch(scope.clock.starts.observing(premises?.observing(changes) ?? changes));
-  }
-
-  /** It begins with the kubelet that the spec was given: the one before may be an earlier spec's, which crash-loops. */
-  private period(
-    since: string,
-    spec?: NodeAccess,
-    ends: Omit<AskedFor, "starts"> = { signals: [], kills: [] },
-  ): SpecPeriod {
-    const starts = [this.lane.node, spec]
-      .flatMap((node) => (node && isOwn(node) ? node.control.starts : []))
-      .filter(({ at }) => Number(at) >= Number(since))
-      .sort((a, b) => Number(a.at) - Number(b.at));
-    const { use } = this.lane;
-    return { since: use.restartedAt ?? since, askedFor: { ...ends, starts }, isShared: use instanceof SharedNode };
-  }
-
-  private briefAccess(): NodeAccess {
-    const { cluster, setup } = this.lane;
-    return cluster.node(setup.node, pace.signal(EVIDENCE_SECONDS));
-  }
-
-  private async rootCause(error: unknown, period: SpecPeriod): Promise<unknown> {
-    const node = this.briefAccess();
-    if (isOwn(node)) return await rootCause(error, node, period);
-    return this.lane.use instanceof SharedNode ? await this.lane.use.rootCause(error) : error;
-  }
-
-  private async crashDuring(period: SpecPeriod): Promise<Error | undefined> {
-    const { node, use } = this.lane;
-    if (isOwn(node)) return await crashDuring(period, node);
-    return use instanceof SharedNode ? await use.upset() : undefined;
-  }
-
-  /** On a cluster of nodeproof's own, nothing forbids a sound spec. */
-  private obstacle(error: unknown): string | undefined {
-    return isOwn(this.lane.node) && !isUnmetPremise(error) ? undefined : obstacleIn(error);
-  }
-
-  private async explained(
-    cause: unknown,
-    job: Job,
-    scope: Omit<EvidenceScope, "isShared">,
-    premises?: PremiseCheck,
-  ): Promise<JobResult> {
-    const obstacle = this.obstacle(cause);
-    if (obstacle) {
-      // Without generated names, so that the report can count the specs that have one reason.
-      const words = obstacle.replaceAll(scope.namespace, "NAMESPACE").replace(/(pods|Pod) "[^"]+"/, "the pod");
-      const result = skipped(words, isUnmetPremise(cause) ? cause.skippedFor : "cluster");
-      return cause instanceof NoRoom ? { ...result, lackedRoom: true } : result;
-    }
-    const folder = { reportFolder: this.lane.setup.reportFolder, path: job.evidencePath };
-    const evidence = await collectEvidence(this.briefAccess(), folder, {
-      ...scope,
-      isShared: this.lane.use instanceof SharedNode,
-    });
-    const problem = describeProblem(cause);
-    problem.message = [problem.message, ...((await premises?.remarks()) ?? [])].join("\n");
-    return { outcome: isFailure(cause) ? "failed" : "error", problem, ...evidence };
   }
 }

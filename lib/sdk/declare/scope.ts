@@ -1,3 +1,4 @@
+import type { DriverHistory } from "../../invariants/drivers/history.js";
 import type { ApplyOptions } from "../../kubelet/control.js";
 import type { AskedFor } from "../../kubelet/crashes.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";
@@ -5,7 +6,6 @@ import type { Measure } from "../../model/cost.js";
 import type { Plot, WaitRecord } from "../../model/results.js";
 import type { Takeover } from "../../model/sides.js";
 import { PodPremises } from "../premises/pod-premises.js";
-import type { DriverRecord } from "../drivers/record.js";
 import { type SpecClock } from "../waits/spec-clock.js";
 
 /** A relay through which the kubelet goes, whatever other settings the spec gives it. */
@@ -20,6 +20,14 @@ export interface Detour {
 /** A deferred step. One that waits for the kubelet may ask for more patience than the others get. */
 export type Undo = (() => unknown) & { seconds?: number };
 
+/** What a lane needs of a spec's driver, to judge its calls and to keep them as evidence. */
+export interface RecordedDriver {
+  name: string;
+  hasProgram: boolean;
+  history(): DriverHistory;
+  log(): string;
+}
+
 /** What belongs to one execution of one spec: its signal, what it recorded, and what must be undone after it. */
 export class SpecScope {
   readonly signal: AbortSignal;
@@ -32,7 +40,7 @@ export class SpecScope {
   readonly measures: Measure[] = [];
   readonly takeovers: Takeover[] = [];
   readonly undo: Undo[] = [];
-  readonly drivers: DriverRecord[] = [];
+  readonly drivers: RecordedDriver[] = [];
   /** Each pod that was created, with the name of its folder on the node. */
   readonly podUids: Set<string> = new Set();
   readonly premises: PodPremises = new PodPremises();

@@ -4,7 +4,6 @@ import { isPlainObject } from "../../base/objects.js";
 import { DRIVERS_FOLDER, PLUGINS_FOLDER, REGISTRY_FOLDER } from "../../kubelet/driver-leftovers.js";
 import { check } from "../checks/check.js";
 import { assertArguments } from "../declare/arguments.js";
-import { runningSpec } from "../declare/shared-state.js";
 import type { TestNode } from "../handles/test-node.js";
 import type { OpenSocket } from "../node/sockets.js";
 import { eventually, type Patience } from "../waits/waits.js";
@@ -99,7 +98,7 @@ export abstract class Driver<Request> {
     this.name = options.name ?? `${uniqueName(plugin.kind.toLowerCase())}.nodeproof.test`;
     this.folder = `${DRIVERS_FOLDER}/${this.name}`;
     this.record = DriverRecord.of(plugin, this.name);
-    this.records = runningSpec("a driver").scope.drivers;
+    this.records = DriverRecord.all("a driver");
     this.calls = this.record.addInstance(node);
     this.record.revivals.push(async () => {
       this.calls.liftAll();

@@ -50,9 +50,14 @@ export class DriverRecord {
     this.name = name;
   }
 
+  /** Those of the running spec or scenario, to which only `of` adds. */
+  static all(caller: string): DriverRecord[] {
+    return runningSpec(caller).scope.drivers as DriverRecord[];
+  }
+
   /** The record of a driver in the running spec or scenario, which is judged when that ends. */
   static of<Request>(protocol: Protocol<Request>, name: string): DriverRecord {
-    const { drivers } = runningSpec(`a ${protocol.kind} driver`).scope;
+    const drivers = DriverRecord.all(`a ${protocol.kind} driver`);
     const known = drivers.find((record) => record.kind === protocol.kind && record.name === name);
     const record = known ?? new DriverRecord(protocol, name);
     if (!known) drivers.push(record);

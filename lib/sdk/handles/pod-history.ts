@@ -1,4 +1,4 @@
-import { statusIn } from "../../invariants/statuses.js";
+import { statusIn } from "../../kube/statuses.js";
 import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import { present } from "../checks/present.js";
 import { History } from "./history.js";

@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { isFinal } from "../../invariants/statuses.js";
+import { isFinal } from "../../kube/statuses.js";
 import type { Pod } from "../../kube/objects.js";
 import type { KubeletEndpoints } from "../../kubelet/endpoints.js";
 import { eventually } from "../waits/waits.js";

@@ -1,7 +1,7 @@
 // What a new kubelet does with the pods that it finds running.
 import { expect } from "chai";
 import { nonEmptyLines } from "../../base/text.js";
-import { isFinal } from "../../invariants/statuses.js";
+import { isFinal } from "../../kube/statuses.js";
 import { ignoring, NOT_FOUND } from "../../kube/api-error.js";
 import type { KubeEvent, Pod } from "../../kube/objects.js";
 import type { KubeletSettings } from "../../kubelet/settings.js";

@@ -1,5 +1,6 @@
 import { expect } from "chai";
 import { KubeletError } from "../../base/errors.js";
+import type { Preparation } from "./preparation.js";
 import type { ApplyOptions } from "../../kubelet/control.js";
 import type { Pod } from "../../kube/objects.js";
 import { assertProgramsRun } from "../../kubelet/programs.js";
@@ -13,7 +14,6 @@ import type { SpecScope } from "../declare/scope.js";
 import { eventually } from "../waits/waits.js";
 import type { Side, StagedSides } from "./sides.js";
 import { TakeoverWatch } from "./takeover.js";
-import type { Preparation } from "./test-node.js";
 
 /** The kubelet of a spec's node. Whatever a spec does to it is undone before the next. */
 export class TestKubelet {

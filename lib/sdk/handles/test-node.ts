@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
 import type { ApiConstructor, ApiType, KubeConfig } from "@kubernetes/client-node";
 import type { PlainObject } from "../../base/objects.js";
+import type { Preparation } from "./preparation.js";
 import type { KubeApi } from "../../kube/api.js";
 import { createPod } from "../../kube/create-pod.js";
 import { listEvents } from "../../kube/events.js";
@@ -16,7 +17,7 @@ import { measureSchema, type Measure } from "../../model/cost.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import type { Workload } from "../../model/workload.js";
 import type { HostFacts } from "../../providers/host-facts.js";
-import { isOwn, type NamespaceFacts } from "../../providers/provider.js";
+import { isOwn } from "../../providers/provider.js";
 import type { Registry, RegistryOptions } from "../../providers/registry.js";
 import { present } from "../checks/present.js";
 import { assertArguments } from "../declare/arguments.js";
@@ -27,7 +28,7 @@ import { issueCertificate, type CertificateOptions, type KeyPair } from "../node
 import { proxyPath, type Component } from "./component.js";
 import { History } from "./history.js";
 import { isRestricted, preparePod, type SubmitOptions } from "./prepare-pod.js";
-import { sidesOf, type Sides, type StagedSides } from "./sides.js";
+import { sidesOf, type Sides } from "./sides.js";
 import { SignalPlot } from "./signal-plot.js";
 import { TestKubelet } from "./test-kubelet.js";
 import { TestPod } from "./test-pod.js";
@@ -38,15 +39,6 @@ export interface NodeFacts {
   version: KubernetesVersion;
   host: HostFacts;
   workload?: Workload;
-}
-
-/** How the node was set up for one spec, and when by its own clock. */
-export interface Preparation extends NamespaceFacts {
-  namespace: string;
-  settings: KubeletSettings;
-  periods: KubeletPeriods;
-  since: string;
-  sides?: StagedSides;
 }
 
 /** The node that a spec runs on. Only a spec with exclusive access has it to itself. */

@@ -15,7 +15,7 @@ import type { TestKubelet } from "./test-kubelet.js";
 import type { KubernetesVersion } from "../../model/version.js";
 import { PodHistory } from "./pod-history.js";
 import { poll } from "../../base/poll.js";
-import { isFinal, isTrue, statusIn } from "../../invariants/statuses.js";
+import { isFinal, isTrue, statusIn } from "../../kube/statuses.js";
 import { PodJournal } from "../journal/pod-journal.js";
 import { JOURNAL_VOLUME } from "../journal/script.js";
 import { OTHER_CONTAINERS } from "../premises/pod-premises.js";

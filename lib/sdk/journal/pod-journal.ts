@@ -1,5 +1,5 @@
 import { expect } from "chai";
-import { containersIn, statusesIn } from "../../invariants/statuses.js";
+import { containersIn, statusesIn } from "../../kube/statuses.js";
 import type { Pod } from "../../kube/objects.js";
 import type { NodeShell } from "../../kubelet/node-shell.js";
 import { podFolder } from "../../kubelet/pod-folder.js";

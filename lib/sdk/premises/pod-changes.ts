@@ -1,6 +1,6 @@
 // What admission did to a pod: the difference between the one that was sent and the one that was created.
 import { isPlainObject, type PlainObject } from "../../base/objects.js";
-import { containersIn } from "../../invariants/statuses.js";
+import { containersIn } from "../../kube/statuses.js";
 import type { Pod } from "../../kube/objects.js";
 import { parseQuantity } from "../../parse/quantity.js";
 

@@ -1,4 +1,4 @@
-import { containersIn } from "../../invariants/statuses.js";
+import { containersIn } from "../../kube/statuses.js";
 import type { Pod } from "../../kube/objects.js";
 import { UnmetPremise } from "../declare/failures.js";
 import { changesBetween, isAddition, type PodChange } from "./pod-changes.js";

@@ -10,6 +10,7 @@ import {
 } from "node:http2";
 import type { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import type { TLSSocket } from "node:tls";
 import { messageOf } from "../../base/errors.js";
 import { CallError, codeOf, type CallContext, type Calls } from "../drivers/calls.js";
 import type { KeyPair } from "../node/certificates.js";
@@ -140,7 +141,7 @@ export function apiProxy({ server, authority: ca, serving, client, calls }: ApiR
     rejectUnauthorized: true,
     settings: { maxConcurrentStreams: MOST_STREAMS },
   });
-  listener.prependListener("secureConnection", (socket) => {
+  listener.prependListener("secureConnection", (socket: TLSSocket) => {
     if (socket.getPeerCertificate().subject.CN !== client.commonName) socket.destroy();
   });
   listener.on("session", (callers) => {

@@ -1,6 +1,6 @@
 import type { History } from "../../invariants/history.js";
 import { isAlive, timeOf, type Instance, type Life } from "../../invariants/life.js";
-import { isFinal, statusesIn, statusIn } from "../../invariants/statuses.js";
+import { isFinal, statusesIn, statusIn } from "../../kube/statuses.js";
 import type { Aim } from "../../model/scenario.js";
 
 /** Whether the witnesses show a pod at the moment that a step is aimed at. Its hold was armed at `since`. */

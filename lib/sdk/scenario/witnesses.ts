@@ -4,7 +4,7 @@ import { nonEmptyLines } from "../../base/text.js";
 import type { DriverHistory } from "../../invariants/drivers/history.js";
 import type { History, LiveInstance, Look, Seen, Trace } from "../../invariants/history.js";
 import { PodWatch } from "../../invariants/pod-watch.js";
-import { isTrue } from "../../invariants/statuses.js";
+import { isTrue } from "../../kube/statuses.js";
 import type { NodeObject, Pod } from "../../kube/objects.js";
 import { parseJournal } from "../../parse/journal.js";
 import { parseQuantity } from "../../parse/quantity.js";

@@ -1,4 +1,4 @@
-import { isTrue } from "../../invariants/statuses.js";
+import { isTrue } from "../../kube/statuses.js";
 import type { ContainerStatus, Pod } from "../../kube/objects.js";
 import { present } from "../checks/present.js";
 import type { TestPod } from "../handles/test-pod.js";

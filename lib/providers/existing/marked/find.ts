@@ -1,4 +1,4 @@
-import { isFinal } from "../../../invariants/statuses.js";
+import { isFinal } from "../../../kube/statuses.js";
 import { FORBIDDEN, ignoring } from "../../../kube/api-error.js";
 import type { KubeApi } from "../../../kube/api.js";
 import type { KubeEvent, NodeObject, Pod } from "../../../kube/objects.js";

@@ -1,4 +1,4 @@
-import { isFinal, kindIn, statusesIn, statusIn } from "../../../invariants/statuses.js";
+import { isFinal, kindIn, statusesIn, statusIn } from "../../../kube/statuses.js";
 import type { Pod } from "../../../kube/objects.js";
 import { injectedBy, type PodChange } from "../../../sdk/premises/pod-changes.js";
 

@@ -1,4 +1,4 @@
-import type { Container, ContainerStatus, Pod } from "../kube/objects.js";
+import type { Container, ContainerStatus, Pod } from "./objects.js";
 
 export type ContainerKind = "an app container" | "an init container" | "a sidecar" | "an ephemeral container";
 
