@@ -89,7 +89,7 @@ describe("Reboot", () => {
   });
 
   it("mounts a pod's volumes again, with what was on a disk and without what was in memory", async () => {
-    const secret = await new KeyObject(node, "Secret").create({ key: "before the reboot" });
+    const secret = await new KeyObject(node, "Secret").create({ key: "first-version" });
     const volumes = {
       disk: {},
       memory: { emptyDir: { medium: "Memory" } },
@@ -104,12 +104,12 @@ describe("Reboot", () => {
     ];
     const pod = await node.run(restartingPod({ volumes, container: { volumeMounts } }));
     await pod.sh("touch /disk/file /memory/file /claim/file /part/file");
-    await node.reboot(() => secret.edit({ key: "after the reboot" }));
+    await node.reboot(() => secret.edit({ key: "edited-in-reboot" }));
     await pod.untilContainerRunning("main", 1);
 
     const files = await pod.sh("find /disk /memory /claim /part -type f | sort");
     expect(files.split("\n")).to.deep.equal(["/claim/file", "/claim/part/file", "/disk/file", "/part/file"]);
-    expect(await pod.sh("cat /secret/key; echo; cat /key")).to.equal("after the reboot\nafter the reboot");
+    expect(await pod.sh("cat /secret/key; echo; cat /key")).to.equal("edited-in-reboot\nedited-in-reboot");
     expect(await pod.sh("stat -f -c %T /memory /secret /token"), "the file systems").to.equal("tmpfs\ntmpfs\ntmpfs");
     expect(Number(await pod.sh("wc -c </token/token")), "the bytes of the token").to.be.above(0);
   });

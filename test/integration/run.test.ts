@@ -35,7 +35,8 @@ describe("nodeproof run on a real cluster", () => {
 
     before(async () => {
       sandbox = Sandbox.on(host.engine);
-      report = await sandbox.run("outcomes", ["--lanes", "2"]).endsWith(1);
+      const bugs = ["--known-bugs", "test/fixtures/specs/outcomes.bugs.yaml"];
+      report = await sandbox.run("outcomes", ["--lanes", "2", ...bugs]).endsWith(1);
     });
 
     it("gives each its outcome", () => {
@@ -45,6 +46,7 @@ describe("nodeproof run on a real cluster", () => {
         "lowers a pod's restart count": "passed",
         "lowers a restart count, and says so": "passed",
         "replays a scenario": "passed",
+        "has a known bug whose check begins as a secret does": "known-bug",
         "has a bug": "error",
         "is for old kubelets": "skipped",
         "is for huge hosts": "skipped",

@@ -79,6 +79,8 @@ export type JobResult = Pick<
   /** It was skipped because its node was full, perhaps with the pods of other specs. */
   lackedRoom?: boolean;
   surface?: Surface;
+  /** Only for matching known bugs, and never stored. A secret of any spec may have blanked a check's own words. */
+  unredactedChecks?: Problem["checks"];
   /** Of a spec with a mutation. */
   inputs?: Inputs;
   /** Of the invariants that need only the watch, by any pod of a spec. */

@@ -42,7 +42,16 @@ function withoutHeaders(surface: Surface): Surface {
 /** A result as it may leave the lane: without secrets, then cut to size, and with no value that results.json cannot hold. */
 export function reportSafe({ surface, trial, inputs, ...result }: JobResult): JobResult {
   const issue = recordedSchema.safeParse(result).error?.issues[0];
-  if (!issue) return { ...bounded(redactAll(result)), trial, inputs, surface: surface && withoutHeaders(surface) };
+  if (!issue) {
+    const unredactedChecks = bounded({ problem: result.problem }).problem?.checks;
+    return {
+      ...bounded(redactAll(result)),
+      unredactedChecks,
+      trial,
+      inputs,
+      surface: surface && withoutHeaders(surface),
+    };
+  }
   const message = `the spec gave the report a wrong value, at ${issue.path.join(".")}: ${issue.message}`;
   return { outcome: result.outcome === "failed" ? "failed" : "error", problem: { message } };
 }

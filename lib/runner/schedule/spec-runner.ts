@@ -6,7 +6,7 @@ import { KubernetesVersion } from "../../model/version.js";
 import { layerSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
 import type { Inputs, Mutation } from "../../model/mutation.js";
-import type { CaseResult } from "../../model/results.js";
+import type { CaseResult, Problem } from "../../model/results.js";
 import type { RunContext } from "../context.js";
 import type { PlannedSpec } from "../plan/plan.js";
 import { Attempts } from "./attempts.js";
@@ -87,9 +87,9 @@ export class SpecRunner {
     do {
       const performed = await this.withRoom(order);
       if (!performed) break;
-      const { breaches = [], ticket, inputs, ...ending } = performed;
+      const { breaches = [], ticket, inputs, unredactedChecks, ...ending } = performed;
       const result: CaseResult = { ...spec.case, ...ending };
-      attempts.all.push({ result, bug: this.bugLike(spec, result) });
+      attempts.all.push({ result, bug: this.bugLike(spec, result, unredactedChecks) });
       for (const breach of breaches) results.addBreach(spec, breach, this.bugs);
       if (result.outcome === "passed" && ticket !== undefined) this.passes.set(ticket, { spec, attempts });
       if (result.outcome === "passed" && inputs) this.subjects.push(this.subjectOf(spec, inputs, result.seconds));
@@ -142,12 +142,15 @@ export class SpecRunner {
       // A bug that this release always shows is no doing of starvation.
       isClean: (result) =>
         ["passed", "skipped"].includes(result.outcome) ||
-        attempts.isKnown({ bug: this.bugLike(spec, { ...spec.case, ...result, seconds: 0 }) }),
+        attempts.isKnown({ bug: this.bugLike(spec, { ...spec.case, ...result, seconds: 0 }, result.unredactedChecks) }),
     };
   }
 
-  private bugLike({ declared }: PlannedSpec, result: CaseResult): KnownBug | undefined {
-    return this.bugs.match(result, declared.title, innermost(declared.requirements, "formerTitle"));
+  private bugLike({ declared }: PlannedSpec, result: CaseResult, checks: Problem["checks"]): KnownBug | undefined {
+    const match = (it: CaseResult): KnownBug | undefined =>
+      this.bugs.match(it, declared.title, innermost(declared.requirements, "formerTitle"));
+    // An entry that a report has printed is redacted too.
+    return match(result) ?? match({ ...result, problem: result.problem && { ...result.problem, checks } });
   }
 
   private stretched(timeout: number): number {
