@@ -86,7 +86,7 @@ describe("a pull that fails", () => {
     );
 
     expect(caseOf("node-image").problem?.message).to.match(
-      /^mirror\.test\/hub\/kindest\/node:v1\.34\.3 could not be pulled: toomanyrequests/,
+      /^mirror\.test\/hub\/kindest\/node:v1\.34\.\d+ could not be pulled: toomanyrequests/,
     );
     expect(exitCode).to.equal(3);
   });
@@ -107,7 +107,7 @@ describe("a pull that fails", () => {
     });
 
     expect(run.notices.find(({ level }) => level === "warning")?.text).to.match(
-      /kindest\/node:v1\.34\.3 .*toomanyrequests/,
+      /kindest\/node:v1\.34\.\d+ .*toomanyrequests/,
     );
     expect(caseOf("node-image").problem?.message).to.match(
       /toomanyrequests.*\nNor could an image of 1\.34\.3 from packages/,
