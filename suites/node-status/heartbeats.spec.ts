@@ -31,6 +31,8 @@ describe("NodeStatus", () => {
   const node = useNode();
 
   requiring({ ...SMOKE, access: "pods" }).it("has a lease that the node holds and owns", async () => {
+    // A kubelet that has just registered its Node makes the lease at its next attempt.
+    await eventually("the lease exists", async () => present(await node.api.find(leasePath(node)), "the lease"));
     const [{ metadata, spec }, own] = [await leaseOf(node), await node.object()];
     const { nodeLeaseDurationSeconds } = await node.configz();
 

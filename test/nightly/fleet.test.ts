@@ -184,7 +184,7 @@ describe("a fleet of four nodes", () => {
       await poll(
         async () => {
           const { status } = await api.get<Pod>("/api/v1/namespaces/nodeproof/pods/plugin");
-          expect(status!.containerStatuses![0]!.state!.terminated).to.include({ exitCode: 1 });
+          expect(status?.containerStatuses?.[0]?.state?.terminated ?? {}).to.include({ exitCode: 1 });
         },
         { patience: 180 },
       );
