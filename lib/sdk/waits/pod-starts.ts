@@ -8,8 +8,8 @@ interface Start {
   path: string;
   createdAt: number;
   endedAt?: number;
-  /** The kubelet's words, while a pod that it has turned away still exists. */
-  rejection?: { reason: string; message: string };
+  /** The kubelet's words, while a pod that it has turned away still exists. That may be long after its start. */
+  rejection?: { reason: string; message: string; at: number };
 }
 
 function stageOf({ status = {} }: Pod): "starting" | "started" | "stuck" | "rejected" {
@@ -60,7 +60,7 @@ export class PodStarts {
   /** Why the pod at this path, or above it, was rejected, if that was known before the moment. */
   rejectionOf(path: string, before: number): (Start["rejection"] & { name: string }) | undefined {
     const start = [...this.byUid.values()].findLast((each) => `${path.split("?")[0]}/`.startsWith(`${each.path}/`));
-    if (!start?.rejection || (start.endedAt ?? Infinity) > before) return undefined;
+    if (!start?.rejection || start.rejection.at > before) return undefined;
     return { ...start.rejection, name: start.path.replace(/.*\//, "") };
   }
 
@@ -70,7 +70,8 @@ export class PodStarts {
     const stage = stageOf(object);
     const isLeaving = isGone || object.metadata?.deletionTimestamp !== undefined;
     const { reason = "", message = "" } = object.status ?? {};
-    start.rejection = stage === "rejected" && !isLeaving ? { reason, message } : undefined;
+    const at = start.rejection?.at ?? this.now();
+    start.rejection = stage === "rejected" && !isLeaving ? { reason, message, at } : undefined;
     if (start.endedAt !== undefined || (stage === "starting" && !isLeaving)) return;
     start.endedAt = this.now();
     if (stage !== "started" || isNew) return;
