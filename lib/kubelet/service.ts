@@ -28,6 +28,15 @@ export function lastFatalError(journal: string): string {
 
 export type Unit = "kubelet" | "containerd";
 
+/**
+ * runc freezes a new container for a moment, and is killed if the kubelet or the runtime goes away just then. On
+ * cgroup v1 nothing can end what it leaves frozen, so the kubelet could never remove that pod, through no fault of its own.
+ */
+export const THAW_ORPHANS = `
+  for state in $(grep -rLs --include=freezer.state THAWED /sys/fs/cgroup/freezer/); do
+    if grep -qs '^runc:' "/proc/$(head -n 1 "\${state%/*}/cgroup.procs")/comm"; then echo THAWED >"$state"; fi
+  done 2>/dev/null || true`;
+
 /** Sends a signal to a unit's own process, and not to the shims that share its cgroup. Returns the moment, if it had one. */
 export async function signalUnit(shell: NodeShell, unit: Unit, signal: "KILL" | "STOP" | "CONT"): Promise<string> {
   // A kubelet ends by itself when it starts without its runtime.
@@ -56,7 +65,7 @@ export class KubeletService {
 
   /** Returns the moment of the start. */
   start(): Promise<string> {
-    return this.shell.sh("date +%s.%6N; systemctl start kubelet");
+    return this.shell.sh(`${THAW_ORPHANS}; date +%s.%6N; systemctl start kubelet`);
   }
 
   journal(since = "0", unit: Unit = "kubelet"): Promise<string> {

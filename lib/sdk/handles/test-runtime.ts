@@ -1,4 +1,4 @@
-import { KubeletService, signalUnit } from "../../kubelet/service.js";
+import { KubeletService, signalUnit, THAW_ORPHANS } from "../../kubelet/service.js";
 import type { OwnNode } from "../../providers/provider.js";
 import type { Grant } from "../declare/grant.js";
 import type { SpecScope } from "../declare/scope.js";
@@ -25,7 +25,7 @@ export class TestRuntime {
   /** Starts it, and waits until the kubelet serves on it, unless the spec has stopped the kubelet. */
   async start(): Promise<void> {
     const { shell, control } = this.touch("start", "the runtime starts");
-    await shell.sh("systemctl start containerd");
+    await shell.sh(`${THAW_ORPHANS}; systemctl start containerd`);
     if ((await shell.exec(["systemctl", "is-active", "kubelet"])).exitCode === 0)
       await control.untilServing(await control.service.now(), { reachable: !this.scope.isCutOff() });
   }
