@@ -7,6 +7,7 @@ import { countsAsFailure } from "../../model/verdict.js";
 import { bootObstacle } from "../../providers/kind/engine/capabilities.js";
 import type { KindTarget } from "../../providers/kind/target.js";
 import type { Reporter } from "../../report/record/reporter.js";
+import { plural } from "../../report/view/text.js";
 import { ENGINE_STEP, obtainNodeImage, onEngine, type KindContext } from "../run/kind-steps.js";
 import { LifeCycle } from "../../runner/life-cycle.js";
 import type { RunOptions } from "../../runner/options.js";
@@ -34,6 +35,14 @@ export interface Exploration {
 }
 
 type Visitor = Pick<ClusterPlan, "work" | "isWrong">;
+
+const MINUTE_MS = 60_000;
+
+function progressOf({ tally }: Explorer, minutes: number, began: number): string {
+  const left = Math.round(minutes - (Date.now() - began) / MINUTE_MS);
+  const rest = left > 0 ? `about ${left} min left` : "waiting for the last rounds and replays";
+  return `${plural(tally.scenarios, "scenario")} played, ${rest}`;
+}
 
 function visitorOf(
   context: KindContext,
@@ -64,7 +73,10 @@ function visitorOf(
         onFinding: async (finding) => void (await report(finding)),
       });
       say(`exploring ${target} for ${minutes} min on ${lanes.count} lanes, with --seed ${seed}`);
-      await explorer.run();
+      const tell = (): void => context.emit({ type: "activity", text: progressOf(explorer, minutes, began) });
+      const timer = setInterval(tell, MINUTE_MS);
+      await explorer.run().finally(() => clearInterval(timer));
+      context.emit({ type: "activity", text: "" });
       const found = await Promise.all([...explorer.findings.values()].map(report));
       isWrong = found.some((result) => countsAsFailure(result, options.strict));
       unbrokenResults(target, explorer).forEach(settle);
@@ -84,7 +96,8 @@ async function exploreTarget(
   const obstacle = bootObstacle(target.version, context.facts);
   if (obstacle) throw obstacle;
   const image = await obtainNodeImage(new LifeCycle(context, target.id), context, target);
-  const workers = await lanesFor(context, image);
+  // A round has the pods of several specs, and lasts too long for the host's pressure at its start to tell much.
+  const workers = context.options.lanes ?? Math.ceil((await lanesFor(context, image)) / 2);
   await runKindCluster(context, new Queue(() => context.signal.aborted), {
     ...{ target, image, number: 1, clusterGates: {}, hasRegistry: false },
     ...{ workers, lanes: workers, sharedNodes: 0, isSmall: false },

@@ -1,8 +1,9 @@
+import { keyOf } from "../../invariants/judge.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import { nodePlanOf, type Step } from "../../model/scenario.js";
 import type { RunContext } from "../../runner/context.js";
 import type { JobResult } from "../../runner/lane-child/protocol.js";
-import type { ClusterLanes } from "../../runner/schedule/cluster-lanes.js";
+import type { ClusterLanes, OrderResult } from "../../runner/schedule/cluster-lanes.js";
 import { settingsOf } from "../../sdk/scenario/policies.js";
 import type { Goals } from "../../sdk/scenario/referee.js";
 
@@ -21,6 +22,19 @@ export interface Lanes {
   count: number;
   /** `goals` is asked once a lane is free, and gives nothing if it is too late by then. `replay` counts a finding's replays. */
   play: (steps: Step[], goals: () => Goals | undefined, replay?: number) => Promise<JobResult | undefined>;
+}
+
+/** A round on a starved node is played again if all that is new in it may be the starvation's doing. */
+export function isWorthKeeping({ outcome, trial }: JobResult, ignored: string[] = []): boolean {
+  const news = (trial?.breaches ?? []).filter((breach) => !ignored.includes(keyOf(breach)));
+  return outcome === "passed" && (news.length === 0 || news.some(({ isTimed }) => !isTimed));
+}
+
+/** What was late on a starved node is no finding, even in a round that is kept for another breach. */
+export function withoutStalls(result: OrderResult): OrderResult {
+  const { trial, load } = result;
+  if (!trial || !load?.isStarved) return result;
+  return { ...result, trial: { ...trial, breaches: trial.breaches.filter(({ isTimed }) => !isTimed) } };
 }
 
 export function scenarioLanes(context: RunContext, lanes: ClusterLanes): Lanes {
@@ -47,11 +61,9 @@ export function scenarioLanes(context: RunContext, lanes: ClusterLanes): Lanes {
             timeoutSeconds: SCENARIO_SECONDS,
             evidencePath: `artifacts/${target}/scenario-${++played}`,
           },
-        // Starvation explains only what was late.
-        isClean: ({ outcome, trial: { breaches = [] } = {} }) =>
-          outcome === "passed" && (breaches.length === 0 || breaches.some(({ isTimed }) => !isTimed)),
+        isClean: (played) => isWorthKeeping(played, playing?.ignored),
       });
-      return context.signal.aborted ? undefined : result;
+      return context.signal.aborted ? undefined : result && withoutStalls(result);
     },
   };
 }
