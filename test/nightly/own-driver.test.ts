@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "chai";
 import { runCli } from "../support/cli.js";
@@ -21,6 +21,8 @@ describe("a user's own driver on a real kubelet", () => {
     const program = join(copy, "scratch-driver.mjs");
     writeFileSync(program, readFileSync(program, "utf8").replace("if (existsSync(target)) ", ""));
     writeFileSync(join(copy, "package.json"), '{ "type": "module" }');
+    mkdirSync(join(copy, "node_modules"));
+    symlinkSync(process.cwd(), join(copy, "node_modules/nodeproof"));
     const args = ["--spec", join(copy, "own-driver.spec.ts"), "--grep", LOST, "--report-dir", folder];
     const { exitCode, output } = await runCli(["run", ...args]);
 
