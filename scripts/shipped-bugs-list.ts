@@ -136,6 +136,55 @@ const ROWS: [upstream: number, bad: string, good: string, spec: string][] = [
   ],
   [132028, "1.31.4", "1.34.3", "Devices the pod resources API lists no pod that has ended or is deleted"],
   [139132, "1.34.3", "1.25.3", "Containers starts a container with a variable from a Secret that is not UTF-8"],
+  [
+    86139,
+    "1.25.3",
+    "1.34.3",
+    "Hooks for an app container, opens HTTPS hooks with TLS, and falls back to HTTP with their headers but no credentials",
+  ],
+  [
+    116376,
+    "1.25.3",
+    "1.34.3",
+    "Devices fails a pod that has lost its sandbox, rather than start it on a device that no plugin has vouched for",
+  ],
+  [
+    125776,
+    "1.29.4",
+    "1.34.3",
+    "SecurityContext does not start a container whose AppArmor profile the node cannot enforce",
+  ],
+  [
+    125970,
+    "1.29.4",
+    "1.34.3",
+    "SecurityContext names every sensitive path to the runtime, whether or not this kernel has it",
+  ],
+  [126318, "1.31.4", "1.34.3", "APIFaults reports the status of its existing Node when it is forbidden to create one"],
+  [126460, "1.31.4", "1.34.3", "CloudProvider without --node-ip gives a pod on the host's network its hostAliases"],
+  [
+    126620,
+    "1.31.4",
+    "1.34.3",
+    "KubeletConfig with a checkpoint of a static pod's quantities in any legal spelling, starts again and leaves the pod alone",
+  ],
+  [126806, "1.31.4", "1.34.3", "Volumes from an image show its files, read-only, to each container that mounts them"],
+  [127525, "1.31.4", "1.34.3", "CPUManager lifts the CFS quota of a container with an exclusive CPU"],
+  [128029, "1.31.4", "1.34.3", "Resources gives a sidecar an OOM score no higher than that of any app container"],
+  [
+    128062,
+    "1.31.4",
+    "1.34.3",
+    "PullCredentials from a provider refuses to start with an unknown field in its config, and says why",
+  ],
+  [
+    130559,
+    "1.32.2",
+    "1.34.3",
+    "Resources a resize that cannot be had under the Static memory policy is Infeasible for a Guaranteed pod",
+  ],
+  [131968, "1.32.2", "1.34.3", "DRA lets a pod be deleted whose driver never came"],
+  [135919, "1.34.3", "1.32.2", "DRA with a shared claim prepares the other claims of a pod that joins it"],
 ];
 
 /** Bugs that shipped in real kubelets. Each pair of versions is chosen so that few clusters serve them all. */

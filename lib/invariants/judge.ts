@@ -114,12 +114,21 @@ export function judgeWatch(pods: WatchedPod[]): Verdict {
   return tallyWatch(pods).verdict();
 }
 
+function tallyDriver(
+  tally: Tally,
+  driver: DriverHistory,
+  pods: WatchedPod[],
+  keys?: Map<unknown, string | undefined>,
+): Tally {
+  for (const invariant of DRIVER_INVARIANTS)
+    for (const [subject, judgement] of invariant.judge(driver, pods))
+      tally.add(invariant, keys?.get(subject) ?? subject, [judgement]);
+  return tally;
+}
+
 /** Judges the calls of one driver, beside the states of any pods. */
 export function judgeDriver(driver: DriverHistory, pods: WatchedPod[]): Verdict {
-  const tally = new Tally();
-  for (const invariant of DRIVER_INVARIANTS)
-    for (const [subject, judgement] of invariant.judge(driver, pods)) tally.add(invariant, subject, [judgement]);
-  return tally.verdict();
+  return tallyDriver(new Tally(), driver, pods).verdict();
 }
 
 /** The kubelet's time runs from the last step, or from its own last move with the pod, and not while it is kept waiting. */
@@ -146,9 +155,6 @@ export function judgeHistory(history: History): Verdict {
     for (const invariant of promised) tally.add(invariant, life.key, invariant.judge(life, history), deadline);
   }
   const keys = new Map(history.acts.map(({ manifest, pod }) => [manifest?.metadata?.name, pod]));
-  for (const driver of history.drivers ?? [])
-    for (const invariant of DRIVER_INVARIANTS)
-      for (const [subject, judgement] of invariant.judge(driver, history.pods))
-        tally.add(invariant, keys.get(subject) ?? subject, [judgement]);
+  for (const driver of history.drivers ?? []) tallyDriver(tally, driver, history.pods, keys);
   return tally.verdict();
 }

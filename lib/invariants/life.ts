@@ -162,6 +162,15 @@ export class Life {
     });
   }
 
+  /** When the kubelet last went away before a moment. */
+  kubeletLeftBefore(moment: number): number | undefined {
+    return this.history.acts.findLast(({ at, step }) => faultOf(step) === "kubelet" && at < moment)?.at;
+  }
+
+  ranAt(name: string, moment: number): boolean {
+    return this.instancesOf(name).some(({ startedAt, deadBy = Infinity }) => startedAt < moment && moment < deadBy);
+  }
+
   /** Whether the node was rebooting at a moment, or about to. */
   wasRebooting(moment: number): boolean {
     return this.history.acts.some(

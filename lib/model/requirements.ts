@@ -20,6 +20,7 @@ const nodeSetup = {
 export const requirementsSchema = z.strictObject({
   ...nodeSetup,
   versions: versionRange.optional(),
+  gates: z.array(z.string().regex(/^[A-Z]\w*$/, "expected a feature gate's name, such as ImageVolume")).optional(),
   access: z.enum(ACCESS_LEVELS).optional(),
   labels: z.array(z.string().regex(/^[A-Za-z][\w.:-]*$/, "expected one word, such as Slow")).optional(),
   formerTitle: z.string().optional(),

@@ -47,6 +47,8 @@ kubelet:
   It names the file's type.:
     - KubeletConfiguration.kind
     - KubeletConfiguration.apiVersion
+  Only a kubelet without an API server reads it.:
+    - KubeletConfiguration.podCIDR
   The kubelet no longer acts on it.:
     - KubeletConfiguration.runOnce
     - KubeletConfiguration.iptablesMasqueradeBit

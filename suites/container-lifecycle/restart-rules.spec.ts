@@ -70,8 +70,7 @@ describe("ContainerLifecycle", () => {
     const node = useNode({
       ...OWN_CONTAINERS,
       versions: ">=1.34",
-      byVersion: [{ versions: "<1.35", clusterGates: { ContainerRestartRules: true } }],
-      labels: ["ContainerRestartRules"],
+      gates: ["ContainerRestartRules"],
     });
 
     /** Returns the pod if its container was started again. */

@@ -1,4 +1,4 @@
-import { expect, loggedCgroup, parseCpuSet, pods, PRINT_CGROUP, requiring, useNode } from "nodeproof";
+import { check, expect, loggedCgroup, parseCpuSet, pods, PRINT_CGROUP, requiring, useNode } from "nodeproof";
 import { CGROUPS } from "../support/labels.js";
 import { STATIC_POLICY } from "../support/static-policies.js";
 import { allCpusBut, pinnedCpus, staysOnCpus, untilOnCpus } from "./static-policy.js";
@@ -24,12 +24,12 @@ describe("CPUManager", () => {
     expect(await quotaFor("500m")).to.equal(0.5);
   });
 
-  requiring({ versions: ">=1.33", labels: [...CGROUPS.labels, "DisableCPUQuotaWithExclusiveCPUs"] }).it(
+  requiring({ labels: [...CGROUPS.labels, "DisableCPUQuotaWithExclusiveCPUs"] }).it(
     "lifts the CFS quota of a container with an exclusive CPU",
     async () => {
       expect(await quotaFor("250m"), "a shared container's quota").to.equal(0.25);
 
-      expect(await quotaFor(1)).to.equal(Infinity);
+      check("the quota of an exclusive CPU", await quotaFor(1), (it) => it.to.equal(Infinity));
     },
   );
 

@@ -5,7 +5,7 @@ import { widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
 describe("Devices", () => {
   const node = useNode({ labels: ["DevicePlugins"] });
 
-  requiring({ versions: ">=1.27" }).it(
+  requiring({ versions: ">=1.20" }).it(
     "keeps a device reserved while its Allocate is slow and another pod ends",
     async () => {
       let wanted = "a";

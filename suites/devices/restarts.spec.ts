@@ -1,7 +1,19 @@
-import { check, DevicePlugin, eventually, expect, requiring, restartContainer, useNode, type TestPod } from "nodeproof";
+import {
+  check,
+  DevicePlugin,
+  eventually,
+  expect,
+  isReady,
+  requiring,
+  restartContainer,
+  statusIn,
+  useNode,
+  type Pod,
+  type TestPod,
+} from "nodeproof";
 import { widgets } from "../support/devices/plugin.js";
 import { expectNoneLeft, expectUndisturbed, widgetInit, widgetPod, widgetsOf } from "../support/devices/widget-pods.js";
-import { verdictOn } from "../support/starts.js";
+import { expectRefused } from "../support/starts.js";
 
 const ALL = ["a", "b", "c", "d"];
 
@@ -57,17 +69,17 @@ describe("Devices", () => {
     await expectHeld(pod, held);
   });
 
-  requiring({ versions: ">=1.28", labels: ["Disruptive"] }).it(
+  requiring({ labels: ["Disruptive"] }).it(
     "fails a pod that has lost its sandbox, rather than start it on a device that no plugin has vouched for",
     async () => {
       await new DevicePlugin(node, widgets("a")).start();
       const pod = await node.run(widgetPod(1, { spec: { restartPolicy: "Always" } }));
       await pod.loseSandbox();
 
-      await pod.untilPhase("Failed");
-      const { verdict, message } = await verdictOn(pod);
-      expect(verdict).to.equal("UnexpectedAdmissionError");
-      expect(message).to.include("no healthy devices");
+      const runsAgain = (now: Pod): boolean => (statusIn(now, "main")?.restartCount ?? 0) > 0 && isReady(now);
+      const object = await pod.until("fails or runs again", (now) => now.status?.phase === "Failed" || runsAgain(now));
+      check("the pod without its plugin", runsAgain(object) ? "runs again" : "fails", (it) => it.to.equal("fails"));
+      await expectRefused(pod, "main", "UnexpectedAdmissionError", /no healthy devices/);
     },
   );
 });

@@ -1,17 +1,10 @@
 import { podResourcesClient, present, type DraDriver, type Requirements, type TestNode, type TestPod } from "nodeproof";
-import { QUICK_SYNCS, requestsOf } from "../support/drivers.js";
+import { DRA_GATE, QUICK_SYNCS, requestsOf } from "../support/drivers.js";
 
 export const DRA = {
-  versions: ">=1.32",
-  labels: ["DynamicResourceAllocation"],
+  ...DRA_GATE,
   ...QUICK_SYNCS,
-  byVersion: [
-    {
-      versions: "<1.34",
-      clusterGates: { DynamicResourceAllocation: true },
-      kubelet: { featureGates: { KubeletPodResourcesDynamicResources: true } },
-    },
-  ],
+  byVersion: [{ versions: "<1.34", kubelet: { featureGates: { KubeletPodResourcesDynamicResources: true } } }],
 } satisfies Requirements;
 
 export const PREPARE = "NodePrepareResources";

@@ -71,7 +71,7 @@ describe("Hooks", () => {
       );
     });
 
-    requiring({ ...CONFORMANCE, versions: ">=1.26" }).it(
+    requiring(CONFORMANCE).it(
       "opens HTTPS hooks with TLS, and falls back to HTTP with their headers but no credentials",
       async () => {
         const httpHeaders = [
@@ -82,6 +82,8 @@ describe("Hooks", () => {
         const journal = await pod.journal.throughDeletion();
 
         const greeting = "server is greeted with TLS";
+        expect(journal.steps(/^server gets \/+started/), "the requests of postStart").to.have.lengthOf(1);
+        check("whether a hook tried TLS", journal.count(greeting) > 0, (it) => it.to.equal(true));
         journal.expectOrder(
           greeting,
           "server gets /started?a=1",
@@ -99,7 +101,7 @@ describe("Hooks", () => {
     // The kubelet sleeps in the same way for each kind.
     if (kind.isSidecar) return;
 
-    requiring({ versions: ">=1.30", labels: ["PodLifecycleSleepAction"] }).it(
+    requiring({ versions: ">=1.29", gates: ["PodLifecycleSleepAction"] }).it(
       "sleeps in postStart before the next container starts, and in preStop before SIGTERM",
       async () => {
         const sleep = { sleep: { seconds: 5 } };
@@ -120,7 +122,7 @@ describe("Hooks", () => {
     );
   });
 
-  requiring({ versions: ">=1.33", labels: ["PodLifecycleSleepActionAllowZero"] }).it(
+  requiring({ versions: ">=1.32", gates: ["PodLifecycleSleepActionAllowZero"] }).it(
     "takes a sleep of zero seconds as a hook that does nothing",
     async () => {
       const sleep = { sleep: { seconds: 0 } };

@@ -46,7 +46,7 @@ describe("Hooks", () => {
     },
   );
 
-  requiring({ versions: ">=1.30", labels: ["PodLifecycleSleepAction"] }).it(
+  requiring({ versions: ">=1.29", gates: ["PodLifecycleSleepAction"] }).it(
     "cuts a preStop sleep short when the deletion grants less time",
     async () => {
       const containers = [

@@ -1,5 +1,6 @@
-import { consistently, expect, requiring, uniqueName, useNode, type Registry, type TestPod } from "nodeproof";
+import { consistently, expect, pods, requiring, uniqueName, useNode, type Registry, type TestPod } from "nodeproof";
 import { fetchImage } from "../support/fetch-image.js";
+import { untilWarning } from "../support/starts.js";
 import { podOf, reasonsOf } from "./pulls.js";
 
 describe("ImagePull", () => {
@@ -55,5 +56,18 @@ describe("ImagePull", () => {
   requiring({ versions: ">=1.27", kubelet: { serializeImagePulls: false, maxParallelImagePulls: 2 } }).it(
     "a pull beyond maxParallelImagePulls waits",
     () => expectQueuedBehind(2),
+  );
+
+  requiring({ kubelet: { registryPullQPS: 1, registryBurst: 1 } }).it(
+    "a pull beyond registryPullQPS and registryBurst fails, and says why",
+    async () => {
+      const registry = await node.startRegistry();
+      // Pulls of missing images end at once, so they follow each other faster than one in a second.
+      const containers = ["a", "b", "c", "d", "e", "f"].map((name) =>
+        pods.container(name, { image: registry.reference(`missing:${name}`), imagePullPolicy: "Always" }),
+      );
+
+      await untilWarning(await node.submit(pods.idle({ spec: { containers } })), "Failed", /pull QPS exceeded/);
+    },
   );
 });

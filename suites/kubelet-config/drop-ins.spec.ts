@@ -125,4 +125,18 @@ describe("KubeletConfig", () => {
 
     expect(words).to.match(/imageGCHighThresholdPercent/i);
   });
+
+  it("refuses a drop-in with a value of the wrong type, and names it", async () => {
+    expect(await node.kubelet.refusal(withDropIns({ "10.conf": { maxPods: "many" } }))).to.match(/maxPods/i);
+  });
+
+  it("refuses a drop-in that is cut short, and names its file", async () => {
+    const files = { [`${FOLDER}/10.conf`]: JSON.stringify({ ...HEADER, maxPods: 51 }).slice(0, -2) };
+
+    expect(await node.kubelet.refusal({ ...withDropIns({}), files })).to.include("10.conf");
+  });
+
+  it("takes the known fields of a drop-in that has an unknown one", async () => {
+    expect(await configWith({ "10.conf": { noSuchField: 1, maxPods: 51 } })).to.include({ maxPods: 51 });
+  });
 });

@@ -11,8 +11,7 @@ import {
 } from "nodeproof";
 import { CONFORMANCE, SMOKE } from "../support/labels.js";
 import { MiB } from "../support/units.js";
-
-const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
+import { CONFIG_FILE } from "./config-file.js";
 
 /** Documented defaults that have been the same in every supported release. */
 const DEFAULTS = {
@@ -63,6 +62,16 @@ describe("KubeletConfig", () => {
   }).it("gives a field that the file omits its documented default", async () => {
     expect(await node.configz()).to.include(DEFAULTS);
   });
+
+  requiring({ labels: ["Disruptive"] }).it(
+    "takes the known fields of a file, and warns of an unknown one",
+    async () => {
+      await node.kubelet.reconfigure({ kubelet: { noSuchField: 1, maxPods: 46 } }, { prove: false });
+
+      expect(await node.configz()).to.include({ maxPods: 46 });
+      expect(await node.kubelet.journal(), "its log").to.include("noSuchField");
+    },
+  );
 
   requiring({ labels: [...SMOKE.labels, "Disruptive"] }).it("lets a flag win over the file", async () => {
     await node.kubelet.reconfigure({ kubelet: { maxPods: 43 }, flags: ["--max-pods=44"] }, { prove: false });

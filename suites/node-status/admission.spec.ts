@@ -14,13 +14,16 @@ import {
 } from "nodeproof";
 import { OWN_RESOURCES, STORAGE_ISOLATION } from "../support/assumptions.js";
 import { CONFORMANCE, SMOKE } from "../support/labels.js";
-import { verdictOn } from "../support/starts.js";
+import { checkRefusalIsShown, verdictOn } from "../support/starts.js";
 
 const TOO_MUCH = { cpu: "10000", memory: "1Pi", "ephemeral-storage": "1Ei" };
 const NO_SUCH_LABEL = "nodeproof.test/absent";
 
 const tooLarge = { resources: { requests: { memory: TOO_MUCH.memory } } };
 const absentLabel = { nodeSelectorTerms: [{ matchExpressions: [{ key: NO_SUCH_LABEL, operator: "Exists" }] }] };
+const otherName = {
+  nodeSelectorTerms: [{ matchFields: [{ key: "metadata.name", operator: "In", values: ["other"] }] }],
+};
 
 /** Each is bound to the node, so that only the kubelet judges it. */
 const REJECTED: { what: string; manifest: Pod; reason: RegExp; requirements?: Requirements }[] = [
@@ -54,6 +57,13 @@ const REJECTED: { what: string; manifest: Pod; reason: RegExp; requirements?: Re
     reason: /^(NodeAffinity|MatchNodeSelector)$/,
   },
   {
+    what: "whose required node affinity names another node",
+    manifest: pods.idle({
+      spec: { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: otherName } } },
+    }),
+    reason: /^(NodeAffinity|MatchNodeSelector)$/,
+  },
+  {
     what: "that is labelled for another operating system",
     manifest: pods.idle({ labels: { "kubernetes.io/os": "windows" } }),
     reason: /^PodOSSelectorNodeLabelDoesNotMatch$/,
@@ -74,7 +84,10 @@ describe("NodeStatus", () => {
 
     for (const { what, manifest, reason, requirements = {} } of REJECTED) {
       requiring(requirements).it(`rejects a pod ${what}`, async () => {
-        expect(await verdictFor(manifest)).to.match(reason);
+        const pod = await node.submit(manifest);
+
+        expect(await admissionOf(pod)).to.match(reason);
+        await checkRefusalIsShown(pod, "main", /./);
       });
     }
 

@@ -1,4 +1,4 @@
-import { expect, requiring, useNode } from "nodeproof";
+import { expect, requiring, useNode, type Requirements } from "nodeproof";
 import { bearer, callerWith, secureUrl, statusesOf, statusOf } from "./callers.js";
 
 const PATHS = [
@@ -12,15 +12,21 @@ const PATHS = [
   "/runningpods/",
 ];
 
+const FINE_GRAINED: Requirements = {
+  versions: ">=1.32",
+  labels: ["KubeletFineGrainedAuthz"],
+  byVersion: [{ versions: "1.32", kubelet: { featureGates: { KubeletFineGrainedAuthz: true } } }],
+};
+
 /** The paths that each subresource of nodes opens. */
-const GRANTS: { subresource: string; opens: string[]; versions?: string }[] = [
+const GRANTS: { subresource: string; opens: string[]; requirements?: Requirements }[] = [
   { subresource: "stats", opens: ["/stats/summary"] },
   { subresource: "metrics", opens: ["/metrics", "/metrics/probes"] },
   { subresource: "log", opens: ["/logs/"] },
   { subresource: "proxy", opens: ["/configz", "/healthz", "/pods", "/runningpods/"] },
-  { subresource: "configz", opens: ["/configz"], versions: ">=1.33" },
-  { subresource: "healthz", opens: ["/healthz"], versions: ">=1.33" },
-  { subresource: "pods", opens: ["/pods", "/runningpods/"], versions: ">=1.33" },
+  { subresource: "configz", opens: ["/configz"], requirements: FINE_GRAINED },
+  { subresource: "healthz", opens: ["/healthz"], requirements: FINE_GRAINED },
+  { subresource: "pods", opens: ["/pods", "/runningpods/"], requirements: FINE_GRAINED },
 ];
 
 describe("NodeStatus", () => {
@@ -41,13 +47,10 @@ describe("NodeStatus", () => {
       expect(await statusesFor(await callerWith(node)), "with no role").to.deep.equal(everywhere(403));
     });
 
-    for (const { subresource, opens, versions } of GRANTS) {
-      requiring({ versions, labels: versions ? ["KubeletFineGrainedAuthz"] : [] }).it(
-        `opens only ${opens.join(", ")} to a role for nodes/${subresource}`,
-        async () => {
-          expect(await statusesFor(await callerWith(node, { subresource }))).to.deep.equal(everywhere(403, opens));
-        },
-      );
+    for (const { subresource, opens, requirements = {} } of GRANTS) {
+      requiring(requirements).it(`opens only ${opens.join(", ")} to a role for nodes/${subresource}`, async () => {
+        expect(await statusesFor(await callerWith(node, { subresource }))).to.deep.equal(everywhere(403, opens));
+      });
     }
 
     it("holds a role to its verb and to the node that it names", async () => {

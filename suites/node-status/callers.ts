@@ -2,14 +2,14 @@ import { eventually, expect, present, uniqueName, type TestNode } from "nodeproo
 
 const RBAC = "/apis/rbac.authorization.k8s.io/v1";
 
-/** Asks the kubelet from its own node, over loopback, and returns each path's status. It is 0 if nothing listens. */
+/** Asks the kubelet from its own node, over loopback, and returns each path's status. It is 0 if no connection is made. */
 export async function statusesOf(
   node: TestNode,
   url: string,
   paths: string[],
   ...curlOptions: string[]
 ): Promise<number[]> {
-  const script = `curl --silent --insecure --noproxy '*' --max-time 30 --write-out '%{http_code}\\n' "$@" || [ $? = 7 ]`;
+  const script = `curl --silent --insecure --noproxy '*' --max-time 30 --write-out '%{http_code}\\n' "$@" || case $? in 7 | 35) ;; *) exit 1 ;; esac`;
   const requests = paths.flatMap((path) => ["--output", "/dev/null", url + path]);
   return (await node.sh(script, ...curlOptions, ...requests)).split("\n").map(Number);
 }
@@ -33,7 +33,8 @@ export interface Grant {
   nodeName?: string;
 }
 
-async function allow(node: TestNode, account: string, grant: Grant): Promise<void> {
+/** Returns the path of the binding, whose deletion takes the grant away. */
+export async function allow(node: TestNode, account: string, grant: Grant): Promise<string> {
   const { subresource, verb = "get", nodeName = node.name } = grant;
   const metadata = { name: `nodeproof-${account}` };
   await node.create(`${RBAC}/clusterroles`, {
@@ -54,11 +55,11 @@ async function allow(node: TestNode, account: string, grant: Grant): Promise<voi
     const review = await node.api.create("/apis/authorization.k8s.io/v1/subjectaccessreviews", { spec });
     expect(review).to.have.nested.property("status.allowed", true);
   });
+  return `${RBAC}/clusterrolebindings/${metadata.name}`;
 }
 
 /** curl's options for a new service account that has only this grant, or none. */
-export async function callerWith(node: TestNode, grant?: Grant): Promise<string[]> {
-  const name = uniqueName("caller");
+export async function callerWith(node: TestNode, grant?: Grant, name = uniqueName("caller")): Promise<string[]> {
   const namespace = `/api/v1/namespaces/${node.namespace}`;
   await node.create(`${namespace}/serviceaccounts`, { metadata: { name } });
   // Before 1.20, kubeadm's API server issues no tokens on request.

@@ -1,8 +1,8 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pods, requiring, uniqueName, useNode, type Registry } from "nodeproof";
-import { expectOutcome, loginOf, podOf, privateImage, pullSecret, wrongLogin } from "./private-pulls.js";
+import { check, expect, pods, requiring, uniqueName, useNode, type Registry } from "nodeproof";
+import { expectOutcome, loginOf, outcomeOf, podOf, privateImage, pullSecret, wrongLogin } from "./private-pulls.js";
 
 const VERIFYING = { featureGates: { KubeletEnsureSecretPulledImages: true } };
 const GATED = { versions: ">=1.33", labels: ["KubeletEnsureSecretPulledImages"] };
@@ -44,6 +44,26 @@ describe("PullCredentials", () => {
         await expectOutcome(node, "ran", { "Never, with the secret": podOf(image, [secret], "Never") });
       },
     );
+
+    requiring({
+      ...GATED,
+      kubelet: {
+        ...VERIFYING,
+        imagePullCredentialsVerificationPolicy: "NeverVerifyAllowlistedImages",
+        preloadedImagesVerificationAllowlist: ["nodeproof.test/listed", "nodeproof.test/folder/*"],
+      },
+    }).it("lets a pod use a preloaded one only if it is on the allowlist", async () => {
+      const outcomeFor = async (name: string): Promise<string> => {
+        const image = `nodeproof.test/${name}:1`;
+        node.defer(() => node.sh('ctr --namespace k8s.io images remove "$1"', image));
+        await node.sh('ctr --namespace k8s.io images tag "$1" "$2"', pods.image, image);
+        return outcomeOf(await node.submit(pods.script("true", { container: { image } })));
+      };
+
+      expect(await outcomeFor("folder/any"), "one that a pattern matches").to.equal("ran");
+      expect(await outcomeFor("unlisted"), "one that is not listed").to.equal("not on the node");
+      check("the image that is listed by its name", await outcomeFor("listed"), (it) => it.to.equal("ran"));
+    });
 
     it("asks for none when it was loaded from an archive", async () => {
       const image = `nodeproof.test/${uniqueName("loaded")}:1`;

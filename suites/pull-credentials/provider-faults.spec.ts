@@ -1,9 +1,11 @@
 import { check, expect, requiring, useNode } from "nodeproof";
 import { expectOutcome, loginOf, podOf, privateImage, pullSecret } from "./private-pulls.js";
+import { answerTo } from "../support/kubelet-answer.js";
 import { installProvider, PROVIDERS, providerSettings, RESPONSE_FILE, responseOf } from "./provider.js";
 
 const INVALID: [what: string, fields: object, words: RegExp][] = [
   ["an unknown field", { matchImage: ["*.nodeproof.test"] }, /unknown field.*matchImage/],
+  ["a value of the wrong type", { matchImages: "*.nodeproof.test" }, /matchImages/i],
   ["no images to match", { matchImages: [] }, /matchImages/],
   ["no cache duration", { defaultCacheDuration: undefined }, /defaultCacheDuration/],
   ["an unknown API version", { apiVersion: "credentialprovider.kubelet.k8s.io/v9" }, /apiVersion/],
@@ -19,18 +21,19 @@ describe("PullCredentials", () => {
       requiring({ labels: ["Disruptive"] }).it(
         `refuses to start with ${what} in its config, and says why`,
         async () => {
-          const answer = await node.kubelet.reconfigure(await providerSettings(node, fields)).then(
-            () => "it starts",
-            (error: Error) => {
-              if (error.name !== "KubeletRefusal") throw error;
-              return error.message;
-            },
-          );
+          const answer = await answerTo(node.kubelet.reconfigure(await providerSettings(node, fields)));
 
           check("the kubelet's answer to the config", answer, (it) => it.to.match(words));
         },
       );
     }
+
+    requiring({ labels: ["Disruptive"] }).it("refuses to start with a config that is cut short", async () => {
+      const { flags, files } = await providerSettings(node, {});
+      const halves = Object.entries(files).map(([path, text]) => [path, text.slice(0, text.length / 2)] as const);
+
+      expect(await node.kubelet.refusal({ flags, files: Object.fromEntries(halves) })).to.include("config.json");
+    });
 
     requiring({ needs: { registry: true } }).it(
       "takes no login from a wrong answer, and still uses a pod's pull secret",

@@ -10,6 +10,7 @@ import {
   useNode,
 } from "nodeproof";
 import { widgets } from "../support/devices/plugin.js";
+import { DRA_GATE } from "../support/drivers.js";
 import { widgetPod } from "../support/devices/widget-pods.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 
@@ -50,7 +51,7 @@ describe("Reboot", () => {
     expect(await pod.sh("cat /data/file")).to.equal("kept");
   });
 
-  requiring({ versions: ">=1.34", labels: ["DynamicResourceAllocation"], kubelet: { syncFrequency: "2s" } }).it(
+  requiring({ ...DRA_GATE, kubelet: { syncFrequency: "2s" } }).it(
     "starts a pod only when its DRA driver is back and has prepared its claim again",
     async () => {
       const driver = await new DraDriver(node).start();

@@ -39,6 +39,30 @@ describe("Registration", () => {
     },
   );
 
+  requiring({ versions: ">=1.23" }).it(
+    "takes the new Node's taints from its config file",
+    async () => {
+      const registerWithTaints = [{ key: "nodeproof.test/reserved", value: "yes", effect: "PreferNoSchedule" }];
+      await startUnregistered(node, { kubelet: { registerWithTaints } });
+
+      expect(taintsOf(await untilReady(node)), "its taints").to.deep.equal([TAINT]);
+    },
+  );
+
+  it("tells the controllers whether they are to attach its volumes", async () => {
+    const annotation = "volumes.kubernetes.io/controller-managed-attach-detach";
+    const untilAnnotated = (value: string | undefined): Promise<unknown> =>
+      eventually(`the annotation is ${value ?? "gone"}`, async () =>
+        expect((await node.object()).metadata?.annotations?.[annotation]).to.equal(value),
+      );
+    await untilAnnotated("true");
+    await node.kubelet.reconfigure({ kubelet: { enableControllerAttachDetach: false } });
+    await untilAnnotated(undefined);
+
+    await node.kubelet.reconfigure({});
+    await untilAnnotated("true");
+  });
+
   it("leaves the labels, taints and cordon of an existing Node as its administrator has set them", async () => {
     const own = { key: "nodeproof.test/own", value: "yes", effect: "PreferNoSchedule" };
     await node.patch({ metadata: { labels: { [LABEL]: "b" } }, spec: { taints: [own], unschedulable: true } });

@@ -73,4 +73,23 @@ describe("Resources", () => {
       });
     },
   );
+
+  requiring({
+    kubelet: { featureGates: { QOSReserved: true }, qosReserved: { memory: "50%" } },
+    labels: ["QOSReserved"],
+  }).it("keeps the share of a Guaranteed pod's memory that qosReserved names from the lower classes", async () => {
+    const limits = (): Promise<number[]> =>
+      Promise.all(
+        (["Burstable", "BestEffort"] as const).map(async (name) => (await qosCgroup(node, name)).memoryLimit),
+      );
+    // Each new pod makes the kubelet set them.
+    await node.run(pods.idle());
+    const before = await limits();
+    await node.run(pods.guaranteed({ cpu: "100m", memory: "256Mi" }));
+
+    expect((await limits()).map((limit, index) => (before[index] ?? NaN) - limit)).to.deep.equal([
+      128 * MiB,
+      128 * MiB,
+    ]);
+  });
 });

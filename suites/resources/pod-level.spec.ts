@@ -9,8 +9,8 @@ describe("Resources", () => {
     const node = useNode({
       assumes: { kubelet: { cgroupsPerQOS: true } },
       access: "host",
-      versions: ">=1.34",
-      labels: ["PodLevelResources"],
+      versions: ">=1.32",
+      gates: ["PodLevelResources"],
     });
 
     requiring(CGROUPS).it("go to the pod's cgroup in place of the sum of its containers", async () => {
@@ -41,21 +41,24 @@ describe("Resources", () => {
         await expectCgroup(node, `the ${name} container`, await loggedCgroup(pod, name), size);
     });
 
-    requiring({ access: "pods" }).it("are what the downward API gives for a container without a limit", async () => {
-      const resourceFieldRef = { containerName: "main", resource: "limits.memory", divisor: "1Mi" };
-      const pod = await node.run(
-        pods.idle({
-          container: { env: [{ name: "LIMIT", valueFrom: { resourceFieldRef } }] },
-          volumes: { own: { downwardAPI: { items: [{ path: "limit", resourceFieldRef }] } } },
-          spec: { resources: POD },
-        }),
-      );
-      const allocatable = Math.ceil(parseQuantity((await node.object()).status?.allocatable?.memory ?? 0) / 2 ** 20);
+    requiring({ access: "pods", versions: ">=1.34" }).it(
+      "are what the downward API gives for a container without a limit",
+      async () => {
+        const resourceFieldRef = { containerName: "main", resource: "limits.memory", divisor: "1Mi" };
+        const pod = await node.run(
+          pods.idle({
+            container: { env: [{ name: "LIMIT", valueFrom: { resourceFieldRef } }] },
+            volumes: { own: { downwardAPI: { items: [{ path: "limit", resourceFieldRef }] } } },
+            spec: { resources: POD },
+          }),
+        );
+        const allocatable = Math.ceil(parseQuantity((await node.object()).status?.allocatable?.memory ?? 0) / 2 ** 20);
 
-      check("the limit in the variable", await pod.sh("echo $LIMIT"), (it) => it.to.equal("96"));
-      const inFile = await pod.sh("cat /own/limit");
-      const seen = Number(inFile) === allocatable ? "the node's allocatable memory" : inFile;
-      check("the limit in the volume", seen, (it) => it.to.equal("96"));
-    });
+        check("the limit in the variable", await pod.sh("echo $LIMIT"), (it) => it.to.equal("96"));
+        const inFile = await pod.sh("cat /own/limit");
+        const seen = Number(inFile) === allocatable ? "the node's allocatable memory" : inFile;
+        check("the limit in the volume", seen, (it) => it.to.equal("96"));
+      },
+    );
   });
 });

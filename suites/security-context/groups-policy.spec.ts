@@ -7,8 +7,9 @@ const GROUPS = "id -G | tr ' ' '\\n' | sort -nu | xargs";
 
 describe("SecurityContext", () => {
   const node = useNode({
-    versions: ">=1.33",
-    labels: ["SupplementalGroupsPolicy", ...RUNTIME.labels],
+    versions: ">=1.31",
+    gates: ["SupplementalGroupsPolicy"],
+    ...RUNTIME,
     needs: { features: { supplementalGroupsPolicy: true } },
   });
 

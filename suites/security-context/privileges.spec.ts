@@ -1,7 +1,7 @@
-import { pods, requiring, useNode } from "nodeproof";
+import { expect, pods, requiring, useNode } from "nodeproof";
 import { EVERY_KIND } from "../support/container-kinds.js";
 import { checkByContainer, checkSeen, inspect } from "../support/inspect.js";
-import { CONFORMANCE, CONFORMANCE_SMOKE, RUNTIME, SMOKE } from "../support/labels.js";
+import { CONFORMANCE, CONFORMANCE_SMOKE, RUNTIME } from "../support/labels.js";
 
 const DENIED = /Operation not permitted|[Pp]ermission denied/;
 const UNRESTRICTED = { restricted: false };
@@ -26,6 +26,13 @@ const EFFECTIVE_USER = `
   sh -c '(sleep 1; exec /setuid/ping) & echo $! >/tmp/pid; exec sleep 600' >/dev/null 2>&1 &
   until [ -s /tmp/pid ] && grep -q '^State:.Z' /proc/\`cat /tmp/pid\`/status; do sleep 0.2; done
   awk '/^Uid:/ { print $3 }' /proc/\`cat /tmp/pid\`/status`;
+
+/** The capabilities that the baseline level of Pod Security lets a container add, each with its bit. */
+const BASELINE = {
+  ...{ CHOWN: 0n, DAC_OVERRIDE: 1n, FOWNER: 3n, FSETID: 4n, KILL: 5n, SETGID: 6n, SETUID: 7n, SETPCAP: 8n },
+  ...{ NET_BIND_SERVICE: 10n, SYS_CHROOT: 18n, MKNOD: 27n, AUDIT_WRITE: 29n, SETFCAP: 31n },
+};
+const NET_RAW = 13n;
 
 const ESCALATIONS = [
   ["lets a setuid program become root when allowPrivilegeEscalation is not set", undefined],
@@ -114,17 +121,13 @@ describe("SecurityContext", () => {
     checkSeen((await inspect(node, OPERATIONS, { container })).seen, { mount: DENIED, network: "done", chown: DENIED });
   });
 
-  requiring(SMOKE).it(
-    "masks the kernel's sensitive files in /proc and /sys, and makes its settings read-only",
-    async () => {
-      const masked = "/proc/acpi /proc/kcore /proc/keys /proc/timer_list /proc/sched_debug /proc/scsi /sys/firmware";
-      const readOnly = "/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger";
-      // Which of them exist depends on the kernel.
-      const states = (paths: string, mount: string): string =>
-        `for path in ${paths}; do [ ! -e $path ] || { grep -q " $path ${mount}" /proc/mounts && echo safe || echo $path; }; done | sort -u`;
-      const commands = { masked: states(masked, ""), "read-only": states(readOnly, "proc ro") };
+  it("gives root no capability beyond the runtimes' defaults, and all of the baseline level when they are added", async () => {
+    const capabilities = { drop: ["ALL"], add: Object.keys(BASELINE) };
+    const others = { added: { securityContext: { capabilities } } };
+    const { main, seen } = await inspect(node, { bounding: field("CapBnd") }, { others, ...UNRESTRICTED });
+    const baseline = Object.values(BASELINE).reduce((mask, bit) => mask | (1n << bit), 0n);
 
-      checkSeen((await inspect(node, commands)).seen, { masked: "safe", "read-only": "safe" });
-    },
-  );
+    expect(BigInt(`0x${main.bounding}`) & ~(baseline | (1n << NET_RAW)), "the further capabilities").to.equal(0n);
+    checkByContainer(seen, { added: { bounding: baseline.toString(16).padStart(16, "0") } });
+  });
 });

@@ -1,27 +1,34 @@
-import { expect, pods, requiring, useNode } from "nodeproof";
+import { expect, pods, requiring, useNode, type Pod, type TestNode } from "nodeproof";
 import { NO_FS_GROUP } from "../support/assumptions.js";
 import { checkSeen, inspect } from "../support/inspect.js";
-import { expectRefused, startOf, untilWarning } from "../support/starts.js";
+import { checkRefusalIsShown, expectRefused, startOf, untilWarning } from "../support/starts.js";
 import { RUNTIME } from "../support/labels.js";
 
-const STRICT_GROUPS = { versions: ">=1.33", labels: ["SupplementalGroupsPolicy"] };
-const USER_NAMESPACES = { versions: ">=1.33", labels: ["UserNamespacesSupport"] };
+const STRICT_GROUPS = { versions: ">=1.31", gates: ["SupplementalGroupsPolicy"] };
+const USER_NAMESPACES = { versions: ">=1.30", gates: ["UserNamespacesSupport"] };
 
 const STRICT = { securityContext: { runAsUser: 1001, runAsGroup: 2001, supplementalGroupsPolicy: "Strict" } };
+
+/** An annotation named the profile until 1.30 brought a field for it. */
+function confinedPod(node: TestNode, localhostProfile: string): Pod {
+  const securityContext = { appArmorProfile: { type: "Localhost", localhostProfile } };
+  if (node.version.is(">=1.30")) return pods.idle({ container: { securityContext } });
+  const annotations = { "container.apparmor.security.beta.kubernetes.io/main": `localhost/${localhostProfile}` };
+  return { ...pods.idle(), metadata: { generateName: "confined-", annotations } };
+}
 
 // A node that lacks one of these protections must say so, and never run the pod without it.
 describe("SecurityContext", () => {
   const node = useNode({ ...RUNTIME, access: "pods" });
 
   requiring({
-    versions: ">=1.30",
-    labels: ["AppArmorFields"],
+    labels: ["AppArmor", "AppArmorFields"],
     formerTitle: "SecurityContext does not start a container whose AppArmor profile the node has not loaded",
   }).it("does not start a container whose AppArmor profile the node cannot enforce", async () => {
-    const securityContext = { appArmorProfile: { type: "Localhost", localhostProfile: "nodeproof-absent" } };
-    const pod = await node.submit(pods.idle({ container: { securityContext } }));
+    const pod = await node.submit(confinedPod(node, "nodeproof-absent"));
 
     expect(await startOf(pod)).to.match(/^(AppArmor|CreateContainerError): .*apparmor/is);
+    await checkRefusalIsShown(pod, "main", /apparmor/i);
   });
 
   requiring({
@@ -34,7 +41,8 @@ describe("SecurityContext", () => {
     checkSeen((await inspect(node, { groups: "id -G" }, { spec: STRICT })).seen, { groups: "2001" });
   });
 
-  requiring({ ...STRICT_GROUPS, needs: { features: { supplementalGroupsPolicy: false } } }).it(
+  // While the feature was alpha, such a pod ran under Merge.
+  requiring({ ...STRICT_GROUPS, versions: ">=1.33", needs: { features: { supplementalGroupsPolicy: false } } }).it(
     "rejects a pod with the Strict supplementalGroupsPolicy where the runtime lacks it",
     async () => {
       const pod = await node.submit(pods.idle({ spec: STRICT }));

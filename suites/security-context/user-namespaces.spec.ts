@@ -30,9 +30,10 @@ function expectApart(one: Range, other: Range): void {
 
 describe("SecurityContext", () => {
   const node = useNode({
-    versions: ">=1.33",
+    versions: ">=1.30",
     access: "pods",
-    labels: ["UserNamespacesSupport", ...RUNTIME.labels],
+    gates: ["UserNamespacesSupport"],
+    ...RUNTIME,
     needs: { features: { userNamespaces: true } },
   });
 
@@ -94,7 +95,7 @@ describe("SecurityContext", () => {
     },
   );
 
-  requiring({ access: "host", labels: ["ProcMountType"] }).it(
+  requiring({ access: "host", gates: ["ProcMountType"] }).it(
     "leaves /proc unmasked only in the container whose procMount asks for that",
     async () => {
       const commands = { "the mounts over parts of /proc": "grep -c ' /proc/' /proc/mounts" };
@@ -135,15 +136,18 @@ describe("SecurityContext", () => {
     return rangeIn(await readingsOf(pod));
   }
 
-  requiring({ access: "exclusive" }).it("gives a pod with hostUsers false as many ids as idsPerPod says", async () => {
-    const idsPerPod = 4 * BLOCK;
-    const { first, count } = await rangeUnder(() =>
-      node.kubelet.reconfigure({ kubelet: { userNamespaces: { idsPerPod } } }),
-    );
+  requiring({ versions: ">=1.33", access: "exclusive" }).it(
+    "gives a pod with hostUsers false as many ids as idsPerPod says",
+    async () => {
+      const idsPerPod = 4 * BLOCK;
+      const { first, count } = await rangeUnder(() =>
+        node.kubelet.reconfigure({ kubelet: { userNamespaces: { idsPerPod } } }),
+      );
 
-    check("the ids of a pod", count, (it) => it.to.equal(idsPerPod));
-    expect(first % idsPerPod, "the offset of its range").to.equal(0);
-  });
+      check("the ids of a pod", count, (it) => it.to.equal(idsPerPod));
+      expect(first % idsPerPod, "the offset of its range").to.equal(0);
+    },
+  );
 
   requiring({ access: "exclusive", needs: { programs: ["useradd"] } }).it(
     "takes the range of a pod with hostUsers false from the subordinate ids of the user kubelet",

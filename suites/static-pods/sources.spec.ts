@@ -14,6 +14,8 @@ import {
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { QUICK_SYNC } from "./requirements.js";
 
+const LOGIN = "kubelet:of-the-node";
+
 describe("StaticPods", () => {
   const node = useNode(QUICK_SYNC);
 
@@ -39,11 +41,25 @@ describe("StaticPods", () => {
     await node.writeFile(`${folder}/.${name}.json`, JSON.stringify(named("hidden")));
     await node.writeFile(`${folder}/${name}-broken.yaml`, `{ namespace: "${node.namespace}", [`);
     await node.writeFile(`${folder}/${name}-invalid.json`, JSON.stringify(invalid));
-    await node.writeFile(`${folder}/${name}.yaml`, stringify(named(name)));
+    await node.writeFile(`${folder}/${name}-mistyped.json`, JSON.stringify({ ...invalid, spec: { containers: 1 } }));
+    await node.writeFile(`${folder}/${name}-cut.json`, JSON.stringify(named("cut")).slice(0, -2));
+    await node.writeFile(`${folder}/${name}.yaml`, stringify({ ...named(name), noSuchField: 1 }));
     const { metadata } = await untilMirrored(name);
 
     expect(metadata?.labels).to.include({ from: "manifest" });
     expect(metadata?.annotations).to.include({ note: "kept" }).and.to.have.property("kubernetes.io/config.mirror");
+    expect((await kubeletPods(node)).map((pod) => pod.metadata?.name)).to.deep.equal([`${name}-${node.name}`]);
+  });
+
+  it("runs the one file that staticPodPath names, and none beside it", async () => {
+    const folder = await node.scratchFolder();
+    const name = uniqueName("named");
+    for (const each of [name, "beside"]) await node.writeFile(`${folder}/${each}.json`, JSON.stringify(named(each)));
+    // The pod would outlive the spec under these settings.
+    node.defer(() => node.kubelet.reconfigure({}));
+    await node.kubelet.reconfigure({ kubelet: { staticPodPath: `${folder}/${name}.json` } });
+    await untilMirrored(name);
+
     expect((await kubeletPods(node)).map((pod) => pod.metadata?.name)).to.deep.equal([`${name}-${node.name}`]);
   });
 
@@ -75,7 +91,7 @@ describe("StaticPods", () => {
     await serve([kept, dropped]);
     await node.run(
       pods.idle({
-        first: "httpd -p 127.0.0.1:29418 -h /www",
+        first: `echo /:${LOGIN} >/tmp/httpd.conf; httpd -c /tmp/httpd.conf -p 127.0.0.1:29418 -h /www`,
         volumes: { www: { hostPath: { path } } },
         spec: { hostNetwork: true },
       }),
@@ -83,7 +99,11 @@ describe("StaticPods", () => {
     // A pod from the URL would outlive the spec under these settings.
     node.defer(() => node.kubelet.reconfigure({}));
     await node.kubelet.reconfigure({
-      kubelet: { staticPodURL: "http://127.0.0.1:29418/pods.json", httpCheckFrequency: "1s" },
+      kubelet: {
+        staticPodURL: "http://127.0.0.1:29418/pods.json",
+        staticPodURLHeader: { Authorization: [`Basic ${btoa(LOGIN)}`] },
+        httpCheckFrequency: "1s",
+      },
     });
     for (const name of [kept, dropped]) {
       expect((await untilMirrored(name)).metadata?.annotations).to.include({ "kubernetes.io/config.source": "http" });

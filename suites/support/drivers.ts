@@ -1,5 +1,7 @@
 import { expect, type Calls, type Requirements, type TestPod } from "nodeproof";
 
+export const DRA_GATE = { versions: ">=1.32", gates: ["DynamicResourceAllocation"] } satisfies Requirements;
+
 /** The kubelet republishes a volume, looks at a claim's size and repeats a failed prepare when it syncs the pod. */
 export const QUICK_SYNCS = { kubelet: { syncFrequency: "2s" } } satisfies Requirements;
 

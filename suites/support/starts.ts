@@ -1,4 +1,4 @@
-import { eventually, expect, occurrences, present, statusIn, type Pod, type TestPod } from "nodeproof";
+import { check, eventually, expect, occurrences, present, statusIn, type Pod, type TestPod } from "nodeproof";
 
 export const STARTED = "started";
 
@@ -35,11 +35,22 @@ export async function startOf(pod: TestPod, container = "main", expectedCause?: 
   });
 }
 
-/** Asserts that a container does not start, for this reason and with a message that gives this cause. */
+/** Checks the phase and the warning of a pod that the kubelet has rejected, or of which it has refused a container. */
+export async function checkRefusalIsShown(pod: TestPod, container: string, cause: RegExp): Promise<void> {
+  const { reason, phase, ephemeralContainerStatuses = [] } = await pod.status();
+  const isEphemeral = ephemeralContainerStatuses.some(({ name }) => name === container);
+  check("the phase after the refusal", phase, (it) =>
+    it.to.equal(reason ? "Failed" : isEphemeral ? "Running" : "Pending"),
+  );
+  await untilWarning(pod, reason ?? "Failed", cause);
+}
+
+/** Asserts that a container does not start, for this reason and with a message and a warning that give this cause. */
 export async function expectRefused(pod: TestPod, container: string, reason: string, cause: RegExp): Promise<void> {
   expect(await startOf(pod, container, cause), `the start of ${container}`)
     .to.match(new RegExp(`^${reason}: `))
     .and.to.match(cause);
+  await checkRefusalIsShown(pod, container, cause);
 }
 
 /** Waits until the kubelet has admitted and started a pod or has ended it. The verdict is "Running" or the reason. */

@@ -161,7 +161,7 @@ describe("Volumes", () => {
   }
 
   describe("of the downward API", () => {
-    requiring({ versions: ">=1.33", labels: ["InPlacePodVerticalScaling"] }).it("follow a resize", async () => {
+    requiring({ versions: ">=1.32", gates: ["InPlacePodVerticalScaling"] }).it("follow a resize", async () => {
       const rowsAt = (request: number, limit: number): ResourceRow[] => [
         ["main", "requests.cpu", "1m", request],
         ["main", "limits.cpu", "1m", limit],

@@ -1,4 +1,14 @@
-import { eventually, expect, expectIncrease, pods, restartContainer, useNode, type Pod, type TestPod } from "nodeproof";
+import {
+  eventually,
+  expect,
+  expectIncrease,
+  pods,
+  requiring,
+  restartContainer,
+  useNode,
+  type Pod,
+  type TestPod,
+} from "nodeproof";
 import { checkSeen, inspect, readingScript, readingsOf } from "../support/inspect.js";
 import { RUNTIME } from "../support/labels.js";
 import { READ_ONLY, tryWriting } from "./support/files.js";
@@ -22,22 +32,26 @@ function untilWaiting(pod: TestPod, reasons: string[]): Promise<unknown> {
 describe("Volumes", () => {
   describe("from an image", () => {
     const node = useNode({
-      versions: ">=1.33",
-      labels: ["ImageVolume", ...RUNTIME.labels],
+      versions: ">=1.31",
+      gates: ["ImageVolume"],
+      ...RUNTIME,
       needs: { registry: true, features: { imageVolumes: true } },
-      byVersion: [{ versions: "<1.35", clusterGates: { ImageVolume: true } }],
     });
 
-    it("show its files, read-only, to each container that mounts them, and are counted", async () => {
+    it("show its files, read-only, to each container that mounts them", async () => {
       const { reference } = await (await node.startRegistry()).push("content:1", "packed");
       const commands = { ...MARKER, writing: tryWriting("/content/new") };
-      const mounted = { scrape: () => node.metrics(), metric: "kubelet_image_volume_mounted_succeed_total", by: 2 };
+      const volumes = { content: { image: { reference } } };
+      const { seen } = await inspect(node, commands, { kinds: ["init", "main"], volumes });
 
-      await expectIncrease(mounted, async () => {
-        const volumes = { content: { image: { reference } } };
-        const { seen } = await inspect(node, commands, { kinds: ["init", "main"], volumes });
-        checkSeen(seen, { marker: "packed", writing: `/content/new: ${READ_ONLY}` });
-      });
+      checkSeen(seen, { marker: "packed", writing: `/content/new: ${READ_ONLY}` });
+    });
+
+    requiring({ versions: ">=1.33" }).it("are counted when they are mounted", async () => {
+      const { reference } = await (await node.startRegistry()).push("content:1");
+      const mounted = { scrape: () => node.metrics(), metric: "kubelet_image_volume_mounted_succeed_total", by: 1 };
+
+      await expectIncrease(mounted, () => node.run(mounting(reference, "IfNotPresent")));
     });
 
     it("follow a moved tag in a new pod under Always, and not under IfNotPresent or Never", async () => {

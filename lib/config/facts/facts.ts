@@ -87,6 +87,13 @@ function viewOf(name: string, version: KubernetesVersion): Facts {
   };
 }
 
+/** Whether a release surely has a gate's feature without being asked. It has if the gate was removed before it. */
+export function isOnByDefault(gate: string, version: KubernetesVersion): boolean {
+  const gates = factsOf("gates", version);
+  const [stage] = gates.about(gate);
+  return stage ? stage.split(" ").includes("on") : (gates.span(gate)?.[1] ?? Infinity) < version.minor;
+}
+
 /** The gates that each gate needs to be on. Since 1.35 a kubelet refuses to start without them. */
 export function gateDependencies(version: KubernetesVersion): Record<string, string[]> {
   const { minor } = knownAround(version)[0]!;

@@ -116,7 +116,7 @@ const STANDSTILLS = {
   "not-started": ["container", "state", "reason", ...CIRCUMSTANCES],
   "start-fails-after-resize": ["container", "resized"],
 };
-const STOPS = { stopped: ["container", "reason", "kubeletRestarted"] };
+const STOPS = { stopped: ["container", "reason", "kubeletRestarted", "awaitsDevices"] };
 
 function* starts(life: Life, { again }: { again: boolean }): Generator<Judgement> {
   for (const { name } of due(life)) {
@@ -143,6 +143,13 @@ function isLeftAlone(life: Life, instance: Instance): boolean {
   );
 }
 
+/** Whether the container that has the pod's device had no process when the kubelet last went away before a moment. */
+function awaitsDevices(life: Life, moment: number): boolean {
+  const { device, apps } = life.plan;
+  const at = life.kubeletLeftBefore(moment);
+  return Boolean(device) && at !== undefined && !life.ranAt(apps[0]!.name, at);
+}
+
 function* survivals(life: Life, { ofRuntime }: { ofRuntime: boolean }): Generator<Judgement> {
   for (const instance of life.instances) {
     const { startedAt, kind, container, deadBy = Infinity } = instance;
@@ -158,6 +165,7 @@ function* survivals(life: Life, { ofRuntime }: { ofRuntime: boolean }): Generato
         container: ROLES[kind],
         reason: reason ?? "none",
         kubeletRestarted,
+        awaitsDevices: awaitsDevices(life, end),
       }),
       container.name,
     );

@@ -1,4 +1,5 @@
 // What really ran, from the containers' own journal.
+import type { Pod } from "../../kube/objects.js";
 import type { Seen } from "../history.js";
 import { must, PROMISES, symptom, type NodeInvariant, type Symptom } from "../invariant.js";
 import { FIRST_LINE_SECONDS, stoppedAt, timeOf, type Instance, type Life } from "../life.js";
@@ -11,6 +12,7 @@ import {
   reasonOf,
   ROLES,
   statusesIn,
+  statusIn,
 } from "../../kube/statuses.js";
 
 /** When it let the pod's initialisation go on, or Infinity. */
@@ -58,13 +60,24 @@ function disruptionBefore(life: Life, at: number): keyof typeof DISRUPTIONS {
   return at > life.deletedAt ? "deletion" : "nothing";
 }
 
-/** Whether an app container had no process, and so may have been created and not started, when a sandbox was lost. */
-function lostSandboxWithAppDown(life: Life, before: number): boolean {
-  const ranAt = (name: string, at: number): boolean =>
-    life.instancesOf(name).some(({ startedAt, deadBy = Infinity }) => startedAt < at && at < deadBy);
-  return life
-    .acts("lose the sandbox")
-    .some(({ at }) => at < before && life.manifest.spec?.containers.some(({ name }) => !ranAt(name, at)));
+/**
+ * Whether an earlier sandbox may hold an app container that was created and not started: it had no process when that
+ * sandbox was lost, or it has been shown with more attempts than it has had processes.
+ */
+function mayHaveUnstartedApp(life: Life, before: number): boolean {
+  const hasSkippedARun = (name: string, { at, state }: Seen<Pod>): boolean => {
+    const { restartCount = 0, state: now } = statusIn(state, name) ?? {};
+    return (
+      Boolean(now?.running) &&
+      restartCount > 0 &&
+      restartCount >= life.instancesOf(name).filter((it) => it.startedAt < at).length
+    );
+  };
+  return (life.manifest.spec?.containers ?? []).some(
+    ({ name }) =>
+      life.acts("lose the sandbox").some(({ at }) => at < before && !life.ranAt(name, at)) ||
+      life.states.some((seen) => seen.at < before && hasSkippedARun(name, seen)),
+  );
 }
 
 /** The breach that a line of the kubelet's log tells of, if it does. */
@@ -110,7 +123,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
               container: ROLES[kind],
               awaited: restartPolicy ? "sidecar" : "init",
               newSandbox: where !== "",
-              appWasDown: lostSandboxWithAppDown(life, startedAt),
+              appWasDown: mayHaveUnstartedApp(life, startedAt),
             }),
             `${container.name} before ${name}`,
           );

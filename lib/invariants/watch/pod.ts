@@ -1,7 +1,17 @@
 // What a pod's own status promises, judged by the watch alone.
-import type { ContainerStatus, Pod } from "../../kube/objects.js";
+import type { Container, ContainerStatus, Pod } from "../../kube/objects.js";
 import { must, PROMISES, symptom, type WatchInvariant } from "../invariant.js";
-import { changesIn, isFinal, isTrue, kindIn, phaseName, phaseOf, reasonOf, statusesIn } from "../../kube/statuses.js";
+import {
+  changesIn,
+  isFinal,
+  isTrue,
+  kindIn,
+  phaseName,
+  phaseOf,
+  reasonOf,
+  statusesIn,
+  statusIn,
+} from "../../kube/statuses.js";
 
 function exitCodeOf({ state, lastState }: ContainerStatus): number | undefined {
   return (state?.terminated ?? lastState?.terminated)?.exitCode;
@@ -19,9 +29,12 @@ function isEnding(pod: Pod): boolean {
   return isFinal(pod) || haveEnded || pod.metadata?.deletionTimestamp !== undefined;
 }
 
-function hasInitDevices({ spec }: Pod): boolean {
-  const limited = (spec?.initContainers ?? []).flatMap(({ resources }) => Object.keys(resources?.limits ?? {}));
-  return limited.some((resource) => resource.includes("/"));
+function asksForDevices({ resources }: Container): boolean {
+  return Object.keys(resources?.limits ?? {}).some((resource) => resource.includes("/"));
+}
+
+function awaitsDevices(pod: Pod): boolean {
+  return pod.spec?.containers.some((app) => asksForDevices(app) && !statusIn(pod, app.name)?.state?.running) ?? false;
 }
 
 /** Whether none of a pod's containers runs, and it later has one that it has not now. */
@@ -153,7 +166,7 @@ export const POD_INVARIANTS: WatchInvariant[] = [
     promise: PROMISES.status,
     symptoms: {
       "start-time-changes": ["phase", "reason"],
-      "address-missing": ["statusesLost", "ending", "initDevices"],
+      "address-missing": ["statusesLost", "ending", "initDevices", "awaitsDevices"],
     },
     *judge({ states }) {
       for (const [index, [{ state: before }, { state, at }]] of changesIn(states).entries()) {
@@ -187,7 +200,8 @@ export const POD_INVARIANTS: WatchInvariant[] = [
             symptom("address-missing", `${missing} missing for a time`, {
               statusesLost,
               ending,
-              initDevices: hasInitDevices(state),
+              initDevices: state.spec?.initContainers?.some(asksForDevices) ?? false,
+              awaitsDevices: awaitsDevices(before),
             }),
             podIP,
           );

@@ -4,7 +4,13 @@ import { shortHash } from "../../base/text.js";
 import { versionCatalogue } from "../../model/catalogue.js";
 import type { PlannedCase } from "../../model/results.js";
 import { inRound } from "../../model/rounds.js";
-import { innermost, resolveRequirements, type ResolvedRequirements } from "../../sdk/declare/requirements.js";
+import {
+  gatesToOpen,
+  innermost,
+  resolveRequirements,
+  type Requirements,
+  type ResolvedRequirements,
+} from "../../sdk/declare/requirements.js";
 import type { DeclaredSpec } from "../lane-child/protocol.js";
 import type { RunOptions } from "../options.js";
 import { whyNotRun, type ExistingTarget } from "../../providers/existing/target.js";
@@ -38,14 +44,22 @@ export interface Plan {
   warnings?: string[];
 }
 
+/** Only a cluster that nodeproof creates can have a gate turned on. */
+function requirementsOn(target: PlannedTarget, layers: Requirements[]): ResolvedRequirements {
+  const { version } = target;
+  const resolved = resolveRequirements(layers, version);
+  const [gate] = "node" in target ? gatesToOpen(layers, version) : [];
+  if (gate) resolved.inapplicable ??= `needs the feature gate ${gate}, which ${version.series} has off by default`;
+  return resolved;
+}
+
 /** Plans one spec on any target. What follows from the version is worked out once, for all the nodes of a fleet. */
 function plannerOf(declared: DeclaredSpec): (target: PlannedTarget, round: number) => PlannedSpec {
   const id = specId(declared);
   const resolved = new Map<string, ResolvedRequirements>();
   return (target, round) => {
     const key = target.version.toString();
-    const requirements =
-      resolved.get(key) ?? resolveRequirements([measuredFor(id), ...declared.requirements], target.version);
+    const requirements = resolved.get(key) ?? requirementsOn(target, [measuredFor(id), ...declared.requirements]);
     resolved.set(key, requirements);
     return {
       case: inRound<PlannedCase>(

@@ -1,4 +1,5 @@
 import type { PlainObject } from "../../base/objects.js";
+import { isOnByDefault } from "../../config/facts/facts.js";
 import type { Unit } from "../../kubelet/service.js";
 import { layerSettings, type KubeletSettings } from "../../kubelet/settings.js";
 import type { Access } from "../../model/access.js";
@@ -73,6 +74,8 @@ export interface Assumptions {
 export interface Requirements extends NodeSetup {
   /** The releases that have the feature, as a semver range. */
   versions?: string;
+  /** The gates of the features that it tests, which are labels too. Where one is off by default, a cluster gets it on. */
+  gates?: string[];
   /**
    * What the spec may do. `pods`: create objects in its namespace, and read the Node and the kubelet's endpoints.
    * `host`: also read the node as root, and use privileged pods. `exclusive`, the default: anything, alone on its node.
@@ -134,7 +137,7 @@ export function accessOf(layers: Requirements[]): Access {
 }
 
 export function labelsOf(layers: Requirements[]): string[] {
-  return [...new Set(layers.flatMap(({ labels }) => labels ?? []))];
+  return [...new Set(layers.flatMap(({ gates = [], labels = [] }) => [...gates, ...labels]))];
 }
 
 /** The units to which a spec declares that it sends signals. */
@@ -156,6 +159,11 @@ export function exclusiveRequirement(layers: Requirements[]): string | undefined
   return given.find(([, value]) => isGiven(value))?.[0];
 }
 
+/** The gates that the spec needs, and that the release has off unless it is asked. */
+export function gatesToOpen(layers: Requirements[], version: KubernetesVersion): string[] {
+  return layers.flatMap(({ gates = [] }) => gates).filter((gate) => !isOnByDefault(gate, version));
+}
+
 export function resolveRequirements(layers: Requirements[], version: KubernetesVersion): ResolvedRequirements {
   const setups = layers.flatMap((layer): NodeSetup[] => [
     layer,
@@ -164,7 +172,7 @@ export function resolveRequirements(layers: Requirements[], version: KubernetesV
   const unmet = layers.find(({ versions }) => versions !== undefined && !version.is(versions));
   const clusterGates = setups.reduce<Record<string, boolean>>(
     (gates, setup) => ({ ...gates, ...setup.clusterGates }),
-    {},
+    Object.fromEntries(gatesToOpen(layers, version).map((gate) => [gate, true])),
   );
   const gateSettings = Object.keys(clusterGates).length > 0 ? { kubelet: { featureGates: clusterGates } } : {};
   return {

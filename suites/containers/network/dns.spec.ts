@@ -64,7 +64,7 @@ describe("Containers", () => {
     expect(options).to.deep.equal(["edns0", "ndots:1"]);
   });
 
-  requiring({ versions: ">=1.26", labels: ["ExpandedDNSConfig"] }).it("gives a pod 32 search domains", async () => {
+  requiring({ versions: ">=1.22", gates: ["ExpandedDNSConfig"] }).it("gives a pod 32 search domains", async () => {
     const searches = Array.from({ length: 32 }, (_, index) => `${"d".repeat(50)}${index}.test`);
     const { search } = await resolverOf({ dnsPolicy: "None", dnsConfig: { nameservers: ["192.0.2.53"], searches } });
 

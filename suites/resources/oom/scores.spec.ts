@@ -79,7 +79,7 @@ describe("Resources", () => {
     () => expectProtected({}, { priorityClassName: "system-node-critical" }),
   );
 
-  requiring({ versions: ">=1.32", labels: ["SidecarContainers"] }).it(
+  requiring({ versions: ">=1.29", labels: ["SidecarContainers"] }).it(
     "gives a sidecar an OOM score no higher than that of any app container",
     async () => {
       const initContainers = [sidecarContainer("side", {}, PRINT_SCORE)];
@@ -89,7 +89,7 @@ describe("Resources", () => {
     },
   );
 
-  requiring({ versions: ">=1.34", labels: ["PodLevelResources"] }).it(
+  requiring({ versions: ">=1.32", gates: ["PodLevelResources"] }).it(
     "shares a pod-level memory request among the containers for their OOM scores",
     async () => {
       const containers = ["one", "two"].map((name) => idleContainer(name, {}, PRINT_SCORE));

@@ -22,7 +22,8 @@ const JOURNEYS: Record<string, [Size[], Requirements?]> = {
   ],
   "lowers a memory limit that is not in use": [
     [START, sized(["60m", "300m"], ["4Mi", "32Mi"])],
-    { ...NO_SWAP, versions: ">=1.34" },
+    // The API server of 1.33 refuses that.
+    { ...NO_SWAP, versions: "<1.33 || >=1.34" },
   ],
   "moves CPU and memory of a Guaranteed container in opposite directions": [
     [sized(["130m", "130m"], ["32Mi", "32Mi"]), sized(["100m", "100m"], ["40Mi", "40Mi"])],
@@ -50,7 +51,7 @@ describe("Resources", () => {
       });
     }
 
-    requiring({ labels: ["SidecarContainers"], ...NO_SWAP }).it(
+    requiring({ versions: ">=1.33", labels: ["SidecarContainers"], ...NO_SWAP }).it(
       "changes a sidecar, and not the app container",
       async () => {
         const pod = await node.run(

@@ -1,5 +1,6 @@
 import {
   allocatableOf,
+  check,
   consistently,
   containerCgroup,
   endContainer,
@@ -12,15 +13,16 @@ import {
   type TestPod,
 } from "nodeproof";
 import { CGROUPS } from "../../support/labels.js";
+import { STATIC_MEMORY } from "../../support/static-policies.js";
 import { MiB } from "../../support/units.js";
 import { expectCgroup, idleContainer, podOf, sized, type Size } from "../sizes.js";
-import { expectReported, expectResized, RESIZE, START, untilResizeIs } from "./resizing.js";
+import { expectReported, expectResized, resizeState, RESIZE, RESIZE_GATE, START, untilResizeIs } from "./resizing.js";
 
 const FITTING = { requests: { cpu: "60m", memory: "8Mi" } };
 
 describe("Resources", () => {
   describe("a resize that cannot be had", () => {
-    const node = useNode({ labels: RESIZE.labels });
+    const node = useNode(RESIZE_GATE);
 
     async function expectUnchanged(pod: TestPod, size: Size): Promise<void> {
       const isUnchanged = (): Promise<void> => expectReported(pod, "app", size);
@@ -53,21 +55,18 @@ describe("Resources", () => {
         },
       );
 
-      requiring({ byVersion: [{ versions: "<1.33", clusterGates: { InPlacePodVerticalScaling: true } }] }).it(
-        "is not applied when the container restarts",
-        async () => {
-          const pod = await askTooMuch();
-          await expectCgroup(node, "the waiting container", await containerCgroup(pod), FITTING);
-          await pod.sh("touch /first-run");
-          await endContainer(pod);
-          // By exec, since on 1.31 the status and the log of such a pod can lag by over a minute.
-          await eventually("a new container runs", async () =>
-            expect(await pod.sh("[ -e /first-run ] || echo new"), "its answer").to.equal("new"),
-          );
+      it("is not applied when the container restarts", async () => {
+        const pod = await askTooMuch();
+        await expectCgroup(node, "the waiting container", await containerCgroup(pod), FITTING);
+        await pod.sh("touch /first-run");
+        await endContainer(pod);
+        // By exec, since on 1.31 the status and the log of such a pod can lag by over a minute.
+        await eventually("a new container runs", async () =>
+          expect(await pod.sh("[ -e /first-run ] || echo new"), "its answer").to.equal("new"),
+        );
 
-          await expectCgroup(node, "the restarted container", await containerCgroup(pod), FITTING);
-        },
-      );
+        await expectCgroup(node, "the restarted container", await containerCgroup(pod), FITTING);
+      });
 
       requiring({ versions: RESIZE.versions, labels: ["Disruptive"] }).it(
         "does not get the pod rejected when the kubelet restarts",
@@ -136,5 +135,23 @@ describe("Resources", () => {
       await untilResizeIs(node, pod, "Infeasible");
       await expectUnchanged(pod, size);
     });
+
+    requiring({ ...RESIZE, kubelet: STATIC_MEMORY, labels: ["MemoryManager"] }).it(
+      "under the Static memory policy is Infeasible for a Guaranteed pod",
+      async () => {
+        const size = sized(["100m", "100m"], ["32Mi", "32Mi"]);
+        const pod = await node.run(podOf([idleContainer("app", size)]));
+        await pod.resize("app", sized(["100m", "100m"], ["48Mi", "48Mi"]));
+
+        const { status = {} } = await pod.until(
+          "has an answer to its resize",
+          ({ status = {} }) =>
+            resizeState(status) === "Infeasible" || status.containerStatuses?.[0]?.resources?.limits?.memory !== "32Mi",
+        );
+        const answer = resizeState(status) === "Infeasible" ? "Infeasible" : "carried out";
+        check("the resize of pinned memory", answer, (it) => it.to.equal("Infeasible"));
+        await expectUnchanged(pod, size);
+      },
+    );
   });
 });

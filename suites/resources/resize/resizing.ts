@@ -11,7 +11,10 @@ import {
 } from "nodeproof";
 import { expectCgroup, sized, type Size } from "../sizes.js";
 
-export const RESIZE: Requirements = { versions: ">=1.33", labels: ["InPlacePodVerticalScaling"] };
+export const RESIZE_GATE: Requirements = { versions: ">=1.27", gates: ["InPlacePodVerticalScaling"] };
+
+/** Until 1.32 a pod's status could lag a resize by minutes, and nothing told when one was done. */
+export const RESIZE: Requirements = { ...RESIZE_GATE, versions: ">=1.32" };
 
 /** The kubelet refuses to change the memory request of a container that may swap, unless that restarts it. */
 export const NO_SWAP: Requirements = { assumes: { kubelet: { memorySwap: { swapBehavior: "NoSwap" } } } };
@@ -20,7 +23,7 @@ export const START: Size = sized(["60m", "300m"], ["8Mi", "48Mi"]);
 export const LARGER: Size = sized(["90m", "400m"], ["12Mi", "64Mi"]);
 
 /** Where a resize stands: Deferred, Infeasible, InProgress, Error or "none". Before 1.33 a field said so. */
-function resizeState({ conditions = [], resize }: NonNullable<Pod["status"]>): string {
+export function resizeState({ conditions = [], resize }: NonNullable<Pod["status"]>): string {
   const find = (type: string): { reason?: string } | undefined =>
     conditions.find((condition) => condition.type === type && condition.status === "True");
   const [pending, inProgress] = [find("PodResizePending"), find("PodResizeInProgress")];

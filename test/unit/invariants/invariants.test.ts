@@ -319,6 +319,80 @@ describe("the invariant", () => {
     expect(broken(story("StartError"))).to.not.include("containers-are-left-alone");
   });
 
+  it("about stopped containers leaves out those of a pod that is preempted", () => {
+    const story = (more: object) =>
+      runs(NEVER)
+        .say(10, "app", "gets SIGTERM")
+        .end(11, "app", 0)
+        .show(12, "Failed", { app: exited(0) }, more);
+
+    expect(broken(story({}))).to.include("containers-are-left-alone");
+    expect(broken(story({ reason: "Preempting" }))).to.not.include("containers-are-left-alone");
+  });
+
+  it("about stopped containers tells a pod that waited for its device from one that had it", () => {
+    const factsOf = (story: Story) =>
+      judgeHistory(
+        story.act(5, { do: "restart the kubelet" }).say(10, "side", "gets SIGTERM").end(11, "side", 0).history(),
+      ).breaches.find(({ symptom }) => symptom === "stopped")?.facts;
+    const started = () => pod({ ...SIDECAR, device: true }).start(1, "side");
+
+    expect(factsOf(started())).to.include({ awaitsDevices: true });
+    expect(factsOf(started().start(2, "app"))).to.include({ awaitsDevices: false });
+  });
+
+  it("about the order of init containers tells whether an attempt of an app container never ran", () => {
+    const factsOf = (restartCount: number) =>
+      judgeHistory(
+        pod(INIT)
+          .start(1, "init")
+          .end(2, "init", 0)
+          .start(3, "app")
+          .show(4, "Running", { app: running({ restartCount }) })
+          .end(8, "app")
+          .start(12, "app", { sandbox: "second" })
+          .history(),
+      ).breaches.find(({ symptom }) => symptom === "starts-early")?.facts;
+
+    expect(factsOf(1)).to.include({ appWasDown: true });
+    expect(factsOf(0)).to.include({ appWasDown: false });
+  });
+
+  it("about exit codes leaves out one that the node took down with it", () => {
+    const isWrong = (step: string) =>
+      judgeHistory(
+        runs(NEVER)
+          .act(10, { do: step })
+          .end(10.2, "app", 3)
+          .show(20, "Failed", { app: exited(255, "1") })
+          .history(),
+      ).breaches.some(({ symptom }) => symptom === "other-code");
+
+    expect([isWrong("restart the kubelet"), isWrong("reboot the node")]).to.eql([true, false]);
+  });
+
+  it("about starts owes none under Never to a container whose start a fault has cancelled", () => {
+    const story = (finishedAt: number) =>
+      pod(NEVER)
+        .act(1, { do: "kill the kubelet" })
+        .show(40, "Pending", {
+          app: {
+            state: {
+              terminated: {
+                exitCode: 128,
+                reason: "StartError",
+                finishedAt: new Date(1000 * finishedAt).toISOString(),
+              },
+            },
+          },
+        });
+
+    const isOwed = (finishedAt: number) =>
+      judgeHistory(story(finishedAt).history()).breaches.some(({ symptom }) => symptom === "not-started");
+
+    expect([isOwed(30), isOwed(1)]).to.eql([true, false]);
+  });
+
   it("that a release does not promise is not judged on it", () => {
     const history = { ...STORIES["deleted-pod-gets-final-phase"](true).history(), version: "1.25.3" };
 
