@@ -78,11 +78,11 @@ describe("Hooks", () => {
           { name: "X-Reason", value: "a hook" },
           { name: "Authorization", value: "Bearer none" },
         ];
-        const pod = await node.run(kind.pod([server(), hooked({ scheme: "HTTPS", httpHeaders })]));
+        const pod = await node.run(kind.pod([server(), hooked({ scheme: "HTTPS", httpHeaders }, "")]));
         const journal = await pod.journal.throughDeletion();
 
         const greeting = "server is greeted with TLS";
-        expect(journal.steps(/^server gets \/+started/), "the requests of postStart").to.have.lengthOf(1);
+        expect(journal.count("server gets /started?a=1"), "the requests of postStart").to.equal(1);
         check("whether a hook tried TLS", journal.count(greeting) > 0, (it) => it.to.equal(true));
         journal.expectOrder(
           greeting,

@@ -39,15 +39,12 @@ describe("Registration", () => {
     },
   );
 
-  requiring({ versions: ">=1.23" }).it(
-    "takes the new Node's taints from its config file",
-    async () => {
-      const registerWithTaints = [{ key: "nodeproof.test/reserved", value: "yes", effect: "PreferNoSchedule" }];
-      await startUnregistered(node, { kubelet: { registerWithTaints } });
+  requiring({ versions: ">=1.23" }).it("takes the new Node's taints from its config file", async () => {
+    const registerWithTaints = [{ key: "nodeproof.test/reserved", value: "yes", effect: "PreferNoSchedule" }];
+    await startUnregistered(node, { kubelet: { registerWithTaints } });
 
-      expect(taintsOf(await untilReady(node)), "its taints").to.deep.equal([TAINT]);
-    },
-  );
+    expect(taintsOf(await untilReady(node)), "its taints").to.deep.equal([TAINT]);
+  });
 
   it("tells the controllers whether they are to attach its volumes", async () => {
     const annotation = "volumes.kubernetes.io/controller-managed-attach-detach";
