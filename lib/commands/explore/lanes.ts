@@ -61,7 +61,7 @@ export function scenarioLanes(context: RunContext, lanes: ClusterLanes): Lanes {
             timeoutSeconds: SCENARIO_SECONDS,
             evidencePath: `artifacts/${target}/scenario-${++played}`,
           },
-        isClean: (played) => isWorthKeeping(played, playing?.ignored),
+        isClean: (attempt) => isWorthKeeping(attempt, playing?.ignored),
       });
       return context.signal.aborted ? undefined : result && withoutStalls(result);
     },

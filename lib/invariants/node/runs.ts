@@ -113,6 +113,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
       for (const { container, kind, sandbox, startedAt } of life.instances) {
         const ahead = inits.includes(container) ? inits.slice(0, inits.indexOf(container)) : inits;
         const where = sandbox === life.instances[0]?.sandbox ? "" : " in a new sandbox";
+        const appWasDown = ahead.length > 0 && mayHaveUnstartedApp(life, startedAt);
         for (const { name, restartPolicy } of ahead) {
           const hasPassed = life.instancesOf(name).some((it) => it.sandbox === sandbox && passedAt(it) <= startedAt);
           const awaited = restartPolicy ? "a sidecar has started" : "an init container has succeeded";
@@ -123,7 +124,7 @@ export const RUN_INVARIANTS: NodeInvariant[] = [
               container: ROLES[kind],
               awaited: restartPolicy ? "sidecar" : "init",
               newSandbox: where !== "",
-              appWasDown: mayHaveUnstartedApp(life, startedAt),
+              appWasDown,
             }),
             `${container.name} before ${name}`,
           );
