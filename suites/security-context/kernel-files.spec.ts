@@ -12,9 +12,9 @@ const READ_ONLY = ["/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sys
 /** The devices that the OCI runtime specification gives every container. */
 const DEVICES = ["full", "null", "random", "tty", "urandom", "zero"];
 
-/** Prints those of the paths that exist and have no such mount. Which of them exist depends on the kernel. */
-function exposed(paths: string[], mount: string): string {
-  return `for path in ${paths.join(" ")}; do [ ! -e $path ] || grep -q " $path ${mount}" /proc/mounts || echo $path; done | xargs`;
+/** Prints "safe" for the paths that have such a mount, and names the others. Which of them exist depends on the kernel. */
+function states(paths: string[], mount: string): string {
+  return `for path in ${paths.join(" ")}; do [ ! -e $path ] || { grep -q " $path ${mount}" /proc/mounts && echo safe || echo $path; }; done | sort -u | xargs`;
 }
 
 describe("SecurityContext", () => {
@@ -23,12 +23,9 @@ describe("SecurityContext", () => {
   requiring(SMOKE).it(
     "masks the kernel's sensitive files in /proc and /sys, and makes its settings read-only",
     async () => {
-      const commands = {
-        "the unmasked paths": exposed(MASKED, ""),
-        "the writable paths": exposed(READ_ONLY, "proc ro"),
-      };
+      const commands = { masked: states(MASKED, ""), "read-only": states(READ_ONLY, "proc ro") };
 
-      checkSeen((await inspect(node, commands)).seen, { "the unmasked paths": "", "the writable paths": "" });
+      checkSeen((await inspect(node, commands)).seen, { masked: "safe", "read-only": "safe" });
     },
   );
 
