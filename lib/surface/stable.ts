@@ -1,5 +1,4 @@
 import type { Surface } from "../model/results.js";
-import type { Family } from "../model/surface.js";
 import type { MetricFamily } from "../parse/prometheus.js";
 
 /** Families that say more about the build or the moment than about the kubelet. */
@@ -18,6 +17,7 @@ const UNSTABLE_FAMILIES = [
 /**
  * Gauges with labels that have no series until somebody else acts, and none again after a restart: a client with a token,
  * a plugin, a DRA driver, a resize that must wait, or a volume with an SELinux label. withoutHistory() keeps all gauges.
+ * They are left out even of a release that has them without labels, or gaining a label would look like a loss.
  */
 const GAUGES_OF_OTHERS = [
   /^authentication_token_cache_/,
@@ -38,8 +38,8 @@ export function isUnasked(family: string, { asked = [] }: Surface): boolean {
 /** Fields of /configz that name the node, or that are no setting: from 1.36 it names its own type. */
 const OTHER_FIELDS = ["providerID", "podCIDR", "apiVersion", "kind"];
 
-function without<T>(record: Record<string, T>, isDropped: (key: string, value: T) => boolean): Record<string, T> {
-  return Object.fromEntries(Object.entries(record).filter(([key, value]) => !isDropped(key, value)));
+function without<T>(record: Record<string, T>, isDropped: (key: string) => boolean): Record<string, T> {
+  return Object.fromEntries(Object.entries(record).filter(([key]) => !isDropped(key)));
 }
 
 /**
@@ -58,8 +58,8 @@ export function withoutHistory(families: MetricFamily[], namespace: string): Met
 
 /** Leaves out what can differ between two runs of one kubelet. */
 export function stableSurface({ metrics, summary, config, asked }: Surface): Surface {
-  const isUnstable = (name: string, { labels }: Family): boolean =>
-    [...UNSTABLE_FAMILIES, ...(labels.length > 0 ? GAUGES_OF_OTHERS : [])].some((pattern) => pattern.test(name));
+  const isUnstable = (name: string): boolean =>
+    [...UNSTABLE_FAMILIES, ...GAUGES_OF_OTHERS].some((pattern) => pattern.test(name));
   return {
     metrics: Object.fromEntries(
       Object.entries(metrics).map(([endpoint, families]) => [endpoint, without(families, isUnstable)]),

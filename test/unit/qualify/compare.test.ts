@@ -151,6 +151,12 @@ describe("qualifying by surfaces", () => {
     expect(compare(exposing(checked), exposing({ metrics: {}, asked: ["/healthz"] })).verdict).to.equal("rejected");
   });
 
+  it("does not miss a gauge that may only have gained a label, and so has no series yet", () => {
+    const gauge = { type: "gauge", labels: [], deprecated: false };
+    const before = { metrics: { "/metrics": { volume_manager_selinux_container_errors_total: gauge } } };
+    expect(digest(compare(exposing(before), exposing({ metrics: { "/metrics": {} } })))).to.eql(["qualified"]);
+  });
+
   it("accepts only the changes that are named, and remarks on an entry that is not needed", () => {
     const acceptances = ["metric /metrics kubelet_*", "field node"].map((change) => ({ change, reason: "fine" }));
     const lossOf = (rest: Partial<Surface>): string[] => digest(compare(exposing({}), exposing(rest), { acceptances }));
