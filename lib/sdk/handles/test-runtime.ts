@@ -3,6 +3,8 @@ import type { OwnNode } from "../../providers/provider.js";
 import type { Grant } from "../declare/grant.js";
 import type { SpecScope } from "../declare/scope.js";
 
+const START = `${THAW_ORPHANS}; systemctl start containerd`;
+
 /** The container runtime of a spec's node. Its containers run on while it is away. It is restored after the spec. */
 export class TestRuntime {
   private readonly grant: Grant;
@@ -25,7 +27,7 @@ export class TestRuntime {
   /** Starts it, and waits until the kubelet serves on it, unless the spec has stopped the kubelet. */
   async start(): Promise<void> {
     const { shell, control } = this.touch("start", "the runtime starts");
-    await shell.sh(`${THAW_ORPHANS}; systemctl start containerd`);
+    await shell.sh(START);
     if ((await shell.exec(["systemctl", "is-active", "kubelet"])).exitCode === 0)
       await control.untilServing(await control.service.now(), { reachable: !this.scope.isCutOff() });
   }
@@ -62,7 +64,7 @@ export class TestRuntime {
     if (!this.isTouched) {
       this.scope.undo.push(async () => {
         await signalUnit(node.shell, "containerd", "CONT");
-        await node.shell.sh("systemctl start containerd");
+        await node.shell.sh(START);
       });
     }
     this.isTouched = this.scope.touchedKubelet = true;
