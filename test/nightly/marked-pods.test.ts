@@ -29,19 +29,26 @@ describe("marked pods on an existing cluster", () => {
     const qualify = ({ folder }: { folder: string }) =>
       sandbox.cli("qualify", "--baseline", before.folder, "--candidate", folder, "--report-dir", temporaryFolder());
     expect(before.run.markedPods?.left).to.have.lengthOf(2);
-    const drain = 'kubectl --kubeconfig /etc/kubernetes/admin.conf drain "$1" --dry-run=server --delete-emptydir-data';
-    expect(await theirs.controlPlane.shell.sh(drain, theirs.worker.name)).to.include("drained");
+    // The bystander has no controller, and would hold up the drain itself.
+    const drain = `export KUBECONFIG=/etc/kubernetes/admin.conf; kubectl label pod bystander stays=true
+      kubectl drain "$1" --dry-run=server --delete-emptydir-data --pod-selector='!stays'`;
+    expect(await theirs.controlPlane.shell.sh(drain, theirs.worker.name))
+      .to.include("evicting pod nodeproof-marked-")
+      .and.include("drained");
 
     await upgrade({ "v1.34.3": "v1.34.8" });
     const gentle = await qualify(await run());
-    expect(gentle.stdout).to.match(/^Qualified: .*from kubelet 1\.34\.3 to 1\.34\.8, 2 ran on untouched/m);
+    expect(gentle.stdout, gentle.output).to.match(
+      /^Qualified: .*from kubelet 1\.34\.3 to 1\.34\.8, 2 ran on untouched/m,
+    );
 
     await upgrade({ "v1.34.3": "v1.34.9", "io.kubernetes.container.hash": "io.kubernetes.container.hasX" });
     const after = await run();
     expect(after.run.markedPods?.found?.map(({ fate }) => fate))
       .to.include("restarted")
       .and.not.include("kept");
-    expect((await qualify(after)).stdout).to.match(/^Rejected: .*definition changed/m);
+    const { stdout, output } = await qualify(after);
+    expect(stdout, output).to.match(/^Rejected: .*definition changed/m);
 
     expect((await sandbox.cli("clean", ...cluster)).stdout).to.include("removed nodeproof-marked-");
     expect(await namespaces()).to.eql(untouched);

@@ -81,7 +81,7 @@ export function compareSides(baseline: Side, candidate: Side, rules: Rules): Qua
   const cost = costsIn(bothRuns.flatMap(({ cases }) => cases));
   const ofUpgrade = [...(both ? upgradeFindings(both, alone) : []), ...costFindings(cost), ...ofMarked];
   const { pairs, onlyBaseline, onlyCandidate } = pairTargets(targetsOf(baseline), targetsOf(candidate));
-  const [before, after] = [pairs.map(([target]) => target), pairs.map(([, target]) => target)];
+  const [before, after] = [[...new Set(pairs.map(([target]) => target))], pairs.map(([, target]) => target)];
   const compared = pairs.map((pair) => {
     const [was, is] = [runsOn(baseline, [pair[0]]), runsOn(candidate, [pair[1]])];
     const prefix = pairs.length > 1 ? `${kubeletName(pair[0])} to ${kubeletName(pair[1])}: ` : "";

@@ -26,6 +26,15 @@ export function newestFirst(a: Target, b: Target): number {
   return b.version.localeCompare(a.version, "en", { numeric: true });
 }
 
+/** The baseline's node that was tested in the name of others of this pool, at best with the same kubelet. */
+function standInFor(target: Target, baseline: Target[]): Target | undefined {
+  const pool = baseline.filter((other) => poolOf(other) === poolOf(target)).toSorted(newestFirst);
+  const standIns = pool.filter(
+    ({ node, version }) => (node?.alike ?? 0) > pool.filter((other) => other.version === version).length,
+  );
+  return standIns.find(({ version }) => version === target.version) ?? standIns[0];
+}
+
 /**
  * A stored side may hold several kubelets. Equal ids pair first, then equal minors, then what is left, newest first.
  * An existing node pairs only with another of its architecture.
@@ -51,6 +60,13 @@ export function pairTargets(baseline: Target[], candidate: Target[]): Pairing {
       before.delete(partner);
       after.delete(target);
     }
+  }
+  // Halfway through an upgrade, one type of node has become two.
+  for (const target of after) {
+    const standIn = standInFor(target, baseline);
+    if (!standIn) continue;
+    pairs.push([standIn, target]);
+    after.delete(target);
   }
   return { pairs, onlyBaseline: [...before], onlyCandidate: [...after] };
 }

@@ -132,6 +132,11 @@ describe("qualifying what only one side ran", () => {
     });
   }
 
+  it("compares a node with the one that stood for it, and with no other", () => {
+    expect(said([onNodes(["a"], "a")], [onNodes(["a", "b"], "a,b")])).to.match(/^qualified/);
+    expect(said([onNodes(["a", "b"], "all")], [onNodes(["a", "b", "c"], "all")])).to.match(/^inconclusive.*c: has no/s);
+  });
+
   it("is inconclusive when the candidate's last night ran nothing", () => {
     const idle = run([result("control", "skipped", { skippedFor: "host" })], { startedAt: "2026-02-01T00:00:00Z" });
     expect(said([run([control])], [run([control]), idle])).to.match(/^inconclusive/);
