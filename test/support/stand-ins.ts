@@ -1,5 +1,5 @@
 // Images that nodeproof cannot tell from the official ones, built from packages. They have none of its labels.
-import { appendFile, copyFile, cp, mkdir, readdir, symlink, writeFile } from "node:fs/promises";
+import { appendFile, chmod, copyFile, cp, mkdir, readdir, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { exec } from "../../lib/base/exec.js";
 import { packageRoot } from "../../lib/base/paths.js";
@@ -82,6 +82,7 @@ export function buildBusybox(context: ImageContext, tag: string): Promise<unknow
   return withDebianPackages("trixie", ["busybox", "libc6"], signal, async ({ busybox, libc6 }) => {
     const root = `${busybox.root}-image`;
     for (const folder of ["bin", "etc", "lib", "root", "tmp"]) await mkdir(join(root, folder), { recursive: true });
+    await chmod(join(root, "tmp"), 0o1777);
     await copyFile(join(busybox.root, "usr/bin/busybox"), join(root, "bin/busybox"));
     await symlink("lib", join(root, "lib64"));
     for (const path of await readdir(join(libc6.root, "usr/lib"), { recursive: true })) {
