@@ -29,21 +29,25 @@ areas:
     by: "^Resources a resize"
     gap: The API server's own validation, quotas, and the order in which several deferred resizes are retried.
   - area: Pod-level resources
-    by: "^Resources (at the level of the pod|shares a pod-level)"
-    gap: Their resize, which is alpha, and hugepages.
+    by: "^Resources (at the level of the pod|shares a pod-level|with huge pages a pod-level)"
+    gap: Their resize, which is alpha.
   - area: Memory manager
     by: "^Resources the Memory Manager|exclusive CPUs and memory"
-    gap: Hugepages, memory that spans NUMA nodes, and the manager's metrics. On a machine with one NUMA node, pinning shows only in the manager's state.
+    gap: The manager's metrics. On a machine with one NUMA node, pinning shows only in the manager's state.
   - area: Topology manager
     by: "Topology Manager"
-    gap: Alignment across several real NUMA nodes, which is also where the two scopes differ, and the policy options.
+    gap: The policy options, and the metrics of alignment.
   - area: Hugepages
-    gap: Pages would have to be reserved on the host.
+    by: "^Resources .*huge pages"
+    gap: A container's own limit, which containerd does not set by default, pages of 1 GiB, and a pool whose size changes.
   - area: Swap
-    by: "^Resources .* swap under NoSwap"
-    gap: LimitedSwap and swap in the Summary, which need swap on the host.
+    by: "^Resources (.* swap under NoSwap|under LimitedSwap|on a host with swap)"
+    gap: That volumes in memory are never swapped, and the part of swap in eviction.
   - area: Memory QoS
-    gap: The feature is alpha, and needs cgroup v2.
+    by: "^Resources (under|without) Memory QoS"
+    gap: The memory.low of Burstable pods from 1.36, and the protection of reserved cgroups.
+  - area: Pressure stall information
+    by: "^Resources pressure stalls|container_pressure_"
   - area: Device plugins
     by: "^Devices (?!the pod resources API)"
     gap: Annotations for the runtime, and the alpha device health in a pod's status.

@@ -1,4 +1,4 @@
-import { expect, loggedCgroup, requiring, useNode, type Pod, type TestPod } from "nodeproof";
+import { expect, loggedCgroup, requiring, useNode, type Cgroup, type Pod, type TestPod } from "nodeproof";
 import { CGROUPS } from "../../support/labels.js";
 import { verdictOn } from "../../support/starts.js";
 import { STATIC_MEMORY } from "../../support/static-policies.js";
@@ -66,6 +66,48 @@ describe("Resources", () => {
           app: [{ type: "memory", size: 64 * MiB, numaAffinity: memoryNodes }],
         });
         expect(await assignedTo(burstable), "the MiB of the Burstable pod").to.equal(0);
+      },
+    );
+
+    requiring({ ...CGROUPS, needs: { numaNodes: 2 } }).it(
+      "pins a container that no NUMA node can hold to several",
+      async () => {
+        const mebibytes = Math.max(...(await mebibytesOfEach())) + 16;
+        const pod = await node.run(podOf([idleContainer("app", guaranteed(mebibytes))]));
+        const { memoryNodes } = await loggedCgroup(pod);
+
+        expect(memoryNodes, "its NUMA nodes").to.have.lengthOf(2);
+        expect((await readState()).entries?.[pod.uid]).to.deep.equal({
+          app: [{ type: "memory", size: mebibytes * MiB, numaAffinity: memoryNodes }],
+        });
+      },
+    );
+
+    requiring({ ...CGROUPS, needs: { numaNodes: 2 } }).it(
+      "pins a container to another NUMA node when the first has no room for it",
+      async () => {
+        const [first = 0] = await mebibytesOfEach();
+        const place = async (mebibytes: number): Promise<Cgroup> =>
+          loggedCgroup(await node.run(podOf([idleContainer("app", guaranteed(mebibytes))])));
+        const [one, two] = [await place(first), await place(64)];
+
+        expect([one.memoryNodes?.length, two.memoryNodes?.length], "how many each has").to.deep.equal([1, 1]);
+        expect(two.memoryNodes, "that of the second").to.not.deep.equal(one.memoryNodes);
+      },
+    );
+
+    requiring({ labels: [...CGROUPS.labels, "HugePages"], needs: { hugePages: 1 } }).it(
+      "assigns a container its huge pages on the NUMA node of its memory",
+      async () => {
+        const size = { limits: { ...guaranteed(64).limits, "hugepages-2Mi": "2Mi" } };
+        const pod = await node.run(podOf([idleContainer("app", size)]));
+        const { memoryNodes: numaAffinity } = await loggedCgroup(pod);
+
+        expect(numaAffinity, "its NUMA nodes").to.have.lengthOf(1);
+        expect((await readState()).entries?.[pod.uid]?.app).to.have.deep.members([
+          { type: "memory", size: 64 * MiB, numaAffinity },
+          { type: "hugepages-2Mi", size: 2 * MiB, numaAffinity },
+        ]);
       },
     );
 

@@ -5,6 +5,7 @@ import {
   eventually,
   expect,
   firstExit,
+  podCgroup,
   requiring,
   useNode,
   type Container,
@@ -13,6 +14,7 @@ import {
 } from "nodeproof";
 import { CGROUPS, CONFORMANCE, RUNTIME } from "../../support/labels.js";
 import { MiB } from "../../support/units.js";
+import { expectResized, RESIZE } from "../resize/resizing.js";
 import { idleContainer, initContainer, podOf, sidecarContainer } from "../sizes.js";
 
 const LIMITED = { requests: { memory: "4Mi" }, limits: { memory: "32Mi" } };
@@ -110,9 +112,46 @@ describe("Resources", () => {
       },
     );
 
+    requiring({ versions: ">=1.28", kubelet: { singleProcessOOMKill: null } }).it(
+      "kills a container whose exec exceeds its memory limit, and none that shares its PID namespace",
+      async () => {
+        const containers = [idleContainer("greedy", LIMITED), idleContainer("neighbour", LIMITED)];
+        const pod = await node.run(podOf(containers, { shareProcessNamespace: true }));
+        await pod.exec(["sh", "-c", DD], "greedy");
+
+        expect(await firstExit(pod, "greedy")).to.include({ exitCode: 137 });
+        expect(await podCgroup(node, pod), "the pod's cgroup").to.include({ oomKillsAll: false });
+        expect(await pod.sh("echo alive", "neighbour"), "the neighbour's answer").to.equal("alive");
+      },
+    );
+
+    requiring({ ...RESIZE, kubelet: { singleProcessOOMKill: null } }).it(
+      "kills every process of a container that exceeds a limit which a resize has raised",
+      async () => {
+        const pod = await node.run(podOf([idleContainer("app", LIMITED)]));
+        const raised = { ...LIMITED, limits: { memory: "48Mi" } };
+        await pod.resize("app", raised);
+        await expectResized(node, pod, "app", raised);
+        await pod.exec(["sh", "-c", DD]);
+
+        expect(await firstExit(pod, "app")).to.include({ exitCode: 137 });
+      },
+    );
+
     requiring({ versions: ">=1.32", kubelet: { singleProcessOOMKill: true }, ...CONFORMANCE }).it(
       "kills only the process that exceeds the limit under singleProcessOOMKill",
       expectOnlyChildKilled,
+    );
+
+    // The first process outlives the kill here, so the runtime cannot miss it.
+    requiring({ versions: ">=1.32", kubelet: { singleProcessOOMKill: true } }).it(
+      "reports a container as OOMKilled that exits after one process was killed under singleProcessOOMKill",
+      async () => {
+        const pod = await node.run(podOf([idleContainer("app", LIMITED, EXCEED_AND_EXIT)]));
+        await letExceed(pod, "app");
+
+        expectOomKilled(await firstExit(pod, "app"));
+      },
     );
   });
 });
