@@ -95,6 +95,8 @@ jobs:
       - uses: ./
         with:
           args: setup
+      - if: matrix.script == 'test:nightly'
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends qemu-system-x86
       # These make runs fail on purpose, and those do not belong on the job's page.
       - run: .github/as-root env -u GITHUB_STEP_SUMMARY npm run "$SCRIPT"
       - uses: actions/upload-artifact@v7
