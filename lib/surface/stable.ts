@@ -12,14 +12,8 @@ const UNSTABLE_FAMILIES = [
   /^kubelet_(evictions|preemptions|admission_rejections_total|image_garbage_collected_total)$/,
   /^storage_operation_errors_total$/,
   /^rest_client_request_retries_total$/,
-];
-
-/**
- * Gauges with labels that have no series until somebody else acts, and none again after a restart: a client with a token,
- * a plugin, a DRA driver, a resize that must wait, or a volume with an SELinux label. withoutHistory() keeps all gauges.
- * They are left out even of a release that has them without labels, or gaining a label would look like a loss.
- */
-const GAUGES_OF_OTHERS = [
+  // These gauges have no series until a client with a token, a plugin, a DRA driver, a resize that must wait or a volume
+  // with an SELinux label gives them one. They go even where they have no labels, or gaining one would look like a loss.
   /^authentication_token_cache_/,
   /^plugin_manager_total_plugins$/,
   /^dra_resource_claims_in_use$/,
@@ -58,8 +52,7 @@ export function withoutHistory(families: MetricFamily[], namespace: string): Met
 
 /** Leaves out what can differ between two runs of one kubelet. */
 export function stableSurface({ metrics, summary, config, asked }: Surface): Surface {
-  const isUnstable = (name: string): boolean =>
-    [...UNSTABLE_FAMILIES, ...GAUGES_OF_OTHERS].some((pattern) => pattern.test(name));
+  const isUnstable = (name: string): boolean => UNSTABLE_FAMILIES.some((pattern) => pattern.test(name));
   return {
     metrics: Object.fromEntries(
       Object.entries(metrics).map(([endpoint, families]) => [endpoint, without(families, isUnstable)]),
