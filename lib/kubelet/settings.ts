@@ -1,4 +1,4 @@
-import { isPlainObject, mergePatch, type PlainObject } from "../base/objects.js";
+import { isPlainObject, type PlainObject } from "../base/objects.js";
 
 /** How a kubelet differs from the one that its node booted with. */
 export interface KubeletSettings {
@@ -38,7 +38,18 @@ export function layerSettings(...layers: KubeletSettings[]): Required<KubeletSet
   );
 }
 
+function withoutRemovals(patch: PlainObject): PlainObject {
+  const entries = Object.entries(patch).flatMap(([key, value]): [string, unknown][] => {
+    if (value === null || value === undefined) return [];
+    if (!isPlainObject(value) || Object.keys(value).length === 0) return [[key, value]];
+    // A map from which entries are only removed keeps the node's others, so it does not ask for an empty one.
+    const kept = withoutRemovals(value);
+    return Object.keys(kept).length > 0 ? [[key, kept]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
 /** The fields that the settings give a value. */
 export function askedFields(settings: KubeletSettings): PlainObject {
-  return mergePatch({}, settings.kubelet ?? {});
+  return withoutRemovals(settings.kubelet ?? {});
 }
