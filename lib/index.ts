@@ -21,7 +21,15 @@ export { eventually } from "./sdk/waits/waits.js";
 export type { Step } from "./model/scenario.js";
 
 // Manifests, and commands for their containers
-export { AWAIT_IDLE, awaitFile, holdMemory, logBytes, OUTLIVE_START, writeBytes } from "./sdk/workloads/commands.js";
+export {
+  AWAIT_IDLE,
+  awaitFile,
+  fillMemory,
+  holdMemory,
+  logBytes,
+  OUTLIVE_START,
+  writeBytes,
+} from "./sdk/workloads/commands.js";
 export { busyPod, loggingPod, restartingPod, sidecar, uniqueName } from "./sdk/workloads/manifests.js";
 export { pods, type PodOptions, type Resources } from "./sdk/workloads/pods.js";
 

@@ -15,9 +15,14 @@ function detached(command: string): string {
   return `(exec </dev/null >/dev/null 2>&1; ${command})`;
 }
 
+/** A command that takes this much anonymous memory, and prints it. From Linux 6.12, reclaim can drop pages of zeros. */
+export function fillMemory(bytes: number): string {
+  return `dd if=/dev/urandom iflag=fullblock bs=${bytes} count=1`;
+}
+
 /** A command that leaves a process behind which holds this much anonymous memory: dd's buffer, stuck in a full pipe. */
 export function holdMemory(bytes: number): string {
-  return `${detached(`dd if=/dev/zero bs=${bytes} count=1 | sleep 2147483647`)} &`;
+  return `${detached(`${fillMemory(bytes)} | sleep 2147483647`)} &`;
 }
 
 /** A command that leaves this many processes behind. */

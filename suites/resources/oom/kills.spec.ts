@@ -4,6 +4,7 @@ import {
   containerCgroup,
   eventually,
   expect,
+  fillMemory,
   firstExit,
   podCgroup,
   requiring,
@@ -18,7 +19,7 @@ import { expectResized, RESIZE } from "../resize/resizing.js";
 import { idleContainer, initContainer, podOf, sidecarContainer } from "../sizes.js";
 
 const LIMITED = { requests: { memory: "4Mi" }, limits: { memory: "32Mi" } };
-const DD = `dd if=/dev/zero of=/dev/null bs=${64 * MiB} count=1`;
+const DD = `${fillMemory(64 * MiB)} of=/dev/null`;
 
 // The runtime can miss the kernel's notice if the container has only just started, or is gone at once.
 const EXCEED = `${awaitFile("/tmp/go")}; rm /tmp/go; ${DD}; code=$?`;
