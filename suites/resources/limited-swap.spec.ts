@@ -1,6 +1,7 @@
 import {
   capacityOf,
   check,
+  checkEach,
   eventually,
   expect,
   holdMemory,
@@ -90,13 +91,22 @@ describe("Resources", () => {
       });
     });
 
-    requiring({ versions: ">=1.34" }).it("/metrics/resource gives a container's swap and its limit", async () => {
+    requiring({ versions: ">=1.34" }).it("/metrics/resource gives the swap of a pod and its container", async () => {
       const { pod, limit, swapped } = await swappedOut();
-
-      await untilScraped(node, RESOURCE, "has its swap", (scrape) => {
-        expect(scrape.value("container_swap_usage_bytes", labelsOf(pod)), "the usage").to.be.closeTo(swapped, MiB);
-        expect(scrape.value("container_swap_limit_bytes", labelsOf(pod)), "the limit").to.equal(limit);
+      // Both endpoints read the same measurements, so the scrape cannot be behind after this.
+      await eventually("the kubelet has measured it", async () =>
+        expect((await pod.containerStats()).swap?.swapUsageBytes, "swapUsageBytes").to.be.closeTo(swapped, MiB),
+      );
+      const scrape = await untilScraped(node, RESOURCE, "has the pod's swap", (scrape) => {
+        const usage = scrape.value("pod_swap_usage_bytes", { namespace: pod.namespace, pod: pod.name });
+        expect(usage, "the usage").to.be.closeTo(swapped, MiB);
+        return scrape;
       });
+
+      const wanted = { container_swap_usage_bytes: [swapped, MiB], container_swap_limit_bytes: [limit, 0] } as const;
+      checkEach(Object.entries(wanted), ([name, [bytes, slack]]) =>
+        check(name, scrape.value(name, labelsOf(pod)), (it) => it.to.be.closeTo(bytes, slack)),
+      );
     });
 
     requiring(RESIZE).it("a resize of the memory request of a container that may swap is Infeasible", async () => {
