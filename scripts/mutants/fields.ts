@@ -16,6 +16,10 @@ export interface Field {
   excuse?: string;
 }
 
+export function idOf({ surface, name }: Pick<Field, "surface" | "name">): string {
+  return `${surface} ${name}`;
+}
+
 /** By surface and by the name of a field. What lies only beneath an excused field is not listed. */
 export type Excuses = Record<Surface, Map<string, string>>;
 
@@ -51,7 +55,7 @@ export function fieldsOf(structOf: (name: string) => GoStruct, excuses: Excuses)
   const fields = new Map<string, Field>();
   const add = (surface: Surface, root: string, method = ""): void => {
     for (const { name, keys, numbers } of placesIn(structOf(root), excuses[surface], { keys: [], numbers: [] })) {
-      const id = `${surface} ${name}`;
+      const id = idOf({ surface, name });
       const field = fields.get(id) ?? { surface, name, mutation: {}, excuse: excuses[surface].get(name) };
       fields.set(id, field);
       if (surface === "cri") (field.mutation.cri ??= []).push({ method, numbers });

@@ -5,7 +5,8 @@ import { canonicalJson } from "../../lib/base/text.js";
 import type { Inputs } from "../../lib/model/mutation.js";
 import { encodedAt } from "../../lib/parse/protobuf.js";
 import type { Subject } from "../../lib/runner/schedule/mutator.js";
-import type { Field } from "./fields.js";
+import type { Catches } from "./catches.js";
+import { idOf, type Field } from "./fields.js";
 
 /** Some fields are in nearly every pod, and a survivor among them would cost a whole run. */
 const MOST_SPECS = 12;
@@ -51,10 +52,21 @@ export function usersOf(field: Field, subjects: Subject[]): Subject[] {
 export class Hunt {
   readonly fates: Map<Field, Fate>;
   private readonly onCaught: (field: Field, title: string) => void;
+  private readonly earlier: Catches;
 
-  constructor(fields: Field[], onCaught: Hunt["onCaught"]) {
-    this.fates = new Map(fields.map((field) => [field, { users: 0, passed: 0, refused: 0, unanswered: 0 }]));
+  constructor(fields: Field[], onCaught: Hunt["onCaught"], earlier: Catches = {}) {
+    const untried = { users: 0, passed: 0, refused: 0, unanswered: 0 };
+    this.fates = new Map(fields.map((field) => [field, { ...untried, caughtBy: earlier[idOf(field)] }]));
+    this.earlier = earlier;
     this.onCaught = onCaught;
+  }
+
+  /** With the earlier catches of fields that this hunt leaves out, so that none is lost. */
+  catches(): Catches {
+    const own = [...this.fates].flatMap(([field, { caughtBy }]) =>
+      caughtBy ? [[idOf(field), caughtBy] as const] : [],
+    );
+    return { ...this.earlier, ...Object.fromEntries(own) };
   }
 
   /** Takes the specs that have passed on one cluster. */
@@ -64,10 +76,12 @@ export class Hunt {
       open.filter(({ mutation }) => mutation.cri),
       open.filter(({ mutation }) => !mutation.cri),
     ];
-    const catchers = new Set(await Promise.all(others.map((field) => this.chase(field, subjects))));
+    await Promise.all(others.map((field) => this.chase(field, subjects)));
     if (ofRuntime.length === 0) return;
     // The relay takes a node for each spec. What reaches the runtime comes from the pod and the config, so those suffice.
-    const relayed = await this.behindRelay(subjects.filter((it) => others.length === 0 || catchers.has(it)));
+    const catchers = new Set(Object.values(this.catches()));
+    const hasOthers = [...this.fates.keys()].some(({ mutation }) => !mutation.cri);
+    const relayed = await this.behindRelay(subjects.filter(({ title }) => !hasOthers || catchers.has(title)));
     await Promise.all(ofRuntime.map((field) => this.chase(field, relayed)));
   }
 
@@ -79,7 +93,7 @@ export class Hunt {
     return (await Promise.all(attempts)).flat();
   }
 
-  private async chase(field: Field, subjects: Subject[]): Promise<Subject | undefined> {
+  private async chase(field: Field, subjects: Subject[]): Promise<void> {
     const fate = this.fates.get(field)!;
     const users = usersOf(field, subjects);
     fate.users += users.length;
@@ -89,11 +103,7 @@ export class Hunt {
       if (inputs?.isRefused) fate.refused++;
       else if (outcome === "passed") fate.passed++;
       else if (outcome !== "failed") fate.unanswered++;
-      else {
-        this.onCaught(field, (fate.caughtBy = subject.title));
-        return subject;
-      }
+      else this.onCaught(field, (fate.caughtBy = subject.title));
     }
-    return undefined;
   }
 }

@@ -1,7 +1,9 @@
 import { expect } from "chai";
+import { readCatches, refuseToLoseCatches, storeCatches } from "../../../scripts/mutants/catches.js";
 import { fieldsOf } from "../../../scripts/mutants/fields.js";
 import { Hunt } from "../../../scripts/mutants/hunt.js";
 import { scoreOf, standingOf } from "../../../scripts/mutants/table.js";
+import { temporaryFolder } from "../../support/temporary.js";
 
 const leaf = (name: string) => ({ name, depth: 0 });
 const probe = { name: "Probe", fields: [leaf("period")] };
@@ -50,6 +52,34 @@ describe("the hunt for mutants", () => {
     ]);
     expect(tried).to.eql(["rare", "usual"]);
     expect([...hunt.fates.values()][0]!.caughtBy).to.equal("usual");
+  });
+
+  it("goes on from stored catches whose specs still exist, and keeps those of fields that it leaves out", async () => {
+    const folder = temporaryFolder();
+    const stored = { "pod Container.tty": "old", "pod Container.stdin": "gone", "pod Probe.period": "old" };
+    storeCatches(folder, "1.34.3", stored);
+    const tried: string[] = [];
+    const earlier = await readCatches(folder, "1.34.3", ["old", "new"]);
+    const hunt = new Hunt(only("Container.tty", "Container.stdin"), () => undefined, earlier);
+    await hunt.among([subject("new", { tty: true, stdin: true }, { outcome: "failed" }, tried)]);
+
+    expect(tried).to.eql(["new"]);
+    expect(hunt.catches()).to.eql({ ...stored, "pod Container.stdin": "new" });
+  });
+
+  it("refuses the catches of another release", async () => {
+    const folder = temporaryFolder();
+    storeCatches(folder, "1.31.4", {});
+
+    expect(await readCatches(folder, "1.34.3", []).catch(String)).to.include("is of Kubernetes 1.31.4");
+  });
+
+  it("overwrites stored catches only when it goes on from them", () => {
+    const folder = temporaryFolder();
+    storeCatches(folder, "1.34.3", {});
+
+    expect(() => refuseToLoseCatches(folder, undefined)).to.throw("holds the catches of an earlier run");
+    expect(() => refuseToLoseCatches(folder, `${folder}/`)).to.not.throw();
   });
 
   it("takes neither an error nor the API server's refusal for a catch", async () => {
