@@ -9,6 +9,7 @@ import {
   useNode,
   type TestPod,
 } from "nodeproof";
+import { bareId } from "../support/container-id.js";
 import { EVERY_KIND } from "../support/container-kinds.js";
 import { checkSeen, inspect } from "../support/inspect.js";
 import { RUNTIME } from "../support/labels.js";
@@ -35,7 +36,7 @@ describe("Containers", () => {
 
   /** Each OCI runtime keeps a file of its own name and form for a container that it runs. */
   async function ociRuntimeOf(pod: TestPod, container = "main"): Promise<string> {
-    const id = present((await pod.containerStatus(container)).containerID, "its id").replace(/^.*\/\//, "");
+    const id = bareId((await pod.containerStatus(container)).containerID);
     const files = (await node.sh('ls /run/containerd/runc/k8s.io/"$1"', id)).split("\n");
     return files.includes("state.json") ? "runc" : files.includes("status") ? "crun" : files.join();
   }

@@ -4,7 +4,6 @@ import {
   loggingPod,
   OUTLIVE_START,
   pods,
-  present,
   requiring,
   sidecar,
   useNode,
@@ -12,6 +11,7 @@ import {
   type Requirements,
   type TestPod,
 } from "nodeproof";
+import { bareId } from "../support/container-id.js";
 import { CONFORMANCE, SMOKE } from "../support/labels.js";
 import { untilNoneLeft } from "./node-watch.js";
 
@@ -66,7 +66,7 @@ describe("GarbageCollection", () => {
     async function untilSettled(pod: TestPod, container: string, restarts: number): Promise<string[]> {
       // The back-offs before three restarts take half a minute.
       const { containerID, lastState } = await pod.untilContainerRunning(container, restarts, { within: 120 });
-      return [containerID, lastState?.terminated?.containerID].map((id) => present(id, "an id").replace(/^.*\/\//, ""));
+      return [containerID, lastState?.terminated?.containerID].map(bareId);
     }
 
     for (const [what, kinds, requirements] of [

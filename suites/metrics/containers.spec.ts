@@ -12,6 +12,7 @@ import {
   useNode,
   type TestPod,
 } from "nodeproof";
+import { bareId } from "../support/container-id.js";
 import { CPU_QUOTA } from "../support/assumptions.js";
 import { throttledPod } from "../support/busy-pods.js";
 import { CGROUPS, SMOKE } from "../support/labels.js";
@@ -22,7 +23,7 @@ import { expectAnswer } from "./endpoints.js";
 
 /** The id of a pod's first container without the runtime's scheme, as cgroups and cAdvisor have it. */
 async function runtimeIdOf(pod: TestPod): Promise<string> {
-  return present((await pod.containerStatus()).containerID, "the container's id").replace(/^.*:\/\//, "");
+  return bareId((await pod.containerStatus()).containerID);
 }
 
 describe("Metrics", () => {

@@ -12,6 +12,7 @@ import {
   useNode,
   type TestPod,
 } from "nodeproof";
+import { bareId } from "../support/container-id.js";
 import { CGROUPS } from "../support/labels.js";
 import { labelsOf, RESOURCE, untilScraped } from "../support/scrapes.js";
 import { MiB, PAGE } from "../support/units.js";
@@ -73,7 +74,7 @@ describe("Resources", () => {
       const limit = await swapLimitOf(pod);
       const read = async (file: string): Promise<number> => Number(await pod.sh(`cat /sys/fs/cgroup/${file}`));
       await eventually("it holds its memory", async () => expect(await read("memory.current")).to.be.above(2 * SHARE));
-      await node.sh(SQUEEZE, present((await pod.containerStatus()).containerID, "its id").replace(/^.*\//, ""));
+      await node.sh(SQUEEZE, bareId((await pod.containerStatus()).containerID));
       const swapped = await read("memory.swap.current");
       expect(swapped, "the bytes that it has swapped").to.be.within(SHARE / 2, limit);
       return { pod, limit, swapped };

@@ -18,6 +18,7 @@ import {
   type Pod,
   type StaticPod,
 } from "nodeproof";
+import { bareId } from "../support/container-id.js";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { CONFORMANCE } from "../support/labels.js";
@@ -54,7 +55,7 @@ describe("StaticPods", () => {
 
     async function removeWhileStopped(pod: Pod, container: string): Promise<void> {
       await node.kubelet.stop();
-      await node.sh(REMOVE_CONTAINER, present(statusOf(pod, container).containerID, "its id").replace(/^.*\/\//, ""));
+      await node.sh(REMOVE_CONTAINER, bareId(statusOf(pod, container).containerID));
       await node.kubelet.start();
     }
 

@@ -2,7 +2,6 @@ import {
   eventually,
   expect,
   pods,
-  present,
   requiring,
   restartContainer,
   restartingPod,
@@ -10,6 +9,7 @@ import {
   useNode,
   type TestPod,
 } from "nodeproof";
+import { bareId } from "../../support/container-id.js";
 import { EVERY_KIND } from "../../support/container-kinds.js";
 import { inspect } from "../../support/inspect.js";
 import { CONFORMANCE, RUNTIME } from "../../support/labels.js";
@@ -31,7 +31,7 @@ describe("Containers", () => {
   }
 
   async function linkOf(pod: TestPod, container = "main"): Promise<string> {
-    const id = present((await pod.containerStatus(container)).containerID, "the container's id").split("://")[1];
+    const id = bareId((await pod.containerStatus(container)).containerID);
     return `/var/log/containers/${pod.name}_${pod.namespace}_${container}-${id}.log`;
   }
 
