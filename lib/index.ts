@@ -49,6 +49,7 @@ export {
   containerCgroup,
   findPodCgroup,
   loggedCgroup,
+  nodeCgroup,
   podCgroup,
   PRINT_CGROUP,
   qosCgroup,

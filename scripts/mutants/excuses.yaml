@@ -67,7 +67,11 @@ cri:
     - LinuxSandboxSecurityContext.selinux_options
     - LinuxContainerSecurityContext.selinux_options
     - Mount.selinux_relabel
+  The kubelet sends only its default.:
+    - IDMapping.container_id
   The kubelet never sends it.:
+    - LinuxSandboxSecurityContext.readonly_rootfs
+    - LinuxSandboxSecurityContext.apparmor
     - Capability.add_ambient_capabilities
     - UpdateContainerResourcesRequest.annotations
     - LinuxSandboxSecurityContext.seccomp_profile_path

@@ -4,23 +4,13 @@ import { groupBy } from "../../lib/base/objects.js";
 import { canonicalJson } from "../../lib/base/text.js";
 import type { Inputs } from "../../lib/model/mutation.js";
 import { encodedAt } from "../../lib/parse/protobuf.js";
+import type { JobResult } from "../../lib/runner/lane-child/protocol.js";
 import type { Subject } from "../../lib/runner/schedule/mutator.js";
-import type { Catches } from "./catches.js";
 import { idOf, type Field } from "./fields.js";
+import { catcherOf, type Fate, type Ledger, type Trial } from "./ledger.js";
 
-/** Some fields are in nearly every pod, and a survivor among them would cost a whole run. */
-const MOST_SPECS = 12;
-
-/** What has become of a field's mutant so far. */
-export interface Fate {
-  /** The specs that use the field. */
-  users: number;
-  /** How many of them passed without it, had their pod refused by the API server, or gave no answer. */
-  passed: number;
-  refused: number;
-  unanswered: number;
-  caughtBy?: string;
-}
+/** Of a failure's message. They suffice to see that the mutant was its cause. */
+const MOST_CHARACTERS = 240;
 
 function valuesOf({ mutation: { pod = [], kubelet = [], cri = [] } }: Field, inputs: Inputs): string[] {
   const inJson = [
@@ -49,29 +39,48 @@ export function usersOf(field: Field, subjects: Subject[]): Subject[] {
   return [...new Set(ranked.map(({ subject }) => subject))];
 }
 
+function trialOf({ outcome, inputs, problem }: JobResult): Trial {
+  if (inputs?.isRefused) return { outcome: "refused" };
+  if (outcome === "passed") return { outcome };
+  return {
+    outcome: outcome === "failed" ? "caught" : "unanswered",
+    message: problem?.message.split("\n", 1)[0]?.slice(0, MOST_CHARACTERS),
+  };
+}
+
+export interface HuntOptions {
+  /** Some fields are in nearly every pod, and a survivor among them would cost a whole run. */
+  mostSpecs: number;
+  earlier?: Ledger;
+  /** Its catchers are tried first. */
+  published?: Ledger;
+  /** Whether each spec is run behind the relay, and not only those that have caught a mutant. */
+  relaysAll?: boolean;
+  /** Whether a spec meets a mutant again that it has missed in the earlier hunt. */
+  repeats?: boolean;
+  onTrial: (field: Field, title: string, trial: Trial) => void;
+}
+
 export class Hunt {
   readonly fates: Map<Field, Fate>;
-  private readonly onCaught: (field: Field, title: string) => void;
-  private readonly earlier: Catches;
+  private readonly options: HuntOptions;
+  private readonly users: Map<Field, number> = new Map();
 
-  constructor(fields: Field[], onCaught: Hunt["onCaught"], earlier: Catches = {}) {
-    const untried = { users: 0, passed: 0, refused: 0, unanswered: 0 };
-    this.fates = new Map(fields.map((field) => [field, { ...untried, caughtBy: earlier[idOf(field)] }]));
-    this.earlier = earlier;
-    this.onCaught = onCaught;
+  constructor(fields: Field[], options: HuntOptions) {
+    const earlier = structuredClone(options.earlier ?? {});
+    this.fates = new Map(fields.map((field) => [field, earlier[idOf(field)] ?? { users: 0, trials: {} }]));
+    this.options = options;
   }
 
-  /** With the earlier catches of fields that this hunt leaves out, so that none is lost. */
-  catches(): Catches {
-    const own = [...this.fates].flatMap(([field, { caughtBy }]) =>
-      caughtBy ? [[idOf(field), caughtBy] as const] : [],
-    );
-    return { ...this.earlier, ...Object.fromEntries(own) };
+  /** With the earlier trials of fields that this hunt leaves out, so that none is lost. */
+  ledger(): Ledger {
+    const own = [...this.fates].map(([field, fate]) => [idOf(field), fate] as const);
+    return { ...this.options.earlier, ...Object.fromEntries(own) };
   }
 
   /** Takes the specs that have passed on one cluster. */
   async among(subjects: Subject[]): Promise<void> {
-    const open = [...this.fates].flatMap(([field, { caughtBy }]) => (field.excuse || caughtBy ? [] : field));
+    const open = [...this.fates].flatMap(([field, fate]) => (field.excuse || catcherOf(fate) ? [] : field));
     const [ofRuntime, others] = [
       open.filter(({ mutation }) => mutation.cri),
       open.filter(({ mutation }) => !mutation.cri),
@@ -79,14 +88,17 @@ export class Hunt {
     await Promise.all(others.map((field) => this.chase(field, subjects)));
     if (ofRuntime.length === 0) return;
     // The relay takes a node for each spec. What reaches the runtime comes from the pod and the config, so those suffice.
-    const catchers = new Set(Object.values(this.catches()));
-    const hasOthers = [...this.fates.keys()].some(({ mutation }) => !mutation.cri);
-    const relayed = await this.behindRelay(subjects.filter(({ title }) => !hasOthers || catchers.has(title)));
+    const { published = {}, relaysAll } = this.options;
+    const catchers = new Set([this.ledger(), published].flatMap((ledger) => Object.values(ledger).map(catcherOf)));
+    const isWanted = ({ title, inputs }: Subject): boolean => relaysAll || catchers.has(title) || inputs.cri.length > 0;
+    const relayed = await this.behindRelay(subjects.filter(isWanted));
     await Promise.all(ofRuntime.map((field) => this.chase(field, relayed)));
   }
 
   private async behindRelay(subjects: Subject[]): Promise<Subject[]> {
     const attempts = subjects.map(async (subject) => {
+      // It has a relay of its own.
+      if (subject.inputs.cri.length > 0) return [subject];
       const { outcome, inputs } = (await subject.attempt({ cri: [] })) ?? {};
       return outcome === "passed" && inputs ? [{ ...subject, inputs }] : [];
     });
@@ -94,16 +106,21 @@ export class Hunt {
   }
 
   private async chase(field: Field, subjects: Subject[]): Promise<void> {
+    const { mostSpecs, published, repeats, onTrial } = this.options;
     const fate = this.fates.get(field)!;
-    const users = usersOf(field, subjects);
-    fate.users += users.length;
-    for (const subject of users.slice(0, MOST_SPECS)) {
-      if (fate.caughtBy) break;
-      const { outcome, inputs } = (await subject.attempt(field.mutation)) ?? {};
-      if (inputs?.isRefused) fate.refused++;
-      else if (outcome === "passed") fate.passed++;
-      else if (outcome !== "failed") fate.unanswered++;
-      else this.onCaught(field, (fate.caughtBy = subject.title));
+    const catcher = catcherOf(published?.[idOf(field)]);
+    const users = usersOf(field, subjects).toSorted(
+      (a, b) => Number(b.title === catcher) - Number(a.title === catcher),
+    );
+    this.users.set(field, (this.users.get(field) ?? 0) + users.length);
+    fate.users = Math.max(fate.users, this.users.get(field)!);
+    const isDue = ({ title }: Subject): boolean => repeats || (fate.trials[title]?.outcome ?? "waiting") === "waiting";
+    const due = users.slice(0, mostSpecs).filter(isDue);
+    for (const { title } of due) fate.trials[title] ??= { outcome: "waiting" };
+    for (const subject of due) {
+      const result = catcherOf(fate) ? undefined : await subject.attempt(field.mutation);
+      if (!result) break;
+      onTrial(field, subject.title, (fate.trials[subject.title] = trialOf(result)));
     }
   }
 }

@@ -1,6 +1,6 @@
 import { page, table } from "../pages/markdown.js";
-import type { Field, Surface } from "./fields.js";
-import type { Fate } from "./hunt.js";
+import { idOf, type Excuses, type Surface } from "./fields.js";
+import { catcherOf, titlesWith, type Fate, type Trial, type Trials } from "./ledger.js";
 
 const HEADINGS: Record<Surface, string> = {
   pod: "Fields of a pod",
@@ -8,37 +8,53 @@ const HEADINGS: Record<Surface, string> = {
   cri: "Fields of the requests to the runtime",
 };
 
-interface Standing {
+export interface Standing {
   kind: "caught" | "survived" | "cannot act";
   words: string;
 }
 
-export function standingOf({ excuse }: Field, { caughtBy, users, passed, refused, unanswered }: Fate): Standing {
+export function standingOf(fate: Fate, excuse?: string): Standing {
+  const count = (outcome: Trial["outcome"]): number => titlesWith(fate, outcome).length;
+  const caughtBy = catcherOf(fate);
   if (caughtBy) return { kind: "caught", words: caughtBy };
   if (excuse) return { kind: "cannot act", words: excuse };
-  if (users === 0) return { kind: "survived", words: "No spec that passed uses it." };
-  if (refused > 0 && passed + unanswered === 0)
+  if (fate.users === 0) return { kind: "survived", words: "No spec that passed uses it." };
+  if (count("refused") > 0 && count("refused") === Object.keys(fate.trials).length)
     return { kind: "cannot act", words: "The API server refuses a pod without it." };
-  const rest = unanswered > 0 ? `, and ${unanswered} gave no answer` : "";
-  return { kind: "survived", words: `Of ${users} specs that use it, ${passed} passed without it${rest}.` };
+  const rest = [
+    count("unanswered") > 0 ? `, ${count("unanswered")} gave no answer` : "",
+    count("waiting") > 0 ? `, ${count("waiting")} had yet to be tried` : "",
+  ].join("");
+  return { kind: "survived", words: `Specs that use it: ${fate.users}. Without it, ${count("passed")} passed${rest}.` };
 }
 
-export function scoreOf(fates: [Field, Fate][]): string {
-  const kinds = fates.map(([field, fate]) => standingOf(field, fate).kind).filter((kind) => kind !== "cannot act");
-  const caught = kinds.filter((kind) => kind === "caught").length;
-  return `Specs catch ${caught} of the ${kinds.length} fields that can act (${Math.floor((100 * caught) / (kinds.length || 1))}%).`;
+function scoreOf(standings: Standing[]): string {
+  const acting = standings.filter(({ kind }) => kind !== "cannot act").length;
+  const caught = standings.filter(({ kind }) => kind === "caught").length;
+  return `Specs catch ${caught} of the ${acting} fields that can act (${Math.floor((100 * caught) / (acting || 1))}%).`;
 }
 
-export function tableOf(fates: [Field, Fate][], method: string): string {
-  const sections = Object.entries(HEADINGS).flatMap(([surface, heading]) => {
-    const own = fates.filter(([field]) => field.surface === surface);
-    const rows = own.map(([field, fate]) => {
-      const { kind, words } = standingOf(field, fate);
-      return [`\`${field.name}\``, kind, words];
-    });
-    return own.length === 0
-      ? []
-      : [`## ${heading}`, scoreOf(own), table(["Field", "Mutant", "By which spec, or why"], rows)];
+function rowsOf({ fields }: Trials, excuses: Excuses, surface: Surface): (Standing & { name: string })[] {
+  const prefix = idOf({ surface, name: "" });
+  return Object.entries(fields)
+    .filter(([id]) => id.startsWith(prefix))
+    .map(([id, fate]) => ({ name: id.slice(prefix.length), fate }))
+    .map(({ name, fate }) => ({ name, ...standingOf(fate, excuses[surface].get(name)) }));
+}
+
+const SURFACES = Object.keys(HEADINGS) as Surface[];
+
+export function wholeScoreOf(trials: Trials, excuses: Excuses): string {
+  return scoreOf(SURFACES.flatMap((surface) => rowsOf(trials, excuses, surface)));
+}
+
+export function mutantsPage(trials: Trials, excuses: Excuses): string {
+  const sections = SURFACES.flatMap((surface) => {
+    const rows = rowsOf(trials, excuses, surface);
+    const cells = rows.map(({ name, kind, words }) => [`\`${name}\``, kind, words]);
+    if (rows.length === 0) return [];
+    return [`## ${HEADINGS[surface]}`, scoreOf(rows), table(["Field", "Mutant", "By which spec, or why"], cells)];
   });
-  return page("# Mutants", `${method} ${scoreOf(fates)}`, ...sections);
+  const method = `A mutant is a real kubelet from which one field is withheld. This page is generated from the trials of \`npm run mutants\` on Kubernetes ${trials.kubernetes}, and [Testing](testing.md#mutants) gives the method.`;
+  return page("# Mutants", method, wholeScoreOf(trials, excuses), ...sections);
 }

@@ -30,6 +30,12 @@ const INVALID: { what: string; kubelet: Record<string, unknown>; words: RegExp; 
     words: /no-such-service/,
     versions: ">=1.27",
   },
+  {
+    what: "a taint to register with that has a time",
+    kubelet: { registerWithTaints: [{ key: "early", effect: "NoExecute", timeAdded: "2020-01-01T00:00:00Z" }] },
+    words: /TimeAdded/i,
+    versions: ">=1.23",
+  },
 ];
 
 describe("KubeletConfig", () => {
@@ -40,6 +46,14 @@ describe("KubeletConfig", () => {
       expect(await node.kubelet.refusal({ kubelet })).to.match(words);
     });
   }
+
+  requiring({ versions: ">=1.27" }).it("refuses a file with a runtime that does not exist, and names it", async () => {
+    const flags = await node.readFile("/var/lib/kubelet/kubeadm-flags.env");
+    node.assume(!flags.includes("--container-runtime-endpoint"), "a kubelet whose runtime is not named by a flag");
+    const kubelet = { containerRuntimeEndpoint: "unix:///run/no-such-runtime.sock" };
+
+    expect(await node.kubelet.refusal({ kubelet })).to.include("no-such-runtime");
+  });
 
   for (const [what, text] of Object.entries({ "is empty": "", "is cut short": CUT_SHORT })) {
     it(`refuses a file that ${what}, and names it`, async () => {

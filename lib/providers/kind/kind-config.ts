@@ -31,10 +31,21 @@ export function withCgroupDriver(config: KindConfig, cgroupDriver: CgroupDriver,
   };
 }
 
-/** The cluster with the beta API that a gate's feature has before it is stable, which no API server serves unasked. */
+/** The API that a gate's feature has before it is stable, which no API server serves unasked. */
+const UNSTABLE_APIS: { gate: string; versions: string; api: string }[] = [
+  { gate: "DynamicResourceAllocation", versions: "1.32 - 1.33", api: "resource.k8s.io/v1beta1" },
+  { gate: "ClusterTrustBundle", versions: "1.27 - 1.32", api: "certificates.k8s.io/v1alpha1" },
+  { gate: "ClusterTrustBundle", versions: ">=1.33", api: "certificates.k8s.io/v1beta1" },
+  { gate: "PodCertificateRequest", versions: "1.34", api: "certificates.k8s.io/v1alpha1" },
+  { gate: "PodCertificateRequest", versions: ">=1.35", api: "certificates.k8s.io/v1beta1" },
+];
+
+/** The cluster with the APIs that these gates need. */
 export function withApisOf(gates: Record<string, boolean>, config: KindConfig, { version }: NodeImage): KindConfig {
-  if (!gates.DynamicResourceAllocation || !version.is("1.32 - 1.33")) return config;
-  return { ...config, runtimeConfig: { "resource.k8s.io/v1beta1": "true", ...config.runtimeConfig } };
+  const needed = UNSTABLE_APIS.filter(({ gate, versions }) => gates[gate] && version.is(versions));
+  if (needed.length === 0) return config;
+  const served = Object.fromEntries(needed.map(({ api }) => [api, "true"]));
+  return { ...config, runtimeConfig: { ...served, ...config.runtimeConfig } };
 }
 
 /** Adds what the image and the host need. These patches come first, so the user's own win. */

@@ -41,8 +41,8 @@ export class Mutant {
 
   async begin(scope: SpecScope, ownNode: () => TestNode): Promise<void> {
     scope.alterSettings = (asked) => this.settings(asked);
-    if (!this.mutation.cri) return;
-    await relayRuntime(ownNode(), { rewrite: (method, request) => this.criRequest(method, request) });
+    scope.mutantRelay.receive = (method, request) => this.criRequest(method, request);
+    if (this.mutation.cri) scope.mutantRelay.close = (await relayRuntime(ownNode())).close;
   }
 
   private settings(asked: KubeletSettings): KubeletSettings {

@@ -50,6 +50,8 @@ export class SpecScope {
   reconfigured: { settings: KubeletSettings; options?: ApplyOptions } = { settings: {} };
   /** What the kubelet gets of the settings that the spec gives it. A mutant withholds one. */
   alterSettings: (asked: KubeletSettings) => KubeletSettings = (asked) => asked;
+  /** The relay through which a mutant alters the kubelet's requests. It gives way to one of the spec's, which does so too. */
+  mutantRelay: { receive?: (method: string, message: Buffer) => Buffer; close?: () => Promise<void> } = {};
   /** By the function that opened each. */
   readonly detours: Map<string, Detour> = new Map();
   /** What its relays have recorded, by the name of its file in the evidence. */

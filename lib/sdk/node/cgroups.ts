@@ -67,14 +67,14 @@ function asSlices(names: string[]): string {
   return words.map((_, index) => `/${words.slice(0, index + 1).join("-")}.slice`).join("");
 }
 
-/** Reads cgroups by their names below that of all pods. Those that do not exist are undefined. */
-async function readBelowPods(node: TestNode, places: string[][]): Promise<(Cgroup | undefined)[]> {
-  const { cgroupRoot } = await node.configz();
-  const root = (typeof cgroupRoot === "string" ? cgroupRoot : "").split("/").filter(Boolean);
+function namesIn(path: string): string[] {
+  return path.split("/").filter(Boolean);
+}
+
+/** Reads cgroups by their names from the root on. Those that do not exist are undefined. */
+async function readCgroups(node: TestNode, places: string[][]): Promise<(Cgroup | undefined)[]> {
   // Under both drivers, since the runtime may overrule the one in the kubelet's configuration.
-  const paths = places
-    .map((place) => [...root, "kubepods", ...place])
-    .flatMap((names) => [asSlices(names), `/${names.join("/")}`]);
+  const paths = places.flatMap((names) => [asSlices(names), `/${names.join("/")}`]);
   const printed = printedIn(await node.sh(`${PRINT_FUNCTION}\nfor path; do print_cgroup "$path"; done`, ...paths));
   return places.map((_, index) => {
     const files = printed.slice(2 * index, 2 * index + 2).find(({ size }) => size > 0);
@@ -85,6 +85,21 @@ async function readBelowPods(node: TestNode, places: string[][]): Promise<(Cgrou
       throw new AssertionError(`${paths[2 * index + 1]} is incomplete: ${(cause as Error).message}`);
     }
   });
+}
+
+async function readBelowPods(node: TestNode, places: string[][]): Promise<(Cgroup | undefined)[]> {
+  const { cgroupRoot } = await node.configz();
+  const root = namesIn(typeof cgroupRoot === "string" ? cgroupRoot : "");
+  return readCgroups(
+    node,
+    places.map((place) => [...root, "kubepods", ...place]),
+  );
+}
+
+/** A cgroup by the name that a kubelet's config would give it, such as `/system`, under either driver. It needs `host` access. */
+export async function nodeCgroup(node: TestNode, name: string): Promise<Cgroup> {
+  const [found] = await readCgroups(node, [namesIn(name)]);
+  return present(found, `the cgroup ${name}`);
 }
 
 /** Guaranteed pods are directly below the cgroup of all pods. */

@@ -4,6 +4,7 @@ import { Calls } from "../drivers/calls.js";
 import { GRPC_CODES } from "../drivers/grpc/codes.js";
 import { relayGrpc } from "../drivers/grpc/relay.js";
 import type { TestNode } from "../handles/test-node.js";
+import type { ContainerConfig, SandboxConfig } from "./cri-configs.js";
 import { takeDetour } from "./detour.js";
 
 const CALLER = "relayRuntime()";
@@ -19,14 +20,14 @@ const SERVICES = ["RuntimeService", "ImageService"].flatMap((service) =>
   })),
 );
 
-/** The fields of a CRI request that say what it is about. A request has those that its method has. */
+/** The fields of a CRI request that are recorded. A request has those that its method has. */
 export interface RuntimeRequest {
   podSandboxId?: string;
   containerId?: string;
   /** Of RunPodSandbox, CreateContainer and PullImage. */
-  sandboxConfig?: { metadata: { name: string; uid: string; namespace: string; attempt: number } };
+  sandboxConfig?: SandboxConfig;
   /** Of CreateContainer. */
-  config?: { metadata: { name: string; attempt: number } };
+  config?: ContainerConfig;
   image?: { image: string };
   /** The grace period of StopContainer, in seconds. */
   timeout?: number;
@@ -66,13 +67,18 @@ export async function relayRuntime(
     const { sandboxConfig, config } = originOf(calls, request) ?? {};
     return { pod: sandboxConfig?.metadata.name, podUid: sandboxConfig?.metadata.uid, container: config?.metadata.name };
   };
-  runningSpec(CALLER).scope.callLogs["calls-runtime.log"] = () =>
+  const { scope } = runningSpec(CALLER);
+  const { receive, close: giveWay } = scope.mutantRelay;
+  scope.mutantRelay = { receive };
+  await giveWay?.();
+  scope.callLogs["calls-runtime.log"] = () =>
     logOf(calls.all, ({ request }) => {
       const { pod, container } = subjectOf(request);
       return [pod, container, (request.containerId ?? request.podSandboxId)?.slice(0, SHORT_ID)];
     });
   const close = await takeDetour(node, CALLER, {
-    listen: () => relayGrpc(node, { listen: RELAY_SOCKET, target: RUNTIME_SOCKET, calls, services: SERVICES, rewrite }),
+    listen: () =>
+      relayGrpc(node, { listen: RELAY_SOCKET, target: RUNTIME_SOCKET, calls, services: SERVICES, receive, rewrite }),
     settings: {
       // A flag, because old kubelets have no such field.
       flags: [`--container-runtime-endpoint=unix://${RELAY_SOCKET}`],

@@ -46,6 +46,16 @@ describe("Containers", () => {
   it("cuts the name of a pod's host to 63 characters, and lets it not end in a dash", () =>
     checkNames(`${"a".repeat(62)}-and-more`, {}, "a".repeat(62)));
 
+  requiring({ versions: ">=1.34", gates: ["HostnameOverride"] }).it(
+    "names a pod's host by hostnameOverride, over its hostname and subdomain",
+    () =>
+      checkNames(
+        "named",
+        { hostnameOverride: "own.example.test", hostname: "other", subdomain: "sub" },
+        "own.example.test",
+      ),
+  );
+
   requiring(FQDN).it("keeps a short host name under setHostnameAsFQDN when the pod has no subdomain", () =>
     checkNames("short", { setHostnameAsFQDN: true }, "short"),
   );

@@ -1,8 +1,8 @@
 import { expect } from "chai";
-import { readCatches, refuseToLoseCatches, storeCatches } from "../../../scripts/mutants/catches.js";
 import { fieldsOf } from "../../../scripts/mutants/fields.js";
 import { Hunt } from "../../../scripts/mutants/hunt.js";
-import { scoreOf, standingOf } from "../../../scripts/mutants/table.js";
+import { catcherOf, readLedger, refuseToLoseTrials, storeTrials } from "../../../scripts/mutants/ledger.js";
+import { mutantsPage, standingOf } from "../../../scripts/mutants/table.js";
 import { temporaryFolder } from "../../support/temporary.js";
 
 const leaf = (name: string) => ({ name, depth: 0 });
@@ -26,6 +26,9 @@ const pod = {
 const excuses = { pod: new Map([["PodSpec.windows", "It is for Windows."]]), kubelet: new Map(), cri: new Map() };
 const fields = fieldsOf((name) => (name === "v1.PodSpec" ? pod : { name, fields: [] }), excuses);
 const only = (...names: string[]) => fields.filter(({ name }) => names.includes(name));
+const huntFor = (chosen: typeof fields, options = {}) =>
+  new Hunt(chosen, { mostSpecs: 6, onTrial: () => undefined, ...options });
+const caughtBy = (title: string) => ({ users: 1, trials: { [title]: { outcome: "caught" as const } } });
 
 function subject(title: string, main: object, answer: { outcome: string; isRefused?: boolean }, tried: string[] = []) {
   const inputs = { pod: [{ containers: [main] }], kubelet: [], cri: [], isRefused: answer.isRefused ?? false };
@@ -43,7 +46,7 @@ describe("the hunt for mutants", () => {
 
   it("tries only the specs that use a field, the rarest value first, until one fails", async () => {
     const tried: string[] = [];
-    const hunt = new Hunt(only("Probe.period"), () => undefined);
+    const hunt = huntFor(only("Probe.period"));
     await hunt.among([
       subject("no probe", {}, { outcome: "failed" }, tried),
       subject("usual", { live: { period: 1 } }, { outcome: "failed" }, tried),
@@ -51,48 +54,78 @@ describe("the hunt for mutants", () => {
       subject("rare", { ready: { period: 7 } }, { outcome: "passed" }, tried),
     ]);
     expect(tried).to.eql(["rare", "usual"]);
-    expect([...hunt.fates.values()][0]!.caughtBy).to.equal("usual");
+    expect(catcherOf(hunt.ledger()["pod Probe.period"])).to.equal("usual");
+  });
+
+  it("tries the published catcher first, and does not count its catch unless it fails again", async () => {
+    const tried: string[] = [];
+    const hunt = huntFor(only("Container.tty"), { mostSpecs: 1, published: { "pod Container.tty": caughtBy("last") } });
+    await hunt.among(["first", "last"].map((title) => subject(title, { tty: true }, { outcome: "passed" }, tried)));
+
+    expect(tried).to.eql(["last"]);
+    expect(catcherOf(hunt.ledger()["pod Container.tty"])).to.equal(undefined);
   });
 
   it("goes on from stored catches whose specs still exist, and keeps those of fields that it leaves out", async () => {
     const folder = temporaryFolder();
-    const stored = { "pod Container.tty": "old", "pod Container.stdin": "gone", "pod Probe.period": "old" };
-    storeCatches(folder, "1.34.3", stored);
+    const [old, gone] = [caughtBy("old"), caughtBy("gone")];
+    const fields = { "pod Container.tty": old, "pod Container.stdin": gone, "pod Probe.period": old };
+    storeTrials(folder, { kubernetes: "1.34.3", fields });
     const tried: string[] = [];
-    const earlier = await readCatches(folder, "1.34.3", ["old", "new"]);
-    const hunt = new Hunt(only("Container.tty", "Container.stdin"), () => undefined, earlier);
+    const earlier = await readLedger(folder, "1.34.3", ["old", "new"]);
+    const hunt = huntFor(only("Container.tty", "Container.stdin"), { earlier });
     await hunt.among([subject("new", { tty: true, stdin: true }, { outcome: "failed" }, tried)]);
 
     expect(tried).to.eql(["new"]);
-    expect(hunt.catches()).to.eql({ ...stored, "pod Container.stdin": "new" });
+    expect(Object.values(hunt.ledger()).map(catcherOf)).to.eql(["old", "new", "old"]);
   });
 
-  it("refuses the catches of another release", async () => {
-    const folder = temporaryFolder();
-    storeCatches(folder, "1.31.4", {});
+  it("repeats a trial that has passed only when it is told to", async () => {
+    const earlier = { "pod Container.tty": { users: 1, trials: { weak: { outcome: "passed" } } } };
+    const tried: string[] = [];
+    const subjects = [subject("weak", { tty: true }, { outcome: "failed" }, tried)];
+    await huntFor(only("Container.tty"), { earlier }).among(subjects);
+    expect(tried).to.eql([]);
 
-    expect(await readCatches(folder, "1.34.3", []).catch(String)).to.include("is of Kubernetes 1.31.4");
+    await huntFor(only("Container.tty"), { earlier, repeats: true }).among(subjects);
+    expect(tried).to.eql(["weak"]);
   });
 
-  it("overwrites stored catches only when it goes on from them", () => {
+  it("refuses the trials of another release", async () => {
     const folder = temporaryFolder();
-    storeCatches(folder, "1.34.3", {});
+    storeTrials(folder, { kubernetes: "1.31.4", fields: {} });
 
-    expect(() => refuseToLoseCatches(folder, undefined)).to.throw("holds the catches of an earlier run");
-    expect(() => refuseToLoseCatches(folder, `${folder}/`)).to.not.throw();
+    expect(await readLedger(folder, "1.34.3", []).catch(String)).to.include("is of Kubernetes 1.31.4");
+  });
+
+  it("overwrites stored trials only when it goes on from them", () => {
+    const folder = temporaryFolder();
+    storeTrials(folder, { kubernetes: "1.34.3", fields: {} });
+
+    expect(() => refuseToLoseTrials(folder, undefined)).to.throw("holds the trials of an earlier run");
+    expect(() => refuseToLoseTrials(folder, `${folder}/`)).to.not.throw();
   });
 
   it("takes neither an error nor the API server's refusal for a catch", async () => {
-    const hunt = new Hunt(
-      only("Container.name", "Container.tty", "Container.stdin", "PodSpec.windows"),
-      () => undefined,
-    );
+    const hunt = huntFor(only("Container.name", "Container.tty", "Container.stdin", "PodSpec.windows"));
     await hunt.among([
       subject("refused", { name: "a" }, { outcome: "failed", isRefused: true }),
       subject("broken", { tty: true }, { outcome: "error" }),
     ]);
-    const kinds = [...hunt.fates].map(([field, fate]) => standingOf(field, fate).kind);
-    expect(kinds).to.eql(["cannot act", "survived", "survived", "cannot act"]);
-    expect(scoreOf([...hunt.fates])).to.equal("Specs catch 0 of the 2 fields that can act (0%).");
+    const page = mutantsPage({ kubernetes: "1.34.3", fields: hunt.ledger() }, excuses);
+
+    expect(page.match(/(?<=` +\| )(survived|cannot act)/g)).to.eql([
+      "cannot act",
+      "survived",
+      "survived",
+      "cannot act",
+    ]);
+    expect(page).to.include("Specs catch 0 of the 2 fields that can act (0%).");
+  });
+
+  it("does not excuse a field by a refusal while a spec has yet to be tried", () => {
+    const trials = { first: { outcome: "refused" }, second: { outcome: "waiting" } } as const;
+
+    expect(standingOf({ users: 2, trials }).kind).to.equal("survived");
   });
 });

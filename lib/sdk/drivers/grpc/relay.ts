@@ -33,6 +33,8 @@ export interface RelayOptions<Request> {
   calls: Calls<Request>;
   /** Their requests and answers are recorded as objects. Other requests are recorded as bytes, and their answers not. */
   services?: Service[];
+  /** Gives the message that counts as the caller's, also in the record. */
+  receive?: (method: string, message: Buffer) => Buffer;
   /** Gives the message to send in place of a request's. The record keeps what the caller sent. */
   rewrite?: (method: string, message: Buffer) => Buffer;
 }
@@ -146,7 +148,10 @@ function forward(
 function relayCall<Request>(
   stream: ServerHttp2Stream,
   headers: IncomingHttpHeaders,
-  to: Pick<RelayOptions<Request>, "calls" | "rewrite"> & { session: ClientHttp2Session; methods: Map<string, Method> },
+  to: Pick<RelayOptions<Request>, "calls" | "receive" | "rewrite"> & {
+    session: ClientHttp2Session;
+    methods: Map<string, Method>;
+  },
 ): void {
   const path = headers[":path"] ?? "";
   const method = to.methods.get(path);
@@ -157,11 +162,12 @@ function relayCall<Request>(
   stream.on("close", () => gone.abort(new CallError("Canceled", "the caller has gone")));
   stream.on("data", (bytes: Buffer) => parts.push(bytes));
   stream.on("end", () => {
-    const sent = Buffer.concat(parts);
+    const came = Buffer.concat(parts);
     // The stream of a caller that dies ends too.
-    if (sent.length < PREFIX_BYTES || sent.length < PREFIX_BYTES + sent.readUInt32BE(1)) return stream.destroy();
-    const request = (decoded(sent, method?.requestDeserialize) ?? sent.subarray(PREFIX_BYTES)) as Request;
+    if (came.length < PREFIX_BYTES || came.length < PREFIX_BYTES + came.readUInt32BE(1)) return stream.destroy();
     const name = path.slice(path.lastIndexOf("/") + 1);
+    const sent = to.receive ? withPrefix(to.receive(name, came.subarray(PREFIX_BYTES))) : came;
+    const request = (decoded(sent, method?.requestDeserialize) ?? sent.subarray(PREFIX_BYTES)) as Request;
     const wanted = method?.responseStream === false;
     to.calls
       .pass({ method: name, request, signal: gone.signal }, async (context) => {
@@ -183,7 +189,7 @@ function relayCall<Request>(
  */
 export async function relayGrpc<Request>(
   node: TestNode,
-  { listen, target, calls, services = [], rewrite }: RelayOptions<Request>,
+  { listen, target, services = [], ...to }: RelayOptions<Request>,
 ): Promise<OpenSocket> {
   const defined = (await Promise.all(services.map(define))).flatMap((service) => Object.values(service));
   const methods = new Map(defined.map((method) => [method.path, method]));
@@ -195,7 +201,7 @@ export async function relayGrpc<Request>(
     createServer(SESSION)
       .on("sessionError", () => undefined)
       .on("session", (callers) => callers.on("close", () => session.destroy()))
-      .on("stream", (stream, headers) => relayCall(stream, headers, { session, calls, methods, rewrite }))
+      .on("stream", (stream, headers) => relayCall(stream, headers, { ...to, session, methods }))
       .emit("connection", withValidAuthority(connection));
   });
   return { path: listen, close: () => served.close().then(forwarded.close) };
