@@ -27,6 +27,11 @@ const READ_BASELINE = `
   fi
   cat ${MEMORY}/kubelet; echo; echo ${MEMORY}; cat ${MEMORY}/config.yaml`;
 
+/** The node's own files that the settings' files stand in place of. */
+const REPLACED = `${MEMORY}/replaced`;
+const SET_ASIDE = `for file; do [ ! -f "$file" ] || cp -a --parents "$file" ${REPLACED}; done`;
+const PUT_BACK = `for file; do if [ -f "${REPLACED}$file" ]; then cp -a "${REPLACED}$file" "$file"; else rm -f "$file"; fi; done`;
+
 const PREPARE = `
   small_disk=$1; keep_state=$2; added=$3; root=/var/lib/kubelet
   mounted=false; [ "$(findmnt --noheadings --output SOURCE --mountpoint $root)" != small-disk ] || mounted=true
@@ -40,7 +45,9 @@ const PREPARE = `
     umount /run/small-disk
   fi
   $keep_state || rm -f $root/cpu_manager_state $root/memory_manager_state
-  xargs --no-run-if-empty --delimiter='\\n' rm -f <${MEMORY}/added
+  xargs --no-run-if-empty --delimiter='\\n' sh -ec '${PUT_BACK}' - <${MEMORY}/added
+  rm -rf ${REPLACED}; mkdir ${REPLACED}
+  printf %s "$added" | xargs --no-run-if-empty --delimiter='\\n' sh -ec '${SET_ASIDE}' -
   printf %s "$added" >${MEMORY}/added`;
 
 /** The kubelet's files as the node booted with them. */

@@ -112,10 +112,13 @@ export class Hunt {
     const users = usersOf(field, subjects).toSorted(
       (a, b) => Number(b.title === catcher) - Number(a.title === catcher),
     );
-    this.users.set(field, (this.users.get(field) ?? 0) + users.length);
-    fate.users = Math.max(fate.users, this.users.get(field)!);
+    const metBefore = this.users.get(field) ?? 0;
+    this.users.set(field, metBefore + users.length);
+    fate.users = Math.max(fate.users, metBefore + users.length);
     const isDue = ({ title }: Subject): boolean => repeats || (fate.trials[title]?.outcome ?? "waiting") === "waiting";
-    const due = users.slice(0, mostSpecs).filter(isDue);
+    // The specs of earlier clusters have used up their share.
+    const share = Math.max(mostSpecs - metBefore, Number(users[0]?.title === catcher));
+    const due = users.slice(0, share).filter(isDue);
     for (const { title } of due) fate.trials[title] ??= { outcome: "waiting" };
     for (const subject of due) {
       const result = catcherOf(fate) ? undefined : await subject.attempt(field.mutation);

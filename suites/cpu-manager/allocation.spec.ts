@@ -1,6 +1,9 @@
 import {
+  check,
   endContainer,
+  eventually,
   expect,
+  nodeTime,
   OUTLIVE_START,
   parseCpuSet,
   pods,
@@ -62,6 +65,22 @@ describe("CPUManager", () => {
       const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
 
       await untilOnCpus(node, shared, allCpusBut(node, exclusive));
+    },
+  );
+
+  // It is 10 s by default.
+  requiring({ labels: ["Disruptive"] }).it(
+    "moves a running container only at each cpuManagerReconcilePeriod",
+    async () => {
+      const [period, before] = [20, await nodeTime(node)];
+      await node.kubelet.reconfigure({ kubelet: { cpuManagerReconcilePeriod: `${period}s` } });
+      const shared = await node.run(pods.idle());
+      const exclusive = await pinnedCpus(await node.run(pods.guaranteed({ cpu: 1 })));
+
+      await eventually("the shared container has moved", async () =>
+        expect(await shared.cpus(), "its CPUs").to.deep.equal(allCpusBut(node, exclusive)),
+      );
+      check("the seconds until the move", (await nodeTime(node)) - before, (it) => it.to.be.at.least(period));
     },
   );
 

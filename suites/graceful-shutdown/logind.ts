@@ -45,9 +45,13 @@ function untilLocked(node: TestNode): Promise<unknown> {
   );
 }
 
-/** Only sends the signal that comes before a shutdown, or that cancels one. Nothing asks for a shutdown, so none follows. */
-export async function announceShutdown(node: TestNode, isComing = true): Promise<void> {
-  await node.sh('busctl emit "$1" "$2" PrepareForShutdown b "$3"', ...MANAGER, String(isComing));
+/**
+ * Only sends the signal that comes before a shutdown, or that cancels one, and returns the node's time just before it.
+ * Nothing asks for a shutdown, so none follows.
+ */
+export async function announceShutdown(node: TestNode, isComing = true): Promise<number> {
+  const script = 'date +%s.%3N; busctl emit "$1" "$2" PrepareForShutdown b "$3"';
+  return Number(await node.sh(script, ...MANAGER, String(isComing)));
 }
 
 /** Starts a confined logind for one spec, and restarts the kubelet with these fields. */

@@ -27,10 +27,13 @@ function checkPeriod(whose: string, journal: Journal, seconds: number): void {
   );
 }
 
-/** The next group's turn comes when the period has passed, which may be just before the last SIGKILL. */
-function checkOrder(earlier: Journal, later: Journal, seconds: number): void {
+/** The first group's period runs from the announcement, however long its SIGTERM takes to arrive. */
+function checkOrder(announcedAt: number, earlier: Journal, later: Journal, seconds: number): void {
+  check("seconds until the second group's SIGTERM", later.at(SIGTERM) - announcedAt, (it) =>
+    it.to.be.at.least(seconds),
+  );
   check("seconds between two groups' SIGTERM", later.at(SIGTERM) - earlier.at(SIGTERM), (it) =>
-    it.to.be.within(seconds - 2, seconds + 4),
+    it.to.be.within(0, seconds + 4),
   );
 }
 
@@ -56,7 +59,7 @@ describe("GracefulShutdown", () => {
       runWitness(3),
       runWitness(LONG_GRACE, { spec: { priorityClassName: "system-node-critical" } }),
     ]);
-    await announceShutdown(node);
+    const announcedAt = await announceShutdown(node);
     const [regular, brief, critical] = [await lifeOf(all[0]), await lifeOf(all[1]), await lifeOf(all[2])];
 
     checkEach(
@@ -64,7 +67,7 @@ describe("GracefulShutdown", () => {
         (): void => checkPeriod("a regular pod", regular, REGULAR_SECONDS),
         (): void => checkPeriod("a pod that asks for less", brief, 3),
         (): void => checkPeriod("a critical pod", critical, CRITICAL_SECONDS),
-        (): void => checkOrder(regular, critical, REGULAR_SECONDS),
+        (): void => checkOrder(announcedAt, regular, critical, REGULAR_SECONDS),
       ],
       (one) => one(),
     );
@@ -85,13 +88,13 @@ describe("GracefulShutdown", () => {
         return runWitness(LONG_GRACE, { spec: { priorityClassName: name } });
       };
       const both = await Promise.all([withPriority(999), withPriority(5000)]);
-      await announceShutdown(node);
+      const announcedAt = await announceShutdown(node);
       const [low, high] = [await lifeOf(both[0]), await lifeOf(both[1])];
 
       checkPeriod("the pod of low priority", low, 5);
       checkPeriod("the pod of high priority", high, 10);
       // The range that has no pod takes no time.
-      checkOrder(low, high, 5);
+      checkOrder(announcedAt, low, high, 5);
     },
   );
 });

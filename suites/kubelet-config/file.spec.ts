@@ -118,6 +118,13 @@ describe("KubeletConfig", () => {
     });
   });
 
+  requiring({ kubelet: { podsPerCore: 3, maxPods: 10_000 } }).it(
+    "has room for podsPerCore pods on each CPU",
+    async () => {
+      await untilPodCapacity(3 * (await capacityOf(node, "cpu")));
+    },
+  );
+
   requiring({
     kubelet: { resolvConf: "/etc/nodeproof-resolv.conf" },
     files: { "/etc/nodeproof-resolv.conf": "nameserver 127.0.0.99\nsearch from-the-file.test\n" },

@@ -2,6 +2,7 @@ import { eventually, expect, pods, requiring, useNode } from "nodeproof";
 import { CGROUPS } from "../support/labels.js";
 
 const OWN_PROC = "/proc/$(systemctl show --property=MainPID --value kubelet)";
+const HINT = "KUBE-IPTABLES-HINT";
 const PANIC = "/proc/sys/kernel/panic";
 
 interface LogLine {
@@ -24,6 +25,34 @@ describe("KubeletConfig", () => {
     "refuses a host with cgroup v1 under failCgroupV1",
     async () => {
       expect(await node.kubelet.refusal({ kubelet: { failCgroupV1: true } })).to.match(/cgroup ?v1/i);
+    },
+  );
+
+  requiring({ versions: ">=1.32", needs: { cgroup: 1 }, ...CGROUPS }).it(
+    "refuses to promise the OOM kill of a whole container on cgroup v1",
+    async () => {
+      expect(await node.kubelet.refusal({ kubelet: { singleProcessOOMKill: false } })).to.match(
+        /singleProcessOOMKill/i,
+      );
+    },
+  );
+
+  requiring({ versions: ">=1.24", needs: { programs: ["iptables"] } }).it(
+    "leaves its hint in iptables only under makeIPTablesUtilChains",
+    async () => {
+      const works = await node.sh("iptables --table mangle --list-rules >/dev/null 2>&1 && echo yes || true");
+      node.assume(works === "yes", "a kernel with the mangle table of iptables");
+      const rulesUnder = async (makeIPTablesUtilChains: boolean): Promise<string> => {
+        await node.kubelet.stop();
+        await node.sh(`iptables --table mangle --delete-chain ${HINT} 2>/dev/null || true`);
+        await node.kubelet.reconfigure({ kubelet: { makeIPTablesUtilChains } });
+        // It sets up iptables before it syncs a pod.
+        await node.run(pods.idle());
+        return node.sh("iptables --table mangle --list-rules");
+      };
+
+      expect(await rulesUnder(false), "the rules without it").to.not.include(HINT);
+      expect(await rulesUnder(true), "the rules with it").to.include(HINT);
     },
   );
 

@@ -31,6 +31,17 @@ const INVALID: { what: string; kubelet: Record<string, unknown>; words: RegExp; 
     versions: ">=1.27",
   },
   {
+    what: "an allocatable to enforce without cgroupsPerQOS",
+    kubelet: { cgroupsPerQOS: false, enforceNodeAllocatable: ["pods"] },
+    words: /cgroupsPerQOS/i,
+  },
+  {
+    what: "hidden metrics of a release that is not the one before it",
+    kubelet: { showHiddenMetricsForVersion: "1.0" },
+    words: /show-hidden-metrics-for-version/,
+    versions: ">=1.19",
+  },
+  {
     what: "a taint to register with that has a time",
     kubelet: { registerWithTaints: [{ key: "early", effect: "NoExecute", timeAdded: "2020-01-01T00:00:00Z" }] },
     words: /TimeAdded/i,

@@ -90,6 +90,23 @@ describe("NodeStatus", () => {
     },
   );
 
+  requiring({ kubelet: { nodeStatusUpdateFrequency: "5s", nodeStatusReportFrequency: "1s" } }).it(
+    "computes its status at nodeStatusUpdateFrequency, and reports no more often",
+    async () => {
+      const history = await node.history();
+
+      const times = await eventually("it has reported four times with no news", () => {
+        const idle = idleReports(sinceLastNews(history.states()));
+        expect(idle).to.have.lengthOf.at.least(4);
+        return idle.slice(-3);
+      });
+
+      // It is 10 s by default, and the times are in whole seconds.
+      const gaps = times.slice(1).map((time, index) => time - (times[index] ?? NaN));
+      check("the fewest seconds between reports", Math.min(...gaps), (it) => it.to.be.within(4, 9));
+    },
+  );
+
   requiring({ labels: ["Disruptive"] }).it("stays Ready through restarts of the kubelet", async () => {
     const history = await node.history();
     for (let restart = 0; restart < 5; restart++) await node.kubelet.restart();

@@ -46,6 +46,26 @@ describe("Registration", () => {
     expect(taintsOf(await untilReady(node)), "its taints").to.deep.equal([TAINT]);
   });
 
+  requiring({ versions: ">=1.19" }).it("takes the new Node's provider's id from its config file", async () => {
+    // kind names the provider's id in a flag, which wins over the file.
+    const flags = "/var/lib/kubelet/kubeadm-flags.env";
+    const files = { [flags]: (await node.readFile(flags)).replace(/--provider-id=[^ "]*/, "") };
+    await startUnregistered(node, { files, kubelet: { providerID: "nodeproof://from-the-file" } });
+
+    expect((await untilReady(node)).spec).to.include({ providerID: "nodeproof://from-the-file" });
+  });
+
+  requiring({ versions: ">=1.25" }).it(
+    "gives the new Node no ephemeral storage without localStorageCapacityIsolation",
+    async () => {
+      await startUnregistered(node, { kubelet: { localStorageCapacityIsolation: false } });
+      const { capacity, allocatable } = (await untilReady(node)).status ?? {};
+
+      expect(capacity, "its capacity").to.include.keys("cpu", "memory");
+      expect({ ...capacity, ...allocatable }, "its resources").to.not.have.property("ephemeral-storage");
+    },
+  );
+
   it("tells the controllers whether they are to attach its volumes", async () => {
     const annotation = "volumes.kubernetes.io/controller-managed-attach-detach";
     const untilAnnotated = (value: string | undefined): Promise<unknown> =>
@@ -109,7 +129,8 @@ describe("Registration", () => {
     const { calls } = await relayApiServer(node);
     await node.kubelet.stop();
     const since = calls.all.length;
-    await startUnregistered(node, { flags: ["--register-node=false"] });
+    const inFile = node.version.is(">=1.23");
+    await startUnregistered(node, inFile ? { kubelet: { registerNode: false } } : { flags: ["--register-node=false"] });
     await eventually("the kubelet has looked for its Node", () =>
       calls.all.slice(since).some(({ method, outcome }) => method === "get nodes" && outcome === 404),
     );

@@ -1,7 +1,6 @@
 import {
   eventually,
   expect,
-  pods,
   present,
   requiring,
   restartingPod,
@@ -13,8 +12,7 @@ import {
 } from "nodeproof";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { QUICK_SYNC } from "./requirements.js";
-
-const LOGIN = "kubelet:of-the-node";
+import { servedAtUrl } from "./server.js";
 
 describe("StaticPods", () => {
   const node = useNode(QUICK_SYNC);
@@ -89,22 +87,10 @@ describe("StaticPods", () => {
         JSON.stringify({ apiVersion: "v1", kind: "PodList", items: names.map(named) }),
       );
     await serve([kept, dropped]);
-    await node.run(
-      pods.idle({
-        first: `echo /:${LOGIN} >/tmp/httpd.conf; httpd -c /tmp/httpd.conf -p 127.0.0.1:29418 -h /www`,
-        volumes: { www: { hostPath: { path } } },
-        spec: { hostNetwork: true },
-      }),
-    );
+    const kubelet = await servedAtUrl(node, path, "pods.json");
     // A pod from the URL would outlive the spec under these settings.
     node.defer(() => node.kubelet.reconfigure({}));
-    await node.kubelet.reconfigure({
-      kubelet: {
-        staticPodURL: "http://127.0.0.1:29418/pods.json",
-        staticPodURLHeader: { Authorization: [`Basic ${btoa(LOGIN)}`] },
-        httpCheckFrequency: "1s",
-      },
-    });
+    await node.kubelet.reconfigure({ kubelet });
     for (const name of [kept, dropped]) {
       expect((await untilMirrored(name)).metadata?.annotations).to.include({ "kubernetes.io/config.source": "http" });
       await untilContainersWith(node, name, 1);

@@ -2,9 +2,12 @@ import {
   AWAIT_IDLE,
   check,
   claimLocalVolume,
+  eventually,
   expect,
   logBytes,
   pods,
+  present,
+  promptly,
   requiring,
   restartContainer,
   restartingPod,
@@ -127,6 +130,20 @@ describe("SummaryAPI", () => {
     await pod.sh("rm /scratch/*");
     await untilInodes(1);
   });
+
+  requiring({ access: "exclusive", kubelet: { volumeStatsAggPeriod: "2s" } }).it(
+    "measures a volume again at each volumeStatsAggPeriod",
+    async () => {
+      const pod = await node.run(pods.idle(withScratch({})));
+      const measuredAt = async (): Promise<string> => present((await pod.stats()).volume?.[0]?.time, "its time");
+      const first = await untilMeasured("the volume is measured", measuredAt);
+
+      // It is a minute by default.
+      await promptly("seconds until it is measured again", 30, () =>
+        eventually("it is measured again", async () => expect(await measuredAt()).to.not.equal(first)),
+      );
+    },
+  );
 
   it("measures a ConfigMap volume", async () => {
     const name = uniqueName("data");

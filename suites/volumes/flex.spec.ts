@@ -18,7 +18,11 @@ describe("Volumes", () => {
 
   it("of a FlexVolume driver in volumePluginDir are mounted with their options, and unmounted in the end", async () => {
     const program = `${FOLDER}/plugins/nodeproof.test~flex/flex`;
-    node.defer(() => node.sh('rm -rf "$1"', FOLDER));
+    node.defer(async () => {
+      // A kubelet that watches the folder makes it again as soon as it is gone.
+      await node.kubelet.reconfigure({});
+      await node.sh('rm -rf "$1"', FOLDER);
+    });
     await node.sh('mkdir -p "$(dirname "$1")"; printf %s "$2" >"$1"; chmod +x "$1"', program, DRIVER);
     const volumePluginDir = `${FOLDER}/plugins`;
     // The field came with 1.19.

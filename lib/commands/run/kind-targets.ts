@@ -27,8 +27,9 @@ interface TargetWork {
 type ClusterWork = Demand & Pick<ClusterPlan, "target" | "image" | "number">;
 
 /** --lanes bounds the whole run, and a user's kind config may name ports of the host. */
-function mayRunSideBySide({ lanes, kindConfig }: RunContext["options"]): boolean {
-  return lanes === undefined && kindConfig === undefined;
+function mayRunSideBySide({ lanes, kindConfig, mutator }: RunContext["options"]): boolean {
+  // The main cluster catches most mutants, so the others wait and meet only the rest.
+  return lanes === undefined && kindConfig === undefined && mutator === undefined;
 }
 
 /** A cluster has exactly the gates that its specs ask for. The one with none comes first, and there is always one. */

@@ -26,6 +26,10 @@ export class Mutant {
   /** What gives each pod its field back, by the pod's uid. */
   private readonly repairs: Map<string, Operation[]> = new Map();
 
+  private scope: SpecScope | undefined;
+  /** Whether the spec has expected /configz to differ from the file, as under a drop-in. No mutant could hide from it. */
+  private hasLayers = false;
+
   constructor(mutation: Mutation) {
     this.mutation = mutation;
   }
@@ -40,6 +44,7 @@ export class Mutant {
   }
 
   async begin(scope: SpecScope, ownNode: () => TestNode): Promise<void> {
+    this.scope = scope;
     scope.alterSettings = (asked) => this.settings(asked);
     scope.mutantRelay.receive = (method, request) => this.criRequest(method, request);
     if (this.mutation.cri) scope.mutantRelay.close = (await relayRuntime(ownNode())).close;
@@ -47,7 +52,7 @@ export class Mutant {
 
   private settings(asked: KubeletSettings): KubeletSettings {
     const config = asked.kubelet ?? {};
-    this.inputs.kubelet.push(config);
+    if (!this.hasLayers) this.inputs.kubelet.push(config);
     return { ...asked, kubelet: without(config, this.mutation.kubelet ?? []) };
   }
 
@@ -85,6 +90,8 @@ export class Mutant {
   }
 
   private configAsAsked(answer: PlainObject): PlainObject {
+    this.hasLayers ||= this.scope?.reconfigured.options?.prove === false;
+    if (this.hasLayers) this.inputs.kubelet = [];
     const asked = this.inputs.kubelet.at(-1) ?? {};
     const withheld = (this.mutation.kubelet ?? []).filter((path) => valuesAt(asked, path).length > 0);
     return mergePatch(answer, { kubeletconfig: Object.fromEntries(withheld.map(([key = ""]) => [key, asked[key]])) });

@@ -1,4 +1,4 @@
-import { check, eventually, expect, pods, present, requiring, useNode, type TestPod } from "nodeproof";
+import { check, eventually, expect, pods, present, relayRuntime, requiring, useNode, type TestPod } from "nodeproof";
 import { RUNTIME } from "../../support/labels.js";
 
 const MAX_FILES = 3;
@@ -63,6 +63,22 @@ describe("Containers", () => {
       const pod = await node.run(pods.idle({ spec: { containers } }));
 
       expect(await mostFiles(pod, ...names)).to.deep.equal(names.map(() => MAX_FILES));
+    },
+  );
+
+  requiring({ versions: ">=1.30", kubelet: { containerLogMaxWorkers: 2 }, labels: ["Disruptive"] }).it(
+    "rotates one log with a second worker while the runtime holds up the first",
+    async () => {
+      const { calls } = await relayRuntime(node);
+      const held = calls.inject({ method: "ReopenContainerLog", times: 1, hold: "answer" });
+      await node.run(pods.script(CHATTY));
+      await held.untilMet();
+      const pod = await node.run(pods.script(CHATTY));
+
+      await eventually("the second log is rotated", async () =>
+        expect(await node.sh('ls "$1"', folderOf(pod, "main")), "its files").to.match(/^0\.log\.\d/m),
+      );
+      expect(calls.of("ReopenContainerLog")[0]?.outcome, "the outcome of the held call").to.equal(undefined);
     },
   );
 
