@@ -25,7 +25,13 @@ function valuesOf({ mutation: { pod = [], kubelet = [], cri = [] } }: Field, inp
   return [...new Set([...inJson.map(canonicalJson), ...inRequests.map((bytes) => Buffer.from(bytes).toString("hex"))])];
 }
 
-/** A value that few specs give was chosen with care, so its spec is the likeliest to be about the field. */
+/** A key of one word, such as `name`, is in titles by chance. */
+function isNamedIn(title: string, { name }: Field): boolean {
+  const key = name.slice(name.indexOf(".") + 1);
+  return /[A-Z]/.test(key) && title.includes(key);
+}
+
+/** A spec is likely to be about a field that its title names, or to which it gives a value that few others do. */
 export function usersOf(field: Field, subjects: Subject[]): Subject[] {
   const uses = subjects.flatMap((subject) => valuesOf(field, subject.inputs).map((value) => ({ subject, value })));
   const byRarity = [...groupBy(uses, ({ value }) => value).values()].sort((a, b) => a.length - b.length);
@@ -36,7 +42,8 @@ export function usersOf(field: Field, subjects: Subject[]): Subject[] {
   );
   // Each value gets a turn before any gets a second.
   ranked.sort((a, b) => a.place - b.place || a.rarity - b.rarity || a.subject.seconds - b.subject.seconds);
-  return [...new Set(ranked.map(({ subject }) => subject))];
+  const users = ranked.map(({ subject }) => subject);
+  return [...new Set([...users.filter(({ title }) => isNamedIn(title, field)), ...users])];
 }
 
 function trialOf({ outcome, inputs, problem }: JobResult): Trial {

@@ -1,5 +1,6 @@
 // containerd and runc do little with these fields. Runtimes that use a VM, and NRI plugins, act on them.
 import {
+  DevicePlugin,
   eventually,
   expect,
   parseQuantity,
@@ -13,6 +14,8 @@ import {
   type RuntimeRequest,
   type TestPod,
 } from "nodeproof";
+import { widgets } from "../support/devices/plugin.js";
+import { widgetPod } from "../support/devices/widget-pods.js";
 import { createClass } from "../support/runtime-classes.js";
 import { STATIC_MEMORY } from "../support/static-policies.js";
 import { MiB } from "../support/units.js";
@@ -33,6 +36,10 @@ function sandboxOf(relay: RuntimeRelay, pod: TestPod): SandboxConfig {
   return present(requestsAbout(relay, pod, "RunPodSandbox").at(-1)?.sandboxConfig, "the config of its sandbox");
 }
 
+function containerOf(relay: RuntimeRelay, pod: TestPod): ContainerConfig {
+  return present(requestsAbout(relay, pod, "CreateContainer").at(-1)?.config, "the config of its container");
+}
+
 describe("Containers", () => {
   describe("asks the runtime for", () => {
     const node = useNode({ labels: ["Disruptive"] });
@@ -40,8 +47,7 @@ describe("Containers", () => {
     async function configsOf(manifest: Pod): Promise<{ sandbox: SandboxConfig; main: ContainerConfig }> {
       const relay = await relayRuntime(node);
       const pod = await node.run(manifest);
-      const main = present(requestsAbout(relay, pod, "CreateContainer").at(-1)?.config, "the config of its container");
-      return { sandbox: sandboxOf(relay, pod), main };
+      return { sandbox: sandboxOf(relay, pod), main: containerOf(relay, pod) };
     }
 
     it("a sandbox with its pod's identity, labels and annotations, and counts the attempts at it", async () => {
@@ -77,6 +83,19 @@ describe("Containers", () => {
       await eventually("it asks for a privileged sandbox", () =>
         expect(sandboxOf(relay, privileged).linux?.securityContext).to.include({ privileged: true }),
       );
+    });
+
+    it("a sandbox with the ports of the host that its containers name", async () => {
+      const ports = [
+        { containerPort: 53, hostPort: 29419, hostIP: "127.0.0.1", protocol: "UDP" },
+        { containerPort: 80, hostPort: 29420 },
+      ];
+      const { sandbox } = await configsOf(pods.idle({ container: { ports } }));
+
+      expect(sandbox.portMappings).to.have.deep.members([
+        { containerPort: 53, hostPort: 29419, hostIp: "127.0.0.1", protocol: "UDP" },
+        { containerPort: 80, hostPort: 29420, hostIp: "", protocol: "TCP" },
+      ]);
     });
 
     requiring({ versions: ">=1.20" }).it(
@@ -126,6 +145,37 @@ describe("Containers", () => {
 
       expect(main.image).to.include({ userSpecifiedImage: pods.image });
     });
+
+    requiring({ versions: ">=1.33", gates: ["ImageVolume"], needs: { features: { imageVolumes: true } } }).it(
+      "a container with the image and the subPath of a volume, for its pod's handler",
+      async () => {
+        const annotations = { "example.test/hint": "for the snapshotter" };
+        const manifest = pods.idle({
+          container: { volumeMounts: [{ name: "content", mountPath: "/part", subPath: "etc" }] },
+          spec: {
+            runtimeClassName: await createClass(node, "runc"),
+            volumes: [{ name: "content", image: { reference: pods.image, pullPolicy: "IfNotPresent" } }],
+          },
+        });
+        const { main } = await configsOf({ ...manifest, metadata: { generateName: "mounting-", annotations } });
+        const mount = main.mounts.find(({ containerPath }) => containerPath === "/part");
+
+        expect(mount?.imageSubPath, "the path within the image").to.equal("etc");
+        expect(mount?.image, "the image").to.include({ userSpecifiedImage: pods.image, runtimeHandler: "runc" });
+        expect(mount?.image?.annotations, "the image's annotations").to.include(annotations);
+      },
+    );
+
+    requiring({ labels: ["DevicePlugins"] }).it(
+      "a container with no more access to a device than its plugin grants",
+      async () => {
+        const devices = [{ hostPath: "/dev/zero", containerPath: "/dev/widget0", permissions: "r" }];
+        const relay = await relayRuntime(node);
+        await new DevicePlugin(node, widgets("a"), { allocate: () => ({ devices }) }).start();
+
+        expect(containerOf(relay, await node.run(widgetPod(1))).devices).to.deep.equal([{ permissions: "r" }]);
+      },
+    );
 
     requiring({ versions: ">=1.18", labels: ["HugePages"] }).it(
       "a container with no huge pages of any size that it has not requested",

@@ -3,11 +3,21 @@ import { admissionUnder } from "../support/eviction-passes.js";
 import { secondsOf } from "../support/units.js";
 import { CRITICAL, holdPressure, PASSES_SECONDS, untilCondition } from "./outcomes.js";
 
+const MEMORY_TAINT = "node.kubernetes.io/memory-pressure";
 const REPORTS = [
-  { pressure: POD_MEMORY, reason: "HasInsufficientMemory", taint: "node.kubernetes.io/memory-pressure" },
+  { pressure: POD_MEMORY, reason: "HasInsufficientMemory", taint: MEMORY_TAINT },
   { pressure: DISK_BYTES, reason: "HasDiskPressure", taint: "node.kubernetes.io/disk-pressure" },
 ];
 const TRANSITION_SECONDS = 35;
+
+/** The taint has no value, and the effect NoSchedule. */
+const BESIDE_THE_POINT = {
+  "key or effect": [
+    { key: "nodeproof.test/other", operator: "Exists" },
+    { key: MEMORY_TAINT, operator: "Exists", effect: "NoExecute" },
+  ],
+  value: [{ key: MEMORY_TAINT, value: "other" }],
+};
 
 describe("Eviction", () => {
   const node = useNode();
@@ -37,7 +47,7 @@ describe("Eviction", () => {
     "under MemoryPressure rejects only BestEffort pods that do not tolerate it",
     async () => {
       await holdPressure(node, POD_MEMORY);
-      const tolerations = [{ key: "node.kubernetes.io/memory-pressure", operator: "Exists" }];
+      const tolerations = [{ key: MEMORY_TAINT, operator: "Exists" }];
       const manifests = [pods.idle(), pods.idle({ spec: { tolerations } }), pods.idle({ requests: { memory: "8Mi" } })];
 
       expect(await Promise.all(manifests.map((pod) => admissionUnder(node, pod, POD_MEMORY)))).to.deep.equal([
@@ -47,6 +57,19 @@ describe("Eviction", () => {
       ]);
     },
   );
+
+  for (const [what, tolerations] of Object.entries(BESIDE_THE_POINT)) {
+    requiring(POD_MEMORY.requirements).it(
+      `under MemoryPressure rejects a BestEffort pod that tolerates another ${what}`,
+      async () => {
+        await holdPressure(node, POD_MEMORY);
+
+        expect(await admissionUnder(node, pods.idle({ spec: { tolerations } }), POD_MEMORY)).to.equal(
+          "rejected as Evicted",
+        );
+      },
+    );
+  }
 
   requiring(DISK_BYTES.requirements).it("under DiskPressure admits only critical pods", async () => {
     await holdPressure(node, DISK_BYTES);

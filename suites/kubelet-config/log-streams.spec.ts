@@ -4,6 +4,8 @@ const DROP_IN = "/run/systemd/system/kubelet.service.d/nodeproof-stdout.conf";
 /** It is 5 s by default. */
 const FLUSH_SECONDS = 15;
 
+const GATE = { featureGates: { LoggingAlphaOptions: true } };
+
 const FORMATS = [
   { format: "text", versions: ">=1.30" },
   { format: "json", versions: ">=1.25" },
@@ -13,16 +15,14 @@ describe("KubeletConfig", () => {
   const node = useNode({ labels: ["Disruptive"] });
 
   /** Restarts the kubelet with its standard output in a file, whose path it returns. */
-  async function splitStreams(format: string, options: object = {}, logging: object = {}): Promise<string> {
+  async function splitStreams(format: string, logging: object = {}): Promise<string> {
     const file = `${await node.scratchFolder()}/stdout`;
     node.defer(() => node.sh('rm -f "$1"; systemctl daemon-reload', DROP_IN));
     await node.writeFile(DROP_IN, `[Service]\nStandardOutput=append:${file}\nStandardError=journal\n`);
     await node.sh("systemctl daemon-reload");
     await node.kubelet.reconfigure({
-      kubelet: {
-        featureGates: { LoggingAlphaOptions: true },
-        logging: { format, verbosity: 2, options: { [format]: { splitStream: true, ...options } }, ...logging },
-      },
+      flags: [`--log-${format}-split-stream`],
+      kubelet: { ...GATE, logging: { format, verbosity: 2, ...logging } },
     });
     return file;
   }
@@ -31,7 +31,15 @@ describe("KubeletConfig", () => {
     describe(`with ${format} logs,`, () => {
       useNode({ versions, labels: ["LoggingAlphaOptions"] });
 
-      it("writes information to its standard output under splitStream, and only errors to the other", async () => {
+      it("takes splitStream from its file", async () => {
+        const logging = { format, options: { [format]: { splitStream: true } } };
+        await node.kubelet.reconfigure({ kubelet: { ...GATE, logging } }, { prove: false });
+        const shown = (await node.configz()).logging as typeof logging;
+
+        check("splitStream in /configz", shown.options[format]?.splitStream ?? false, (it) => it.to.equal(true));
+      });
+
+      it("writes information to its standard output when its streams are split, and only errors to the other", async () => {
         const file = await splitStreams(format);
         const pod = await node.submit(pods.idle({ container: { image: "nodeproof.test/absent" } }));
         const arrival = new RegExp(`SyncLoop ADD.*${pod.name}`);
@@ -51,7 +59,10 @@ describe("KubeletConfig", () => {
         "keeps information in a buffer of infoBufferSize until flushFrequency has passed",
         async () => {
           const before = await nodeTime(node);
-          const file = await splitStreams(format, { infoBufferSize: "8Mi" }, { flushFrequency: `${FLUSH_SECONDS}s` });
+          const file = await splitStreams(format, {
+            options: { [format]: { infoBufferSize: "8Mi" } },
+            flushFrequency: `${FLUSH_SECONDS}s`,
+          });
 
           const writtenAt = await eventually("it has flushed", async () => {
             const [bytes, time = NaN] = (await node.sh('stat --format="%s %.3Y" "$1"', file)).split(" ").map(Number);

@@ -9,6 +9,11 @@ const INVALID: { what: string; kubelet: Record<string, unknown>; words: RegExp; 
     kubelet: { imageGCHighThresholdPercent: 101 },
     words: /imageGCHighThresholdPercent/i,
   },
+  {
+    what: "a low threshold of image collection above the high one",
+    kubelet: { imageGCHighThresholdPercent: 90, imageGCLowThresholdPercent: 95 },
+    words: /LowThresholdPercent/i,
+  },
   { what: "a value of the wrong type", kubelet: { maxPods: "many" }, words: /maxPods/i },
   { what: "an unknown feature gate", kubelet: { featureGates: { NoSuchGate: true } }, words: /NoSuchGate/ },
   { what: "an unknown eviction signal", kubelet: { evictionHard: { "no.signal": "1Mi" } }, words: /no\.signal/ },

@@ -17,6 +17,7 @@ import { CONFORMANCE, SMOKE } from "../support/labels.js";
 import { checkRefusalIsShown, verdictOn } from "../support/starts.js";
 
 const TOO_MUCH = { cpu: "10000", memory: "1Pi", "ephemeral-storage": "1Ei" };
+const PORT_TAKEN = /^(NodePorts|PodFitsHostPorts)$/;
 const NO_SUCH_LABEL = "nodeproof.test/absent";
 
 const tooLarge = { resources: { requests: { memory: TOO_MUCH.memory } } };
@@ -122,8 +123,17 @@ describe("NodeStatus", () => {
         pods.idle({ container: { ports: [{ containerPort: 80, hostPort: 29417, protocol }] } });
       await node.run(withPort("TCP"));
 
-      expect(await verdictFor(withPort("TCP"))).to.match(/^(NodePorts|PodFitsHostPorts)$/);
+      expect(await verdictFor(withPort("TCP"))).to.match(PORT_TAKEN);
       expect(await verdictFor(withPort("UDP"))).to.equal("admitted");
+    });
+
+    requiring({ access: "host" }).it("admits pods that take one host port on different addresses", async () => {
+      const withAddress = (hostIP?: string): Pod =>
+        pods.idle({ container: { ports: [{ containerPort: 80, hostPort: 29416, hostIP }] } });
+      await node.run(withAddress("127.0.0.1"));
+
+      expect(await verdictFor(withAddress("127.0.0.2")), "on another address").to.equal("admitted");
+      expect(await verdictFor(withAddress()), "on every address").to.match(PORT_TAKEN);
     });
 
     requiring({ access: "exclusive" }).it("counts a running pod's requests until the pod is gone", async () => {

@@ -10,9 +10,17 @@ interface Resources {
 
 type Profile = { profileType: "RuntimeDefault" | "Unconfined" | "Localhost" } | null;
 
+type Image = {
+  image: string;
+  userSpecifiedImage: string;
+  runtimeHandler: string;
+  annotations: Record<string, string>;
+} | null;
+
 export interface SandboxConfig {
   metadata: { name: string; uid: string; namespace: string; attempt: number };
   logDirectory: string;
+  portMappings: { protocol: "TCP" | "UDP" | "SCTP"; containerPort: number; hostPort: number; hostIp: string }[];
   labels: Record<string, string>;
   annotations: Record<string, string>;
   linux: {
@@ -31,7 +39,9 @@ export interface SandboxConfig {
 
 export interface ContainerConfig {
   metadata: { name: string; attempt: number };
-  image: { image: string; userSpecifiedImage: string } | null;
+  image: Image;
+  mounts: { containerPath: string; image: Image; imageSubPath: string }[];
+  devices: { permissions: string }[];
   linux: { resources: Resources | null; securityContext: { apparmor: Profile } | null } | null;
   /** Its number in the CRI's own list of signals, which is not the kernel's. */
   stopSignal: number;

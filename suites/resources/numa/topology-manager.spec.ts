@@ -1,4 +1,14 @@
-import { DevicePlugin, expect, parseCpuSet, requiring, useNode, type Requirements, type Device } from "nodeproof";
+import {
+  DevicePlugin,
+  expect,
+  expectIncrease,
+  parseCpuSet,
+  pods,
+  requiring,
+  useNode,
+  type Requirements,
+  type Device,
+} from "nodeproof";
 import { widgetPod, widgetsOf } from "../../support/devices/widget-pods.js";
 import { verdictOn } from "../../support/starts.js";
 
@@ -44,6 +54,16 @@ describe("Resources", () => {
         },
       );
     }
+
+    requiring({ ...under("single-numa-node", "pod"), versions: ">=1.32" }).it(
+      "aligns a pod of two containers once under the pod topologyManagerScope, and counts that",
+      async () => {
+        const [metric, labels] = ["kubelet_container_aligned_compute_resources_count", { boundary: "numa_node" }];
+        const manifest = pods.idle({ spec: { containers: ["main", "other"].map((name) => pods.container(name)) } });
+
+        await expectIncrease({ scrape: () => node.metrics(), metric, labels, by: 1 }, () => node.run(manifest));
+      },
+    );
 
     requiring(under("best-effort")).it("picks the one aligned device among many that are not", async () => {
       await new DevicePlugin(node, await devices([..."abcdefghijklmnopqrstuvwxyz"])).start();
