@@ -55,22 +55,33 @@ describe("Certificates", () => {
       });
     }
 
+    /** Restarts the kubelet with a certificate that ends at `old`. `write` puts another in its place. */
+    async function serveFromFile(): Promise<{ old: number; write: (notAfter: number) => Promise<void> }> {
+      const [file, old] = [`${await node.scratchFolder()}/serving.pem`, Math.floor(await nodeTime(node)) + DAY];
+      // One file for both, so that the kubelet never reads a key beside another's certificate.
+      const write = async (notAfter: number): Promise<void> => {
+        const hosts = await addressesOf(node);
+        const { certificate, key } = await node.issueCertificate({ commonName: node.name, hosts, notAfter });
+        await node.writeFile(file, certificate + key);
+      };
+      await write(old);
+      await node.kubelet.reconfigure({
+        kubelet: { tlsCertFile: file, tlsPrivateKeyFile: file, serverTLSBootstrap: null },
+      });
+      return { old, write };
+    }
+
+    it("are those of tlsCertFile and tlsPrivateKeyFile where these are set", async () => {
+      const [{ old }, dial] = [await serveFromFile(), await dialler()];
+
+      expect(await dial(), "the end of the certificate").to.equal(old);
+    });
+
     requiring({ versions: ">=1.31", labels: ["ReloadKubeletServerCertificateFile"] }).it(
       "are read again when tlsCertFile changes, for clients that dial a name or an address",
       async () => {
-        const [file, dial] = [`${await node.scratchFolder()}/serving.pem`, await dialler()];
-        const now = Math.floor(await nodeTime(node));
-        const [old, renewed] = [now + DAY, now + 2 * DAY];
-        // One file for both, so that the kubelet never reads a key beside another's certificate.
-        const write = async (notAfter: number): Promise<void> => {
-          const hosts = await addressesOf(node);
-          const { certificate, key } = await node.issueCertificate({ commonName: node.name, hosts, notAfter });
-          await node.writeFile(file, certificate + key);
-        };
-        await write(old);
-        await node.kubelet.reconfigure({
-          kubelet: { tlsCertFile: file, tlsPrivateKeyFile: file, serverTLSBootstrap: null },
-        });
+        const [{ old, write }, dial] = [await serveFromFile(), await dialler()];
+        const renewed = old + DAY;
         expect([await dial("localhost"), await dial("127.0.0.1")], "the first certificate").to.deep.equal([old, old]);
         await write(renewed);
 

@@ -1,8 +1,9 @@
 import { check, eventually, expect, nodeTime, pods, requiring, useNode } from "nodeproof";
 
 const DROP_IN = "/run/systemd/system/kubelet.service.d/nodeproof-stdout.conf";
-/** It is 5 s by default. */
 const FLUSH_SECONDS = 15;
+/** By default the kubelet flushes every 5 s. */
+const HELD_SECONDS = 8;
 
 const GATE = { featureGates: { LoggingAlphaOptions: true } };
 
@@ -58,18 +59,23 @@ describe("KubeletConfig", () => {
       requiring({ versions: ">=1.28" }).it(
         "keeps information in a buffer of infoBufferSize until flushFrequency has passed",
         async () => {
-          const before = await nodeTime(node);
+          // At this verbosity the kubelet tells of its housekeeping every two seconds.
           const file = await splitStreams(format, {
+            verbosity: 4,
             options: { [format]: { infoBufferSize: "8Mi" } },
             flushFrequency: `${FLUSH_SECONDS}s`,
           });
 
-          const writtenAt = await eventually("it has flushed", async () => {
-            const [bytes, time = NaN] = (await node.sh('stat --format="%s %.3Y" "$1"', file)).split(" ").map(Number);
-            expect(bytes, "the bytes of its standard output").to.be.above(0);
-            return time;
+          // Each error flushes the buffer too, and a kubelet logs some as it starts.
+          const bytes = await eventually(`it has written nothing for ${HELD_SECONDS} s`, async () => {
+            const now = await nodeTime(node);
+            const [size, time = NaN] = (await node.sh('stat --format="%s %.3Y" "$1"', file)).split(" ").map(Number);
+            expect(now - time, "the seconds since its last write").to.be.above(HELD_SECONDS);
+            return String(size);
           });
-          check("the seconds until its first flush", writtenAt - before, (it) => it.to.be.at.least(FLUSH_SECONDS));
+          await eventually("it writes what it has held back", async () =>
+            expect(await node.sh('tail --bytes="+$2" "$1"', file, bytes)).to.include("SyncLoop (housekeeping)"),
+          );
         },
       );
     });

@@ -30,6 +30,12 @@ const INVALID: { what: string; kubelet: Record<string, unknown>; words: RegExp; 
     versions: ">=1.28",
   },
   {
+    what: "a number of ids for each pod that is no multiple of 65536",
+    kubelet: { userNamespaces: { idsPerPod: 70_000 } },
+    words: /idsPerPod/i,
+    versions: ">=1.33",
+  },
+  {
     what: "an image service that does not exist",
     kubelet: { imageServiceEndpoint: "unix:///run/no-such-service.sock" },
     words: /no-such-service/,
