@@ -14,6 +14,9 @@ pod:
     - PodSpec.automountServiceAccountToken
     - Toleration.tolerationSeconds
     - EphemeralVolumeSource.volumeClaimTemplate
+  The API server sets it from a class, so it cannot be withheld.:
+    - PodSpec.priority
+    - PodSpec.overhead
   The API server allows only its default.:
     - ObjectFieldSelector.apiVersion
   It is for Windows.:
@@ -49,6 +52,8 @@ kubelet:
     - KubeletConfiguration.apiVersion
   Only a kubelet without an API server reads it.:
     - KubeletConfiguration.podCIDR
+  The kubelet takes it from the runtime.:
+    - KubeletConfiguration.cgroupDriver
   The kubelet no longer acts on it.:
     - KubeletConfiguration.runOnce
     - KubeletConfiguration.iptablesMasqueradeBit

@@ -12,6 +12,9 @@ import { catcherOf, type Fate, type Ledger, type Trial } from "./ledger.js";
 /** Of a failure's message. They suffice to see that the mutant was its cause. */
 const MOST_CHARACTERS = 240;
 
+/** Every spec fails without a kubelet, so that shows nothing of this one. */
+const STILLBORN = /^the kubelet on \S+ does not start: /;
+
 function valuesOf({ mutation: { pod = [], kubelet = [], cri = [] } }: Field, inputs: Inputs): string[] {
   const inJson = [
     ...inputs.pod.flatMap((spec) => pod.flatMap((path) => valuesAt(spec, path))),
@@ -47,7 +50,7 @@ export function usersOf(field: Field, subjects: Subject[]): Subject[] {
 }
 
 function trialOf({ outcome, inputs, problem }: JobResult): Trial {
-  if (inputs?.isRefused) return { outcome: "refused" };
+  if (inputs?.isRefused || STILLBORN.test(problem?.message ?? "")) return { outcome: "refused" };
   if (outcome === "passed") return { outcome };
   return {
     outcome: outcome === "failed" ? "caught" : "unanswered",

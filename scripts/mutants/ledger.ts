@@ -16,7 +16,7 @@ const trial = z.object({
 const fate = z.object({ users: z.number(), trials: z.record(z.string(), trial) });
 const schema = z.object({ kubernetes: z.string(), fields: z.record(z.string(), fate) });
 
-/** How one spec did against one mutant. It is `refused` where the API server took no pod without the field. */
+/** How one spec did against one mutant. It is `refused` where no pod was taken, or no kubelet started, without the field. */
 export type Trial = z.infer<typeof trial>;
 /** How many specs use a field, and the trials of its mutant by the titles of their specs. */
 export type Fate = z.infer<typeof fate>;

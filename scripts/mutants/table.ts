@@ -8,19 +8,25 @@ const HEADINGS: Record<Surface, string> = {
   cri: "Fields of the requests to the runtime",
 };
 
+const REFUSALS: Record<Surface, string> = {
+  pod: "The API server refuses a pod without it.",
+  kubelet: "The kubelet does not start without it, beside the settings that need it.",
+  cri: "The kubelet does not start without it.",
+};
+
 export interface Standing {
   kind: "caught" | "survived" | "cannot act";
   words: string;
 }
 
-export function standingOf(fate: Fate, excuse?: string): Standing {
+export function standingOf(surface: Surface, fate: Fate, excuse?: string): Standing {
   const count = (outcome: Trial["outcome"]): number => titlesWith(fate, outcome).length;
   const caughtBy = catcherOf(fate);
   if (caughtBy) return { kind: "caught", words: caughtBy };
   if (excuse) return { kind: "cannot act", words: excuse };
   if (fate.users === 0) return { kind: "survived", words: "No spec that passed uses it." };
   if (count("refused") > 0 && count("refused") === Object.keys(fate.trials).length)
-    return { kind: "cannot act", words: "The API server refuses a pod without it." };
+    return { kind: "cannot act", words: REFUSALS[surface] };
   const rest = [
     count("unanswered") > 0 ? `, ${count("unanswered")} gave no answer` : "",
     count("waiting") > 0 ? `, ${count("waiting")} had yet to be tried` : "",
@@ -39,7 +45,7 @@ function rowsOf({ fields }: Trials, excuses: Excuses, surface: Surface): (Standi
   return Object.entries(fields)
     .filter(([id]) => id.startsWith(prefix))
     .map(([id, fate]) => ({ name: id.slice(prefix.length), fate }))
-    .map(({ name, fate }) => ({ name, ...standingOf(fate, excuses[surface].get(name)) }));
+    .map(({ name, fate }) => ({ name, ...standingOf(surface, fate, excuses[surface].get(name)) }));
 }
 
 const SURFACES = Object.keys(HEADINGS) as Surface[];

@@ -3,6 +3,8 @@ import { fetchImage } from "../support/fetch-image.js";
 import { untilWarning } from "../support/starts.js";
 import { podOf, reasonsOf } from "./pulls.js";
 
+const TAGS = ["a", "b", "c", "d", "e", "f"];
+
 describe("ImagePull", () => {
   const node = useNode({ needs: { registry: true } });
 
@@ -58,16 +60,29 @@ describe("ImagePull", () => {
     () => expectQueuedBehind(2),
   );
 
+  /** Pulls of missing images end at once, so they follow each other faster than one in a second. */
+  async function pullInQuickSuccession(): Promise<TestPod> {
+    const registry = await node.startRegistry();
+    const containers = TAGS.map((name) =>
+      pods.container(name, { image: registry.reference(`missing:${name}`), imagePullPolicy: "Always" }),
+    );
+    return node.submit(pods.idle({ spec: { containers } }));
+  }
+
   requiring({ kubelet: { registryPullQPS: 1, registryBurst: 1 } }).it(
     "a pull beyond registryPullQPS and registryBurst fails, and says why",
-    async () => {
-      const registry = await node.startRegistry();
-      // Pulls of missing images end at once, so they follow each other faster than one in a second.
-      const containers = ["a", "b", "c", "d", "e", "f"].map((name) =>
-        pods.container(name, { image: registry.reference(`missing:${name}`), imagePullPolicy: "Always" }),
-      );
+    async () => untilWarning(await pullInQuickSuccession(), "Failed", /pull QPS exceeded/),
+  );
 
-      await untilWarning(await node.submit(pods.idle({ spec: { containers } })), "Failed", /pull QPS exceeded/);
+  requiring({ kubelet: { registryPullQPS: 0, registryBurst: 1 } }).it(
+    "no pull is held to a rate when registryPullQPS is 0",
+    async () => {
+      const pod = await pullInQuickSuccession();
+
+      for (const tag of TAGS) {
+        const { message } = await pod.untilEvent("Failed", new RegExp(`Failed to pull image "[^"]*:${tag}"`));
+        expect(message, `why the pull of ${tag} has failed`).to.not.include("QPS");
+      }
     },
   );
 });

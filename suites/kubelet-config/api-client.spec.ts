@@ -20,7 +20,9 @@ describe("KubeletConfig", () => {
   async function checkPaced(calls: Calls<ApiRequest>, methods: string[]): Promise<void> {
     const isCounted = ({ method, request }: Call<ApiRequest>): boolean =>
       methods.includes(method) && request.namespace === node.namespace;
-    await Promise.all([1, 2, 3].map(() => node.submit(pods.idle())));
+    // A rejection takes no time, so nothing but the limit can pace its requests.
+    const rejected = pods.idle({ spec: { nodeSelector: { "nodeproof.test/absent": "set" } } });
+    await Promise.all(Array.from({ length: REQUESTS }, () => node.submit(rejected)));
 
     const times = await eventually(`the kubelet has sent ${REQUESTS} requests`, () => {
       const counted = calls.all.filter(isCounted);

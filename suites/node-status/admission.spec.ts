@@ -26,6 +26,12 @@ const otherName = {
   nodeSelectorTerms: [{ matchFields: [{ key: "metadata.name", operator: "In", values: ["other"] }] }],
 };
 
+function requiringNode(selector: { nodeSelectorTerms: object[] }): Pod {
+  return pods.idle({
+    spec: { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: selector } } },
+  });
+}
+
 /** Each is bound to the node, so that only the kubelet judges it. */
 const REJECTED: { what: string; manifest: Pod; reason: RegExp; requirements?: Requirements }[] = [
   ...Object.entries(TOO_MUCH).map(([resource, quantity]) => ({
@@ -52,16 +58,12 @@ const REJECTED: { what: string; manifest: Pod; reason: RegExp; requirements?: Re
   },
   {
     what: "whose required node affinity does not match",
-    manifest: pods.idle({
-      spec: { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: absentLabel } } },
-    }),
+    manifest: requiringNode(absentLabel),
     reason: /^(NodeAffinity|MatchNodeSelector)$/,
   },
   {
     what: "whose required node affinity names another node",
-    manifest: pods.idle({
-      spec: { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: otherName } } },
-    }),
+    manifest: requiringNode(otherName),
     reason: /^(NodeAffinity|MatchNodeSelector)$/,
   },
   {
@@ -91,6 +93,19 @@ describe("NodeStatus", () => {
         await checkRefusalIsShown(pod, "main", /./);
       });
     }
+
+    it("admits a pod whose required node affinity matches the node's labels, or its name", async () => {
+      const terms = [
+        { matchExpressions: [{ key: "kubernetes.io/os", operator: "In", values: ["linux"] }] },
+        { matchFields: [{ key: "metadata.name", operator: "In", values: [node.name] }] },
+      ];
+
+      for (const term of terms)
+        expect(
+          await verdictFor(requiringNode({ nodeSelectorTerms: [term] })),
+          `under ${Object.keys(term).join()}`,
+        ).to.equal("admitted");
+    });
 
     requiring({ versions: ">=1.24", ...CONFORMANCE }).it(
       "rejects a pod for Windows, and admits one for Linux",

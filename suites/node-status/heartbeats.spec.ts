@@ -50,6 +50,15 @@ describe("NodeStatus", () => {
     check("seconds between renewals", Math.min(...gaps), (it) => it.to.be.within(0.95 * quarter, 1.2 * quarter));
   });
 
+  requiring({ kubelet: { nodeLeaseDurationSeconds: 12 } }).it(
+    "renews its lease at a quarter of nodeLeaseDurationSeconds",
+    async () => {
+      const [, ...gaps] = await untilRenewed(node, 4);
+
+      check("seconds between renewals", Math.min(...gaps), (it) => it.to.be.within(0.95 * 3, 1.2 * 3));
+    },
+  );
+
   it("creates its lease again when that is deleted", async () => {
     const before = await leaseOf(node);
     await node.api.delete(leasePath(node));

@@ -36,7 +36,7 @@ describe("Volumes", () => {
     await node.create(`/api/v1/namespaces/${node.namespace}/secrets`, secret);
     const flexVolume = { driver, fsType: "own", readOnly: true, secretRef: { name }, options: { colour: "green" } };
     const pod = await node.run(pods.idle({ volumes: { data: { flexVolume } } }));
-    const options = JSON.parse(await pod.sh("cat /data/options")) as object;
+    const options = JSON.parse(await pod.sh("cat /data/options 2>/dev/null || echo {}")) as object;
     await pod.delete();
     await pod.untilGone();
 

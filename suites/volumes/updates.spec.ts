@@ -5,6 +5,7 @@ import {
   pods,
   present,
   promptly,
+  relayApiServer,
   requiring,
   uniqueName,
   useNode,
@@ -75,6 +76,35 @@ describe("Volumes", () => {
         );
         if (Number(seconds) >= 10) break;
       }
+    });
+
+    requiring({
+      access: "exclusive",
+      kubelet: { syncFrequency: "2s", configMapAndSecretChangeDetectionStrategy: "Get" },
+      labels: ["Disruptive"],
+    }).it("are fetched at each syncFrequency under the Get strategy, and not watched", async () => {
+      const { calls } = await relayApiServer(node);
+      const keys = keyVolumes(node);
+      await keys.create({ key: FIRST });
+      const pod = await node.run(pods.idle({ volumes: keys.volumes }));
+
+      // It is a minute by default, and the syncs that follow a pod's start may bring the first edits, but not all.
+      await promptly("seconds until four edits have arrived", 55, async () => {
+        for (const key of [SECOND, THIRD, FIRST, SECOND]) {
+          await keys.edit({ key });
+          await eventually("the volumes have the edit", async () =>
+            expect(textsOf(await filesIn(pod, keys.folders))).to.deep.equal(inFolders(keys.folders, { key })),
+          );
+        }
+      });
+      const methods = calls.all
+        .filter(({ request }) => request.namespace === node.namespace)
+        .map(({ method }) => method);
+      expect(methods, "its requests").to.include.members(["get configmaps", "get secrets"]);
+      expect(
+        methods.filter((method) => method.startsWith("watch")),
+        "its watches",
+      ).to.deep.equal([]);
     });
 
     for (const strategy of ["Watch", "Cache", "Get"]) {

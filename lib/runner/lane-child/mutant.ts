@@ -63,7 +63,7 @@ export class Mutant {
   }
 
   intercept({ method, path, body }: HttpRequest, onRefusal?: () => void): Interception {
-    if (CONFIGZ.test(path)) return { show: (answer) => this.configAsAsked(answer) };
+    if (CONFIGZ.test(path) && !this.scope?.isReconfiguring) return { show: (answer) => this.configAsAsked(answer) };
     if (!PODS.test(path)) return { onRefusal };
     if (!isPlainObject(body) || !isPlainObject(body.spec))
       return { onRefusal, show: (answer) => this.podsAsSent(answer) };

@@ -48,6 +48,8 @@ export class SpecScope {
   touchedKubelet = false;
   /** The spec's last call of `reconfigure`. */
   reconfigured: { settings: KubeletSettings; options?: ApplyOptions } = { settings: {} };
+  /** Whether that call is under way, so that it is the harness that reads /configz, and not the spec. */
+  isReconfiguring = false;
   /** What the kubelet gets of the settings that the spec gives it. A mutant withholds one. */
   alterSettings: (asked: KubeletSettings) => KubeletSettings = (asked) => asked;
   /** The relay through which a mutant alters the kubelet's requests. It gives way to one of the spec's, which does so too. */

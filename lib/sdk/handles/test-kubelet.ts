@@ -77,11 +77,11 @@ export class TestKubelet {
     const detours = [...this.scope.detours.values()].map((detour) => detour.settings);
     const reachable = options?.reachable ?? !this.scope.isCutOff();
     this.scope.reconfigured = { settings, options };
-    await control.apply(
-      layerSettings(this.scope.alterSettings(layerSettings(this.settings, settings)), ...detours),
-      { ...options, reachable },
-      Object.values(this.programs).flat(),
-    );
+    const given = layerSettings(this.scope.alterSettings(layerSettings(this.settings, settings)), ...detours);
+    this.scope.isReconfiguring = true;
+    await control
+      .apply(given, { ...options, reachable }, Object.values(this.programs).flat())
+      .finally(() => (this.scope.isReconfiguring = false));
     if (reachable) await this.untilPodsAreKnown();
   }
 

@@ -89,7 +89,7 @@ describe("Containers", () => {
       const { pod } = await inspect(node, { line: `echo ${line}` });
       const file = `${podLogsDir}/${pod.namespace}_${pod.name}_${pod.uid}/main/0.log`;
 
-      expect(await node.readFile(file)).to.include(line);
+      expect(await node.sh('cat "$1" 2>&1 || true', file), "the log's file").to.include(line);
       expect(await node.sh('readlink "$1"', await linkOf(pod)), "the link's target").to.equal(file);
       expect(await node.sh("ls /var/log/pods"), "the usual folder").to.not.include(pod.uid);
     },

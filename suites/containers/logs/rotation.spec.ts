@@ -55,6 +55,19 @@ describe("Containers", () => {
     });
   });
 
+  requiring({ versions: ">=1.30" }).it("looks at a log at each containerLogMonitorInterval", async () => {
+    const pod = await node.run(pods.script(CHATTY));
+
+    // It is 10 s by default. The name of a rotated file has the time of the rotation.
+    await eventually("two rotations are less than 8 s apart", async () => {
+      const names = await node.sh('ls "$1"', folderOf(pod, "main"));
+      const times = [...names.matchAll(/(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)/g)].map(
+        ([, year, month, day, ...clock]) => Date.parse(`${year}-${month}-${day}T${clock.join(":")}Z`) / 1000,
+      );
+      expect((times.at(-1) ?? NaN) - (times.at(-2) ?? NaN), "the seconds between the last two").to.be.within(2, 8);
+    });
+  });
+
   requiring({ versions: ">=1.30", kubelet: { containerLogMaxWorkers: 2 } }).it(
     "rotates the logs of several containers with several workers",
     async () => {

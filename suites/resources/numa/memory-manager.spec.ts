@@ -144,6 +144,12 @@ describe("Resources", () => {
       },
     );
 
+    it("refuses a reservedMemory on a NUMA node that does not exist", async () => {
+      const reservedMemory = [{ numaNode: 63, limits: { memory: "300Mi" } }];
+
+      expect(await node.kubelet.refusal({ kubelet: { reservedMemory } })).to.include("NUMA node 63");
+    });
+
     it("refuses a reservedMemory that differs from what the kubelet withholds", async () => {
       const reservedMemory = [{ numaNode: 0, limits: { memory: "200Mi" } }];
 

@@ -1,4 +1,5 @@
 import { expect } from "chai";
+import { KubeletRefusal } from "../../../lib/kubelet/readiness.js";
 import { fieldsOf } from "../../../scripts/mutants/fields.js";
 import { Hunt } from "../../../scripts/mutants/hunt.js";
 import { catcherOf, readLedger, refuseToLoseTrials, storeTrials } from "../../../scripts/mutants/ledger.js";
@@ -55,6 +56,28 @@ describe("the hunt for mutants", () => {
     ]);
     expect(tried).to.eql(["rare", "usual"]);
     expect(catcherOf(hunt.ledger()["pod Probe.period"])).to.equal("usual");
+  });
+
+  it("tries a spec first whose title names the field", async () => {
+    const tried: string[] = [];
+    const field = { ...only("Container.tty")[0]!, name: "Container.ownTty" };
+    const titles = ["is quick", "has a terminal under ownTty"];
+    await huntFor([field]).among(titles.map((title) => subject(title, { tty: true }, { outcome: "passed" }, tried)));
+
+    expect(tried).to.eql(titles.toReversed());
+  });
+
+  it("takes it for no catch when the mutant does not start, and goes on to the next spec", async () => {
+    const hunt = huntFor(only("Container.tty"));
+    const { message } = new KubeletRefusal("worker", "invalid configuration");
+    const stillborn = { outcome: "failed", problem: { message } };
+    await hunt.among([
+      { ...subject("first", { tty: true }, stillborn), attempt: async () => stillborn as never },
+      subject("second", { tty: true }, { outcome: "failed" }),
+    ]);
+
+    expect(hunt.ledger()["pod Container.tty"]!.trials.first).to.eql({ outcome: "refused" });
+    expect(catcherOf(hunt.ledger()["pod Container.tty"])).to.equal("second");
   });
 
   it("tries the published catcher first, and does not count its catch unless it fails again", async () => {
@@ -126,6 +149,6 @@ describe("the hunt for mutants", () => {
   it("does not excuse a field by a refusal while a spec has yet to be tried", () => {
     const trials = { first: { outcome: "refused" }, second: { outcome: "waiting" } } as const;
 
-    expect(standingOf({ users: 2, trials }).kind).to.equal("survived");
+    expect(standingOf("pod", { users: 2, trials }).kind).to.equal("survived");
   });
 });
