@@ -146,25 +146,27 @@ describe("Containers", () => {
       expect(main.image).to.include({ userSpecifiedImage: pods.image });
     });
 
-    requiring({ versions: ">=1.33", gates: ["ImageVolume"], needs: { features: { imageVolumes: true } } }).it(
-      "a container with the image and the subPath of a volume, for its pod's handler",
-      async () => {
-        const annotations = { "example.test/hint": "for the snapshotter" };
-        const manifest = pods.idle({
-          container: { volumeMounts: [{ name: "content", mountPath: "/part", subPath: "etc" }] },
-          spec: {
-            runtimeClassName: await createClass(node, "runc"),
-            volumes: [{ name: "content", image: { reference: pods.image, pullPolicy: "IfNotPresent" } }],
-          },
-        });
-        const { main } = await configsOf({ ...manifest, metadata: { generateName: "mounting-", annotations } });
-        const mount = main.mounts.find(({ containerPath }) => containerPath === "/part");
+    requiring({
+      versions: ">=1.33",
+      gates: ["ImageVolume"],
+      kubelet: { featureGates: { RuntimeClassInImageCriApi: true } },
+      needs: { features: { imageVolumes: true } },
+    }).it("a container with the image and the subPath of a volume, for its pod's handler", async () => {
+      const annotations = { "example.test/hint": "for the snapshotter" };
+      const manifest = pods.idle({
+        container: { volumeMounts: [{ name: "content", mountPath: "/part", subPath: "etc" }] },
+        spec: {
+          runtimeClassName: await createClass(node, "runc"),
+          volumes: [{ name: "content", image: { reference: pods.image, pullPolicy: "IfNotPresent" } }],
+        },
+      });
+      const { main } = await configsOf({ ...manifest, metadata: { generateName: "mounting-", annotations } });
+      const mount = main.mounts.find(({ containerPath }) => containerPath === "/part");
 
-        expect(mount?.imageSubPath, "the path within the image").to.equal("etc");
-        expect(mount?.image, "the image").to.include({ userSpecifiedImage: pods.image, runtimeHandler: "runc" });
-        expect(mount?.image?.annotations, "the image's annotations").to.include(annotations);
-      },
-    );
+      expect(mount?.imageSubPath, "the path within the image").to.equal("etc");
+      expect(mount?.image, "the image").to.include({ userSpecifiedImage: pods.image, runtimeHandler: "runc" });
+      expect(mount?.image?.annotations, "the image's annotations").to.include(annotations);
+    });
 
     requiring({ labels: ["DevicePlugins"] }).it(
       "a container with no more access to a device than its plugin grants",

@@ -47,7 +47,9 @@ export class Mutant {
     this.scope = scope;
     scope.alterSettings = (asked) => this.settings(asked);
     scope.mutantRelay.receive = (method, request) => this.criRequest(method, request);
-    if (this.mutation.cri) scope.mutantRelay.close = (await relayRuntime(ownNode())).close;
+    if (!this.mutation.cri) return;
+    const { close } = await relayRuntime(ownNode());
+    scope.mutantRelay.close = close;
   }
 
   private settings(asked: KubeletSettings): KubeletSettings {
