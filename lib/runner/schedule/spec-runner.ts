@@ -111,8 +111,11 @@ export class SpecRunner {
   }
 
   private subjectOf(spec: PlannedSpec, inputs: Inputs, seconds: number): Subject {
-    const attempt: Subject["attempt"] = (mutation) =>
-      this.lanes.perform(this.orderOf(spec, new Attempts({ retries: 0, excusesKnownBugs: false }), mutation));
+    const attempt: Subject["attempt"] = async (mutation) => {
+      const attempts = new Attempts({ retries: 0, excusesKnownBugs: false });
+      const result = await this.lanes.perform(this.orderOf(spec, attempts, mutation));
+      return this.context.signal.aborted ? undefined : result;
+    };
     return { title: spec.case.title, seconds, inputs, attempt };
   }
 
