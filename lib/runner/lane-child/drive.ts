@@ -7,8 +7,15 @@ type HookKind = "beforeAll" | "beforeEach" | "afterEach" | "afterAll";
 
 export class Skipped extends Error {}
 
+/** mocha keeps the state of a run on the test or the hook, and the lanes of one process may run the same spec at once. */
+function forOneRun<T extends Mocha.Runnable>(runnable: T): T {
+  return Object.create(runnable) as T;
+}
+
 function hooksOf(suites: Mocha.Suite[], kind: HookKind): Mocha.Hook[] {
-  return suites.flatMap((suite) => (suite as unknown as { getHooks(kind: HookKind): Mocha.Hook[] }).getHooks(kind));
+  return suites
+    .flatMap((suite) => (suite as unknown as { getHooks(kind: HookKind): Mocha.Hook[] }).getHooks(kind))
+    .map(forOneRun);
 }
 
 function asError(thrown: unknown): Error {
@@ -29,12 +36,10 @@ async function run(runnable: Mocha.Runnable, test: Mocha.Test): Promise<void> {
       throw error;
     }
   };
-  (runnable as Mocha.Runnable & { reset(): void }).reset();
   if (runnable.ctx) runnable.ctx.currentTest = test;
   const reported = await new Promise((resolve) => runnable.run(resolve));
-  runnable.fn = body;
   // Through these, mocha would keep the spec's node and last scrapes for as long as the process lives.
-  for (const field of ["callback", "timer"]) Reflect.deleteProperty(runnable, field);
+  for (const field of ["fn", "callback", "timer"]) Reflect.deleteProperty(runnable, field);
   if (reported && !runnable.pending) errors.unshift(reported);
   if (errors.length > 0) throw asError(errors[0]);
   if (runnable.pending) throw new Skipped("the spec called this.skip()");
@@ -48,7 +53,8 @@ async function run(runnable: Mocha.Runnable, test: Mocha.Test): Promise<void> {
  * Runs one spec with all the hooks around it, `before` and `after` too, since its neighbours may be on other nodes.
  * mocha's own runner is not used: it owns the process's uncaught errors, and drops specs after a failed hook.
  */
-export async function driveSpec({ test, suites }: LoadedSpec): Promise<void> {
+export async function driveSpec({ test: declared, suites }: LoadedSpec): Promise<void> {
+  const test = forOneRun(declared);
   const inward = [...hooksOf(suites, "beforeAll"), ...hooksOf(suites, "beforeEach"), test];
   const outward = (["afterEach", "afterAll"] as const).flatMap((kind) => hooksOf(suites.toReversed(), kind));
   const errors: unknown[] = [];
@@ -58,7 +64,5 @@ export async function driveSpec({ test, suites }: LoadedSpec): Promise<void> {
     errors.push(error);
   }
   for (const hook of outward) await run(hook, test).catch((error: unknown) => errors.push(error));
-  // this.skip() leaves its mark, which would skip a repeat unseen.
-  for (const runnable of [...inward, ...outward]) runnable.pending = false;
   if (errors.length > 0) throw errors.find((error) => !(error instanceof Skipped)) ?? errors[0];
 }
