@@ -7,6 +7,7 @@ import {
   containersIn,
   isFinal,
   isMirror,
+  isTrue,
   kindIn,
   ROLES,
   stateName,
@@ -15,6 +16,11 @@ import {
   statusesIn,
   statusIn,
 } from "../../kube/statuses.js";
+
+/** Before 1.33 a field of the status told what these conditions do. */
+function isResizing(pod: Pod): boolean {
+  return Boolean(pod.status?.resize) || isTrue(pod, "PodResizePending") || isTrue(pod, "PodResizeInProgress");
+}
 
 interface Change {
   at: number;
@@ -84,7 +90,7 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
     id: "restart-count-never-falls",
     title: "a container's restartCount never falls",
     promise: PROMISES.status,
-    symptoms: { "count-falls": ["container", "state", "reason", "deletedAndFinished"] },
+    symptoms: { "count-falls": ["container", "state", "reason", "deletedAndFinished", "resizing"] },
     *judge(watched) {
       for (const change of changesOfContainers(watched)) {
         const { at, pod, before, after } = change;
@@ -97,6 +103,7 @@ export const CONTAINER_INVARIANTS: WatchInvariant[] = [
             state: stateOf(after),
             reason: stateReasonOf(after),
             deletedAndFinished: isFinal(pod) && pod.metadata?.deletionTimestamp !== undefined,
+            resizing: isResizing(pod),
           }),
           `${after.name}: from ${before.restartCount} to ${after.restartCount}`,
         );

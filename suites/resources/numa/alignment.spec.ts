@@ -17,6 +17,10 @@ import { STATIC_MEMORY } from "../../support/static-policies.js";
 
 const REJECTED = "TopologyAffinityError";
 
+function verbFor(verdict: string): string {
+  return verdict === REJECTED ? "rejects" : "admits";
+}
+
 describe("Resources", () => {
   describe("across NUMA nodes, the Topology Manager", () => {
     const node = useNode({
@@ -81,7 +85,7 @@ describe("Resources", () => {
 
     for (const [policy, verdict] of Object.entries({ "best-effort": "Running", restricted: REJECTED })) {
       requiring({ labels: ["CPUManager"] }).it(
-        `${verdict === REJECTED ? "rejects" : "admits"} a container whose CPU and device are apart, under the ${policy} policy`,
+        `${verbFor(verdict)} a container whose CPU and device are apart, under the ${policy} policy`,
         async () => {
           await withCpusOnTheLast(policy);
           await offer("first");
@@ -94,7 +98,7 @@ describe("Resources", () => {
 
     for (const [policy, verdict] of Object.entries({ restricted: "Running", "single-numa-node": REJECTED })) {
       requiring({ kubelet: { topologyManagerPolicy: policy } }).it(
-        `${verdict === REJECTED ? "rejects" : "admits"} a container that needs the devices of two, under the ${policy} policy`,
+        `${verbFor(verdict)} a container that needs the devices of two, under the ${policy} policy`,
         async () => {
           await offer("first", "last");
 
@@ -105,7 +109,7 @@ describe("Resources", () => {
 
     for (const [scope, verdict] of Object.entries({ container: "Running", pod: REJECTED })) {
       requiring({ kubelet: { topologyManagerPolicy: "single-numa-node", topologyManagerScope: scope } }).it(
-        `${verdict === REJECTED ? "rejects" : "admits"} a pod whose containers each fit another, in the ${scope} scope`,
+        `${verbFor(verdict)} a pod whose containers each fit another, in the ${scope} scope`,
         async () => {
           await offer("first", "last");
           const containers = ["one", "two"].map((name) => widgetContainer(name, 1));
