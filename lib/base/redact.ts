@@ -26,6 +26,8 @@ const TELLING_START = 12;
 /** A shorter value counts only as a word of its own. */
 const DISTINCT_LENGTH = 6;
 const SHORTEST = 3;
+/** Secrets hold settings too, as a bootstrap token's does. These words hide nothing, and every JSON file needs them. */
+const SWITCH = /^\s*(true|false|null)\s*$/;
 
 const known: Set<string> = new Set();
 let listener: ((value: string) => void) | undefined;
@@ -34,7 +36,7 @@ let listener: ((value: string) => void) | undefined;
 export function rememberSecret(value: string): void {
   const lines = value.split("\n").filter((line) => line.trim().length >= DISTINCT_LENGTH);
   const plain = [value, ...lines].map((text) => text.trim()).filter((text) => text.length >= SHORTEST);
-  if (plain.length === 0) return;
+  if (plain.length === 0 || SWITCH.test(value)) return;
   const encoded = [value, `${value}\n`].map((text) => Buffer.from(text).toString("base64"));
   const { size } = known;
   for (const form of [...plain, ...plain.map((text) => JSON.stringify(text).slice(1, -1)), ...encoded]) known.add(form);

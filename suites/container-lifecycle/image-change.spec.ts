@@ -49,8 +49,11 @@ describe("ContainerLifecycle", () => {
         await pod.untilContainerRunning("main");
         await setImages(pod, { second: MISSING_IMAGE });
 
+        // A sync that began before the change may still have asked for the app container's former image.
         const isUntouched = async (): Promise<unknown> =>
-          expect(await hasAskedForMissingImage(pod), "whether a changed one was started").to.equal(false);
+          expect(await hasAskedForMissingImage(pod, "initContainers"), "whether a changed one was started").to.equal(
+            false,
+          );
         await consistently("no init container is started", isUntouched, { until: () => pod.resync(), seconds: 1 });
         expect((await pod.journal.readNow("main")).steps(/ (starts|exits|gets)/)).to.deep.equal([
           "first starts",

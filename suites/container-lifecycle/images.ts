@@ -18,9 +18,11 @@ export async function setImages(pod: TestPod, images: Record<string, string>): P
   await pod.patch(operations, { type: "json" });
 }
 
-/** Whether the kubelet has tried to start a container from the missing image. */
-export async function hasAskedForMissingImage(pod: TestPod): Promise<boolean> {
-  return (await pod.events()).some(({ message }) => message?.includes(MISSING_IMAGE));
+/** Whether the kubelet has tried to start a container, or one of this list of the pod's, from the missing image. */
+export async function hasAskedForMissingImage(pod: TestPod, list = ""): Promise<boolean> {
+  return (await pod.events()).some(
+    ({ message, involvedObject: { fieldPath = "" } }) => message?.includes(MISSING_IMAGE) && fieldPath.includes(list),
+  );
 }
 
 export function untilAskedForMissingImage(pod: TestPod): Promise<unknown> {

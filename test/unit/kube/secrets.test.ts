@@ -37,3 +37,11 @@ describe("secrets in a report", () => {
       expect(redact(line)).to.not.include("plum");
   });
 });
+
+describe("a Secret that holds a switch", () => {
+  it("leaves the evidence's JSON whole", () => {
+    rememberSecretObject({ stringData: { "usage-bootstrap-authentication": "true", "token-secret": "k3j4h5g6" } });
+
+    expect(JSON.parse(redact('{"ready":true,"said":"k3j4h5g6"}'))).to.eql({ ready: true, said: "[redacted]" });
+  });
+});
