@@ -1,4 +1,5 @@
 import { expect, requiring, useNode } from "nodeproof";
+import { withoutFlag } from "../support/kubeadm-flags.js";
 import { CONFIG_FILE } from "./config-file.js";
 
 const CUT_SHORT = '{ "apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "maxPods": 4';
@@ -70,11 +71,10 @@ describe("KubeletConfig", () => {
   }
 
   requiring({ versions: ">=1.27" }).it("refuses a file with a runtime that does not exist, and names it", async () => {
-    const flags = await node.readFile("/var/lib/kubelet/kubeadm-flags.env");
-    node.assume(!flags.includes("--container-runtime-endpoint"), "a kubelet whose runtime is not named by a flag");
+    const files = await withoutFlag(node, "container-runtime-endpoint");
     const kubelet = { containerRuntimeEndpoint: "unix:///run/no-such-runtime.sock" };
 
-    expect(await node.kubelet.refusal({ kubelet })).to.include("no-such-runtime");
+    expect(await node.kubelet.refusal({ files, kubelet })).to.include("no-such-runtime");
   });
 
   for (const [what, text] of Object.entries({ "is empty": "", "is cut short": CUT_SHORT })) {

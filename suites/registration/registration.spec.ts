@@ -9,6 +9,7 @@ import {
   writeStaticPod,
   capacityOf,
 } from "nodeproof";
+import { withoutFlag } from "../support/kubeadm-flags.js";
 import { SMOKE } from "../support/labels.js";
 import { leaseOf } from "../support/lease.js";
 import { findNode, startUnregistered, taintsOf, untilReady } from "../support/registration.js";
@@ -47,9 +48,7 @@ describe("Registration", () => {
   });
 
   requiring({ versions: ">=1.19" }).it("takes the new Node's provider's id from its config file", async () => {
-    // kind names the provider's id in a flag, which wins over the file.
-    const flags = "/var/lib/kubelet/kubeadm-flags.env";
-    const files = { [flags]: (await node.readFile(flags)).replace(/--provider-id=[^ "]*/, "") };
+    const files = await withoutFlag(node, "provider-id");
     await startUnregistered(node, { files, kubelet: { providerID: "nodeproof://from-the-file" } });
 
     expect((await untilReady(node)).spec).to.include({ providerID: "nodeproof://from-the-file" });
