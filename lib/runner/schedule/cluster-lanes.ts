@@ -126,6 +126,8 @@ export class ClusterLanes implements Steward {
       if (!result) break;
       // No lack of CPU time excuses a crash, or a status that the kubelet may never show.
       if (result.breaches) result.breaches = breaches = [...breaches, ...result.breaches];
+      // An attempt that the run's end has cut short says so, however busy the host was.
+      if (this.signal.aborted && result.outcome === "error") return result;
       if (result.load?.isStarved && !order.isClean(result) && !result.problem?.checks?.some(isCrash)) {
         starved.push({ problem: result.problem, load: result.load });
         last = result;
