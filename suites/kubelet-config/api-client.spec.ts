@@ -9,6 +9,7 @@ import {
   type Call,
   type Calls,
 } from "nodeproof";
+import { gapsBetween } from "../support/units.js";
 
 /** The default burst lets this many through at once. */
 const REQUESTS = 8;
@@ -29,7 +30,7 @@ describe("KubeletConfig", () => {
       expect(counted).to.have.lengthOf.at.least(REQUESTS);
       return counted.map(({ arrivedAt }) => arrivedAt);
     });
-    const gaps = times.slice(1).map((time, index) => time - (times[index] ?? NaN));
+    const gaps = gapsBetween(times);
     // A request that is delayed on its way shortens only the gap after it.
     const median = gaps.toSorted((a, b) => a - b)[Math.floor(gaps.length / 2)];
     check("the usual seconds between two requests", median, (it) => it.to.be.at.least(0.4));

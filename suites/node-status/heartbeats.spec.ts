@@ -1,7 +1,7 @@
 import { check, eventually, expect, present, requiring, useNode, type NodeObject } from "nodeproof";
 import { SMOKE } from "../support/labels.js";
 import { leaseOf, leasePath, untilRenewed, type Lease } from "../support/lease.js";
-import { secondsOf } from "../support/units.js";
+import { gapsBetween, secondsOf } from "../support/units.js";
 
 function readyOf({ status }: NodeObject): { status?: string; message?: string; lastHeartbeatTime?: string } {
   return status?.conditions?.find(({ type }) => type === "Ready") ?? {};
@@ -42,21 +42,21 @@ describe("NodeStatus", () => {
     ]);
   });
 
-  requiring({ access: "pods" }).it("renews its lease four times in the lease's duration", async () => {
-    const quarter = present((await leaseOf(node)).spec.leaseDurationSeconds, "the lease's duration") / 4;
+  async function checkRenewals(leaseSeconds: number, renewals: number): Promise<void> {
+    const quarter = leaseSeconds / 4;
     // A slow API server lengthens a gap, and nothing shortens one. The first may span a restart of the kubelet.
-    const [, ...gaps] = await untilRenewed(node, 3);
+    const [, ...gaps] = await untilRenewed(node, renewals);
 
     check("seconds between renewals", Math.min(...gaps), (it) => it.to.be.within(0.95 * quarter, 1.2 * quarter));
+  }
+
+  requiring({ access: "pods" }).it("renews its lease four times in the lease's duration", async () => {
+    await checkRenewals(present((await leaseOf(node)).spec.leaseDurationSeconds, "the lease's duration"), 3);
   });
 
   requiring({ kubelet: { nodeLeaseDurationSeconds: 12 } }).it(
     "renews its lease at a quarter of nodeLeaseDurationSeconds",
-    async () => {
-      const [, ...gaps] = await untilRenewed(node, 4);
-
-      check("seconds between renewals", Math.min(...gaps), (it) => it.to.be.within(0.95 * 3, 1.2 * 3));
-    },
+    () => checkRenewals(12, 4),
   );
 
   it("creates its lease again when that is deleted", async () => {
@@ -111,7 +111,7 @@ describe("NodeStatus", () => {
       });
 
       // It is 10 s by default, and the times are in whole seconds.
-      const gaps = times.slice(1).map((time, index) => time - (times[index] ?? NaN));
+      const gaps = gapsBetween(times);
       check("the fewest seconds between reports", Math.min(...gaps), (it) => it.to.be.within(4, 9));
     },
   );

@@ -14,7 +14,7 @@ import {
 } from "nodeproof";
 import { forEachKind } from "../support/journaled.js";
 import { CONFORMANCE } from "../support/labels.js";
-import { secondsOf } from "../support/units.js";
+import { gapsBetween, secondsOf } from "../support/units.js";
 
 type Transport = NonNullable<ProbePlan["by"]>;
 
@@ -27,7 +27,7 @@ function slowProbe(by: Transport, timeoutSeconds: number): ProbePlan {
 
 /** The median of the gaps between some times, which one late run does not move. */
 function usualGap(times: number[]): number | undefined {
-  const gaps = times.slice(1).map((time, index) => time - (times[index] ?? NaN));
+  const gaps = gapsBetween(times);
   return gaps.toSorted((a, b) => a - b)[Math.floor(gaps.length / 2)];
 }
 

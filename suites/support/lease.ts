@@ -1,5 +1,5 @@
 import { eventually, expect, type StoredObject, type TestNode } from "nodeproof";
-import { secondsOf } from "./units.js";
+import { gapsBetween, secondsOf } from "./units.js";
 
 export interface Lease {
   metadata: StoredObject["metadata"] & { ownerReferences?: { kind: string; name: string; uid: string }[] };
@@ -24,5 +24,5 @@ export async function untilRenewed(node: TestNode, count: number): Promise<numbe
     expect(times.length - 1, "its renewals").to.be.at.least(count);
   };
   await eventually("the lease is renewed", renewed, { within: count * (spec.leaseDurationSeconds ?? 40) });
-  return times.slice(1).map((time, index) => time - (times[index] ?? NaN));
+  return gapsBetween(times);
 }

@@ -9,3 +9,8 @@ export const PAGE: number = 64 * KiB;
 export function secondsOf(time: string | undefined): number {
   return Date.parse(time ?? "") / 1000;
 }
+
+/** The time from each of these moments to the next. */
+export function gapsBetween(times: number[]): number[] {
+  return times.slice(1).map((time, index) => time - (times[index] ?? NaN));
+}
