@@ -172,7 +172,6 @@ areas:
     by: ^Containers .*rotat
   - area: Hosts file and host name
     by: ^Containers .*(hosts file|host name|pod's host|DNS|dnsConfig|search domains|resolvConf)
-    gap: The API server has hostnameOverride off by default before 1.35, and no spec has been written for it.
   - area: Pod and host addresses
     by: ^Containers .*(hostIP|node's address| reach |new sandbox its address)
     gap: Traffic stays on one node, and hostPort is left out, since the pod network has no plugin for it.

@@ -36,7 +36,7 @@ areas:
     gap: The manager's metrics. On a machine with one NUMA node, pinning shows only in the manager's state.
   - area: Topology manager
     by: "Topology Manager"
-    gap: The policy options, and the metrics of alignment.
+    gap: The policy options, and the metrics of alignment other than its count in the pod scope.
   - area: Hugepages
     by: "^Resources .*huge pages"
     gap: A container's own limit, which containerd does not set by default, pages of 1 GiB, and a pool whose size changes.
