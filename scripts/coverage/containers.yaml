@@ -159,10 +159,10 @@ areas:
   - area: Environment from ConfigMaps, Secrets and Services
     by: ^Containers (?!.*ephemeral).*(ConfigMap|Secret|Service|envFrom|name of a variable)
   - area: Downward API as variables
-    by: ^Containers gives .*(as variables|allocatable|containerName)
-    gap: Hugepages are left out, since the host would have to reserve some.
+    by: ^Containers gives .*(as variables|allocatable|containerName)|^Resources with huge pages the downward API
   - area: Variables from files
-    gap: The API server has fileKeyRef off by default before 1.35, and no spec has been written for it.
+    by: ^Containers .*fileKeyRef
+    gap: No spec has a file that is malformed, or that a sidecar or an ephemeral container reads.
   - area: Exit status and termination messages
     by: ^Containers .*(termination message|exit codes?\b|137 and Error|always fails|command that does not exist)
   - area: Logs and exec
@@ -173,8 +173,8 @@ areas:
   - area: Hosts file and host name
     by: ^Containers .*(hosts file|host name|pod's host|DNS|dnsConfig|search domains|resolvConf)
   - area: Pod and host addresses
-    by: ^Containers .*(hostIP|node's address| reach |new sandbox its address)
-    gap: Traffic stays on one node, and hostPort is left out, since the pod network has no plugin for it.
+    by: ^Containers .*(hostIP|node's address| reach |new sandbox its address|ports of the host)
+    gap: Traffic stays on one node. A hostPort is followed only as far as the runtime, since the pod network has no plugin for it.
   - area: Ephemeral containers
     by: ^Containers .*ephemeral container
   - area: RuntimeClass
@@ -185,7 +185,7 @@ areas:
   - area: Sysctls
     by: ^SecurityContext .*sysctl
   - area: Seccomp and AppArmor
-    by: ^SecurityContext .*(seccomp|AppArmor)
+    by: ^(SecurityContext|Containers asks the runtime) .*(seccomp|AppArmor)
     gap: No AppArmor profile is enforced, since that means loading one into the host's kernel. The annotations from before 1.19 are left out.
   - area: User namespaces and procMount
     by: ^SecurityContext (.* with hostUsers|masks the kernel's|leaves /proc unmasked)

@@ -33,10 +33,7 @@ areas:
   - area: Checkpoints
     gap: A checkpoint needs CRIU, which node images do not have.
   - area: Summary API
-    by: "^SummaryAPI "
-    gap: >-
-      The Summary's pressure figures are not checked; CPU pressure is, on /metrics/cadvisor. Memory and I/O pressure take
-      a sustained load on the host.
+    by: "^SummaryAPI |^Resources pressure stalls"
   - area: Resource and cAdvisor metrics
     by: "^Metrics (/metrics/(resource|cadvisor)|container_|machine_)|agrees with /metrics/resource"
     gap: The `container_fs_*` and block I/O families are not checked, because they depend on the runtime and the disk.

@@ -258,8 +258,8 @@ areas:
     by: "^Probes "
     gap: "busybox cannot serve TLS, so an HTTPS probe is seen to open a handshake, but not to pass. Hundreds of probes at once are not tried."
   - area: Lifecycle hooks
-    by: "^Hooks "
-    gap: "busybox cannot serve TLS, so an HTTPS hook is seen to open a handshake and to fall back to HTTP, but not to complete over TLS. A container's own stop signal, which is alpha, is not checked, nor a deletion while postStart runs."
+    by: "^Hooks |^Containers .*stopSignal"
+    gap: "busybox cannot serve TLS, so an HTTPS hook is seen to open a handshake and to fall back to HTTP, but not to complete over TLS. A container's own stop signal is followed only as far as the runtime, and no pod is deleted while postStart runs."
   - area: Changing a running pod's image
     by: "^ContainerLifecycle when (an|a sidecar's) image changes"
   - area: Restart back-off

@@ -90,7 +90,7 @@ areas:
     gap: /checkpoint needs CRIU. The alpha pages /flagz and /statusz are not checked.
   - area: Pull credentials
     by: "^PullCredentials "
-    gap: The verification policies for preloaded images are not checked.
+    gap: Of the verification policies for preloaded images, AlwaysVerify is not checked.
   - area: Container and image garbage collection
     by: "^GarbageCollection "
     gap: The order of removal and the stop at imageGCLowThresholdPercent need an image file system that a spec may fill.

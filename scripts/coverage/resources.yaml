@@ -20,8 +20,7 @@ behaviours:
 
 areas:
   - area: QoS cgroups and allocatable
-    by: "^Resources .*(cgroup of a|pod's cgroup|same cgroups|weigh|cpuCFSQuota|limits a container|reservations)"
-    gap: Reservations that are enforced on kubeReservedCgroup or systemReservedCgroup, and the alpha qosReserved.
+    by: "^Resources .*(cgroup of a|pod's cgroup|same cgroups|weigh|cpuCFSQuota|limits a container|reservation|qosReserved|cgroupRoot|systemCgroups)"
   - area: OOM kills and scores
     by: "^Resources .*(OOM score|OOM killer|exceeds)"
     gap: Where the runtime may not lower scores, that of a Guaranteed container is only shown to be the lowest to be had.

@@ -140,16 +140,15 @@ areas:
   - area: Downward API volumes
     by: "^Volumes of the downward API "
   - area: Projected volumes
-    by: "^Volumes (of (a|the) projected|that are projected|of a service account token) "
-    gap: A token's rotation is not checked, because it takes eight minutes. Trust bundles and pod certificates are off by default.
+    by: "^Volumes (of (a|the) projected|that are projected|of a service account token|of ClusterTrustBundles|of a pod's certificate) "
+    gap: A token's rotation is not checked, because it takes eight minutes, and neither is the renewal of a pod's certificate.
   - area: emptyDir and hostPath
-    by: "^Volumes (of an emptyDir|of a hostPath|with a subPath|in memory) "
-    gap: An emptyDir of huge pages needs pages that are reserved on the host.
+    by: "^Volumes (of an emptyDir|of a hostPath|with a subPath|in memory) |^Resources with huge pages .*emptyDir"
   - area: CSI volumes
     by: "^CSI "
     gap: SELinux mounts, a volume limit that changes without a new registration, and the health calls of CSI 1.13.
   - area: Image volumes
-    by: "^Volumes from an image "
-    gap: A subPath into an image is left out, because containerd 2.1 ignores it.
+    by: "^Volumes from an image |^Containers asks the runtime .*the image and the subPath"
+    gap: A subPath into an image is followed only as far as the runtime, because containerd 2.1 ignores it.
   - area: Recursive read-only mounts
     by: "^Volumes with a mount below them (make it read-only|leave it writable)"

@@ -1,3 +1,4 @@
+import semver from "semver";
 import { groupBy } from "../../lib/base/objects.js";
 import { ACCESS_LEVELS } from "../../lib/model/access.js";
 import type { DeclaredSpec } from "../../lib/runner/lane-child/protocol.js";
@@ -12,7 +13,9 @@ A spec with no version range applies to every supported release. One whose needs
 
 function specRow({ suite, title, requirements }: DeclaredSpec): string[] {
   const needs = requirements.reduce<HostNeeds>((all, layer) => ({ ...all, ...layer.needs }), {});
-  const versions = [...new Set(requirements.flatMap((layer) => layer.versions ?? []))].join(" ");
+  const ranges = [...new Set(requirements.flatMap((layer) => layer.versions ?? []))];
+  const isImplied = (range: string): boolean => ranges.some((other) => other !== range && semver.subset(other, range));
+  const versions = ranges.filter((range) => !isImplied(range)).join(" and ");
   const labels = labelsOf(requirements).sort().join(", ");
   const needed = [
     ...hardwareOf(needs),
