@@ -1,7 +1,7 @@
 import { isIP } from "node:net";
+import { KUBEADM_FLAGS_FILE } from "./node-files.js";
 import type { NodeShell } from "./node-shell.js";
 
-const FLAGS_FILE = "/var/lib/kubelet/kubeadm-flags.env";
 const UNSPECIFIED = ["0.0.0.0", "::"];
 
 /** The kubelet's flags with the node's present addresses in --node-ip. `addresses` is what `ip -oneline address` prints. */
@@ -19,7 +19,7 @@ export function withPresentAddresses(flags: string, addresses: string): string {
 
 /** The right flags, if the engine has given the node another address than its kubelet was told. */
 async function correctedFlags(node: NodeShell): Promise<string | undefined> {
-  const answer = await node.sh(`cat "$1"; printf '\\0'; ip -oneline address show scope global`, FLAGS_FILE);
+  const answer = await node.sh(`cat "$1"; printf '\\0'; ip -oneline address show scope global`, KUBEADM_FLAGS_FILE);
   const [flags = "", addresses = ""] = answer.split("\0");
   const corrected = withPresentAddresses(flags, addresses);
   return corrected === flags ? undefined : corrected;
@@ -32,7 +32,7 @@ export async function hasStaleAddress(node: NodeShell): Promise<boolean> {
 /** Gives the next kubelet the node's present address, and says whether it lacked that. Some images see to this themselves. */
 export async function correctAddress(node: NodeShell): Promise<boolean> {
   const flags = await correctedFlags(node);
-  if (flags !== undefined) await node.writeFile(FLAGS_FILE, flags);
+  if (flags !== undefined) await node.writeFile(KUBEADM_FLAGS_FILE, flags);
   return flags !== undefined;
 }
 

@@ -8,6 +8,7 @@ import type { KubeletSettings } from "./settings.js";
 
 export const CONFIG_FILE = "/var/lib/kubelet/config.yaml";
 export const ENVIRONMENT_FILE = "/etc/default/kubelet";
+export const KUBEADM_FLAGS_FILE = "/var/lib/kubelet/kubeadm-flags.env";
 
 /** With one of these, a kubelet may reach its runtime or the API server, or be reached, only while its spec runs. */
 const REROUTING_FLAG = "--(container-runtime-endpoint|kubeconfig|cert-dir|cloud-provider|hostname-override|node-ip)=";

@@ -3,7 +3,7 @@
 import { HostError, KubeletError } from "../base/errors.js";
 import { lastLines, nonEmptyLines } from "../base/text.js";
 import { listedFlags } from "./help.js";
-import { ENVIRONMENT_FILE } from "./node-files.js";
+import { ENVIRONMENT_FILE, KUBEADM_FLAGS_FILE } from "./node-files.js";
 import type { NodeShell } from "./node-shell.js";
 
 /** Each folder in it holds programs by their names, and may hold containerd's config.toml. */
@@ -40,7 +40,7 @@ const USE = `
   done; done
 
   if [ -s "$lacks" ]; then
-    cat $root/kubeadm-flags.env >>${ENVIRONMENT_FILE}
+    cat ${KUBEADM_FLAGS_FILE} >>${ENVIRONMENT_FILE}
     for flag in $(cat "$lacks"); do sed --in-place --regexp-extended "s/$flag=[^ \\"]*//g" ${ENVIRONMENT_FILE}; done
   fi
   if [ "$(cat runtime)" != "$runtime" ]; then

@@ -35,6 +35,14 @@ describe("the docs", () => {
     expect(broken).to.eql([]);
   });
 
+  it("give the mutants' score in the README as the table has it", () => {
+    const [, caught, all, share] = /Specs catch (\d+) of the (\d+) fields that can act \((\d+)%\)/.exec(
+      read("docs/mutants.md"),
+    )!;
+
+    expect(read("README.md")).to.include(`catch ${caught} of ${all} [mutants](docs/mutants.md) (${share}%)`);
+  });
+
   it("have a changelog that begins with this version", () => {
     expect(/^## (.*)/m.exec(read("CHANGELOG.md"))?.[1]).to.equal(packageVersion());
   });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { withScratch } from "../engine/scratch.js";
 import { writeImageArchive } from "../image/archive.js";
 import { listedFlags } from "../../../kubelet/help.js";
+import { KUBEADM_FLAGS_FILE } from "../../../kubelet/node-files.js";
 import { OTHER_WORKLOAD_IMAGE, WORKLOAD_IMAGE } from "../../../model/workload.js";
 import type { KindNodeAccess, NodeContainer } from "./node-container.js";
 import { readRuntimeConfig } from "./runtime.js";
@@ -32,7 +33,7 @@ async function dropRemovedFlags(node: NodeContainer): Promise<void> {
   const [before, after] = await Promise.all([listedFlags(node), listedFlags(node, NEW_KUBELET)]);
   const removed = after.size === 0 ? [] : [...before].filter((flag) => !after.has(flag));
   await node.sh(
-    `for flag; do sed --in-place --regexp-extended "s/$flag=[^ \\"]*//" /var/lib/kubelet/kubeadm-flags.env; done`,
+    `for flag; do sed --in-place --regexp-extended "s/$flag=[^ \\"]*//" ${KUBEADM_FLAGS_FILE}; done`,
     ...removed,
   );
 }
