@@ -1,5 +1,6 @@
 import { expect } from "chai";
-import { documentedExamples, isIntegrationExample, runExample } from "../unit/verify/command.js";
+import { documentedExamples, isIntegrationExample, runExample, verify } from "../unit/verify/command.js";
+import { KUBELET } from "../unit/verify/support.js";
 
 describe("nodeproof verify on a real cluster", () => {
   it("shows that a worker never got its own patch, and proves what did arrive", async () => {
@@ -19,5 +20,14 @@ describe("nodeproof verify on a real cluster", () => {
     });
     expect(caseOf("worker/cpuManagerPolicy")!.problem).to.include({ expected: "static", actual: "none" });
     expect(caseOf("cluster-delete")!.outcome).to.equal("passed");
+  });
+
+  it("quotes a kubelet that refuses a config before any cluster is created", async () => {
+    const file = `${KUBELET}podLogsDir: /a/../b`;
+    const { exitCode, output, caseOf } = await verify(["-", "--kubernetes", "1.34.3"], file);
+
+    expect(exitCode, output).to.equal(1);
+    expect(caseOf("worker/podLogsDir")!.problem!.message).to.include("must be normalized");
+    expect(caseOf("cluster-create")).to.equal(undefined);
   });
 });

@@ -100,7 +100,7 @@ for (const version of ["1.34.3", "1.21.2", "1.18.2"]) {
     it("is a refusal of a kubelet config only where a real node would refuse it", () =>
       withImage(version, (context, image) =>
         withThrowAwayNode(context, image.bootable, async (shell) => {
-          const ask = await kubeletJudge(shell, undefined, 60_000);
+          const ask = await kubeletJudge(shell, undefined, 15);
           const first = nodesAsBooted({}, image.version)[0]!;
           const rows = [...OF_EVERY_KUBELET, ...(image.version.is(">=1.34") ? OF_NEW_KUBELETS : [])];
           const wrong: string[] = [];

@@ -96,13 +96,6 @@ describe("nodeproof verify on real clusters", function () {
     }
   });
 
-  it("quotes a kubelet that refuses a config before any cluster is created", async () => {
-    const { exitCode, output, caseOf } = await verify(["-", ...VERSION], `${KUBELET}podLogsDir: /a/../b`);
-    expect(exitCode, output).to.equal(1);
-    expect(caseOf("worker/podLogsDir")!.problem!.message).to.include("must be normalized");
-    expect(caseOf("cluster-create")).to.equal(undefined);
-  });
-
   // No host has this much memory, but a kubelet finds that out only on a real node.
   const absentMemory = "systemReserved: {memory: 900Ti}";
 

@@ -74,7 +74,7 @@ export async function kubeletJudge(
   await Promise.all([shell.sh(PREPARE), binary && shell.copyIn(binary, GIVEN_KUBELET)]);
   return async ({ config, args }) => {
     const all = [String(pace.seconds(patience)), binary ? GIVEN_KUBELET : "kubelet", ...args];
-    const { stdout } = await shell.sh(RUN, all, { input: JSON.stringify(config), patience: 0.002 * patience });
+    const { stdout } = await shell.sh(RUN, all, { input: JSON.stringify(config), patience: 2 * patience });
     const end = /^exit code (\d+)\s*$(?![^])/m.exec(stdout);
     return end ? refusalIn({ exitCode: Number(end[1]), output: stdout.slice(0, end.index) }) : undefined;
   };
