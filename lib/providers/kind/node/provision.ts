@@ -10,10 +10,11 @@ import { readRuntimeConfig } from "./runtime.js";
 const NEW_KUBELET = "/kind/kubelet";
 
 export async function importImages(node: NodeContainer, archive: string): Promise<void> {
-  // ctr does not read containerd's config, and overlayfs, its default, does not work on every engine.
+  // From containerd 2 on, ctr unpacks only into overlayfs. The CRI plugin unpacks into any other on first use.
   const { snapshotter } = await readRuntimeConfig(node);
+  const flags = snapshotter === "overlayfs" ? [] : ["--no-unpack"];
   await node.copyIn(archive, "/kind/images.tar");
-  await node.sh('ctr --namespace k8s.io images import --snapshotter "$1" /kind/images.tar', snapshotter);
+  await node.sh('ctr --namespace k8s.io images import "$@" /kind/images.tar', ...flags);
 }
 
 /** Gives each node the busybox image, so that no pod needs a pull. */
