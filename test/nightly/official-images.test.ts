@@ -50,7 +50,11 @@ describe("the path of a user's run, on stand-ins for the official images", () =>
 
     expect(exitCode, output).to.equal(0);
     const { run, specs } = readReport(folder);
-    expect(specs.map(({ outcome }) => outcome)).to.eql(titles.map(() => "passed"));
+    expect(specs).to.have.lengthOf(titles.length);
+    const others = specs.filter(({ outcome }) => outcome !== "passed");
+    expect(others.map(({ suite, outcome, problem }) => [suite, outcome, problem?.message])).to.eql([
+      ["GracefulShutdown", "skipped", "needs dbus-daemon, which the node does not have"],
+    ]);
     for (const name of ["kindest/node:v1.34.3", "busybox:1.37", "registry:2.8.3"])
       expect(output).to.include(`pulling ${mirror.value}/${name}`);
     expect(run.notices.filter(({ level }) => level === "warning")).to.eql([]);
