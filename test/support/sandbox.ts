@@ -63,7 +63,8 @@ export class Sandbox {
     readonly engine: Engine,
     readonly home = temporaryFolder(),
   ) {
-    this.env = { NODEPROOF_HOME: home };
+    // An earlier test that used testcontainers has left its engine in this process's environment.
+    this.env = { NODEPROOF_HOME: home, DOCKER_HOST: undefined };
     mkdirSync(join(this.home, "clusters"));
     watch(join(this.home, "clusters"), (_event, name) => name && this.clusters.add(name)).unref();
   }
