@@ -34,7 +34,7 @@ export function unprovenNotice(...versions: KubernetesVersion[]): string | undef
 
 /** The notice for a run that takes the default, once its support has ended. */
 export function endOfLifeNotice(today: Date): string | undefined {
-  const { default: minor, defaultEndOfLife, newest } = versionCatalogue();
+  const { default: minor, defaultEndOfLife, registry } = versionCatalogue();
   if (today.toISOString().slice(0, 10) <= defaultEndOfLife) return undefined;
-  return `the default is Kubernetes ${minor}, the newest that nodeproof is proven on, and its support ended on ${defaultEndOfLife}; --kubernetes tests a later release, such as ${newest}`;
+  return `the default is Kubernetes ${minor}, the newest that nodeproof is proven on, and its support ended on ${defaultEndOfLife}; --kubernetes tests a later release, such as ${registry.at(-1)}`;
 }
