@@ -77,7 +77,8 @@ describe("a sabotaged kubelet", () => {
     const config = configWith("localStorageCapacityIsolation: false\ncpuCFSQuota: false");
     const report = await runFailing([sidecar, spared, quota], "--kubernetes", "1.34.3", "--kubelet-config", config);
 
-    for (const title of [sidecar, spared]) expectFailure(report, title, /the pod's state: expected 'Running/);
+    expectFailure(report, sidecar, /the pod's state: expected 'Running/);
+    expectFailure(report, spared, /until every volume is measured/);
     expectFailure(report, quota, /a shared container's quota/);
   });
 
