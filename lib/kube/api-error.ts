@@ -7,7 +7,7 @@ export const FORBIDDEN = 403;
 export const NOT_FOUND = 404;
 export const CONFLICT = 409;
 export const TOO_MANY_REQUESTS = 429;
-const SERVER_ERROR = 500;
+export const SERVER_ERROR = 500;
 
 /** Admission chooses its own code and reason, so this part of a Status's message is all that marks its denial. */
 const ADMISSION_DENIAL = /admission webhook .* denied|ValidatingAdmissionPolicy .* denied/;
@@ -76,10 +76,26 @@ export class KubeletDenial extends KubeletError {
   }
 }
 
+/** The kubelet's own 500. It may pass like any other, as after a start, but one that ends a spec is the kubelet's fault. */
+export class KubeletServerError extends ApiError {
+  override readonly name = "KubeletError";
+  readonly isKubeletServerError = true;
+  readonly checks: { name: string; observed: string }[];
+
+  constructor(path: string, { status, words }: ApiError) {
+    super(`the kubelet answers ${path} with ${status}: ${words}`, status, words);
+    this.checks = [{ name: `the kubelet serves ${path}`, observed: String(status) }];
+  }
+}
+
 // None of these goes by class: a spec may bring a second copy of this package.
 
 export function isKubeletDenial(error: unknown): boolean {
   return error instanceof Error && "isKubeletDenial" in error;
+}
+
+export function isKubeletServerError(error: unknown): boolean {
+  return error instanceof Error && "isKubeletServerError" in error;
 }
 
 /** What the cluster answered. `code` is that of a typed client's error. */

@@ -1,7 +1,7 @@
 import { KubeletError } from "../base/errors.js";
 import { isPlainObject, type PlainObject } from "../base/objects.js";
 import { poll } from "../base/poll.js";
-import { ApiError, isTransient, NOT_FOUND } from "../kube/api-error.js";
+import { ApiError, isTransient, KubeletServerError, NOT_FOUND, SERVER_ERROR } from "../kube/api-error.js";
 import type { KubeApi } from "../kube/api.js";
 import { Scrape } from "./scrape.js";
 import { rememberHeaders } from "../kube/secrets.js";
@@ -12,6 +12,11 @@ export type MetricsEndpoint = "/metrics" | `/metrics/${string}`;
 
 /** How the Prometheus client begins its answer when a collector is wrong, as with a duplicate series. */
 const COLLECTOR_ERROR = /An error has occurred (while serving metrics|during metrics)/;
+
+/** The API server's own errors, such as the 404 of a node that is gone, are a Status. */
+function isPlain(error: unknown, status: number): boolean {
+  return error instanceof ApiError && error.status === status && !error.body;
+}
 
 /** A kubelet's HTTP endpoints, read through the API server's node proxy. */
 export class KubeletEndpoints {
@@ -35,15 +40,30 @@ export class KubeletEndpoints {
   /** The same, and not kept as evidence. */
   async peek(path: string): Promise<string> {
     try {
-      return await this.api.text(`/api/v1/nodes/${this.name}/proxy${path}`);
+      return await this.proxied(path);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       if (COLLECTOR_ERROR.test(error.words ?? ""))
         throw new KubeletError(`the kubelet fails to serve ${path}: ${error.message}`);
-      // The API server's own 404, for a node that is gone, is a Status.
-      if (error.status !== NOT_FOUND || error.body) throw error;
-      throw new KubeletError(`the kubelet does not serve ${path}`);
+      if (isPlain(error, NOT_FOUND)) throw new KubeletError(`the kubelet does not serve ${path}`);
+      if (isPlain(error, SERVER_ERROR) && (await this.failsAlone(path))) throw new KubeletServerError(path, error);
+      throw error;
     }
+  }
+
+  private proxied(path: string): Promise<string> {
+    return this.api.text(`/api/v1/nodes/${this.name}/proxy${path}`);
+  }
+
+  /** A gateway in front of the API server gives a plain 500 too, but for a moment, or on every path. */
+  private async failsAlone(path: string): Promise<boolean> {
+    const errorOf = (asked: string): Promise<unknown> =>
+      this.proxied(asked).then(
+        () => undefined,
+        (error: unknown) => error,
+      );
+    const other = path.startsWith("/healthz") ? "/configz" : "/healthz";
+    return !(await errorOf(other)) && isPlain(await errorOf(path), SERVER_ERROR);
   }
 
   async metrics(endpoint: MetricsEndpoint = "/metrics"): Promise<Scrape> {

@@ -78,7 +78,11 @@ describe("a sabotaged kubelet", () => {
     const report = await runFailing([sidecar, spared, quota], "--kubernetes", "1.34.3", "--kubelet-config", config);
 
     expectFailure(report, sidecar, /the pod's state: expected 'Running/);
-    expectFailure(report, spared, /until every volume is measured/);
+    expectFailure(
+      report,
+      spared,
+      /until every volume is measured; last saw: the kubelet answers \/stats\/summary with 500/,
+    );
     expectFailure(report, quota, /a shared container's quota/);
   });
 

@@ -1,7 +1,7 @@
 import { HostError, messageOf } from "../../base/errors.js";
 import { pace } from "../../base/pace.js";
 import { poll } from "../../base/poll.js";
-import { isKubeletDenial, isRefusedForGood } from "../../kube/api-error.js";
+import { isKubeletDenial, isKubeletServerError, isRefusedForGood } from "../../kube/api-error.js";
 import { DeadlineError, isTransportError, PodEnded } from "../declare/failures.js";
 import type { SpecScope } from "../declare/scope.js";
 import { runningSpec, sharedState } from "../declare/shared-state.js";
@@ -43,9 +43,10 @@ export async function eventuallyOf<State, T>(
   }
 }
 
-/** A kubelet may let the API server in once its cache of a denial has expired. */
 function isPending(error: unknown): boolean {
-  return isAssertion(error) || isKubeletDenial(error) || (isTransportError(error) && !isRefusedForGood(error));
+  // A kubelet may let the API server in once its cache of a denial has expired, and has no figures just after a start.
+  if (isKubeletDenial(error) || isKubeletServerError(error)) return true;
+  return isAssertion(error) || (isTransportError(error) && !isRefusedForGood(error));
 }
 
 /** A check that has read nothing but rejected pods will see the same for ever. */

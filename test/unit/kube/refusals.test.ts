@@ -1,9 +1,11 @@
 import { CoreV1Api } from "@kubernetes/client-node";
 import { expect } from "chai";
-import { isKubeletDenial, isUnauthorized, policyRefusal } from "../../../lib/kube/api-error.js";
+import { isKubeletDenial, isTransient, isUnauthorized, policyRefusal } from "../../../lib/kube/api-error.js";
 import { KubeApi } from "../../../lib/kube/api.js";
 import { Connection } from "../../../lib/kube/connection.js";
 import { createPod } from "../../../lib/kube/create-pod.js";
+import { KubeletEndpoints } from "../../../lib/kubelet/endpoints.js";
+import { isFailure } from "../../../lib/sdk/declare/failures.js";
 import { answer, refuse, serve, type Handler } from "../../support/mock-api-server.js";
 import { temporaryFolder } from "../../support/temporary.js";
 
@@ -49,6 +51,31 @@ describe("who refused a request", () => {
       );
     expect([await blame("pods"), await blame("pods/log")]).to.eql([["policy"], ["kubelet"]]);
   });
+
+  for (const path of ["/stats/summary", "/healthz"])
+    it(`is the kubelet for a plain 500 that keeps to ${path} and comes again`, async () => {
+      const failing =
+        (isHit: (url: URL) => boolean): Handler =>
+        (url, response) =>
+          response.writeHead(isHit(url) ? 500 : 200).end("Internal Error");
+      const judge = (handle: Handler) =>
+        withApi(handle, (api) =>
+          new KubeletEndpoints(api, "n")
+            .text(path)
+            .catch((error: unknown) => ({ isFailure: isFailure(error), isTransient: isTransient(error) })),
+        );
+      const isAsked = (url: URL) => url.pathname.endsWith(path);
+      const notTheKubelet = { isFailure: false, isTransient: true };
+      let requests = 0;
+
+      expect(await judge(failing(isAsked)), "the kubelet").to.eql({ isFailure: true, isTransient: true });
+      expect(await judge(failing(() => true)), "a gateway").to.eql(notTheKubelet);
+      expect(await judge(failing(() => requests++ === 0)), "a gateway, once").to.eql(notTheKubelet);
+      expect(
+        await judge((url, response) => (isAsked(url) ? refuse(response, 500, "no route") : response.end("ok"))),
+        "the API server",
+      ).to.eql(notTheKubelet);
+    });
 
   it("decides whether any other object is sent again, under a quota", async () => {
     const answers: [number, string, object?][] = [
