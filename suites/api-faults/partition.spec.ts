@@ -19,6 +19,7 @@ import { endFromNode } from "../support/from-node.js";
 import { KeyObject } from "../support/key-object.js";
 import { kubeletPods } from "../support/kubelet-pods.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
+import { KEEPS_LAST_INSTANCE } from "../support/last-instance.js";
 
 /** The kubelet looks for containers that belong to no pod every two seconds. */
 const TWO_SWEEPS = 4;
@@ -35,26 +36,29 @@ describe("APIFaults", () => {
   describe("in a partition,", () => {
     const node = useNode({ labels: ["Disruptive"] });
 
-    it("restarts a container that exits, and afterwards reports that and the end of another pod", async () => {
-      const relay = await relayApiServer(node);
-      const containers = [journaled("main", { runs: [["await tell", { exit: 3 }], []] })];
-      const [always, never] = await Promise.all([
-        node.run(journaledPod({ containers })),
-        node.run(journaledPod({ containers, restartPolicy: "Never" })),
-      ]);
-      for (const pod of [always, never]) await pod.journal.until("main starts");
-      relay.partition();
-      for (const pod of [always, never]) await endFromNode(pod, "main");
-      await eventually("the container has started again", async () =>
-        expect((await always.journal.readFromNode()).starts()).to.have.lengthOf(2),
-      );
-      expect(await always.containerStatus(), "what the API server knows meanwhile").to.include({ restartCount: 0 });
-      relay.heal();
+    requiring(KEEPS_LAST_INSTANCE).it(
+      "restarts a container that exits, and afterwards reports that and the end of another pod",
+      async () => {
+        const relay = await relayApiServer(node);
+        const containers = [journaled("main", { runs: [["await tell", { exit: 3 }], []] })];
+        const [always, never] = await Promise.all([
+          node.run(journaledPod({ containers })),
+          node.run(journaledPod({ containers, restartPolicy: "Never" })),
+        ]);
+        for (const pod of [always, never]) await pod.journal.until("main starts");
+        relay.partition();
+        for (const pod of [always, never]) await endFromNode(pod, "main");
+        await eventually("the container has started again", async () =>
+          expect((await always.journal.readFromNode()).starts()).to.have.lengthOf(2),
+        );
+        expect(await always.containerStatus(), "what the API server knows meanwhile").to.include({ restartCount: 0 });
+        relay.heal();
 
-      expect((await always.untilContainerRunning("main", 1)).lastState?.terminated).to.include({ exitCode: 3 });
-      await never.untilPhase("Failed");
-      expect((await never.containerStatus()).state?.terminated).to.include({ exitCode: 3 });
-    });
+        expect((await always.untilContainerRunning("main", 1)).lastState?.terminated).to.include({ exitCode: 3 });
+        await never.untilPhase("Failed");
+        expect((await never.containerStatus()).state?.terminated).to.include({ exitCode: 3 });
+      },
+    );
 
     it("leaves pods and their Secrets alone through a restart of the kubelet, and starts a new static pod", async () => {
       const relay = await relayApiServer(node);

@@ -4,6 +4,7 @@ import { finishing, SIDECARS } from "../support/journaled.js";
 import { finalPhase } from "./final-phase.js";
 import { untilReadmitted } from "../support/kubelet-restart.js";
 import { RUNTIME } from "../support/labels.js";
+import { KEEPS_LAST_INSTANCE } from "../support/last-instance.js";
 
 describe("ContainerLifecycle", () => {
   const node = useNode({ labels: ["Disruptive", ...RUNTIME.labels] });
@@ -12,36 +13,39 @@ describe("ContainerLifecycle", () => {
     ["stopped", () => node.runtime.stop()],
     ["killed", () => node.runtime.kill()],
   ] as const) {
-    it(`leaves containers running when the runtime is ${how}, and then restarts one that has exited and goes on probing`, async () => {
-      const probes = { readiness: {}, liveness: {} };
-      const containers = [
-        journaled("main", { probes }),
-        journaled("ending", { runs: [["await tell", { exit: 6 }], []] }),
-      ];
-      const pod = await node.run(journaledPod({ initContainers: [finishing("init")], containers }));
-      await pod.untilReady();
-      const [{ containerID }, { podIP }] = [await pod.untilContainerRunning("main"), await pod.status()];
-      await interrupt();
-      await endFromNode(pod, "ending");
-      if (how === "stopped") await node.runtime.start();
+    requiring(KEEPS_LAST_INSTANCE).it(
+      `leaves containers running when the runtime is ${how}, and then restarts one that has exited and goes on probing`,
+      async () => {
+        const probes = { readiness: {}, liveness: {} };
+        const containers = [
+          journaled("main", { probes }),
+          journaled("ending", { runs: [["await tell", { exit: 6 }], []] }),
+        ];
+        const pod = await node.run(journaledPod({ initContainers: [finishing("init")], containers }));
+        await pod.untilReady();
+        const [{ containerID }, { podIP }] = [await pod.untilContainerRunning("main"), await pod.status()];
+        await interrupt();
+        await endFromNode(pod, "ending");
+        if (how === "stopped") await node.runtime.start();
 
-      await pod.untilContainerRunning("ending", 1);
-      const exit = pod.history().status("ending").lastState?.terminated;
-      await pod.untilReady();
-      await pod.journal.switchProbe("main", "readiness", "-");
-      await pod.untilReady(false);
-      expect((await pod.journal.until("main readiness probe fails")).starts()).to.have.members([
-        "init",
-        "main",
-        "ending",
-        "ending",
-      ]);
-      expect([pod.history().status("main").containerID, pod.history().latest().status?.podIP]).to.deep.equal([
-        containerID,
-        podIP,
-      ]);
-      check("the code of the exit meanwhile", exit?.exitCode, (it) => it.to.equal(6));
-    });
+        await pod.untilContainerRunning("ending", 1);
+        const exit = pod.history().status("ending").lastState?.terminated;
+        await pod.untilReady();
+        await pod.journal.switchProbe("main", "readiness", "-");
+        await pod.untilReady(false);
+        expect((await pod.journal.until("main readiness probe fails")).starts()).to.have.members([
+          "init",
+          "main",
+          "ending",
+          "ending",
+        ]);
+        expect([pod.history().status("main").containerID, pod.history().latest().status?.podIP]).to.deep.equal([
+          containerID,
+          podIP,
+        ]);
+        check("the code of the exit meanwhile", exit?.exitCode, (it) => it.to.equal(6));
+      },
+    );
   }
 
   requiring(SIDECARS).it(

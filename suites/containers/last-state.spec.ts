@@ -1,9 +1,9 @@
 import { expect, requiring, restartContainer, restartingPod, useNode } from "nodeproof";
 import { CONFORMANCE } from "../support/labels.js";
+import { KEEPS_LAST_INSTANCE } from "../support/last-instance.js";
 
 describe("Containers", () => {
-  // By default, garbage collection removes the last instance if it runs while the next is being created.
-  const node = useNode({ ...CONFORMANCE, flags: ["--maximum-dead-containers-per-container=2"] });
+  const node = useNode({ ...CONFORMANCE, ...KEEPS_LAST_INSTANCE });
 
   requiring({
     formerTitle: "PodLifecycle reports the exit code and termination message of a container's last instance",

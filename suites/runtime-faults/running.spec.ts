@@ -1,5 +1,6 @@
-import { consistently, expect, journaled, journaledPod, relayRuntime, useNode } from "nodeproof";
+import { consistently, expect, journaled, journaledPod, relayRuntime, requiring, useNode } from "nodeproof";
 import { endFromNode } from "../support/from-node.js";
+import { KEEPS_LAST_INSTANCE } from "../support/last-instance.js";
 import { about, livingSandboxes } from "./aim.js";
 
 describe("RuntimeFaults", () => {
@@ -9,21 +10,24 @@ describe("RuntimeFaults", () => {
     "list its containers": ["ListPodSandbox", "ListContainers"],
     "tell a container's status": ["PodSandboxStatus", "ContainerStatus"],
   })) {
-    it(`leaves containers alone while the runtime cannot ${what}, and then restarts one that has exited`, async () => {
-      const relay = await relayRuntime(node);
-      const containers = [journaled("main"), journaled("brief", { runs: [["await tell", { exit: 1 }], []] })];
-      const pod = await node.run(journaledPod({ containers }));
-      for (const { name } of containers) await pod.journal.until(`${name} starts`);
-      const fault = relay.calls.inject({ method, fail: "Unavailable" });
-      await endFromNode(pod, "brief");
-      await fault.untilMet(fault.calls.length + 4);
-      fault.lift();
+    requiring(KEEPS_LAST_INSTANCE).it(
+      `leaves containers alone while the runtime cannot ${what}, and then restarts one that has exited`,
+      async () => {
+        const relay = await relayRuntime(node);
+        const containers = [journaled("main"), journaled("brief", { runs: [["await tell", { exit: 1 }], []] })];
+        const pod = await node.run(journaledPod({ containers }));
+        for (const { name } of containers) await pod.journal.until(`${name} starts`);
+        const fault = relay.calls.inject({ method, fail: "Unavailable" });
+        await endFromNode(pod, "brief");
+        await fault.untilMet(fault.calls.length + 4);
+        fault.lift();
 
-      const { lastState } = await pod.untilContainerRunning("brief", 1);
-      expect(lastState?.terminated).to.include({ exitCode: 1 });
-      expect((await pod.journal.readNow("main")).stepsOf("main")).to.deep.equal(["starts"]);
-      expect(await pod.containerStatus("main")).to.include({ restartCount: 0 });
-    });
+        const { lastState } = await pod.untilContainerRunning("brief", 1);
+        expect(lastState?.terminated).to.include({ exitCode: 1 });
+        expect((await pod.journal.readNow("main")).stepsOf("main")).to.deep.equal(["starts"]);
+        expect(await pod.containerStatus("main")).to.include({ restartCount: 0 });
+      },
+    );
   }
 
   it("does not count a probe that the runtime could not run as a failure", async () => {

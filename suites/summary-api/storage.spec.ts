@@ -17,6 +17,7 @@ import {
   type PodOptions,
   type PodStats,
 } from "nodeproof";
+import { KEEPS_LAST_INSTANCE } from "../support/last-instance.js";
 import { mostForLog } from "../support/log-size.js";
 import { KiB, MiB } from "../support/units.js";
 import { untilMeasured } from "./readings.js";
@@ -81,15 +82,18 @@ describe("SummaryAPI", () => {
     });
   }
 
-  it("counts the log of a container's earlier instance once, as ephemeral storage", async () => {
-    const first = `[ -e /scratch/logged ] || { ${logBytes(WRITTEN)}; touch /scratch/logged; }`;
-    const pod = await node.run(restartingPod({ ...withScratch({}), first }));
-    await restartContainer(pod);
+  requiring(KEEPS_LAST_INSTANCE).it(
+    "counts the log of a container's earlier instance once, as ephemeral storage",
+    async () => {
+      const first = `[ -e /scratch/logged ] || { ${logBytes(WRITTEN)}; touch /scratch/logged; }`;
+      const pod = await node.run(restartingPod({ ...withScratch({}), first }));
+      await restartContainer(pod);
 
-    await untilMeasured("the log is measured", async () =>
-      expectOnce((await pod.stats())["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage"),
-    );
-  });
+      await untilMeasured("the log is measured", async () =>
+        expectOnce((await pod.stats())["ephemeral-storage"]?.usedBytes, "the pod's ephemeral storage"),
+      );
+    },
+  );
 
   it("gives the ephemeral storage of a pod that has no volume", async () => {
     const pod = await node.run(pods.idle({ first: logBytes(WRITTEN) }));
